@@ -54,6 +54,8 @@ target_include_directories(rp_core PUBLIC src/include src .)
 
 rigpipe_module(formats src/formats rp_core PNG::PNG JPEG::JPEG)
 rigpipe_optional(formats yaml yaml.h)
+rigpipe_optional(formats isal isa-l/igzip_lib.h)
+rigpipe_optional(formats cfitsio fitsio.h)
 if(TIFF_FOUND)
   target_link_libraries(rp_formats PUBLIC TIFF::TIFF)
   target_compile_definitions(rp_formats PUBLIC RP_HAVE_TIFF)

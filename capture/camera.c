@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int rp_source_add_camera(rp_source *source, const char *name, const rp_options *options, rp_error *error) {
+int rp_capture_add_camera(rp_capture *source, const char *name, const rp_options *options, rp_error *error) {
     size_t count = (size_t)source->camera_count + 1;
     rp_camera *cameras = realloc(source->cameras, count * sizeof *cameras);
     if (cameras)
@@ -20,7 +20,7 @@ int rp_source_add_camera(rp_source *source, const char *name, const rp_options *
     return RP_OK;
 }
 
-int rp_source_check_options(const rp_source *source, const rp_options *options, rp_error *error) {
+int rp_capture_check_options(const rp_capture *source, const rp_options *options, rp_error *error) {
     RP_TRY(rp_options_check_cameras(options, source->names, source->camera_count, error));
     bool any_leads = false;
     for (const rp_camera *camera = source->cameras; camera < source->cameras + source->camera_count;

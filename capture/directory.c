@@ -12,7 +12,7 @@
 #include <string.h>
 
 typedef struct directory {
-    rp_source base;
+    rp_capture base;
     rp_rig rig;
     rp_matching matching;
     int64_t next_set;
@@ -57,7 +57,7 @@ static void take_frame(directory *self, int camera, rp_frame_ref *ref) {
     }
 }
 
-static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     directory *self = (directory *)source;
     if (self->next_set == source->set_count)
@@ -77,24 +77,24 @@ static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return RP_OK;
 }
 
-static rp_account account(rp_source *source, int camera) {
+static rp_account account(rp_capture *source, int camera) {
     int64_t unused = ((const directory *)source)->unused[camera];
     return (rp_account){.frames = unused, .unmatched = unused};
 }
 
-static void rewind_sets(rp_source *source) {
+static void rewind_sets(rp_capture *source) {
     directory *self = (directory *)source;
     self->next_set = 0;
     memset(self->next_frame, 0, sizeof self->next_frame);
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     bool is_page = ((const directory *)source)->rig.cameras[camera].pages > 1;
     return rp_load_frame(source, camera, ref->path, is_page ? ref->index : RP_WHOLE_FILE, target, error);
 }
 
-static void close_directory(rp_source *source) {
+static void close_directory(rp_capture *source) {
     directory *self = (directory *)source;
     rp_matching_free(&self->matching);
     rp_rig_free(&self->rig);
@@ -162,7 +162,7 @@ static void count_lone_images_as_pages(rp_rig *rig) {
 }
 
 static void count_frames(directory *self, int64_t limit) {
-    rp_source *source = &self->base;
+    rp_capture *source = &self->base;
     source->set_count = limit && limit < self->matching.set_count ? limit : self->matching.set_count;
     for (int i = 0; i < source->camera_count; i++) {
         int64_t count = rp_frame_count(&self->rig.cameras[i]);
@@ -173,7 +173,7 @@ static void count_frames(directory *self, int64_t limit) {
 }
 
 static void count_unused(directory *self, int camera, const rp_log *log) {
-    const rp_source *source = &self->base;
+    const rp_capture *source = &self->base;
     int64_t count = source->cameras[camera].frame_count, *unused = &self->unused[camera];
     if (source->set_count == self->matching.set_count)
         *unused = rp_frame_count(&self->rig.cameras[camera]) - count;
@@ -186,8 +186,8 @@ static void count_unused(directory *self, int camera, const rp_log *log) {
                      source->names[camera], *unused, rp_plural(*unused));
 }
 
-int rp_directory_open(const rp_source_request *request, rp_source **source, rp_error *error) {
-    static const rp_source_ops ops = {
+int rp_directory_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
+    static const rp_capture_ops ops = {
         .next = next_set, .rewind = rewind_sets, .load = load, .close = close_directory, .account = account};
     directory *self = calloc(1, sizeof *self);
     if (!self)
@@ -199,8 +199,8 @@ int rp_directory_open(const rp_source_request *request, rp_source **source, rp_e
     rig->request = request;
     RP_TRY(rp_discover_cameras(rig, error));
     for (int i = 0; i < rig->count; i++)
-        RP_TRY(rp_source_add_camera(*source, rig->cameras[i].name, request->options, error));
-    RP_TRY(rp_source_check_options(*source, request->options, error));
+        RP_TRY(rp_capture_add_camera(*source, rig->cameras[i].name, request->options, error));
+    RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_assign_keys(rig, error));
     RP_TRY(read_headers(self, error));
     count_lone_images_as_pages(rig);

@@ -4,6 +4,6 @@
 
 #include "capture/camera.h"
 
-int rp_directory_open(const rp_source_request *request, rp_source **source, rp_error *error);
+int rp_directory_open(const rp_capture_request *request, rp_capture **source, rp_error *error);
 
 #endif

@@ -10,7 +10,7 @@
 /* How long `next` waits before it lets its caller look up. */
 #define MOMENT (100 * RP_MILLISECOND)
 
-int rp_live_open(rp_live_source *source, const rp_source_request *request, rp_give_back *give_back,
+int rp_live_open(rp_live_source *source, const rp_capture_request *request, rp_give_back *give_back,
                  rp_error *error) {
     const rp_options *options = request->options;
     if (options->match != RP_MATCH_AUTO && options->match != RP_MATCH_TIME)
@@ -44,7 +44,7 @@ void rp_live_close(rp_live_source *source) {
     free(source->live);
 }
 
-static rp_live *lock(rp_source *source) {
+static rp_live *lock(rp_capture *source) {
     rp_live *live = ((rp_live_source *)source)->live;
     pthread_mutex_lock(&live->lock);
     return live;
@@ -157,7 +157,7 @@ static void hand_out(rp_live *live, rp_frame_ref *refs) {
     live->waiting--;
 }
 
-int rp_live_next(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+int rp_live_next(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     int64_t until = rp_now_ns() + MOMENT;
     rp_live *live = lock(source);
@@ -177,34 +177,34 @@ int rp_live_next(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return status;
 }
 
-void rp_live_release(rp_source *source, int camera, const rp_frame_ref *ref) {
+void rp_live_release(rp_capture *source, int camera, const rp_frame_ref *ref) {
     rp_live *live = lock(source);
     live->cameras[camera].loading--;
     rp_live_let_go(live, camera, (int)ref->index);
     unlock(live, live->waiting > 0);
 }
 
-rp_account rp_live_account(rp_source *source, int camera) {
+rp_account rp_live_account(rp_capture *source, int camera) {
     rp_live *live = lock(source);
     rp_account account = live->cameras[camera].account;
     unlock(live, false);
     return account;
 }
 
-int64_t rp_live_dropped_sets(rp_source *source) {
+int64_t rp_live_dropped_sets(rp_capture *source) {
     rp_live *live = lock(source);
     int64_t sets = live->dropped_sets;
     unlock(live, false);
     return sets;
 }
 
-void rp_live_finish(rp_source *source) {
+void rp_live_finish(rp_capture *source) {
     rp_live *live = lock(source);
     rp_live_end(live);
     unlock(live, true);
 }
 
-void rp_live_abandon(rp_source *source) {
+void rp_live_abandon(rp_capture *source) {
     if (!((rp_live_source *)source)->live)
         return;
     rp_live *live = lock(source);

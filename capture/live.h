@@ -12,15 +12,15 @@ typedef struct rp_live rp_live;
 
 /* A live source's struct begins with this. The `index` of its refs is the buffer's number. */
 typedef struct rp_live_source {
-    rp_source base;
+    rp_capture base;
     rp_live *live;
 } rp_live_source;
 
 /* The buffer is the camera's again. Called under a lock, so it must be quick and not call back. */
-typedef void rp_give_back(rp_source *source, int camera, int buffer);
+typedef void rp_give_back(rp_capture *source, int camera, int buffer);
 
 /* Once the source has all of its cameras. */
-int rp_live_open(rp_live_source *source, const rp_source_request *request, rp_give_back *give_back,
+int rp_live_open(rp_live_source *source, const rp_capture_request *request, rp_give_back *give_back,
                  rp_error *error);
 void rp_live_close(rp_live_source *source);
 
@@ -50,12 +50,12 @@ int64_t rp_live_interval(rp_live *live, int camera);
 void rp_live_name_frame(int64_t set, rp_frame_ref *ref);
 
 /* For the source's tables of operations. */
-int rp_live_next(rp_source *source, rp_frame_ref *refs, rp_error *error);
-rp_account rp_live_account(rp_source *source, int camera);
-void rp_live_release(rp_source *source, int camera, const rp_frame_ref *ref);
-void rp_live_finish(rp_source *source);
-int64_t rp_live_dropped_sets(rp_source *source);
+int rp_live_next(rp_capture *source, rp_frame_ref *refs, rp_error *error);
+rp_account rp_live_account(rp_capture *source, int camera);
+void rp_live_release(rp_capture *source, int camera, const rp_frame_ref *ref);
+void rp_live_finish(rp_capture *source);
+int64_t rp_live_dropped_sets(rp_capture *source);
 /* For `stop`: finishes, and drops the sets that still wait. */
-void rp_live_abandon(rp_source *source);
+void rp_live_abandon(rp_capture *source);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct rp_waiting_set {
 } rp_waiting_set;
 
 struct rp_live {
-    rp_source *source;
+    rp_capture *source;
     rp_give_back *give_back;
     const rp_options *options;
     rp_log log;

@@ -42,7 +42,7 @@ static int go_to_page(rp_reader *reader, const char *path, int64_t page, rp_erro
                    path, pages, headerless ? "check --size and --pixel-format, or " : "");
 }
 
-static int read_page(const rp_source *source, int index, rp_reader *reader, const char *path,
+static int read_page(const rp_capture *source, int index, rp_reader *reader, const char *path,
                      const rp_frame_target *target, rp_error *error) {
     const rp_camera *camera = &source->cameras[index];
     rp_layout layout;
@@ -58,7 +58,7 @@ static int read_page(const rp_source *source, int index, rp_reader *reader, cons
     return RP_OK;
 }
 
-int rp_load_frame(const rp_source *source, int camera, const char *path, int64_t page,
+int rp_load_frame(const rp_capture *source, int camera, const char *path, int64_t page,
                   const rp_frame_target *target, rp_error *error) {
     rp_reader *reader;
     RP_TRY(rp_reader_open(path, &source->cameras[camera].options, &reader, error));

@@ -11,7 +11,7 @@ int rp_describe_camera(rp_camera *camera, const char *path, int64_t *pages, rp_e
 /* In place of a page: the file is one frame, so further pages would be lost, and are an error. */
 enum { RP_WHOLE_FILE = -1 };
 
-int rp_load_frame(const rp_source *source, int camera, const char *path, int64_t page,
+int rp_load_frame(const rp_capture *source, int camera, const char *path, int64_t page,
                   const rp_frame_target *target, rp_error *error);
 
 #endif

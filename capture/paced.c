@@ -27,7 +27,7 @@ typedef struct paced {
     paced_camera cameras[];
 } paced;
 
-static void give_back(rp_source *source, int camera, int buffer) {
+static void give_back(rp_capture *source, int camera, int buffer) {
     ((paced *)source)->cameras[camera].buffers_in_use &= ~(1U << buffer);
 }
 
@@ -75,7 +75,7 @@ static int paint_pictures(paced *self, int camera, rp_error *error) {
     return RP_OK;
 }
 
-static int start(rp_source *source, rp_backend *backend, rp_error *error) {
+static int start(rp_capture *source, rp_backend *backend, rp_error *error) {
     paced *self = (paced *)source;
     self->backend = backend;
     for (int i = 0; i < source->camera_count; i++) {
@@ -88,7 +88,7 @@ static int start(rp_source *source, rp_backend *backend, rp_error *error) {
     return RP_OK;
 }
 
-static void stop(rp_source *source) {
+static void stop(rp_capture *source) {
     paced *self = (paced *)source;
     rp_live_abandon(source);
     self->stopping = true;
@@ -99,31 +99,31 @@ static void stop(rp_source *source) {
         rp_buffer_release(self->backend, &self->cameras[i / PICTURES].pictures[i % PICTURES]);
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     return rp_synthetic_load(source, camera, ((paced *)source)->cameras[camera].picture_in[ref->index],
                              target, error);
 }
 
-static int place(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set, rp_error *error) {
+static int place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set, rp_error *error) {
     const paced_camera *from = &((paced *)source)->cameras[camera];
     const rp_buffer *picture = &from->pictures[from->picture_in[ref->index]];
     return picture->host ? rp_frameset_lend(set, camera, &source->cameras[camera].layout, picture, error)
                          : RP_AGAIN;
 }
 
-static void close_paced(rp_source *source) {
+static void close_paced(rp_capture *source) {
     rp_live_close((rp_live_source *)source);
 }
 
-int rp_pace_synthetic(const rp_source_request *request, rp_source **source, rp_error *error) {
+int rp_pace_synthetic(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     static const rp_live_ops live_ops = {start, rp_live_release, rp_live_finish, stop, rp_live_dropped_sets};
-    static const rp_source_ops ops = {rp_live_next,    NULL,  load,     close_paced,
-                                      rp_live_account, place, &live_ops};
+    static const rp_capture_ops ops = {rp_live_next,    NULL,  load,     close_paced,
+                                       rp_live_account, place, &live_ops};
     paced *self = calloc(1, sizeof *self + (*source)->camera_count * sizeof *self->cameras);
     if (!self)
         return rp_fail_memory(error);
-    rp_source *base = &self->source.base;
+    rp_capture *base = &self->source.base;
     *base = **source;
     base->ops = &ops;
     free(*source);

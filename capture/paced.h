@@ -6,6 +6,6 @@
 #include "capture/source.h"
 
 /* Replaces a synthetic source by a live one with the same cameras. */
-int rp_pace_synthetic(const rp_source_request *request, rp_source **source, rp_error *error);
+int rp_pace_synthetic(const rp_capture_request *request, rp_capture **source, rp_error *error);
 
 #endif

@@ -6,14 +6,14 @@ static int lend_buffer(void *set, int camera, const rp_layout *layout, rp_image 
     return RP_OK;
 }
 
-int rp_capture_load(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error) {
     int status = source->ops->load(source, camera, ref, &(rp_frame_target){lend_buffer, set}, error);
     set->frames[camera].present = status == RP_OK;
     return status;
 }
 
-int rp_capture_place(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                      rp_error *error) {
     int status = source->ops->place ? source->ops->place(source, camera, ref, set, error) : RP_AGAIN;
     set->frames[camera].present = status == RP_OK;

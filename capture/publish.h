@@ -7,10 +7,10 @@
 #include "core/frameset.h"
 
 /* The frame is present afterwards only if it loaded. Threads may take a camera each. */
-int rp_capture_load(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error);
 /* The same without a copy, and at once; RP_AGAIN if the frame needs loading. */
-int rp_capture_place(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                      rp_error *error);
 /* Queues the uploads. Once the upload queue has passed them, kernels may read `set->table`. */
 int rp_capture_publish(rp_frameset *set, rp_error *error);

@@ -19,7 +19,7 @@ static void add_line(json_t *value, rp_text *text) {
     json_decref(value);
 }
 
-int rp_recording_write_header(const rp_source *source, rp_text *text, rp_error *error) {
+int rp_recording_write_header(const rp_capture *source, rp_text *text, rp_error *error) {
     json_t *cameras = json_array();
     for (const rp_camera *camera = source->cameras; camera < source->cameras + source->camera_count;
          camera++) {
@@ -65,7 +65,7 @@ static int refuse(const char *why, rp_error *error) {
     return rp_fail(error, RP_ERROR_DATA, "%s; repair or remove that line", why);
 }
 
-static int read_camera(json_t *value, const rp_options *options, rp_source *source, rp_error *error) {
+static int read_camera(json_t *value, const rp_options *options, rp_capture *source, rp_error *error) {
     json_error_t why;
     const char *name, *bayer;
     rp_layout layout = {.type = RP_U16};
@@ -87,13 +87,13 @@ static int read_camera(json_t *value, const rp_options *options, rp_source *sour
                        "camera %s cannot have the pattern '%s' and a white of %g; correct them", name, bayer,
                        layout.white);
     layout.eight_bit = bits <= 8;
-    RP_TRY(rp_source_add_camera(source, name, options, error));
+    RP_TRY(rp_capture_add_camera(source, name, options, error));
     source->cameras[source->camera_count - 1].layout = layout;
     source->cameras[source->camera_count - 1].stored_bits = bits;
     return RP_OK;
 }
 
-static int read_header(json_t *header, const rp_options *options, rp_source *source, rp_error *error) {
+static int read_header(json_t *header, const rp_options *options, rp_capture *source, rp_error *error) {
     const char *format;
     json_int_t version;
     if (json_unpack(header, "{ss sI}", "format", &format, "version", &version) != 0 ||
@@ -114,7 +114,7 @@ static int read_header(json_t *header, const rp_options *options, rp_source *sou
     return RP_OK;
 }
 
-int rp_recording_read_header(const char *line, const rp_options *options, rp_source *source,
+int rp_recording_read_header(const char *line, const rp_options *options, rp_capture *source,
                              rp_error *error) {
     json_t *header = json_loads(line, JSON_REJECT_DUPLICATES, NULL);
     int status = read_header(header, options, source, error);
@@ -177,7 +177,7 @@ static int refuse_without_jansson(rp_error *error) {
                    "recordings need Jansson, which this build lacks; install libjansson-dev and build again");
 }
 
-int rp_recording_write_header(const rp_source *source, rp_text *text, rp_error *error) {
+int rp_recording_write_header(const rp_capture *source, rp_text *text, rp_error *error) {
     (void)source, (void)text;
     return refuse_without_jansson(error);
 }
@@ -187,7 +187,7 @@ void rp_recording_write_set(const rp_frame_ref *refs, int count, rp_text *text) 
     text->failed = true;
 }
 
-int rp_recording_read_header(const char *line, const rp_options *options, rp_source *source,
+int rp_recording_read_header(const char *line, const rp_options *options, rp_capture *source,
                              rp_error *error) {
     (void)line, (void)options, (void)source;
     return refuse_without_jansson(error);

@@ -20,7 +20,7 @@ typedef struct entry {
 } entry;
 
 typedef struct replay {
-    rp_source base;
+    rp_capture base;
     rp_arena strings;
     rp_text entries; /* set by set */
     int64_t next_set;
@@ -39,7 +39,7 @@ bool rp_is_recording(const char *input) {
     return find_index(input, path);
 }
 
-static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     replay *self = (replay *)source;
     if (self->next_set == source->set_count)
@@ -58,16 +58,16 @@ static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return RP_OK;
 }
 
-static void rewind_sets(rp_source *source) {
+static void rewind_sets(rp_capture *source) {
     ((replay *)source)->next_set = 0;
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     return rp_load_frame(source, camera, ref->path, RP_WHOLE_FILE, target, error);
 }
 
-static void close_replay(rp_source *source) {
+static void close_replay(rp_capture *source) {
     rp_arena_free(&((replay *)source)->strings);
     free(((replay *)source)->entries.data);
 }
@@ -106,9 +106,9 @@ typedef struct index_reader {
     rp_frame_ref refs[RP_MAX_CAMERAS];
 } index_reader;
 
-static int read_lines(replay *self, index_reader *index, const rp_source_request *request, rp_error *error) {
+static int read_lines(replay *self, index_reader *index, const rp_capture_request *request, rp_error *error) {
     static const char BOM[] = "\xef\xbb\xbf";
-    rp_source *source = &self->base;
+    rp_capture *source = &self->base;
     int64_t limit = request->options->frames ? request->options->frames : INT64_MAX;
     for (ssize_t length;
          source->set_count < limit && (length = getline(&index->line, &index->room, index->file)) > 0;) {
@@ -130,7 +130,7 @@ static int read_lines(replay *self, index_reader *index, const rp_source_request
     return ferror(index->file) ? rp_fail(error, RP_ERROR_IO, "cannot read: %s", strerror(errno)) : RP_OK;
 }
 
-static int read_index(replay *self, index_reader *index, const rp_source_request *request, rp_error *error) {
+static int read_index(replay *self, index_reader *index, const rp_capture_request *request, rp_error *error) {
     find_index(request->inputs[0], index->path);
     index->file = fopen(index->path, "re");
     if (!index->file)
@@ -156,8 +156,8 @@ static int describe_files(rp_camera *camera, rp_error *error) {
     return RP_OK;
 }
 
-int rp_replay_open(const rp_source_request *request, rp_source **source, rp_error *error) {
-    static const rp_source_ops ops = {
+int rp_replay_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
+    static const rp_capture_ops ops = {
         .next = next_set, .rewind = rewind_sets, .load = load, .close = close_replay};
     replay *self = calloc(1, sizeof *self);
     if (!self)
@@ -168,7 +168,7 @@ int rp_replay_open(const rp_source_request *request, rp_source **source, rp_erro
     int status = index ? read_index(self, index, request, error) : rp_fail_memory(error);
     free(index);
     RP_TRY(status);
-    RP_TRY(rp_source_check_options(*source, request->options, error));
+    RP_TRY(rp_capture_check_options(*source, request->options, error));
     bool asks_to_match = request->options->match != RP_MATCH_AUTO || request->options->tolerance_given;
     for (rp_camera *camera = self->base.cameras; camera < self->base.cameras + self->base.camera_count;
          camera++) {

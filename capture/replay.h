@@ -5,6 +5,6 @@
 #include "capture/camera.h"
 
 bool rp_is_recording(const char *input);
-int rp_replay_open(const rp_source_request *request, rp_source **source, rp_error *error);
+int rp_replay_open(const rp_capture_request *request, rp_capture **source, rp_error *error);
 
 #endif

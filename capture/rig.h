@@ -16,8 +16,8 @@ typedef struct rp_file_camera {
 } rp_file_camera;
 
 typedef struct rp_rig {
-    const rp_source_request *request; /* only while the source is being opened */
-    rp_arena strings;                 /* every path and name */
+    const rp_capture_request *request; /* only while the source is being opened */
+    rp_arena strings;                  /* every path and name */
     int count;
     rp_file_camera cameras[RP_MAX_CAMERAS];
 } rp_rig;

@@ -42,7 +42,7 @@ static entry_kind kind_of(const struct dirent *entry, const char *path) {
 }
 
 static int add_entry(rp_rig *rig, const char *path, entry_kind kind, rp_listing *listing, rp_error *error) {
-    const rp_source_request *request = rig->request;
+    const rp_capture_request *request = rig->request;
     if (kind == SPECIAL) { /* opening a pipe would wait for ever */
         rp_log_write(request->log, RP_WARNING, "%s is not a regular file, and is passed over", path);
         return RP_OK;

@@ -10,10 +10,10 @@
 /* The kinds of input that stand alone. */
 static const struct {
     bool (*takes)(const char *input);
-    int (*open)(const rp_source_request *request, rp_source **source, rp_error *error);
+    int (*open)(const rp_capture_request *request, rp_capture **source, rp_error *error);
 } whole_rigs[] = {{rp_is_synthetic, rp_synthetic_open}, {rp_is_recording, rp_replay_open}};
 
-static int open_any(const rp_source_request *request, rp_source **source, rp_error *error) {
+static int open_any(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     if (request->input_count < 1)
         return rp_fail(error, RP_ERROR_INVALID,
                        "no input; give a folder, a pattern, files, /dev/videoN or NAME=PATH");
@@ -32,8 +32,8 @@ static int open_any(const rp_source_request *request, rp_source **source, rp_err
     return rp_directory_open(request, source, error);
 }
 
-int rp_source_open(const rp_source_request *request, rp_source **source, rp_error *error) {
-    rp_source_request complete = *request;
+int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
+    rp_capture_request complete = *request;
     if (!request->input_count) {
         complete.inputs = request->options->inputs.items;
         complete.input_count = request->options->inputs.count;
@@ -41,13 +41,13 @@ int rp_source_open(const rp_source_request *request, rp_source **source, rp_erro
     *source = NULL;
     int status = open_any(&complete, source, error);
     if (status != RP_OK) {
-        rp_source_close(*source);
+        rp_capture_close(*source);
         *source = NULL;
     }
     return status;
 }
 
-void rp_source_close(rp_source *source) {
+void rp_capture_close(rp_capture *source) {
     if (!source)
         return;
     if (source->ops->live)

@@ -50,51 +50,51 @@ typedef struct rp_frame_target {
     void *owner;
 } rp_frame_target;
 
-typedef struct rp_source rp_source;
+typedef struct rp_capture rp_capture;
 
-typedef struct rp_source_ops {
+typedef struct rp_capture_ops {
     /* Fills one ref per camera, at least one of them present. RP_END after the last set. A live source
      * gives RP_AGAIN if none came for a moment. */
-    int (*next)(rp_source *source, rp_frame_ref *refs, rp_error *error);
+    int (*next)(rp_capture *source, rp_frame_ref *refs, rp_error *error);
     /* Back to the first set, so that a run can check its outputs up front. NULL if there is no end. */
-    void (*rewind)(rp_source *source);
+    void (*rewind)(rp_capture *source);
     /* Safe on many threads at once, and beside `next`. An error fails that frame alone. */
-    int (*load)(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+    int (*load)(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error);
-    /* For rp_source_close alone. NULL if there is nothing to release. */
-    void (*close)(rp_source *source);
+    /* For rp_capture_close alone. NULL if there is nothing to release. */
+    void (*close)(rp_capture *source);
 
     /* Optional: the account of the frames that `next` has not handed out, and never will; the caller keeps
      * that of the others. Only `frames` of a live source counts both. Safe on any thread. */
-    rp_account (*account)(rp_source *source, int camera);
+    rp_account (*account)(rp_capture *source, int camera);
     /* Optional: as `load`, but at once and without a copy. RP_AGAIN if this frame needs `load`. */
-    int (*place)(rp_source *source, int camera, const rp_frame_ref *ref, rp_frameset *set, rp_error *error);
+    int (*place)(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set, rp_error *error);
     const struct rp_live_ops *live; /* NULL unless frames come whether or not they are asked for */
-} rp_source_ops;
+} rp_capture_ops;
 
 typedef struct rp_live_ops {
     /* Starts the cameras. Without a back end, `place` is never possible. */
-    int (*start)(rp_source *source, rp_backend *backend, rp_error *error);
+    int (*start)(rp_capture *source, rp_backend *backend, rp_error *error);
     /* Every present ref must come back once, loaded or not. Until then it takes up one of its camera's
      * buffers.
      */
-    void (*release)(rp_source *source, int camera, const rp_frame_ref *ref);
+    void (*release)(rp_capture *source, int camera, const rp_frame_ref *ref);
     /* Takes no more frames; `next` gives the sets that wait, and then RP_END. */
-    void (*finish)(rp_source *source);
+    void (*finish)(rp_capture *source);
     /* Once no set is in flight: releases the cameras and the back end's memory. May be repeated. */
-    void (*stop)(rp_source *source);
-    int64_t (*dropped_sets)(rp_source *source);
+    void (*stop)(rp_capture *source);
+    int64_t (*dropped_sets)(rp_capture *source);
 } rp_live_ops;
 
-struct rp_source {
-    const rp_source_ops *ops;
+struct rp_capture {
+    const rp_capture_ops *ops;
     rp_camera *cameras;
     const char **names; /* the cameras' names again, as a list */
     int camera_count;
     int64_t set_count; /* within --frames; -1 if there is no end */
 };
 
-typedef struct rp_source_request {
+typedef struct rp_capture_request {
     const char *const *inputs; /* if there are none, those of the options */
     int input_count;
     const rp_options *options; /* must outlive the source */
@@ -102,7 +102,7 @@ typedef struct rp_source_request {
     /* Says whether a file or folder that a scan came upon is the run's own output. May be NULL. */
     bool (*is_own_output)(void *user, const char *path, bool is_folder);
     void *user;
-} rp_source_request;
+} rp_capture_request;
 
 /* Trouble that may go on for a week is named the first, 10th, 100th, ... time. */
 static inline bool rp_is_milestone(int64_t count) {
@@ -112,7 +112,7 @@ static inline bool rp_is_milestone(int64_t count) {
 }
 
 /* Chooses the kind of source from the inputs. Refuses options that name a camera which is not there. */
-int rp_source_open(const rp_source_request *request, rp_source **source, rp_error *error);
-void rp_source_close(rp_source *source); /* NULL is allowed */
+int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_error *error);
+void rp_capture_close(rp_capture *source); /* NULL is allowed */
 
 #endif

@@ -17,7 +17,7 @@ enum { DEFAULT_WIDTH = 640, DEFAULT_HEIGHT = 512, DEFAULT_WHITE = 4095, DEFAULT_
 enum { RAMP = 24576, LEVEL = 8192, NOISE_SHIFT = 3 };
 
 typedef struct synthetic {
-    rp_source base;
+    rp_capture base;
     int64_t next_set;
 } synthetic;
 
@@ -25,7 +25,7 @@ bool rp_is_synthetic(const char *input) {
     return strncmp(input, PREFIX, strlen(PREFIX)) == 0;
 }
 
-static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     synthetic *self = (synthetic *)source;
     if (self->next_set == source->set_count)
@@ -38,7 +38,7 @@ static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return RP_OK;
 }
 
-static void rewind_sets(rp_source *source) {
+static void rewind_sets(rp_capture *source) {
     ((synthetic *)source)->next_set = 0;
 }
 
@@ -71,7 +71,7 @@ void rp_synthetic_paint(const rp_image *image, int camera, int64_t number) {
     }
 }
 
-int rp_synthetic_load(rp_source *source, int camera, int64_t number, const rp_frame_target *target,
+int rp_synthetic_load(rp_capture *source, int camera, int64_t number, const rp_frame_target *target,
                       rp_error *error) {
     rp_image image;
     RP_TRY(target->reserve(target->owner, camera, &source->cameras[camera].layout, &image, error));
@@ -79,7 +79,7 @@ int rp_synthetic_load(rp_source *source, int camera, int64_t number, const rp_fr
     return RP_OK;
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     return rp_synthetic_load(source, camera, ref->index, target, error);
 }
@@ -101,8 +101,8 @@ static int describe_camera(rp_camera *camera, int64_t sets, rp_error *error) {
     return RP_OK;
 }
 
-int rp_synthetic_open(const rp_source_request *request, rp_source **source, rp_error *error) {
-    static const rp_source_ops ops = {.next = next_set, .rewind = rewind_sets, .load = load};
+int rp_synthetic_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
+    static const rp_capture_ops ops = {.next = next_set, .rewind = rewind_sets, .load = load};
     const char *input = request->inputs[0];
     const rp_options *options = request->options;
     int64_t count;
@@ -112,15 +112,15 @@ int rp_synthetic_open(const rp_source_request *request, rp_source **source, rp_e
     synthetic *self = calloc(1, sizeof *self);
     if (!self)
         return rp_fail_memory(error);
-    self->base = (rp_source){.ops = &ops, .set_count = options->frames ? options->frames : DEFAULT_SETS};
+    self->base = (rp_capture){.ops = &ops, .set_count = options->frames ? options->frames : DEFAULT_SETS};
     *source = &self->base;
     for (int i = 0; i < count; i++) {
         char name[16];
         snprintf(name, sizeof name, "cam%d", i);
-        RP_TRY(rp_source_add_camera(*source, name, options, error));
+        RP_TRY(rp_capture_add_camera(*source, name, options, error));
         RP_TRY(describe_camera(&self->base.cameras[i], self->base.set_count, error));
     }
-    RP_TRY(rp_source_check_options(*source, options, error));
+    RP_TRY(rp_capture_check_options(*source, options, error));
     for (int i = 0; i < count; i++)
         if (self->base.cameras[i].options.fps > 0)
             return rp_pace_synthetic(request, source, error);

@@ -30,21 +30,21 @@ bool rp_is_v4l2(const char *input) {
            strncmp(path, "/dev/v4l/", strlen("/dev/v4l/")) == 0;
 }
 
-static rp_v4l2_camera *camera_of(rp_source *source, int index) {
+static rp_v4l2_camera *camera_of(rp_capture *source, int index) {
     return &((v4l2_source *)source)->cameras[index];
 }
 
-static int name_failure(const rp_source *source, int camera, int status, rp_error *error) {
+static int name_failure(const rp_capture *source, int camera, int status, rp_error *error) {
     if (status != RP_OK)
         rp_error_prepend(error, "camera %s: ", source->names[camera]);
     return status;
 }
 
-static void give_back(rp_source *source, int camera, int buffer) {
+static void give_back(rp_capture *source, int camera, int buffer) {
     rp_v4l2_camera_give_back(camera_of(source, camera), buffer);
 }
 
-static int load(rp_source *source, int index, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int index, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     const rp_v4l2_camera *camera = camera_of(source, index);
     const rp_v4l2_buffer *buffer = &camera->stream.buffers[ref->index];
@@ -58,31 +58,31 @@ static int load(rp_source *source, int index, const rp_frame_ref *ref, const rp_
     return status;
 }
 
-static int place(rp_source *source, int index, const rp_frame_ref *ref, rp_frameset *set, rp_error *error) {
+static int place(rp_capture *source, int index, const rp_frame_ref *ref, rp_frameset *set, rp_error *error) {
     rp_v4l2_buffer *buffer = &camera_of(source, index)->stream.buffers[ref->index];
     if (buffer->planes[0] != buffer->pinned.host)
         return RP_AGAIN;
     return rp_frameset_exchange(set, index, &source->cameras[index].layout, &buffer->pinned, error);
 }
 
-static int start(rp_source *source, rp_backend *backend, rp_error *error) {
+static int start(rp_capture *source, rp_backend *backend, rp_error *error) {
     for (int i = 0; i < source->camera_count; i++)
         RP_TRY(name_failure(source, i, rp_v4l2_camera_start(camera_of(source, i), backend, error), error));
     return RP_OK;
 }
 
-static void stop(rp_source *source) {
+static void stop(rp_capture *source) {
     rp_live_abandon(source);
     ((v4l2_source *)source)->rig.stopping = true;
     for (int i = 0; i < source->camera_count; i++)
         rp_v4l2_camera_close(camera_of(source, i));
 }
 
-static void close_source(rp_source *source) {
+static void close_source(rp_capture *source) {
     rp_live_close((rp_live_source *)source);
 }
 
-static int add_camera(rp_source *source, const rp_source_request *request, int index, rp_error *error) {
+static int add_camera(rp_capture *source, const rp_capture_request *request, int index, rp_error *error) {
     const char *input = request->inputs[index], *path = path_of(input);
     if (!rp_is_v4l2(input))
         return rp_fail(error, RP_ERROR_INVALID,
@@ -95,7 +95,7 @@ static int add_camera(rp_source *source, const rp_source_request *request, int i
     for (int i = 0; i < index; i++)
         if (strcmp(source->names[i], name) == 0)
             return rp_refuse_twins(name, path_of(request->inputs[i]), path, error);
-    return rp_source_add_camera(source, name, request->options, error);
+    return rp_capture_add_camera(source, name, request->options, error);
 }
 
 static int open_camera(v4l2_source *self, int index, const char *path, rp_error *error) {
@@ -108,10 +108,10 @@ static int open_camera(v4l2_source *self, int index, const char *path, rp_error 
     return rp_v4l2_camera_configure(camera, error);
 }
 
-int rp_v4l2_open(const rp_source_request *request, rp_source **source, rp_error *error) {
+int rp_v4l2_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     static const rp_live_ops live_ops = {start, rp_live_release, rp_live_finish, stop, rp_live_dropped_sets};
-    static const rp_source_ops ops = {rp_live_next,    NULL,  load,     close_source,
-                                      rp_live_account, place, &live_ops};
+    static const rp_capture_ops ops = {rp_live_next,    NULL,  load,     close_source,
+                                       rp_live_account, place, &live_ops};
     if (request->input_count > RP_MAX_CAMERAS)
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "more cameras than the limit of %d", RP_MAX_CAMERAS);
     v4l2_source *self = calloc(1, sizeof *self + request->input_count * sizeof *self->cameras);
@@ -123,7 +123,7 @@ int rp_v4l2_open(const rp_source_request *request, rp_source **source, rp_error 
     self->rig.log = request->log ? *request->log : (rp_log){0};
     for (int i = 0; i < request->input_count; i++)
         RP_TRY(add_camera(*source, request, i, error));
-    RP_TRY(rp_source_check_options(*source, request->options, error));
+    RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_live_open(&self->rig.source, request, give_back, error));
     for (int i = 0; i < request->input_count; i++)
         RP_TRY(name_failure(*source, i, open_camera(self, i, path_of(request->inputs[i]), error), error));

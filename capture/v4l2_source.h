@@ -6,6 +6,6 @@
 
 /* Whether the input, with or without NAME=, is a video node or is spelt like one. */
 bool rp_is_v4l2(const char *input);
-int rp_v4l2_open(const rp_source_request *request, rp_source **source, rp_error *error);
+int rp_v4l2_open(const rp_capture_request *request, rp_capture **source, rp_error *error);
 
 #endif

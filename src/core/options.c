@@ -45,10 +45,12 @@ static const rp_option_row all_options[] = {
     {INFO("output", "PATH", RUN | TOOLS,
           "a folder; for run also a file, a pattern with {cam}, {frame} or {name}, or -"),
      TEXT, FIELD(output)},
-    {INFO("format", "png|tif|jpg|pnm|raw", RUN, "the output's format"), TEXT, FIELD(format)},
+    {INFO("format", "png|tif|jpg|pnm|npy|raw|fits", RUN, "the output's format"), TEXT, FIELD(format)},
     {INFO("depth", "8|16|f32", RUN, "the output's samples; 8 maps white to 255, the others keep counts"),
      TEXT, FIELD(depth)},
     {INFO("quality", "N", RUN, "JPEG quality, 95 unless given"), INTEGER, FIELD(quality), 1, 100},
+    {INFO("compression", "auto|none|fast|best|deflate|zstd", RUN, "for PNG and TIFF: trades speed for size"),
+     CHOICE, FIELD(compression)},
     {INFO("overwrite", NULL, RUN | TOOLS, "replace outputs that exist"), FLAG, FIELD(overwrite)},
     {INFO("report", "FILE", RUN, "write the run's counts as JSON"), TEXT, FIELD(report)},
     {INFO("strict", NULL, RUN, "count incomplete and dropped sets as failures"), FLAG, FIELD(strict)},
@@ -159,7 +161,7 @@ static int set_text(const char *value, char **text, rp_error *error) {
     return RP_OK;
 }
 
-static int add_to_list(const char *value, rp_list *list, rp_error *error) {
+static int add_to_list(const char *value, rp_strings *list, rp_error *error) {
     const char **grown = reallocarray(list->items, list->count + 1, sizeof *grown);
     if (!grown)
         return rp_fail_memory(error);
@@ -170,7 +172,7 @@ static int add_to_list(const char *value, rp_list *list, rp_error *error) {
     return RP_OK;
 }
 
-static void free_list(rp_list *list) {
+static void free_list(rp_strings *list) {
     while (list->count)
         free((char *)list->items[--list->count]);
     free(list->items);

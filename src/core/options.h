@@ -10,6 +10,14 @@
 typedef enum rp_backend_choice { RP_BACKEND_AUTO, RP_BACKEND_CUDA, RP_BACKEND_CPU } rp_backend_choice;
 typedef enum rp_transfer { RP_TRANSFER_AUTO, RP_TRANSFER_COPY, RP_TRANSFER_MAPPED } rp_transfer;
 typedef enum rp_match { RP_MATCH_AUTO, RP_MATCH_KEY, RP_MATCH_TIME, RP_MATCH_ORDER } rp_match;
+typedef enum rp_compression {
+    RP_COMPRESSION_AUTO,
+    RP_COMPRESSION_NONE,
+    RP_COMPRESSION_FAST,
+    RP_COMPRESSION_BEST,
+    RP_COMPRESSION_DEFLATE,
+    RP_COMPRESSION_ZSTD,
+} rp_compression;
 typedef enum rp_io { RP_IO_AUTO, RP_IO_MMAP, RP_IO_USERPTR } rp_io;
 
 /* What the options say of one camera. Zero, or NULL, means that they say nothing. */
@@ -30,23 +38,24 @@ typedef struct rp_camera_options {
 
 typedef struct rp_camera_setting rp_camera_setting;
 
-typedef struct rp_list {
+typedef struct rp_strings {
     const char **items;
     int count;
-} rp_list;
+} rp_strings;
 
 /* Zeroed, it holds the defaults. */
 typedef struct rp_options {
-    int backend;  /* an rp_backend_choice */
-    int transfer; /* an rp_transfer */
-    int match;    /* an rp_match */
+    int backend;     /* an rp_backend_choice */
+    int transfer;    /* an rp_transfer */
+    int match;       /* an rp_match */
+    int compression; /* an rp_compression */
     int64_t device, threads, frames, quality, memory_mib;
     int64_t tolerance; /* in nanoseconds, if it is given */
     bool tolerance_given;
     bool no_fuse, strict, overwrite;
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
-    rp_list inputs; /* from a configuration file */
-    rp_list darks, flats, flat_darks;
+    rp_strings inputs; /* from a configuration file */
+    rp_strings darks, flats, flat_darks;
     int method, model; /* by the order of their choices */
     char *reference;
     rp_camera_setting *camera_settings;

@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "core/options.h"
+#include "core/pool.h"
 
 typedef struct rp_reader rp_reader;
 typedef struct rp_codec rp_codec;
@@ -53,6 +54,8 @@ void rp_reader_close(rp_reader *reader); /* NULL is allowed */
 typedef struct rp_write_options {
     int quality;    /* JPEG's; 0 means 95 */
     bool overwrite; /* without it an existing file is an error, and stays as it is */
+    rp_compression compression;
+    rp_pool *pool; /* whose idle workers may share in a large image; may be NULL */
 } rp_write_options;
 
 /* Writes the samples as they are (RP_U8, RP_U16 or RP_F32). The file appears whole or not at all. */

@@ -80,7 +80,7 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     return RP_OK;
 }
 
-static int begin_stage(rp_pipeline *pipeline, const rp_word *word, rp_error *error) {
+static int begin_stage(rp_script *pipeline, const rp_word *word, rp_error *error) {
     if (word->key)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a stage begins with its name; its options follow after a space, on the same line");
@@ -95,7 +95,7 @@ static int begin_stage(rp_pipeline *pipeline, const rp_word *word, rp_error *err
 }
 
 /* On failure `word` is the one at fault. */
-static int read_stages(rp_pipeline *pipeline, rp_word *word, rp_error *error) {
+static int read_stages(rp_script *pipeline, rp_word *word, rp_error *error) {
     rp_word_reader reader = {pipeline->text, 0, pipeline->words};
     rp_word open_bar = {.kind = RP_WORD}; /* a | that still awaits its stage */
     for (bool in_stage = false;; in_stage = word->kind == RP_WORD) {
@@ -121,7 +121,7 @@ static int read_stages(rp_pipeline *pipeline, rp_word *word, rp_error *error) {
     }
 }
 
-static int parse(rp_pipeline *pipeline, const char *text, rp_error *error) {
+static int parse(rp_script *pipeline, const char *text, rp_error *error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strlen(text) > RP_MAX_PIPELINE_BYTES)
         return rp_fail(error, RP_ERROR_INVALID, "the pipeline is beyond the limit of 1 MiB");
@@ -136,19 +136,19 @@ static int parse(rp_pipeline *pipeline, const char *text, rp_error *error) {
     return status;
 }
 
-int rp_pipeline_parse(const char *text, rp_pipeline **pipeline, rp_error *error) {
-    rp_pipeline *parsed = calloc(1, sizeof *parsed);
+int rp_script_parse(const char *text, rp_script **pipeline, rp_error *error) {
+    rp_script *parsed = calloc(1, sizeof *parsed);
     if (!parsed)
         return rp_fail_memory(error);
     int status = parse(parsed, text ? text : "", error);
     if (status == RP_OK)
         *pipeline = parsed;
     else
-        rp_pipeline_free(parsed);
+        rp_script_free(parsed);
     return status;
 }
 
-void rp_pipeline_free(rp_pipeline *pipeline) {
+void rp_script_free(rp_script *pipeline) {
     if (!pipeline)
         return;
     for (int i = 0; i < pipeline->count; i++)
@@ -175,12 +175,12 @@ static int camera_at(const char *list, const char *const *names, int count, rp_e
     return status;
 }
 
-static int refuse_at(const rp_pipeline *pipeline, rp_extent span, rp_error *error) {
+static int refuse_at(const rp_script *pipeline, rp_extent span, rp_error *error) {
     rp_point_at(pipeline->text, span, error);
     return RP_ERROR_INVALID;
 }
 
-int rp_select_cameras(const rp_pipeline *pipeline, const rp_invocation *invocation, const char *const *names,
+int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error) {
     bool listed[RP_MAX_CAMERAS] = {0};
     for (selected->count = 0; !invocation->only && selected->count < count; selected->count++)

@@ -23,15 +23,15 @@ typedef struct rp_invocation {
     int setting_count;
 } rp_invocation;
 
-typedef struct rp_pipeline {
+typedef struct rp_script {
     char *text, *words;
     rp_invocation stages[RP_MAX_STAGES];
     int count;
-} rp_pipeline;
+} rp_script;
 
 /* NULL is the empty pipeline. */
-int rp_pipeline_parse(const char *text, rp_pipeline **pipeline, rp_error *error);
-void rp_pipeline_free(rp_pipeline *pipeline); /* NULL is allowed */
+int rp_script_parse(const char *text, rp_script **pipeline, rp_error *error);
+void rp_script_free(rp_script *pipeline); /* NULL is allowed */
 
 typedef struct rp_selection {
     int count, cameras[RP_MAX_CAMERAS];
@@ -39,7 +39,7 @@ typedef struct rp_selection {
 
 /* The cameras that the stage is for, in the order of only= if it has that. Refuses a name that is not among
  * them. */
-int rp_select_cameras(const rp_pipeline *pipeline, const rp_invocation *invocation, const char *const *names,
+int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error);
 /* The defaults, overlaid with the settings for all, and those with the ones for `camera`. */
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,

@@ -201,7 +201,7 @@ static int merge(planner *state, rp_phase *phase, rp_error *error) {
 }
 
 static int apply_stage(planner *state, rp_error *error) {
-    const rp_pipeline *pipeline = state->use.request->pipeline;
+    const rp_script *pipeline = state->use.request->pipeline;
     const rp_invocation *invocation = state->use.invocation;
     RP_TRY(rp_select_cameras(pipeline, invocation, state->use.names, state->builder.count, &state->selected,
                              error));

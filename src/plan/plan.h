@@ -30,7 +30,7 @@ typedef struct rp_plan {
 } rp_plan;
 
 typedef struct rp_plan_request {
-    const rp_pipeline *pipeline;
+    const rp_script *pipeline;
     const rp_options *options;
     const char *const *names;
     const rp_layout *layouts; /* a width of 0: the camera has given no frame yet */

@@ -25,8 +25,8 @@ static bool is_own_output(void *user, const char *path, bool is_folder) {
 }
 
 static int open_source(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
-    rp_source_request request = {inputs, input_count, job->options, &job->context->log, is_own_output, job};
-    int status = rp_source_open(&request, &job->source, error);
+    rp_capture_request request = {inputs, input_count, job->options, &job->context->log, is_own_output, job};
+    int status = rp_capture_open(&request, &job->source, error);
     if (job->passed_over && status != RP_OK)
         rp_error_append(error,
                         " (%s lies where the output goes, and an input is never replaced: write elsewhere)",
@@ -37,7 +37,7 @@ static int open_source(rp_job *job, const char *const *inputs, int input_count, 
     return status;
 }
 
-static void introduce_cameras(const rp_source *source, const rp_log *log) {
+static void introduce_cameras(const rp_capture *source, const rp_log *log) {
     enum { LISTED = 16 };
     if (source->ops->live)
         rp_log_write(log, RP_NOTE, "%d live camera%s", source->camera_count, rp_plural(source->camera_count));
@@ -65,7 +65,7 @@ static const rp_invocation *cut(const rp_job *job) {
 }
 
 static int divide_pipeline(rp_job *job, rp_error *error) {
-    const rp_pipeline *whole = job->pipeline;
+    const rp_script *whole = job->pipeline;
     rp_leg *main = &job->main, *sequel = &job->sequel;
     main->options = sequel->options = *job->options;
     main->stages = sequel->stages = *whole;
@@ -84,7 +84,7 @@ static int divide_pipeline(rp_job *job, rp_error *error) {
 }
 
 /* `origin` is as in rp_plan_request. */
-static int plan_leg(rp_job *job, rp_leg *leg, rp_source *source, rp_type origin, bool keeps_result,
+static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin, bool keeps_result,
                     rp_error *error) {
     rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
     if (!layouts)
@@ -103,11 +103,12 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_source *source, rp_type origin,
     int status = rp_engine_open(&leg->engine, &request, keeps_result || leg->sinks.has_output, error);
     free(layouts);
     RP_TRY(status);
+    leg->sinks.write_options.pool = job->pool;
     return rp_sinks_connect(&leg->sinks, leg->engine.plan, source, error);
 }
 
 /* Its outputs must not replace the main leg's inputs either. */
-static int check_sequel(rp_job *job, rp_source *stacks, rp_error *error) {
+static int check_sequel(rp_job *job, rp_capture *stacks, rp_error *error) {
     const rp_leg *leg = &job->sequel;
     rp_frame_ref *refs = calloc(stacks->camera_count, sizeof *refs);
     int status = refs ? stacks->ops->next(stacks, refs, error) : rp_fail_memory(error);
@@ -134,7 +135,7 @@ static int prepare_sequel(rp_job *job, rp_error *error) {
         rp_error_prepend(error, "integrate: ");
     if (status != RP_OK || job->keeps_stacks)
         return status;
-    rp_source *stacks = rp_stacking_source(job->stacking);
+    rp_capture *stacks = rp_stacking_source(job->stacking);
     job->sequel.options.backend =
         strcmp(job->main.engine.backend->name, "cpu") == 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
     RP_TRY(plan_leg(job, &job->sequel, stacks, plan->origin, false, error));
@@ -149,7 +150,7 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     rp_engine *engine = &main->engine;
     if (options->report)
         RP_TRY(rp_need_json("--report", error));
-    RP_TRY(rp_pipeline_parse(options->pipeline, &job->pipeline, error));
+    RP_TRY(rp_script_parse(options->pipeline, &job->pipeline, error));
     RP_TRY(divide_pipeline(job, error));
     RP_TRY(open_source(job, inputs, input_count, error));
     introduce_cameras(job->source, log);
@@ -215,8 +216,8 @@ void rp_job_close(rp_job *job) {
     close_leg(&job->sequel);
     rp_stacking_close(job->stacking);
     rp_pool_close(job->pool);
-    rp_source_close(job->source);
-    rp_pipeline_free(job->pipeline);
+    rp_capture_close(job->source);
+    rp_script_free(job->pipeline);
     job->context->open_jobs--;
     rp_context_deliver(job->context, RP_OK);
     free(job);

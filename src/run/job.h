@@ -8,7 +8,7 @@
 /* A stretch of the pipeline, from a source to its sinks. */
 typedef struct rp_leg {
     rp_options options; /* these, and the stages, borrow from the job's */
-    rp_pipeline stages;
+    rp_script stages;
     rp_sinks sinks;
     rp_engine engine;
     rp_ring *ring;
@@ -19,8 +19,8 @@ struct rp_job {
     const rp_options *options;
     bool keeps_stacks; /* it ends with `integrate`, whose images are for the caller */
     rp_pool *pool;
-    rp_pipeline *pipeline;
-    rp_source *source;
+    rp_script *pipeline;
+    rp_capture *source;
     rp_recorder *recorder;
     rp_viewer *viewer;
     rp_leg main;

@@ -17,7 +17,7 @@ typedef rp_text number_list;
 typedef struct preflight {
     const rp_sinks *sinks;
     const rp_plan *plan;
-    rp_source *source;
+    rp_capture *source;
     rp_frame_ref *refs;
     rp_error *error;
     number_list paths;    /* the hashes of all outputs' paths */
@@ -48,7 +48,7 @@ static uint64_t identity(const struct stat *file) {
 }
 
 static int next_set(preflight *state) {
-    rp_source *source = state->source;
+    rp_capture *source = state->source;
     if (!source->ops->live)
         return source->ops->next(source, state->refs, state->error);
     if (state->set == 2 || state->set == source->set_count)
@@ -61,7 +61,7 @@ static int next_set(preflight *state) {
 }
 
 static int walk_sets(preflight *state, int (*visit)(preflight *)) {
-    rp_source *source = state->source;
+    rp_capture *source = state->source;
     int status;
     for (state->set = 0; (status = next_set(state)) == RP_OK; state->set++)
         if ((status = visit(state)) != RP_OK)
@@ -217,7 +217,7 @@ static int check_all(preflight *state, const rp_maps *maps, const char *report) 
 }
 
 int rp_preflight(const rp_sinks *sinks, const rp_plan *plan, const rp_maps *maps, const char *report,
-                 rp_source *source, rp_error *error) {
+                 rp_capture *source, rp_error *error) {
     preflight state = {sinks, plan, source, calloc(source->camera_count, sizeof(rp_frame_ref)),
                        .error = error};
     int status = state.refs ? check_all(&state, maps, report) : rp_fail_memory(error);
@@ -228,7 +228,7 @@ int rp_preflight(const rp_sinks *sinks, const rp_plan *plan, const rp_maps *maps
     return status;
 }
 
-int rp_refuse_replacing(const char *path, rp_source *source, const rp_maps *maps, rp_error *error) {
+int rp_refuse_replacing(const char *path, rp_capture *source, const rp_maps *maps, rp_error *error) {
     preflight state = {
         .source = source, .refs = calloc(source->camera_count, sizeof(rp_frame_ref)), .error = error};
     int status = state.refs ? check_place(&state, path, true) : rp_fail_memory(error);

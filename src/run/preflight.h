@@ -8,10 +8,10 @@
 /* `report` may be NULL. Leaves the source at its first set. Of live input it checks the names of the first
  * two. */
 int rp_preflight(const rp_sinks *sinks, const rp_plan *plan, const rp_maps *maps, const char *report,
-                 rp_source *source, rp_error *error);
+                 rp_capture *source, rp_error *error);
 
 /* Refuses a path that is one of the source's frames, or a map. Leaves the source at its first set. */
-int rp_refuse_replacing(const char *path, rp_source *source, const rp_maps *maps, rp_error *error);
+int rp_refuse_replacing(const char *path, rp_capture *source, const rp_maps *maps, rp_error *error);
 
 /* Whether a file could be made at `path`. Asks the nearest folder that exists. */
 int rp_check_folder_of(const char *path, rp_error *error);

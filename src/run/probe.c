@@ -20,7 +20,7 @@ typedef struct reading {
 
 typedef struct prober {
     rp_context *context;
-    rp_source *source;
+    rp_capture *source;
     rp_pool *pool;
     rp_survey survey;
     rp_text incomplete; /* a line for each of the first incomplete sets */
@@ -110,7 +110,7 @@ static void note_set(prober *state) {
 }
 
 static int take_live_survey(prober *state, rp_error *error) {
-    rp_source *source = state->source;
+    rp_capture *source = state->source;
     RP_TRY(source->ops->live->start(source, NULL, error));
     int64_t wanted = source->set_count < 0 ? LIVE_SETS : source->set_count;
     for (double last_set_at = rp_now(); state->survey.sets < wanted;) {
@@ -128,7 +128,7 @@ static int take_live_survey(prober *state, rp_error *error) {
 }
 
 static int take_survey(prober *state, rp_error *error) {
-    rp_source *source = state->source;
+    rp_capture *source = state->source;
     state->survey = (rp_survey){source, .cameras = calloc(source->camera_count, sizeof(rp_camera_survey))};
     if (!state->survey.cameras)
         return rp_fail_memory(error);
@@ -170,10 +170,11 @@ static void describe(const prober *state, rp_text *text) {
         rp_text_print(text, "  and %" PRId64 " more\n", survey->incomplete_sets - LISTED_SETS);
 }
 
-static int probe(prober *state, const rp_source_request *request, bool json, rp_text *text, rp_error *error) {
+static int probe(prober *state, const rp_capture_request *request, bool json, rp_text *text,
+                 rp_error *error) {
     if (json)
         RP_TRY(rp_need_json("--json", error));
-    RP_TRY(rp_source_open(request, &state->source, error));
+    RP_TRY(rp_capture_open(request, &state->source, error));
     RP_TRY(rp_pool_open((int)request->options->threads, &state->pool, error));
     RP_TRY(take_survey(state, error));
     if (json)
@@ -192,10 +193,10 @@ int rp_probe(rp_context *context, const char *const *inputs, int input_count, in
     if (!state)
         return rp_context_answer(context, rp_fail_memory(&context->error), &answer, text);
     state->context = context;
-    rp_source_request request = {inputs, input_count, &context->options, .log = &context->log};
+    rp_capture_request request = {inputs, input_count, &context->options, .log = &context->log};
     int status = probe(state, &request, flags & RP_PROBE_JSON, &answer, &context->error);
     rp_pool_close(state->pool);
-    rp_source_close(state->source);
+    rp_capture_close(state->source);
     free(state->survey.cameras);
     free(state->incomplete.data);
     free(state);

@@ -18,7 +18,7 @@ typedef struct file_name {
 } file_name;
 
 struct rp_recorder {
-    const rp_source *source;
+    const rp_capture *source;
     const char *folder;
     rp_write_options write_options;
     char *index_path;
@@ -51,7 +51,7 @@ static int check_folder(const rp_recorder *self, const char *output, rp_error *e
     return rp_check_folder_of(self->index_path, error);
 }
 
-int rp_recorder_open(const rp_options *options, const rp_source *source, rp_recorder **recorder,
+int rp_recorder_open(const rp_options *options, const rp_capture *source, rp_recorder **recorder,
                      rp_error *error) {
     if (!*options->record)
         return rp_fail(error, RP_ERROR_INVALID, "--record needs a folder");

@@ -8,7 +8,7 @@
 typedef struct rp_recorder rp_recorder;
 
 /* Checks the folder that the options name, and writes nothing yet. Close it also after a failure. */
-int rp_recorder_open(const rp_options *options, const rp_source *source, rp_recorder **recorder,
+int rp_recorder_open(const rp_options *options, const rp_capture *source, rp_recorder **recorder,
                      rp_error *error);
 /* For frames that are no repeats; on any threads. */
 int rp_recorder_write_frame(const rp_recorder *recorder, int camera, const rp_frame_ref *ref,

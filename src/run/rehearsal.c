@@ -28,7 +28,7 @@ static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *resul
 }
 
 int rp_rehearse(const rp_plan_request *request, int stages, rp_image *results, rp_error *error) {
-    rp_pipeline *first = malloc(sizeof *first);
+    rp_script *first = malloc(sizeof *first);
     if (!first)
         return rp_fail_memory(error);
     *first = *request->pipeline;

@@ -6,7 +6,7 @@ static double mean_skew_ms(const rp_camera_tally *camera) {
     return camera->timed ? 1e-6 * camera->skew_sum / (double)camera->timed : 0;
 }
 
-void rp_report_live(rp_tally *tally, const rp_source *source, const rp_log *log) {
+void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log) {
     for (int i = 0; i < source->camera_count; i++) {
         rp_camera_tally camera = rp_tally_camera(tally, i);
         const rp_account *account = &camera.account;

@@ -23,13 +23,13 @@ typedef struct rp_camera_survey {
 } rp_camera_survey;
 
 typedef struct rp_survey {
-    const rp_source *source;
+    const rp_capture *source;
     rp_camera_survey *cameras;
     int64_t sets, incomplete_sets, unmatched_frames, failed_frames;
 } rp_survey;
 
 /* Says in a few lines what became of a live run's frames. */
-void rp_report_live(rp_tally *tally, const rp_source *source, const rp_log *log);
+void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log);
 
 /* Refuses `option` in a build without Jansson. */
 int rp_need_json(const char *option, rp_error *error);

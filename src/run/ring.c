@@ -161,7 +161,7 @@ static int add_flights(rp_ring *ring, rp_error *error) {
     return RP_OK;
 }
 
-int rp_ring_open(rp_source *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
                  rp_error *error) {
     *ring = malloc(sizeof **ring);
     if (!*ring)

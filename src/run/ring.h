@@ -14,7 +14,7 @@ typedef struct rp_ring rp_ring;
 /* Starts the engine, allocates the slots, and starts live cameras. All three must outlive the ring. Close it
  * also after a failure.
  */
-int rp_ring_open(rp_source *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
                  rp_error *error);
 /* Before the flow starts. Each may be NULL, and must outlive the ring. */
 void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking);

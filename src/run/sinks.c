@@ -50,9 +50,10 @@ static int parse_saves(rp_sinks *sinks, const rp_invocation *invocation, rp_erro
     return RP_OK;
 }
 
-int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_pipeline *pipeline, rp_error *error) {
-    sinks->write_options =
-        (rp_write_options){.quality = (int)options->quality, .overwrite = options->overwrite};
+int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_script *pipeline, rp_error *error) {
+    sinks->write_options = (rp_write_options){.quality = (int)options->quality,
+                                              .overwrite = options->overwrite,
+                                              .compression = options->compression};
     RP_TRY(parse_output(sinks, options, error));
     for (int i = 0; i < pipeline->count; i++)
         if (rp_stage_entries[pipeline->stages[i].stage].shape == RP_SHAPE_OUTPUT)
@@ -77,7 +78,7 @@ static int choose_format(const rp_sink *sink, const rp_layout *layout, const rp_
     return RP_ERROR_UNSUPPORTED;
 }
 
-int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_source *source, rp_error *error) {
+int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_capture *source, rp_error *error) {
     sinks->all = calloc((size_t)plan->layer_count * source->camera_count, sizeof *sinks->all);
     if (!sinks->all)
         return rp_fail_memory(error);

@@ -27,9 +27,9 @@ typedef struct rp_sinks {
 } rp_sinks;
 
 /* Reads the destinations from the options and the pipeline, which must outlive the sinks. */
-int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_pipeline *pipeline, rp_error *error);
+int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_script *pipeline, rp_error *error);
 /* Lists the sinks, and refuses a format that cannot hold its images. */
-int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_source *source, rp_error *error);
+int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_capture *source, rp_error *error);
 void rp_sinks_free(rp_sinks *sinks);
 
 /* The path for this frame and layout, to be freed. `format` may be NULL. */

@@ -6,14 +6,14 @@
 #include <string.h>
 
 struct rp_stacking {
-    rp_source source;
+    rp_capture source;
     rp_stack_settings settings;
     rp_stack **stacks;
     rp_image *images;
     bool finished, given;
 };
 
-static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     rp_stacking *self = (rp_stacking *)source;
     bool any = false;
@@ -26,11 +26,11 @@ static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return any ? RP_OK : RP_END;
 }
 
-static void rewind_sets(rp_source *source) {
+static void rewind_sets(rp_capture *source) {
     ((rp_stacking *)source)->given = false;
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     (void)ref;
     const rp_image *made = &((rp_stacking *)source)->images[camera];
@@ -41,9 +41,9 @@ static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp
     return RP_OK;
 }
 
-static int add_cameras(rp_stacking *self, const rp_plan *plan, const rp_source *inputs, rp_error *error) {
+static int add_cameras(rp_stacking *self, const rp_plan *plan, const rp_capture *inputs, rp_error *error) {
     const rp_layer *result = &plan->layers[plan->layer_count - 1];
-    rp_source *source = &self->source;
+    rp_capture *source = &self->source;
     source->cameras = calloc(result->count, sizeof *source->cameras);
     source->names = calloc(result->count, sizeof *source->names);
     self->stacks = calloc(result->count, sizeof(rp_stack *));
@@ -65,9 +65,9 @@ static int add_cameras(rp_stacking *self, const rp_plan *plan, const rp_source *
     return RP_OK;
 }
 
-int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_source *inputs,
+int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_capture *inputs,
                      rp_stacking **stacking, rp_error *error) {
-    static const rp_source_ops ops = {.next = next_set, .rewind = rewind_sets, .load = load};
+    static const rp_capture_ops ops = {.next = next_set, .rewind = rewind_sets, .load = load};
     bool by_camera = stage->only;
     for (int i = 0; i < stage->setting_count; i++)
         by_camera |= stage->settings[i].camera != NULL;
@@ -78,7 +78,7 @@ int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_s
     *stacking = calloc(1, sizeof **stacking);
     if (!*stacking)
         return rp_fail_memory(error);
-    (*stacking)->source = (rp_source){.ops = &ops, .set_count = 1};
+    (*stacking)->source = (rp_capture){.ops = &ops, .set_count = 1};
     (*stacking)->settings =
         (rp_stack_settings){(rp_stack_method)arguments[0].choice, arguments[1].numbers[0], NULL};
     return add_cameras(*stacking, plan, inputs, error);
@@ -120,7 +120,7 @@ int rp_stacking_finish(rp_stacking *stacking, rp_pool *pool, rp_error *error) {
     return RP_OK;
 }
 
-rp_source *rp_stacking_source(rp_stacking *stacking) {
+rp_capture *rp_stacking_source(rp_stacking *stacking) {
     return &stacking->source;
 }
 

@@ -10,7 +10,7 @@
 typedef struct rp_stacking rp_stacking;
 
 /* For the cameras of the plan's result, which must be floats. Close it also after a failure. */
-int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_source *inputs,
+int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_capture *inputs,
                      rp_stacking **stacking, rp_error *error);
 void rp_stacking_close(rp_stacking *stacking); /* NULL is allowed */
 
@@ -20,7 +20,7 @@ int rp_stacking_add(rp_stacking *stacking, int camera, const rp_image *result, r
 int rp_stacking_finish(rp_stacking *stacking, rp_pool *pool, rp_error *error);
 
 /* It knows its cameras from the start, and has their frames once the stacking is finished. */
-rp_source *rp_stacking_source(rp_stacking *stacking);
+rp_capture *rp_stacking_source(rp_stacking *stacking);
 /* Its data is NULL if there is none. */
 const rp_image *rp_stacking_image(const rp_stacking *stacking, int camera);
 

@@ -37,7 +37,7 @@ typedef struct attendant {
 } attendant;
 
 struct rp_ring {
-    rp_source *source;
+    rp_capture *source;
     rp_engine *engine;
     const rp_sinks *sinks;
     rp_recorder *recorder;

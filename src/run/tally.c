@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 struct rp_tally {
-    rp_source *source;
+    rp_capture *source;
     pthread_mutex_t lock;
     rp_counts counts;
     rp_latency latency;
     rp_camera_tally cameras[];
 };
 
-rp_tally *rp_tally_new(rp_source *source) {
+rp_tally *rp_tally_new(rp_capture *source) {
     rp_tally *tally = calloc(1, sizeof *tally + source->camera_count * sizeof *tally->cameras);
     if (tally) {
         tally->source = source;
@@ -89,12 +89,12 @@ void rp_tally_set(rp_tally *tally, const rp_frame_ref *refs, const rp_frameset *
     pthread_mutex_unlock(&tally->lock);
 }
 
-static rp_account ask_source(rp_source *source, int camera) {
+static rp_account ask_source(rp_capture *source, int camera) {
     return source->ops->account ? source->ops->account(source, camera) : (rp_account){0};
 }
 
 rp_counts rp_tally_counts(rp_tally *tally) {
-    rp_source *source = tally->source;
+    rp_capture *source = tally->source;
     pthread_mutex_lock(&tally->lock);
     rp_counts counts = tally->counts;
     pthread_mutex_unlock(&tally->lock);

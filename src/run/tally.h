@@ -22,7 +22,7 @@ typedef enum rp_set_fate {
     RP_SET_ABANDONED, /* the run had failed */
 } rp_set_fate;
 
-rp_tally *rp_tally_new(rp_source *source); /* NULL if memory ran out */
+rp_tally *rp_tally_new(rp_capture *source); /* NULL if memory ran out */
 void rp_tally_free(rp_tally *tally);
 
 void rp_tally_add(rp_tally *tally, rp_counts more);

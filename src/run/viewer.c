@@ -20,7 +20,7 @@ struct rp_viewer {
     rate_meter meters[];
 };
 
-int rp_viewer_open(const char *address, const rp_source *source, const rp_plan *plan, const rp_log *log,
+int rp_viewer_open(const char *address, const rp_capture *source, const rp_plan *plan, const rp_log *log,
                    rp_viewer **viewer, rp_error *error) {
     int count = source->camera_count;
     rp_viewer *self = *viewer = calloc(1, sizeof *self + (count + 1) * sizeof *self->meters);

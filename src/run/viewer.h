@@ -9,7 +9,7 @@
 typedef struct rp_viewer rp_viewer;
 
 /* Says in the log where to look. Close it also after a failure. */
-int rp_viewer_open(const char *address, const rp_source *source, const rp_plan *plan, const rp_log *log,
+int rp_viewer_open(const char *address, const rp_capture *source, const rp_plan *plan, const rp_log *log,
                    rp_viewer **viewer, rp_error *error);
 /* Shows each camera's result; where the cameras are merged, their inputs beside the one result. */
 void rp_viewer_show(rp_viewer *viewer, const rp_slot *slot, bool has_result, bool last);

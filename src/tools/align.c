@@ -75,7 +75,7 @@ static int fit_all(const rp_stacked *stacked, int reference, const rp_image *tar
     return stacked->lost_frames ? rp_fail(error, RP_ERROR_INCOMPLETE, "some frames failed") : RP_OK;
 }
 
-static int align(rp_stacked *stacked, rp_context *context, rp_list inputs, rp_text *scores) {
+static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp_text *scores) {
     rp_error *error = &context->error;
     rp_options options = context->options;
     if (!options.reference)
@@ -84,7 +84,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_list inputs, rp_te
     /* The mean of a moving rig's frames would show nothing. */
     options.frames = options.frames ? options.frames : 1;
     RP_TRY(rp_stacked_open(stacked, context, &options, inputs, "mean"));
-    const rp_source *cameras = stacked->cameras;
+    const rp_capture *cameras = stacked->cameras;
     int reference = rp_find_camera(options.reference, cameras->names, cameras->camera_count, error);
     if (reference < 0) {
         rp_error_prepend(error, "--reference: ");
@@ -108,7 +108,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_list inputs, rp_te
 int rp_align(rp_context *context, const char *const *inputs, int input_count, const char **text) {
     rp_text scores = {0};
     rp_stacked stacked = {0};
-    int status = align(&stacked, context, (rp_list){(const char **)inputs, input_count}, &scores);
+    int status = align(&stacked, context, (rp_strings){(const char **)inputs, input_count}, &scores);
     rp_stacked_close(&stacked);
     return rp_context_answer(context, status, &scores, text);
 }

@@ -48,7 +48,7 @@ enum { ROTATED_SETS = 3 };
 typedef struct trial {
     const workload *workload;
     rp_bench_rig rig;
-    rp_pipeline *pipeline;
+    rp_script *pipeline;
     rp_engine engine;
     rp_slot slots[ROTATED_SETS];
     rp_ring *ring;
@@ -66,7 +66,7 @@ static int parse_stages(trial *run, rp_error *error) {
         for (const char *at = run->rig.folder; *stages == '@' && *at; at++)
             rp_text_add(&text, *at == '"' ? "\"\"" : at, 1 + (*at == '"'));
     }
-    int status = text.failed ? rp_fail_memory(error) : rp_pipeline_parse(text.data, &run->pipeline, error);
+    int status = text.failed ? rp_fail_memory(error) : rp_script_parse(text.data, &run->pipeline, error);
     free(text.data);
     return status;
 }
@@ -167,7 +167,7 @@ static int time_workload(const workload *load, rp_context *context, rp_pool *poo
     for (int i = 0; i < ROTATED_SETS; i++)
         rp_slot_release(&run->slots[i], &run->engine);
     rp_engine_close(&run->engine);
-    rp_pipeline_free(run->pipeline);
+    rp_script_free(run->pipeline);
     rp_bench_rig_remove_files(&run->rig);
     free(run);
     return rp_context_deliver(context, status);

@@ -28,7 +28,7 @@ static void fill(const rp_image *image, noise kind, uint64_t seed) {
     }
 }
 
-static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
+static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     rp_bench_rig *rig = (rp_bench_rig *)source;
     rig->last_at = rp_now();
@@ -42,7 +42,7 @@ static int next_set(rp_source *source, rp_frame_ref *refs, rp_error *error) {
     return RP_OK;
 }
 
-static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     rp_image image;
     RP_TRY(target->reserve(target->owner, camera, &source->cameras[camera].layout, &image, error));
@@ -52,7 +52,7 @@ static int load(rp_source *source, int camera, const rp_frame_ref *ref, const rp
 }
 
 void rp_bench_rig_init(rp_bench_rig *rig, int cameras, int width, int height, rp_bayer bayer) {
-    static const rp_source_ops ops = {.next = next_set, .load = load};
+    static const rp_capture_ops ops = {.next = next_set, .load = load};
     *rig = (rp_bench_rig){.source = {&ops, rig->cameras, rig->names, cameras, -1}, .sets_to_fill = INT64_MAX};
     for (int i = 0; i < cameras; i++) {
         snprintf(rig->name_texts[i], sizeof rig->name_texts[i], "cam%d", i);

@@ -7,7 +7,7 @@
 enum { RP_BENCH_CAMERAS = 64 };
 
 typedef struct rp_bench_rig {
-    rp_source source;
+    rp_capture source;
     rp_camera cameras[RP_BENCH_CAMERAS];
     rp_layout layouts[RP_BENCH_CAMERAS];
     char name_texts[RP_BENCH_CAMERAS][16];

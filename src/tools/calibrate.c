@@ -19,7 +19,7 @@ typedef struct calibration {
 
 /* The same camera among another kind of frames. */
 static int find_twin(const calibration *state, int kind, int camera, rp_error *error) {
-    const rp_source *darks = state->kinds[DARKS].cameras, *others = state->kinds[kind].cameras;
+    const rp_capture *darks = state->kinds[DARKS].cameras, *others = state->kinds[kind].cameras;
     int twin = rp_find_camera(darks->names[camera], others->names, others->camera_count, error);
     if (twin < 0) {
         rp_error_prepend(error, "%s: ", option_names[kind]);
@@ -35,7 +35,7 @@ static int find_twin(const calibration *state, int kind, int camera, rp_error *e
 }
 
 static int check_kind(const calibration *state, int kind, rp_error *error) {
-    const rp_source *darks = state->kinds[DARKS].cameras, *own = state->kinds[kind].cameras;
+    const rp_capture *darks = state->kinds[DARKS].cameras, *own = state->kinds[kind].cameras;
     for (int camera = 0; camera < own->camera_count; camera++) {
         if (rp_find_camera(own->names[camera], darks->names, darks->camera_count, error) < 0) {
             rp_error_prepend(error, "%s has a camera that --darks lacks: ", option_names[kind]);
@@ -58,7 +58,7 @@ static int open_kinds(calibration *state, rp_context *context) {
     static const char *const methods[] = {"mean", "median", "sigma"};
     rp_error *error = &context->error;
     rp_options options = *state->options;
-    const rp_list inputs[KINDS] = {options.darks, options.flats, options.flat_darks};
+    const rp_strings inputs[KINDS] = {options.darks, options.flats, options.flat_darks};
     if (!inputs[DARKS].count || (inputs[FLAT_DARKS].count && !inputs[FLATS].count))
         return rp_fail(error, RP_ERROR_INVALID,
                        "give --darks INPUT, and --flats INPUT if there are --flat-darks");

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_list inputs,
+int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_strings inputs,
                     const char *method) {
     rp_text pipeline = {0};
     rp_text_print(&pipeline, "%s\nintegrate %s", options->pipeline ? options->pipeline : "", method);

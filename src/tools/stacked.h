@@ -8,13 +8,13 @@
 typedef struct rp_stacked {
     rp_options options;
     rp_job *job;
-    rp_source *cameras;
+    rp_capture *cameras;
     bool lost_frames; /* each has been named */
 } rp_stacked;
 
 /* Finds the cameras, and reads no more than a header of each. `options` need not outlive it, but what they
  * point to must. Messages go to the context. Close it also after a failure. */
-int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_list inputs,
+int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_strings inputs,
                     const char *method);
 int rp_stacked_run(rp_stacked *stacked);
 /* Refuses a camera that gave no frame. */

@@ -12,13 +12,13 @@ enum { BUFFERS = 10, EPOCH = 1000000 };
 static rp_live *live;
 static uint32_t in_use[3];
 
-static void give_back(rp_source *source, int camera, int buffer) {
+static void give_back(rp_capture *source, int camera, int buffer) {
     (void)source;
     assert_true(in_use[camera] >> buffer & 1);
     in_use[camera] &= ~(1U << buffer);
 }
 
-static void close_live(rp_source *source) {
+static void close_live(rp_capture *source) {
     rp_live_abandon(source);
     rp_live_close((rp_live_source *)source);
     assert_int_equal(in_use[0] | in_use[1] | in_use[2], 0);
@@ -26,16 +26,16 @@ static void close_live(rp_source *source) {
 
 /* Cameras a, b, ... with these intervals, up to a 0. */
 static void open_live(const char *option, const char *value, const int *intervals) {
-    static const rp_source_ops ops = {.next = rp_live_next, .close = close_live};
+    static const rp_capture_ops ops = {.next = rp_live_next, .close = close_live};
     if (option)
         assert_ok(rp_options_set(&rig.options, option, value, &rig.error), &rig.error);
     rp_live_source *source = calloc(1, sizeof *source);
     rig.source = &source->base;
     rig.source->ops = &ops;
     for (int i = 0; intervals[i]; i++)
-        assert_ok(rp_source_add_camera(rig.source, (char[]){'a' + i, 0}, &rig.options, &rig.error),
+        assert_ok(rp_capture_add_camera(rig.source, (char[]){'a' + i, 0}, &rig.options, &rig.error),
                   &rig.error);
-    rp_source_request request = {.options = &rig.options, .log = &(rp_log){keep_message, &rig.log}};
+    rp_capture_request request = {.options = &rig.options, .log = &(rp_log){keep_message, &rig.log}};
     assert_ok(rp_live_open(source, &request, give_back, &rig.error), &rig.error);
     live = source->live;
     for (int i = 0; intervals[i]; i++)

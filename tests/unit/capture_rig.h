@@ -12,7 +12,7 @@
 
 static struct {
     rp_options options;
-    rp_source *source;
+    rp_capture *source;
     rp_error error;
     rp_error log;
     rp_image image; /* the frame loaded last */
@@ -24,7 +24,7 @@ static struct {
 #define LIST(...) (const char *const[]){__VA_ARGS__}, RP_COUNT(((const char *const[]){__VA_ARGS__}))
 
 static inline void close_rig(void) {
-    rp_source_close(rig.source);
+    rp_capture_close(rig.source);
     rig.source = NULL;
     rp_options_free(&rig.options);
     rp_image_free(&rig.image);
@@ -64,10 +64,10 @@ static inline void keep_message(void *user, int level, const char *message) {
 static inline int open_arguments(const char *const *arguments, int count) {
     close_rig();
     const char *inputs[16];
-    rp_source_request request = {.inputs = inputs,
-                                 .options = &rig.options,
-                                 .log = &(rp_log){keep_message, &rig.log},
-                                 .is_own_output = rig.is_own_output};
+    rp_capture_request request = {.inputs = inputs,
+                                  .options = &rig.options,
+                                  .log = &(rp_log){keep_message, &rig.log},
+                                  .is_own_output = rig.is_own_output};
     for (const char *const *end = arguments + count; arguments < end; arguments++) {
         if (arguments + 1 < end && strncmp(*arguments, "--", 2) == 0) {
             assert_ok(rp_options_set(&rig.options, arguments[0] + 2, arguments[1], &rig.error), &rig.error);
@@ -76,7 +76,7 @@ static inline int open_arguments(const char *const *arguments, int count) {
             inputs[request.input_count++] = *arguments;
         }
     }
-    return rp_source_open(&request, &rig.source, &rig.error);
+    return rp_capture_open(&request, &rig.source, &rig.error);
 }
 
 #define assert_opens(...) assert_ok(open_rig(__VA_ARGS__), &rig.error)
@@ -95,7 +95,7 @@ static inline int next_set(void) {
 /* "left right: 1 1, 2 -" is two cameras, then each set's keys. Also checks the source's counts. */
 static inline const char *describe_rig(void) {
     static rp_error text;
-    const rp_source *source = rig.source;
+    const rp_capture *source = rig.source;
     int64_t sets = 0, frames[RP_MAX_CAMERAS] = {0};
     text.message[0] = '\0';
     for (int i = 0; i < source->camera_count; i++)

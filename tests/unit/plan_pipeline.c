@@ -6,9 +6,9 @@
 
 /* Each stage as "name key@camera=text ...;", so that spellings can be compared. */
 static void assert_reads_as(const char *text, const char *expected) {
-    rp_pipeline *pipeline;
+    rp_script *pipeline;
     rp_error error, read = {""};
-    assert_ok(rp_pipeline_parse(text, &pipeline, &error), &error);
+    assert_ok(rp_script_parse(text, &pipeline, &error), &error);
     for (const rp_invocation *use = pipeline->stages; use < pipeline->stages + pipeline->count; use++) {
         const rp_stage_entry *entry = &rp_stage_entries[use->stage];
         rp_error_append(&read, "%s", entry->name);
@@ -19,7 +19,7 @@ static void assert_reads_as(const char *text, const char *expected) {
         rp_error_append(&read, ";");
     }
     assert_string_equal(read.message, expected);
-    rp_pipeline_free(pipeline);
+    rp_script_free(pipeline);
 }
 
 static void spellings_of_one_pipeline_agree(void **state) {
@@ -56,9 +56,9 @@ static void a_refusal_points_at_its_cause(void **state) {
         {"gain 1e999", "'1e999'"},
     };
     for (int i = 0; i < RP_COUNT(cases); i++) {
-        rp_pipeline *pipeline;
+        rp_script *pipeline;
         rp_error error;
-        assert_int_equal(rp_pipeline_parse(cases[i][0], &pipeline, &error), RP_ERROR_INVALID);
+        assert_int_equal(rp_script_parse(cases[i][0], &pipeline, &error), RP_ERROR_INVALID);
         assert_contains(error.message, cases[i][1]);
     }
 }
@@ -73,12 +73,12 @@ static void random_text_is_parsed_or_refused(void **state) {
         rp_error text = {"dark "}, error;
         for (int i = rand_r(&seed) % 12; i > 0; i--)
             rp_error_append(&text, "%s", pieces[rand_r(&seed) % RP_COUNT(pieces)]);
-        rp_pipeline *pipeline = NULL;
-        if (rp_pipeline_parse(text.message, &pipeline, &error) == RP_OK)
+        rp_script *pipeline = NULL;
+        if (rp_script_parse(text.message, &pipeline, &error) == RP_OK)
             parsed++;
         else
             assert_contains(error.message, "^");
-        rp_pipeline_free(pipeline);
+        rp_script_free(pipeline);
     }
     assert_in_range(parsed, 1000, 19000);
 }

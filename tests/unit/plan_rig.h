@@ -17,7 +17,7 @@
 typedef struct planned {
     rp_options options;
     rp_type result_type;
-    rp_pipeline *pipeline;
+    rp_script *pipeline;
     rp_maps maps;
     rp_plan *plan;
     rp_error error;
@@ -34,7 +34,7 @@ static inline int plan_for(planned *made, const char *text, const rp_layout *lay
         names[i] = name_texts[i];
         repeated[i] = layouts[i % layout_count];
     }
-    RP_TRY(rp_pipeline_parse(text, &made->pipeline, &made->error));
+    RP_TRY(rp_script_parse(text, &made->pipeline, &made->error));
     rp_plan_request request = {made->pipeline,     &made->options, names,
                                repeated,           cameras,        .result_type = made->result_type,
                                .maps = &made->maps};
@@ -47,7 +47,7 @@ static inline int plan_for(planned *made, const char *text, const rp_layout *lay
 static inline void free_planned(planned *made) {
     rp_plan_free(made->plan);
     rp_maps_free(&made->maps, NULL);
-    rp_pipeline_free(made->pipeline);
+    rp_script_free(made->pipeline);
     rp_options_free(&made->options);
 }
 
