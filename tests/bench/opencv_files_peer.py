@@ -1,0 +1,29 @@
+"""Reads each PNG under one folder and writes it under another, with OpenCV's defaults, on all cores.
+
+OpenCV releases Python's lock in both calls, so a thread for each core keeps them all busy.
+"""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+
+
+def convert(source: Path, target: Path) -> None:
+    image = cv2.imread(str(source), cv2.IMREAD_UNCHANGED)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if image is None or not cv2.imwrite(str(target), image):
+        raise OSError(f"cannot convert {source} to {target}")
+
+
+def main() -> None:
+    source, target = map(Path, sys.argv[1:])
+    cv2.setNumThreads(1)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(lambda path: convert(path, target / path.relative_to(source)), source.glob("*/*.png")))
+
+
+if __name__ == "__main__":
+    main()
