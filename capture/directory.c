@@ -26,8 +26,8 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     ref->index = frame;
     ref->path = camera->files.at[camera->pages ? 0 : frame].path;
     rp_span name = camera->pages > 1 ? key : rp_stem(ref->path);
-    snprintf(ref->key, sizeof ref->key, "%.*s", RP_SPAN(key));
-    snprintf(ref->name, sizeof ref->name, "%.*s", RP_SPAN(name));
+    rp_span_copy(key, ref->key, sizeof ref->key);
+    rp_span_copy(name, ref->name, sizeof ref->name);
 }
 
 /* A frame that serves again goes by its set's key, so that its outputs differ in name. */

@@ -61,7 +61,7 @@ static int name_the_rest(rp_rig *rig, rp_error *error) {
             continue;
         char name[RP_NAME_SIZE];
         if (camera->is_one_file && rig->count > 1)
-            snprintf(name, sizeof name, "%.*s", RP_SPAN(rp_stem(camera->origin)));
+            rp_span_copy(rp_stem(camera->origin), name, sizeof name);
         else
             snprintf(name, sizeof name, "cam%d", i);
         RP_TRY(rp_rig_set_name(rig, camera, name, error));

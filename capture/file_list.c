@@ -52,8 +52,45 @@ static int compare_files(const void *first, const void *second) {
     return order != 0 ? order : rp_compare_names(a->path, b->path);
 }
 
+typedef struct numbered_file {
+    uint64_t number;
+    rp_file file;
+} numbered_file;
+
+static int compare_numbered(const void *first, const void *second) {
+    const numbered_file *a = first, *b = second;
+    return a->number == b->number ? compare_files(&a->file, &b->file) : a->number < b->number ? -1 : 1;
+}
+
+static bool read_number(rp_span key, uint64_t *number) {
+    enum { DIGITS_IN_64_BITS = 19 };
+    *number = 0;
+    for (size_t i = 0; i < key.length; i++) {
+        if (!rp_is_digit(key.text[i]))
+            return false;
+        *number = *number * 10 + (key.text[i] - '0');
+    }
+    return key.length > 0 && key.length <= DIGITS_IN_64_BITS;
+}
+
+/* Comparing the keys as text would miss the cache at every step of a long sort. */
+static bool sort_by_numbers(rp_file_list *list) {
+    numbered_file *all = calloc(list->count, sizeof *all);
+    bool numbered = all;
+    for (size_t i = 0; numbered && i < list->count; i++) {
+        all[i].file = list->at[i];
+        numbered = read_number(rp_file_key(&list->at[i]), &all[i].number);
+    }
+    if (numbered)
+        qsort(all, list->count, sizeof *all, compare_numbered);
+    for (size_t i = 0; numbered && i < list->count; i++)
+        list->at[i] = all[i].file;
+    free(all);
+    return numbered;
+}
+
 void rp_file_list_sort(rp_file_list *list) {
-    if (list->count > 1)
+    if (list->count > 1 && !sort_by_numbers(list))
         qsort(list->at, list->count, sizeof *list->at, compare_files);
 }
 

@@ -23,7 +23,7 @@ static bool is_camera_number(rp_span stem, rp_span number) {
     while (start > stem.text && is_letter(start[-1]))
         start--;
     char word[RP_NAME_SIZE];
-    snprintf(word, sizeof word, "%.*s", RP_SPAN(rp_span_between(start, end)));
+    rp_span_copy(rp_span_between(start, end), word, sizeof word);
     return rp_choice_index("cam|camera|c|ch|channel|band|sensor|view", word) >= 0;
 }
 
@@ -38,6 +38,8 @@ static bool describes_format(rp_span stem, rp_span number) {
 static void find_counters(const char *path, rp_numbers *numbers) {
     rp_span stem = rp_stem(path);
     rp_find_numbers(stem, numbers);
+    if (numbers->count == 1)
+        return;
     int kept = 0;
     for (int i = 0; i < numbers->count; i++)
         if (!is_camera_number(stem, numbers->at[i]) && !describes_format(stem, numbers->at[i]))
@@ -191,7 +193,7 @@ static int split_by_stem(rp_rig *rig, const char *folder, const rp_file_list *im
     int first = rig->count;
     for (size_t i = 0; i < images->count; i++) {
         char name[RP_NAME_SIZE];
-        snprintf(name, sizeof name, "%.*s", RP_SPAN(rp_stem(images->at[i].path)));
+        rp_span_copy(rp_stem(images->at[i].path), name, sizeof name);
         RP_TRY(rp_rig_sort_in(rig, first, name, folder, images->at[i], error));
     }
     return RP_OK;

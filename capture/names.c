@@ -10,6 +10,12 @@ bool rp_span_equal(rp_span a, rp_span b) {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
+void rp_span_copy(rp_span span, char *to, size_t size) {
+    size_t length = span.length < size ? span.length : size - 1;
+    memcpy(to, span.text, length);
+    to[length] = '\0';
+}
+
 const char *rp_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

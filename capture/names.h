@@ -16,6 +16,8 @@ typedef struct rp_span {
 
 rp_span rp_span_of(const char *text);
 bool rp_span_equal(rp_span a, rp_span b);
+/* Terminated, and cut to fit `size`. */
+void rp_span_copy(rp_span span, char *to, size_t size);
 
 static inline const char *rp_span_end(rp_span span) {
     return span.text + span.length;

@@ -30,25 +30,34 @@ typedef struct fit {
     const char *extension; /* in the text; from here on, letter case does not matter */
     bool frame_is_number;
     rp_span camera, frame; /* empty until they are met */
+    /* For each star met so far: the rest is known not to fit at this place or later. Without that, each
+     * further star would multiply the time. */
+    const char **failed_from;
+    int stars_met;
 } fit;
 
-static bool fit_rest(fit *attempt, const char *pattern, const char *text);
-
-static bool is_whole_number(const fit *attempt, rp_span value) {
-    return strspn(value.text, "0123456789") == value.length &&
-           (value.text == attempt->text || !rp_is_digit(value.text[-1]));
-}
+/* `star` counts the stars before `pattern`. */
+static bool fit_rest(fit *attempt, const char *pattern, int star, const char *text);
 
 /* A field that appears twice has one value. */
-static bool fit_field(fit *attempt, rp_span *field, const char *pattern, const char *text) {
+static bool fit_field(fit *attempt, rp_span *field, const char *pattern, int star, const char *text) {
+    const char *name = field == &attempt->frame ? FRAME : CAM;
+    pattern += strlen(name);
     if (field->length)
         return strncmp(text, field->text, field->length) == 0 &&
-               fit_rest(attempt, pattern, text + field->length);
-    bool needs_number = field == &attempt->frame && attempt->frame_is_number;
-    size_t longest = strcspn(text, "/");
-    for (size_t length = 1; length <= longest; length++) {
+               fit_rest(attempt, pattern, star, text + field->length);
+    size_t shortest = 1, longest = strchrnul(text, '/') - text;
+    if (name == FRAME && attempt->frame_is_number) {
+        if (!rp_is_digit(*text) || (text > attempt->text && rp_is_digit(text[-1])))
+            return false;
+        shortest = longest = strspn(text, "0123456789");
+    }
+    bool recurs = holds(rp_span_between(pattern, attempt->pattern_end), name);
+    for (size_t length = shortest; length <= longest; length++) {
         *field = (rp_span){text, length};
-        if ((!needs_number || is_whole_number(attempt, *field)) && fit_rest(attempt, pattern, text + length))
+        if (recurs) /* what failed for one value may fit for the next */
+            attempt->stars_met = star;
+        if (fit_rest(attempt, pattern, star, text + length))
             return true;
     }
     field->length = 0;
@@ -56,36 +65,45 @@ static bool fit_field(fit *attempt, rp_span *field, const char *pattern, const c
 }
 
 /* Takes as much as it can, so that *{frame} finds the last number. */
-static bool fit_star(fit *attempt, const char *pattern, const char *text) {
+static bool fit_star(fit *attempt, const char *pattern, int star, const char *text) {
     pattern += strspn(pattern, "*");
-    for (size_t length = strcspn(text, "/") + 1; length-- > 0;)
-        if (fit_rest(attempt, pattern, text + length))
+    const char **next = &attempt->failed_from[star];
+    if (star == attempt->stars_met) {
+        *next = strchrnul(text, '/') + 1;
+        attempt->stars_met++;
+    }
+    while (*next > text)
+        if (fit_rest(attempt, pattern, star + 1, --*next))
             return true;
     return false;
 }
 
-static bool fit_rest(fit *attempt, const char *pattern, const char *text) {
+static bool fit_rest(fit *attempt, const char *pattern, int star, const char *text) {
     for (; pattern < attempt->pattern_end; pattern++, text++) {
         if (*pattern == '*')
-            return fit_star(attempt, pattern, text);
+            return fit_star(attempt, pattern, star, text);
         if (*pattern == '{' && strncmp(pattern, CAM, strlen(CAM)) == 0)
-            return fit_field(attempt, &attempt->camera, pattern + strlen(CAM), text);
+            return fit_field(attempt, &attempt->camera, pattern, star, text);
         if (*pattern == '{' && strncmp(pattern, FRAME, strlen(FRAME)) == 0)
-            return fit_field(attempt, &attempt->frame, pattern + strlen(FRAME), text);
-        if (*pattern != *text && (text < attempt->extension || strncasecmp(pattern, text, 1) != 0))
+            return fit_field(attempt, &attempt->frame, pattern, star, text);
+        if (*pattern != *text && (text < attempt->extension || rp_lower(*pattern) != rp_lower(*text)))
             return false;
     }
     return !*text;
 }
 
 static bool fits(rp_span pattern, const char *text, bool frame_is_number, fit *attempt) {
+    const char *failed_from[PATH_MAX / 2]; /* a pattern is within PATH_MAX, and adjacent stars count once */
     *attempt = (fit){.pattern_end = rp_span_end(pattern),
                      .text = text,
                      .extension = rp_span_end(rp_stem(text)),
                      .frame_is_number = frame_is_number,
                      .camera = {text, 0},
-                     .frame = {text, 0}};
-    return fit_rest(attempt, pattern.text, text);
+                     .frame = {text, 0},
+                     .failed_from = failed_from};
+    bool found = fit_rest(attempt, pattern.text, 0, text);
+    attempt->failed_from = NULL;
+    return found;
 }
 
 /* `user` is one name of the pattern. The last is for files, the others for folders. */
@@ -153,7 +171,7 @@ static int add_file(rp_rig *rig, int first, const char *name, const char *origin
     rp_file file = rp_keyed_file(attempt->text, attempt->frame);
     if (attempt->camera.length) {
         char value[RP_NAME_SIZE];
-        snprintf(value, sizeof value, "%.*s", RP_SPAN(attempt->camera));
+        rp_span_copy(attempt->camera, value, sizeof value);
         return rp_rig_sort_in(rig, first, value, origin, file, error);
     }
     rp_file_camera *camera = &rig->cameras[first];

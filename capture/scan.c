@@ -68,7 +68,7 @@ static int read_entries(rp_rig *rig, DIR *stream, const char *folder, rp_name_fi
         const char *name = entry->d_name;
         if (name[0] == '.')
             continue;
-        snprintf(path + used, sizeof path - used, "%s", name);
+        rp_span_copy(rp_span_of(name), path + used, sizeof path - used);
         entry_kind kind = kind_of(entry, path);
         bool is_folder = kind == FOLDER || kind == LINKED_FOLDER;
         if (!(is_folder && is_system_folder(name)) && wanted(user, name, is_folder))

@@ -1,6 +1,5 @@
 #include "core/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
@@ -31,17 +30,21 @@ void rp_text_add(rp_text *text, const char *bytes, size_t length) {
 }
 
 void rp_text_print(rp_text *text, const char *format, ...) {
-    char *piece = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&piece, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        text->failed = true;
-        return;
+    /* Most pieces fit the room that is there, and are formatted once. */
+    for (size_t needed = 64; make_room(text, needed);) {
+        size_t room = text->capacity - text->length;
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(text->data + text->length, room, format, arguments);
+        va_end(arguments);
+        text->failed = length < 0;
+        needed = length;
+        if (!text->failed && needed < room) {
+            text->length += needed;
+            return;
+        }
+        text->data[text->length] = '\0';
     }
-    rp_text_add(text, piece, length);
-    free(piece);
 }
 
 char *rp_text_finish(rp_text *text) {
@@ -79,10 +82,13 @@ bool rp_parse_integer(const char *text, int64_t *value) {
 
 int rp_choice_index(const char *choices, const char *word) {
     for (int index = 0; *choices; index++) {
-        size_t length = strcspn(choices, "|");
-        if (length == strlen(word) && strncasecmp(choices, word, length) == 0)
+        const char *letter = word;
+        for (; *letter && *choices != '|' && rp_lower(*choices) == rp_lower(*letter); letter++)
+            choices++;
+        if (!*letter && (!*choices || *choices == '|'))
             return index;
-        choices += length + (choices[length] == '|');
+        while (*choices && *choices++ != '|')
+            continue;
     }
     return -1;
 }
@@ -94,7 +100,7 @@ static size_t least(size_t a, size_t b) {
 }
 
 static bool same_letter(char a, char b) {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return rp_lower(a) == rp_lower(b);
 }
 
 /* Insertions, deletions, changes and swaps of neighbours. */

@@ -24,6 +24,11 @@ char *rp_text_finish(rp_text *text);
 bool rp_parse_number(const char *text, double *value);
 bool rp_parse_integer(const char *text, int64_t *value);
 
+/* For ASCII alone, whatever the locale. */
+static inline char rp_lower(char letter) {
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
 /* The position of `word` in a list such as "mean|median", in any letter case; -1 if it is not there. */
 int rp_choice_index(const char *choices, const char *word);
 

@@ -81,9 +81,7 @@ static int read_option(config_reader *reader, const rp_node *option, rp_error *e
     reader->option = option;
     snprintf(reader->key, sizeof reader->key, "%s", option->key + strspn(option->key, "-"));
     for (char *letter = reader->key; *letter; letter++)
-        *letter = (char)(*letter == '_'                     ? '-'
-                         : *letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a'
-                                                            : *letter);
+        *letter = (char)(*letter == '_' ? '-' : rp_lower(*letter));
     if (strcmp(reader->key, "pipeline") == 0)
         return read_pipeline(reader, option, error);
     if (option->kind != RP_NODE_LIST)

@@ -41,7 +41,7 @@ rp_folded_key rp_fold_key(const char *key) {
     rp_folded_key folded = {{0}};
     for (size_t length = 0; *key && length + 1 < sizeof folded.text; key++)
         if (!strchr(" -_", *key))
-            folded.text[length++] = (char)(*key >= 'A' && *key <= 'Z' ? *key - 'A' + 'a' : *key);
+            folded.text[length++] = rp_lower(*key);
     return folded;
 }
 

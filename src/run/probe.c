@@ -18,10 +18,17 @@ typedef struct reading {
     float min, max;
 } reading;
 
+/* A worker keeps its memory from frame to frame, as fresh pages can cost more than reading the file. */
+typedef struct canvas {
+    rp_image image;
+    size_t capacity;
+} canvas;
+
 typedef struct prober {
     rp_context *context;
     rp_capture *source;
     rp_pool *pool;
+    canvas *canvases; /* by worker */
     rp_survey survey;
     rp_text incomplete; /* a line for each of the first incomplete sets */
     rp_frame_ref refs[RP_MAX_CAMERAS];
@@ -29,11 +36,16 @@ typedef struct prober {
     int batch_count;
 } prober;
 
-static int allocate_frame(void *owner, int camera, const rp_layout *layout, rp_image *image,
-                          rp_error *error) {
+static int lend_canvas(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error) {
     (void)camera;
-    RP_TRY(rp_image_allocate(owner, layout, error));
-    *image = *(rp_image *)owner;
+    canvas *own = owner;
+    if (rp_layout_bytes(layout) > own->capacity) {
+        rp_image_free(&own->image);
+        own->capacity = 0;
+        RP_TRY(rp_image_allocate(&own->image, layout, error));
+        own->capacity = rp_layout_bytes(layout);
+    }
+    *image = own->image = (rp_image){*layout, rp_layout_pitch(layout), own->image.data};
     return RP_OK;
 }
 
@@ -58,22 +70,20 @@ static void widen_range(const rp_image *image, int y, reading *found) {
 }
 
 static void read_frame(void *user, int64_t index, int worker) {
-    (void)worker;
     prober *state = user;
     reading *found = &state->batch[index];
     const rp_camera *camera = &state->source->cameras[found->camera];
-    rp_image image = {0};
+    canvas *own = &state->canvases[worker];
     rp_error error;
     found->failed = state->source->ops->load(state->source, found->camera, &found->ref,
-                                             &(rp_frame_target){allocate_frame, &image}, &error) != RP_OK;
+                                             &(rp_frame_target){lend_canvas, own}, &error) != RP_OK;
     if (state->source->ops->live)
         state->source->ops->live->release(state->source, found->camera, &found->ref);
     if (found->failed)
         rp_log_write(&state->context->log, RP_FAILURE, "camera %s: %s", camera->name, error.message);
-    for (int y = 0; !found->failed && y < image.layout.height; y++)
-        widen_range(&image, y, found);
-    found->changed = !found->failed && !rp_layout_equal(&image.layout, &camera->layout);
-    rp_image_free(&image);
+    for (int y = 0; !found->failed && y < own->image.layout.height; y++)
+        widen_range(&own->image, y, found);
+    found->changed = !found->failed && !rp_layout_equal(&own->image.layout, &camera->layout);
 }
 
 static void read_batch(prober *state) {
@@ -130,7 +140,8 @@ static int take_live_survey(prober *state, rp_error *error) {
 static int take_survey(prober *state, rp_error *error) {
     rp_capture *source = state->source;
     state->survey = (rp_survey){source, .cameras = calloc(source->camera_count, sizeof(rp_camera_survey))};
-    if (!state->survey.cameras)
+    state->canvases = calloc(rp_pool_threads(state->pool), sizeof(canvas));
+    if (!state->survey.cameras || !state->canvases)
         return rp_fail_memory(error);
     for (int i = 0; i < source->camera_count; i++)
         state->survey.cameras[i] = (rp_camera_survey){.min = INFINITY, .max = -INFINITY};
@@ -195,6 +206,9 @@ int rp_probe(rp_context *context, const char *const *inputs, int input_count, in
     state->context = context;
     rp_capture_request request = {inputs, input_count, &context->options, .log = &context->log};
     int status = probe(state, &request, flags & RP_PROBE_JSON, &answer, &context->error);
+    for (int i = 0; state->canvases && i < rp_pool_threads(state->pool); i++)
+        rp_image_free(&state->canvases[i].image);
+    free(state->canvases);
     rp_pool_close(state->pool);
     rp_capture_close(state->source);
     free(state->survey.cameras);

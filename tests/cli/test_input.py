@@ -1,6 +1,8 @@
 """How inputs become cameras, and frames become sets."""
 
 import os
+import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +140,49 @@ def test_output_inside_the_input_never_becomes_a_camera():
     for _ in range(2):
         result = run("in", "-o", "in/out", "-p", "save in/kept/{cam}/{frame}.tif", "--overwrite")
         result.assert_counts(cameras=["left", "right"], frames_read=6)
+
+
+@pytest.mark.parametrize("output", ["out", "./out/", "left/../out", "link", "left/{name}_{cam}.png"])
+def test_the_current_folder_can_be_run_twice(output):
+    write_numbered(["left/1.png", "right/1.png"])
+    Path("out").mkdir()
+    Path("link").symlink_to("out")
+    run(".", "-o", output)
+    once = files_under(".")
+    refused(".", "-o", output, mentions=["--overwrite"])
+    run(".", "-o", output, "--overwrite").assert_counts(cameras=["left", "right"], frames_read=2)
+    assert files_under(".") == once
+
+
+def test_numbers_of_any_length_and_spelling_sort_by_value():
+    keys = ["0", "9", "010", "11", "0" * 30 + "12", str(2**64 - 1), str(2**64), "1" + "0" * 40]
+    for count in (4, len(keys)):
+        write_numbered([f"in/a{key}.png" for key in keys[:count]])
+        assert list(run("in", "-o", "-").stdout) == list(range(count))
+
+
+def test_many_stars_do_not_multiply_the_search():
+    """Trying every way to share out the first name would take years."""
+    write_numbered([f"in/{'a' * 200}.png", f"in/{'a' * 200}b7.png"])
+    assert run(f"in/{'*a' * 30}*{{cam}}*b{{frame}}.png", "-o", "-").stdout == b"\1"
+
+
+def test_patterns_take_what_a_regular_expression_takes():
+    rng = random.Random(1)
+    meanings = {"*": ".*", "{cam}": "(?P=cam)", "a": "a", "_": "_"}
+    names = {"".join(rng.choices("ab_", k=rng.randint(1, 7))) + f"-{key}.png" for key in range(150)}
+    write_numbered(names)
+    for _ in range(40):
+        parts = rng.choices(list(meanings), k=rng.randint(1, 4))
+        parts.insert(rng.randint(0, len(parts)), "{cam}")
+        regex = "".join(map(meanings.get, parts)).replace("(?P=cam)", "(?P<cam>.+?)", 1) + r"-\d+\.png"
+        cameras = [match["cam"] for name in names if (match := re.fullmatch(regex, name))]
+        pattern = "".join(parts) + "-{frame}.png"
+        if cameras:
+            found = {camera["name"]: camera["frames"] for camera in probe(pattern)["cameras"]}
+            assert found == {name: cameras.count(name) for name in cameras}, pattern
+        else:
+            refused(pattern, mentions=[pattern])
 
 
 @pytest.mark.parametrize("name", ["nowhere", "empty", "empty/{cam}_{frame}.png"])

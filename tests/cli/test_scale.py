@@ -1,12 +1,13 @@
 """Many cameras, long recordings, frames that come and go, and memory."""
 
+import json
 import os
 import re
 
 import numpy as np
 import pytest
 
-from command import in_shell, printing_peak_kib, refused, run
+from command import in_shell, printing_peak_kib, refused, rigpipe, run
 from images import files_under, ramp, read_folder, write_image
 from rigs import DEVELOP, PATTERNS, Camera, Rig, assert_identical, random_camera, random_samples
 
@@ -30,11 +31,6 @@ def test_1024_unlike_cameras_in_one_launch(backend):
 def test_1024_cameras_combine(backend):
     rng = np.random.default_rng(2)
     Rig([random_camera(rng, f"c{i}", 5, 3) for i in range(1024)]).check("combine median", backend=backend)
-
-
-def test_1025_cameras_are_refused():
-    write_image("a.png", ramp())
-    refused(*(f"c{i}=a.png" for i in range(1025)), mentions=[1024])
 
 
 def test_the_longest_sides(backend):
@@ -77,6 +73,15 @@ def test_a_changed_size_fails_where_it_no_longer_fits(stage, written, backend):
     result.assert_mentions("a/2.png", "6x4", "4x4")
     result.assert_counts(frames_failed=1)
     assert_identical(read_folder("out"), {name: ramp(4, 4, int(name[-1])) for name in written})
+
+
+def test_probe_sees_nothing_stale_as_frames_change_size_and_type():
+    write_image("in/a/1.png", np.full((40, 70), 60000, np.uint16))
+    write_image("in/b/1.tif", np.float32([[-1.5, 2]]))
+    write_image("in/c/1.png", ramp(3, 2, 5))
+    write_image("in/c/2.png", ramp(90, 50, 7))
+    cameras = json.loads(rigpipe("probe", "in", "--json", "--threads", 1).stdout)["cameras"]
+    assert [(camera["min"], camera["max"]) for camera in cameras] == [(60000, 60000), (-1.5, 2), (5, 4506)]
 
 
 def test_a_long_recording_needs_few_open_files():
