@@ -10,9 +10,10 @@ typedef struct sampled_map {
     uint32_t stops[17]; /* 0xRRGGBB, evenly spaced */
 } sampled_map;
 
-/* Sampled from Matplotlib's tables. Viridis, magma, inferno and plasma are by Nathaniel Smith, Stefan van der
- * Walt and Eric Firing (CC0); turbo is by Anton Mikhailov, Google (Apache-2.0); coolwarm is by Kenneth
- * Moreland; RdYlGn is from ColorBrewer, by Cynthia Brewer (Apache-2.0). */
+/* Sampled from Matplotlib's tables. Magma, inferno, plasma and viridis are by Nathaniel J. Smith and Stefan
+ * van der Walt, viridis with Eric Firing (CC0); turbo is by Anton Mikhailov, copyright 2019 Google LLC
+ * (Apache-2.0); coolwarm is by Kenneth Moreland; RdYlGn is from ColorBrewer, copyright 2002 Cynthia Brewer,
+ * Mark Harrower and The Pennsylvania State University (Apache-2.0). */
 static const sampled_map sampled_maps[] = {
     {"viridis",
      17,

@@ -11,30 +11,10 @@ enum { X, Y, KIND, COLUMNS };
 typedef struct list_reader {
     rp_sheet sheet;
     int width, height;
-    int columns[COLUMNS]; /* -1 where there is none */
-    bool has_header;
-    int title_line; /* of words that were no header */
+    rp_header header;
     rp_defect *defects;
     size_t count, capacity;
 } list_reader;
-
-static void read_header(list_reader *reader) {
-    static const char *const names[COLUMNS] = {"x|col|column", "y|row", "kind|type"};
-    int found[COLUMNS] = {-1, -1, -1};
-    const char *field;
-    for (int index = 0; (field = rp_sheet_next_field(&reader->sheet)); index++)
-        for (int column = 0; column < COLUMNS; column++)
-            if (rp_choice_index(names[column], field) >= 0 &&
-                (found[column] < 0 || rp_choice_index(names[column], field) == 0))
-                found[column] = index;
-    if (found[X] >= 0 && found[Y] >= 0) {
-        for (int column = 0; column < COLUMNS; column++)
-            reader->columns[column] = found[column];
-        reader->has_header = true;
-    } else if (!reader->sheet.is_comment) {
-        reader->title_line = reader->sheet.line;
-    }
-}
 
 static int read_coordinate(const rp_sheet *sheet, const char *field, double *value, rp_error *error) {
     if (!field || !*field)
@@ -50,7 +30,7 @@ static int read_defect(list_reader *reader, rp_error *error) {
     const char *fields[COLUMNS] = {NULL, NULL, ""}, *field;
     for (int index = 0; (field = rp_sheet_next_field(&reader->sheet)); index++)
         for (int column = 0; column < COLUMNS; column++)
-            if (reader->columns[column] == index)
+            if (reader->header.columns[column] == index)
                 fields[column] = field;
     double x, y;
     RP_TRY(read_coordinate(&reader->sheet, fields[X], &x, error));
@@ -69,20 +49,31 @@ static int read_defect(list_reader *reader, rp_error *error) {
     return RP_OK;
 }
 
-static int read_rows(list_reader *reader, rp_error *error) {
+/* Stops on the first pixel's row, if there is one. */
+static int read_top(list_reader *reader, bool *more, rp_error *error) {
+    static const char *const roles[COLUMNS] = {"x|col|column", "y|row", "kind|type"};
     rp_sheet *sheet = &reader->sheet;
-    while (rp_sheet_next_row(sheet)) {
-        bool at_top = !reader->has_header && !reader->count;
-        if (at_top && (sheet->is_comment || rp_sheet_row_is_words(sheet)))
-            read_header(reader);
-        else if (at_top && reader->title_line)
-            break;
-        else if (!sheet->is_comment)
-            RP_TRY(read_defect(reader, error));
+    int title_line = 0;
+    while ((*more = rp_sheet_next_row(sheet)) && rp_sheet_row_is_preamble(sheet, &reader->header)) {
+        title_line = sheet->is_comment ? title_line : sheet->line;
+        rp_header header = rp_sheet_read_header(sheet, roles, COLUMNS);
+        if (header.columns[X] >= 0 && header.columns[Y] >= 0 && rp_header_outranks(&header, &reader->header))
+            reader->header = header;
     }
-    if (reader->title_line && !reader->has_header)
-        return rp_fail_line(error, reader->title_line,
-                            "no columns are named x and y; name them so in a header");
+    if (*more ? rp_header_fits(&reader->header, sheet) : reader->header.known)
+        return RP_OK;
+    reader->header = (rp_header){.columns = {X, Y, KIND}};
+    return title_line
+               ? rp_fail_line(error, title_line, "no columns are named x and y; name them so in a header")
+               : RP_OK;
+}
+
+static int read_rows(list_reader *reader, rp_error *error) {
+    bool more;
+    RP_TRY(read_top(reader, &more, error));
+    for (; more; more = rp_sheet_next_row(&reader->sheet))
+        if (!reader->sheet.is_comment)
+            RP_TRY(read_defect(reader, error));
     return RP_OK;
 }
 
@@ -90,7 +81,7 @@ int rp_defect_list_read(const char *path, int width, int height, rp_defect **def
                         rp_error *error) {
     char *text;
     int status = rp_read_text_file(path, &text, error);
-    list_reader reader = {.sheet.rest = text, .width = width, .height = height, .columns = {X, Y, KIND}};
+    list_reader reader = {.sheet.rest = text, .width = width, .height = height};
     if (status == RP_OK)
         status = read_rows(&reader, error);
     free(text);

@@ -104,7 +104,7 @@ static int read_file(const char *path, char **text, rp_grid *grid, rp_document *
         return take_document(document->root, homography, error);
     }
     remove_brackets(*text);
-    RP_TRY(rp_grid_parse(*text, grid, error));
+    RP_TRY(rp_grid_parse(*text, NULL, grid, error));
     return take_grid(grid, homography, error);
 }
 

@@ -9,20 +9,16 @@
 
 enum { MAX_CUBE_SIDE = 256, MAX_CURVE_SIZE = 1 << 20 };
 
-/* Column `i` of the result is column `order[i]` of the grid. */
-static int take_values(const rp_grid *grid, const int order[3], rp_lut_table *lut, rp_error *error) {
+static int take_values(const rp_grid *grid, rp_lut_table *lut, rp_error *error) {
     lut->count = grid->rows * grid->columns;
     lut->values = calloc(lut->count + 1, sizeof *lut->values);
     if (!lut->values)
         return rp_fail_memory(error);
-    for (size_t row = 0; row < grid->rows; row++) {
-        for (size_t column = 0; column < grid->columns; column++) {
-            float value = (float)grid->values[row * grid->columns + order[column]];
-            if (!isfinite(value))
-                return rp_fail(error, RP_ERROR_INVALID, "entry %zu is too large for float32; correct it",
-                               row + 1);
-            lut->values[row * grid->columns + column] = value;
-        }
+    for (size_t i = 0; i < lut->count; i++) {
+        lut->values[i] = (float)grid->values[i];
+        if (!isfinite(lut->values[i]))
+            return rp_fail(error, RP_ERROR_INVALID, "entry %zu is too large for float32; correct it",
+                           i / grid->columns + 1);
     }
     return RP_OK;
 }
@@ -114,12 +110,12 @@ static int parse_cube(char *text, rp_grid *grid, rp_lut_table *lut, rp_error *er
                 error, RP_ERROR_INVALID,
                 "the inputs span no range; put DOMAIN_MAX (or the end of INPUT_RANGE) above its start");
     lut->channels = 3;
-    return take_values(grid, (const int[]){0, 1, 2}, lut, error);
+    return take_values(grid, lut, error);
 }
 
 /* Turns a curve that was written along rows into columns. */
 static int stand_upright(rp_grid *grid, rp_error *error) {
-    if (grid->rows > 3 || (grid->rows > 1 && grid->columns <= 3))
+    if (grid->pick_count || grid->rows > 3 || (grid->rows > 1 && grid->columns <= 3))
         return RP_OK;
     double *turned = calloc(grid->rows * grid->columns + 1, sizeof *turned);
     if (!turned)
@@ -132,19 +128,25 @@ static int stand_upright(rp_grid *grid, rp_error *error) {
     return RP_OK;
 }
 
-/* Leaves `order` alone unless the header names every column. */
-static void order_by_header(const rp_grid *grid, int order[3]) {
-    static const char *const points[3] = {"input|in|x", "output|out|y"}, *const rgb[3] = {"r|red", "g|green",
-                                                                                          "b|blue"};
-    int named[3] = {-1, -1, -1}, columns = grid->columns == 2 ? 2 : 3;
-    for (int role = 0; role < columns; role++) {
-        for (int i = 0; i < (int)grid->columns; i++)
-            if (grid->names[i] && rp_choice_index((columns == 2 ? points : rgb)[role], grid->names[i]) >= 0)
-                named[role] = i;
-        if (named[role] < 0)
-            return;
-    }
-    memcpy(order, named, sizeof named);
+enum { INPUT, OUTPUT, RED, GREEN, BLUE, ROLES };
+
+/* A header that names neither all colours nor both input and output leaves the columns as they come. */
+static int pick_columns(const rp_header *header, rp_grid *grid, rp_error *error) {
+    const int *at = header->columns;
+    int colours = (at[RED] >= 0) + (at[GREEN] >= 0) + (at[BLUE] >= 0);
+    if (colours == 2)
+        return rp_fail_line(error, header->line, "one of the columns R, G and B is missing; add it");
+    if (colours == 3 && at[INPUT] >= 0)
+        return rp_fail_line(
+            error, header->line,
+            "R, G and B cannot have a column of inputs; space the rows evenly from 0 to white, "
+            "and remove it");
+    if (at[INPUT] >= 0 && header->fields == 1)
+        return rp_fail_line(error, header->line, "the inputs have no outputs beside them; add them");
+    grid->others_matter = colours == 3;
+    grid->pick_count = colours == 3 ? 3 : at[INPUT] >= 0 && at[OUTPUT] >= 0 ? 2 : 0;
+    memcpy(grid->picks, at + (colours == 3 ? RED : INPUT), sizeof grid->picks);
+    return RP_OK;
 }
 
 static bool in_counts(const rp_lut_table *lut, size_t first, size_t step) {
@@ -161,6 +163,8 @@ static int finish_points(rp_lut_table *lut, rp_error *error) {
                            "the input of point %zu is not above the one before; sort the points by input, or "
                            "if the commas mark decimals, use points",
                            i / 2 + 1);
+    if (!isnormal(lut->values[lut->count - 2] - lut->values[0]))
+        return rp_fail(error, RP_ERROR_INVALID, "the inputs' range is beyond float32; give them in counts");
     lut->kind = RP_LUT_POINTS;
     lut->input_in_counts = in_counts(lut, 0, 2);
     lut->output_in_counts = in_counts(lut, 1, 2);
@@ -179,12 +183,7 @@ static int make_curve(rp_grid *grid, rp_lut_table *lut, rp_error *error) {
             "%zu row%s of %zu is no curve; give 2 to %d rows of an output, of input and output, or "
             "of R, G and B",
             grid->rows, rp_plural(grid->rows), grid->columns, MAX_CURVE_SIZE);
-    if (grid->columns == 1 && grid->names[0] && rp_choice_index("input|in", grid->names[0]) >= 0)
-        return rp_fail(error, RP_ERROR_INVALID, "the column '%s' has no outputs beside it; add them",
-                       grid->names[0]);
-    int order[3] = {0, 1, 2};
-    order_by_header(grid, order);
-    RP_TRY(take_values(grid, order, lut, error));
+    RP_TRY(take_values(grid, lut, error));
     lut->size = (int)grid->rows;
     lut->channels = grid->columns == 3 ? 3 : 1;
     lut->output_in_counts = in_counts(lut, 0, 1);
@@ -204,7 +203,8 @@ static int read_lut(const char *path, char **text, rp_grid *grid, rp_lut_table *
         RP_TRY(rp_read_text_file(path, text, error));
         if (is_cube(path, *text))
             return parse_cube(*text, grid, lut, error);
-        RP_TRY(rp_grid_parse(*text, grid, error));
+        static const char *const roles[ROLES] = {"input|in|x", "output|out|y", "r|red", "g|green", "b|blue"};
+        RP_TRY(rp_grid_parse(*text, &(rp_grid_form){roles, ROLES, pick_columns}, grid, error));
     }
     return make_curve(grid, lut, error);
 }

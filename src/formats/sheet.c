@@ -1,9 +1,6 @@
 #include "formats/sheet.h"
 
-#include "core/grow.h"
-
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char digits[] = "0123456789";
@@ -22,7 +19,9 @@ static char *trim(char *text, const char *marks) {
     return text;
 }
 
-static char choose_separator(char *row) {
+static char choose_separator(char *row, char usual) {
+    if (usual && *find_unquoted(row, (char[]){usual, '\0'}))
+        return usual;
     for (const char *mark = strstr(row, ",\t") ? ";,|" : ";\t,|"; *mark; mark++)
         if (*find_unquoted(row, (char[]){*mark, '\0'}))
             return *mark;
@@ -39,18 +38,57 @@ static bool starts_comment(const char *row) {
     return *row == '#';
 }
 
+/* U+2212, in numbers copied from a paper or a web page. */
+static bool starts_with_minus_sign(const char *text) {
+    return strncmp(text, "\xe2\x88\x92", 3) == 0;
+}
+
+/* Whether a number starts here that reads like 12,345, with `mark` for the comma. */
+static bool might_group_thousands(const char *field, char mark) {
+    field += starts_with_minus_sign(field) ? 3 : *field == '-' || *field == '+';
+    size_t whole = strspn(field, digits);
+    return whole >= 1 && whole <= 3 && *field != '0' && field[whole] == mark &&
+           strspn(field + whole + 1, digits) == 3 && strchr(" \t;\"\n", field[whole + 4]);
+}
+
+/* Whether a row of numbers between semicolons or tabs has one like 0,5, whose mark can only be decimal. */
+static bool shows_decimal(const char *text, char mark) {
+    for (const char *end; *text; text = end + (*end != '\0')) {
+        end = text + strcspn(text, "\n");
+        if (text + strspn(text, " \t;\"+-.,eE0123456789") != end || text + strcspn(text, ";\t\n") == end)
+            continue;
+        for (const char *at = text; at < end; at += strcspn(at, " \t;\"\n") + 1) {
+            const char *found = at + strspn(at, "+-0123456789");
+            size_t places = *found == mark ? strspn(found + 1, digits) : 0;
+            if (places && !(found[1 + places] == '.' || found[1 + places] == ',') &&
+                !might_group_thousands(at, mark))
+                return true;
+        }
+    }
+    return false;
+}
+
+static char find_decimal_mark(const char *text) {
+    bool point = shows_decimal(text, '.'), comma = shows_decimal(text, ',');
+    return (char)(point == comma ? '\0' : point ? '.' : ',');
+}
+
 bool rp_sheet_next_row(rp_sheet *sheet) {
+    if (sheet->rest && !sheet->line && strpbrk(sheet->rest, ";\t"))
+        sheet->decimal = find_decimal_mark(sheet->rest);
     while (sheet->rest) {
         char *row = trim(strsep(&sheet->rest, "\n"), " ");
         sheet->line++;
         sheet->is_comment = starts_comment(row + strspn(row, "\t"));
         row += sheet->is_comment ? strspn(row, "# \t") : 0;
-        char *comment = strstr(row, " # ");
-        if (comment)
-            *comment = '\0';
-        if (row[strspn(row, " \t,;|\"")]) {
+        char *end = strstr(row, " # ");
+        for (end = end ? end : row + strlen(row); end > row && isblank((unsigned char)end[-1]); end--)
+            continue;
+        *end = '\0';
+        /* A lone "" is how a table of one column writes a missing value. */
+        if (row[strspn(row, " \t,;|\"")] || (!sheet->is_comment && strcmp(row, "\"\"") == 0)) {
             sheet->row = row;
-            sheet->separator = choose_separator(row);
+            sheet->separator = choose_separator(row, sheet->usual);
             /* Tabs among spaces line numbers up; they do not mark empty cells. */
             if (sheet->separator == '\t' && !row[strspn(row, " \t+-.eE0123456789")] && strchr(row, ' '))
                 sheet->separator = ' ';
@@ -72,34 +110,45 @@ char *rp_sheet_next_field(rp_sheet *sheet) {
     return trim(field, " \t\"");
 }
 
+int rp_sheet_count_fields(const rp_sheet *sheet) {
+    const char marks[] = {sheet->separator, sheet->separator == ' ' ? '\t' : '\0', '\0'};
+    int count = 0;
+    for (char *field = sheet->row, *end; field; field = *end ? end + 1 : NULL) {
+        end = find_unquoted(field, marks);
+        for (; field < end && strchr(" \t\"", *field); field++)
+            continue;
+        count += field < end;
+    }
+    return count;
+}
+
+static bool starts_with_wide_digit(const char *text) {
+    return strncmp(text, "\xef\xbc", 2) == 0 && (uint8_t)text[2] >= 0x90 && (uint8_t)text[2] <= 0x99;
+}
+
 bool rp_sheet_row_is_words(const rp_sheet *sheet) {
     const char *start = sheet->row + strspn(sheet->row, " \t,;|\"");
-    size_t word = strcspn(start, " \t,;|\"");
-    if (strchr("+-.#", *start) || isdigit((unsigned char)*start))
-        return false;
-    if (word == 3 && (strncasecmp(start, "nan", 3) == 0 || strncasecmp(start, "inf", 3) == 0))
+    char word[8];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(start, " \t,;|\""), start);
+    if (strchr("+-.#", *start) || isdigit((unsigned char)*start) || starts_with_wide_digit(start) ||
+        starts_with_minus_sign(start) || rp_choice_index("nan|inf|n/a|na|null|none|?", word) >= 0)
         return false;
     /* One stray letter among numbers is a slip in the data, which must not vanish as a title. */
     return !strpbrk(start, digits) || start[1 + strspn(start + 1, " \t,;|\"+-.0123456789")];
 }
 
-/* Whether the field reads like 12,345, with `mark` for the comma. */
-static bool might_group_thousands(const char *field, char mark) {
-    field += *field == '-';
-    size_t whole = strspn(field, digits);
-    return whole >= 1 && whole <= 3 && *field != '0' && field[whole] == mark &&
-           strspn(field + whole + 1, digits) == 3 && !field[whole + 4];
-}
-
 int rp_sheet_number(const rp_sheet *sheet, const char *field, double *value, rp_error *error) {
     /* Where semicolons separate the fields, 1.000 may well be a thousand. */
-    if (might_group_thousands(field, ',') || (sheet->separator == ';' && might_group_thousands(field, '.')))
+    if ((sheet->decimal != ',' && might_group_thousands(field, ',')) ||
+        (sheet->decimal != '.' && sheet->separator == ';' && might_group_thousands(field, '.')))
         return rp_fail_line(error, sheet->line,
                             "the mark in '%s' could be for decimals or thousands; remove it, or if it is for "
                             "decimals, add a 0 at the end",
                             field);
     char plain[128];
-    bool fits = snprintf(plain, sizeof plain, "%s", field) < (int)sizeof plain;
+    bool typeset = starts_with_minus_sign(field);
+    bool fits = snprintf(plain, sizeof plain, "%s%s", typeset ? "-" : "", field + (typeset ? 3 : 0)) <
+                (int)sizeof plain;
     char *comma = strchr(plain, ',');
     if (comma)
         *comma = '.';
@@ -109,36 +158,39 @@ int rp_sheet_number(const rp_sheet *sheet, const char *field, double *value, rp_
     return RP_OK;
 }
 
-int rp_grid_add_row(rp_grid *grid, rp_sheet *sheet, rp_error *error) {
-    size_t used = grid->rows * grid->columns, columns = 0;
-    for (const char *field; (field = rp_sheet_next_field(sheet));) {
-        if (!*field)
-            continue;
-        double *grown = rp_grow(grid->values, used + columns, &grid->capacity, sizeof *grown);
-        if (!grown)
-            return rp_fail_memory(error);
-        grid->values = grown;
-        RP_TRY(rp_sheet_number(sheet, field, &grid->values[used + columns++], error));
-    }
-    if (grid->rows && columns != grid->columns)
-        return rp_fail_line(error, sheet->line,
-                            "%zu number%s, where the rows above have %zu; make the rows equal, with a point "
-                            "for decimals",
-                            columns, rp_plural(columns), grid->columns);
-    grid->columns = columns;
-    grid->rows++;
-    return RP_OK;
-}
-
-int rp_grid_parse(char *text, rp_grid *grid, rp_error *error) {
-    rp_sheet sheet = {.rest = text};
-    while (rp_sheet_next_row(&sheet)) {
-        if (!grid->rows && (sheet.is_comment || rp_sheet_row_is_words(&sheet))) {
-            for (int i = 0; i < RP_COUNT(grid->names); i++)
-                grid->names[i] = rp_sheet_next_field(&sheet);
-        } else if (!sheet.is_comment) {
-            RP_TRY(rp_grid_add_row(grid, &sheet, error));
+rp_header rp_sheet_read_header(rp_sheet *sheet, const char *const *roles, int count) {
+    rp_header header = {.line = sheet->line, .may_be_prose = sheet->is_comment || sheet->separator == ' '};
+    for (int role = 0; role < RP_MAX_ROLES; role++)
+        header.columns[role] = -1;
+    const char *field;
+    for (int index = 0; (field = rp_sheet_next_field(sheet)); index++) {
+        header.fields += *field != '\0';
+        for (int role = 0; role < count; role++) {
+            int rank = rp_choice_index(roles[role], field);
+            header.known += rank >= 0;
+            if (rank == 0 || (rank > 0 && header.columns[role] < 0))
+                header.columns[role] = index;
         }
     }
-    return grid->rows ? RP_OK : rp_fail(error, RP_ERROR_INVALID, "the file holds no numbers; check the path");
+    if (header.known >= 2 && !header.may_be_prose)
+        sheet->usual = sheet->separator;
+    return header;
+}
+
+static bool is_surely_header(const rp_header *header) {
+    return header->known && (!header->may_be_prose || header->known == header->fields);
+}
+
+bool rp_header_outranks(const rp_header *later, const rp_header *earlier) {
+    return is_surely_header(later) || (later->known && !is_surely_header(earlier));
+}
+
+bool rp_header_fits(const rp_header *header, const rp_sheet *sheet) {
+    return is_surely_header(header) || (header->known && header->fields == rp_sheet_count_fields(sheet));
+}
+
+bool rp_sheet_row_is_preamble(const rp_sheet *sheet, const rp_header *header) {
+    /* Below a header, a row may well begin with a note. Only a row of units has no digit. */
+    bool headed = header->known >= 2 && rp_header_fits(header, sheet) && strpbrk(sheet->row, digits);
+    return sheet->is_comment || (rp_sheet_row_is_words(sheet) && !headed);
 }

@@ -119,7 +119,7 @@ char *rp_yaml_repair(const char *text, rp_yaml_dialect dialect) {
         const char *start = text, *end = text + strcspn(text, "\n");
         for (; is_blank(*text); text++)
             rp_text_add(&out, "    ", *text == '\t' ? 4 : 1);
-        if (starts_with(text, "%YAML"))
+        if (starts_with(text, "%YAML") || starts_with(text, "// "))
             text = end;
         if (dialect == RP_YAML_CALIBRATION)
             copy_calibration(&out, text, end);
