@@ -1,0 +1,68 @@
+/* Lenses, stereo pairs and homographies, as YAML, JSON, INI and plain text. */
+#include "formats/homography.h"
+#include "formats/lens.h"
+#include "text_files.h"
+
+#define K "[536, 0, 342.3, 0, 535, 235.6, 0, 0, 1]"
+#define D "[-0.266, -0.039, 0.0018, -0.0003, 0.238]"
+
+void make_seeds(void) {
+    static const char *const texts[] = {
+        "1 0.1 5\n0 1 -3\n1e-4 0 1\n",
+        "[[ 1.  0.  5.]\n [ 0.  1. -3.]]\n",
+        ("[image]\nwidth\n640\nheight\n480\n[stereo/left]\ncamera matrix\n536 0 342\n0 535 235\n0 0 1\n"
+         "distortion\n-0.2 0.1 0 0 0\nrectification\n1 0 0\n0 1 0\n0 0 1\n"
+         "projection\n500 0 320 -40\n0 501 240 0\n0 0 1 0\n[externals]\ntranslation\n0 0 0\n"),
+#ifdef RP_HAVE_YAML
+        ("%YAML:1.0\n---\nimage_width:640\nimage_height: 480\ncamera_matrix: !!opencv-matrix\n\trows: 3\n"
+         "\tcols: 3\n\tdt: d\n\tdata:" K "\n---\ndistCoeffs: {rows:5, cols:1, data:" D "} # note\n"),
+        "{\n// note\n\"mtx\": [[536,0,342],[0,535,235],[0,0,1]], \"dist\": [" D "], \"fisheye_model\": 0}",
+        "M1: " K "\nM2: " K "\nD1: " D "\nD2: []\nR: [0.01, 0.035, -0.02]\nT: [-83.6, 1, 1.3]\n",
+        ("cameras:\n- {name: left, K: " K ", D: [], R: [0, 0, 1], P: " K "}\n- {name: b, K: " K "}\n"),
+        ("cam0: &lens\n  camera_model: pinhole\n  distortion_model: equidistant\n  name: left\n"
+         "  intrinsics: [300, 301, 320, 240]\n  distortion_coeffs: [0.01, 0.001, 0, 0]\n"
+         "  resolution: [640, 480]\ncam1:\n  <<: *lens\n  name: right\n  T_cn_cnm1:\n  - [1, 0, 0, -0.1]\n"
+         "  - [0, 1, 0, 0]\n  - [0, 0, 1, 0]\n  - [0, 0, 0, 1]\n"),
+        "output_size: {width: 64, height: 48}\nH: [[1, 0, 5], [0, 1, -3], [0, 0, 1]]\n",
+#endif
+    };
+    add_text_seeds(texts, RP_COUNT(texts));
+}
+
+static int read_lens(const char *path, bool rectify, rp_text *result, rp_error *error) {
+    rp_lens_request request = {path, .camera = "left", .width = 640, .height = 480, .rectify = rectify};
+    rp_lens lens;
+    RP_TRY(rp_lens_read(&request, &lens, error));
+    require(lens.matrix[0] > 0 && lens.matrix[4] > 0 && lens.new_matrix[0] > 0 && lens.new_matrix[4] > 0,
+            "a focal length is not above zero");
+    require(fabs(rp_matrix_determinant(lens.rotation) - 1) < 0.02, "the rotation is none");
+    add_finite(result, lens.matrix, 9);
+    add_finite(result, lens.distortion, 8);
+    add_finite(result, lens.rotation, 9);
+    add_finite(result, lens.new_matrix, 9);
+    return RP_OK;
+}
+
+static int read_for_undistort(const char *path, rp_text *result, rp_error *error) {
+    return read_lens(path, false, result, error);
+}
+
+static int read_for_rectify(const char *path, rp_text *result, rp_error *error) {
+    return read_lens(path, true, result, error);
+}
+
+static int read_for_warp(const char *path, rp_text *result, rp_error *error) {
+    rp_homography homography;
+    RP_TRY(rp_homography_read(path, &homography, error));
+    double inverse[9];
+    require(rp_matrix_invert(homography.matrix, inverse), "the homography is singular");
+    add_finite(result, homography.matrix, 9);
+    return RP_OK;
+}
+
+bool try_input(const char *bytes, size_t size) {
+    bool is_lens = try_text_file(read_for_undistort, bytes, size);
+    if (is_lens)
+        try_text_file(read_for_rectify, bytes, size);
+    return try_text_file(read_for_warp, bytes, size) || is_lens;
+}
