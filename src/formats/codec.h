@@ -36,15 +36,30 @@ struct rp_codec {
     /* The image has passed `check`, and the options hold no defaults. */
     int (*write)(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
                  rp_error *error);
+    /* Optional, for a format that compresses: refuses what it cannot do. */
+    int (*check_compression)(rp_compression compression, rp_error *error);
+    bool carries_tags; /* `write` uses the options' origin */
+
+    /* In a build without the codec's library, the message that says so. Nothing else is then set. */
+    const char *lacks;
 };
 
-/* The format whose signature starts the file, or NULL. Then `foreign` names the kind, if we know it. */
-const rp_format *rp_format_of_content(const uint8_t *start, size_t size, const char **foreign);
-/* Names the kind of image that the extension promises, if it is one that we cannot read; else NULL. */
-const char *rp_foreign_kind_of_path(const char *path);
+/* The format whose signature starts the file, or NULL. */
+const rp_format *rp_format_of_content(const uint8_t *start, size_t size);
+/* Without the dot; empty if there is none. */
+const char *rp_extension_of(const char *path);
+
+/* A kind of file that we know of but cannot read. */
+typedef struct rp_foreign_kind {
+    const char *name, *remedy;
+} rp_foreign_kind;
+
 /* Many of these have a TIFF's signature, and a preview as their first page. */
-extern const char rp_camera_raw_kind[];
-int rp_refuse_foreign(const char *kind, rp_error *error);
+extern const rp_foreign_kind rp_camera_raw;
+/* Both give NULL for what they do not know. */
+const rp_foreign_kind *rp_foreign_kind_of_content(const uint8_t *start, size_t size);
+const rp_foreign_kind *rp_foreign_kind_of_extension(const char *extension);
+int rp_refuse_foreign(const rp_foreign_kind *kind, rp_error *error);
 
 /* Checks a header's size against the limits, and fills the reader's info. `bits` over 16 need RP_F32. */
 int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
@@ -59,6 +74,7 @@ typedef struct rp_stored_rows {
     rp_unpacker *unpack;
 } rp_stored_rows;
 
+int rp_read_exactly(int descriptor, int64_t offset, void *bytes, size_t size, rp_error *error);
 /* Fills every row of `into`. Rows that need no unpacking go from the file straight to their place. */
 int rp_read_stored_rows(const rp_reader *reader, const rp_stored_rows *rows, const rp_image *into,
                         rp_error *error);
@@ -66,6 +82,8 @@ int rp_read_stored_rows(const rp_reader *reader, const rp_stored_rows *rows, con
 int rp_write_rows_big_endian(const rp_new_file *file, const rp_image *image, rp_error *error);
 /* How many rows make a block that stays in the cache and is still worth a system call. At least 1. */
 int rp_rows_per_block(size_t row_bytes, int height);
+/* Copies `count` samples that lie so many bytes apart, as between planes and pixels. */
+void rp_copy_spaced(const void *from, size_t from_step, void *to, size_t to_step, size_t count, rp_type type);
 /* Unpacks a row that a decoder left, at one or two bytes a sample, at the start of its own memory. */
 void rp_unpack_in_place(rp_unpacker *unpack, size_t sample_bytes, uint16_t *row, size_t count);
 

@@ -8,7 +8,7 @@
 enum { DEFAULT_QUALITY = 95 };
 
 static const rp_format *const formats[] = {&rp_format_png, &rp_format_tiff, &rp_format_jpeg, &rp_format_pnm,
-                                           &rp_format_raw};
+                                           &rp_format_npy, &rp_format_raw,  &rp_format_fits};
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 
@@ -17,31 +17,13 @@ static const struct {
     size_t size;
     const rp_format *format;
 } signatures[] = {
-    {SIGNATURE("\x89PNG"), &rp_format_png}, {SIGNATURE("\xff\xd8\xff"), &rp_format_jpeg},
-    {SIGNATURE("II*\0"), &rp_format_tiff},  {SIGNATURE("MM\0*"), &rp_format_tiff},
-    {SIGNATURE("II+\0"), &rp_format_tiff},  {SIGNATURE("MM\0+"), &rp_format_tiff},
-    {SIGNATURE("P1"), &rp_format_pnm},      {SIGNATURE("P2"), &rp_format_pnm},
-    {SIGNATURE("P3"), &rp_format_pnm},      {SIGNATURE("P4"), &rp_format_pnm},
-    {SIGNATURE("P5"), &rp_format_pnm},      {SIGNATURE("P6"), &rp_format_pnm},
-};
-
-const char rp_camera_raw_kind[] = "DNG and other camera raw";
-
-/* Images that we know of but cannot read. */
-static const struct {
-    const char *name, *extensions, *signature;
-} foreign_kinds[] = {
-    {rp_camera_raw_kind, "dng|cr2|cr3|nef|nrw|arw|raf|orf|rw2|pef|srw|3fr|iiq", NULL},
-    {"FITS", "fits|fit|fts", "SIMPLE  ="},
-    {"BMP", "bmp", "BM"},
-    {"GIF", "gif", "GIF8"},
-    {"OpenEXR", "exr", "v/1\x01"},
-    {"PAM", "pam", "P7\n"},
-    {"PFM", "pfm", NULL},
-    {"WebP", "webp", NULL},
-    {"HEIF and AVIF", "heic|heif|avif", NULL},
-    {"JPEG 2000", "jp2|j2k", NULL},
-    {"JPEG XL", "jxl", NULL},
+    {SIGNATURE("\x89PNG"), &rp_format_png},   {SIGNATURE("\xff\xd8\xff"), &rp_format_jpeg},
+    {SIGNATURE("II*\0"), &rp_format_tiff},    {SIGNATURE("MM\0*"), &rp_format_tiff},
+    {SIGNATURE("II+\0"), &rp_format_tiff},    {SIGNATURE("MM\0+"), &rp_format_tiff},
+    {SIGNATURE("P1"), &rp_format_pnm},        {SIGNATURE("P2"), &rp_format_pnm},
+    {SIGNATURE("P3"), &rp_format_pnm},        {SIGNATURE("P4"), &rp_format_pnm},
+    {SIGNATURE("P5"), &rp_format_pnm},        {SIGNATURE("P6"), &rp_format_pnm},
+    {SIGNATURE("\x93NUMPY"), &rp_format_npy}, {SIGNATURE("SIMPLE  ="), &rp_format_fits},
 };
 
 const rp_format *rp_format_find(const char *name) {
@@ -51,41 +33,29 @@ const rp_format *rp_format_find(const char *name) {
     return NULL;
 }
 
-static const char *extension_of(const char *path) {
+const char *rp_extension_of(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? dot + 1 : "";
 }
 
 const rp_format *rp_format_of_path(const char *path) {
-    return rp_format_find(extension_of(path));
-}
-
-const char *rp_foreign_kind_of_path(const char *path) {
-    for (int i = 0; i < RP_COUNT(foreign_kinds); i++)
-        if (rp_choice_index(foreign_kinds[i].extensions, extension_of(path)) >= 0)
-            return foreign_kinds[i].name;
-    return NULL;
+    return rp_format_find(rp_extension_of(path));
 }
 
 bool rp_is_image_path(const char *path) {
-    return rp_format_of_path(path) || rp_foreign_kind_of_path(path);
+    const rp_format *format = rp_format_of_path(path);
+    if (format == &rp_format_npy) {
+        size_t stem = strlen(path) - strlen(".npy");
+        return stem > 0 && strchr("0123456789", path[stem - 1]);
+    }
+    return format || rp_foreign_kind_of_extension(rp_extension_of(path));
 }
 
-const rp_format *rp_format_of_content(const uint8_t *start, size_t size, const char **foreign) {
-    *foreign = NULL;
+const rp_format *rp_format_of_content(const uint8_t *start, size_t size) {
     for (int i = 0; i < RP_COUNT(signatures); i++)
         if (size >= signatures[i].size && memcmp(start, signatures[i].bytes, signatures[i].size) == 0)
             return signatures[i].format;
-    for (int i = 0; i < RP_COUNT(foreign_kinds); i++) {
-        const char *signature = foreign_kinds[i].signature;
-        if (signature && size >= strlen(signature) && memcmp(start, signature, strlen(signature)) == 0)
-            *foreign = foreign_kinds[i].name;
-    }
     return NULL;
-}
-
-int rp_refuse_foreign(const char *kind, rp_error *error) {
-    return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s files cannot be read; convert it to TIFF or PNG", kind);
 }
 
 const char *rp_format_extension(const rp_format *format, const rp_layout *layout) {
@@ -106,17 +76,36 @@ int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *lay
 
 int rp_format_check(const rp_format *format, const rp_layout *layout, rp_error *error) {
     RP_TRY(rp_check_size(layout->width, layout->height, layout->channels, error));
+    if (format->codec->lacks)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s", format->codec->lacks);
     return format->codec->check ? format->codec->check(layout, error) : RP_OK;
+}
+
+bool rp_format_compresses(const rp_format *format) {
+    return format == &rp_format_png || format->codec->check_compression;
+}
+
+int rp_format_check_compression(const rp_format *format, rp_compression compression, rp_error *error) {
+    if (format == &rp_format_png && compression == RP_COMPRESSION_ZSTD)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "PNG cannot be compressed with zstd; use --format tif, or --compression fast or best");
+    return format->codec->check_compression ? format->codec->check_compression(compression, error) : RP_OK;
+}
+
+bool rp_format_carries_tags(const rp_format *format) {
+    return format->codec->carries_tags;
 }
 
 int rp_write_image(const char *path, const rp_format *format, const rp_image *image,
                    const rp_write_options *options, rp_error *error) {
+    rp_write_options chosen = options ? *options : (rp_write_options){0};
     int status = rp_format_check(format, &image->layout, error);
+    if (status == RP_OK)
+        status = rp_format_check_compression(format, chosen.compression, error);
     if (status != RP_OK) {
         rp_error_prepend(error, "%s: ", path);
         return status;
     }
-    rp_write_options chosen = options ? *options : (rp_write_options){0};
     if (chosen.quality == 0)
         chosen.quality = DEFAULT_QUALITY;
 

@@ -52,7 +52,8 @@ static int explain(j_common_ptr library, const jpeg_job *job) {
     case JERR_BAD_PRECISION:
         return refuse_precision(library->err->msg_parm.i[0], job->error);
     case JERR_SOF_UNSUPPORTED:
-        return rp_refuse_foreign("lossless and hierarchical JPEG", job->error);
+        return rp_refuse_foreign(
+            &(rp_foreign_kind){"lossless and hierarchical JPEG", "convert it to TIFF or PNG"}, job->error);
     default:
         return rp_fail(job->error, RP_ERROR_DATA, "damaged JPEG: %s", message);
     }

@@ -1,4 +1,4 @@
-#include "formats/npy.h"
+#include "formats/npy_header.h"
 
 #include "formats/sheet.h"
 
@@ -7,13 +7,6 @@
 #include <string.h>
 
 enum { SIGNATURE_BYTES = 6, MAX_HEADER_BYTES = 65535, MAX_GRID_VALUES = 1 << 24 };
-
-typedef struct npy_header {
-    char kind; /* NumPy's letter: f, i, u or b */
-    size_t item_bytes;
-    bool big_endian, fortran_order;
-    rp_npy_shape shape;
-} npy_header;
 
 static bool read_signature(FILE *stream) {
     char start[SIGNATURE_BYTES];
@@ -50,15 +43,18 @@ static const char *value_of(const char *dictionary, const char *key) {
     return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ") : "";
 }
 
-static int parse_type(const char *type, npy_header *header, rp_error *error) {
+static int parse_type(const char *type, rp_npy_header *header, rp_error *error) {
     int length = (int)strcspn(type, "'\"");
-    header->big_endian = *type == '>';
-    if (length == 3 && strchr("<>|=", *type)) {
-        header->kind = type[1];
-        header->item_bytes = type[2] - '0';
-        if (strchr("fiub", type[1]) && strchr(type[1] == 'f' ? "248" : "1248", type[2]))
+    if (length == 3 && strchr("<>|=", *type) && strchr("1248", type[2])) {
+        header->type = (rp_number_type){type[1], type[2] - '0', *type == '>'};
+        if (rp_number_unpacker(header->type))
             return RP_OK;
     }
+    if (length >= 2 && type[1] == 'O')
+        return rp_fail(
+            error, RP_ERROR_UNSUPPORTED,
+            "its type '%.2s' means pickled Python objects, which are never loaded; save an array of numbers",
+            type);
     return rp_fail(error, RP_ERROR_UNSUPPORTED,
                    "its type '%.*s' is not a plain integer or float; save array.astype(float) instead",
                    length < 20 ? length : 20, type);
@@ -82,14 +78,7 @@ static int parse_shape(const char *text, rp_npy_shape *shape, rp_error *error) {
     return RP_OK;
 }
 
-static uint64_t assemble(const uint8_t *bytes, size_t count, bool big_endian) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < count; i++)
-        bits = bits << 8 | bytes[big_endian ? i : count - 1 - i];
-    return bits;
-}
-
-static int read_header(FILE *stream, npy_header *header, rp_error *error) {
+int rp_npy_read_header(FILE *stream, rp_npy_header *header, rp_error *error) {
     uint8_t version[2], length_bytes[4];
     if (!read_signature(stream))
         return rp_fail(error, RP_ERROR_INVALID, "this is not a .npy file; save one array with numpy.save");
@@ -99,7 +88,8 @@ static int read_header(FILE *stream, npy_header *header, rp_error *error) {
         return rp_fail(error, RP_ERROR_UNSUPPORTED, ".npy version %d is not supported; save it as 1, 2 or 3",
                        version[0]);
     size_t width = version[0] == 1 ? 2 : 4;
-    size_t length = fread(length_bytes, width, 1, stream) == 1 ? assemble(length_bytes, width, false) : 0;
+    size_t length =
+        fread(length_bytes, width, 1, stream) == 1 ? rp_unsigned_at(length_bytes, width, false) : 0;
     char text[MAX_HEADER_BYTES + 1];
     if (!length || length > MAX_HEADER_BYTES || fread(text, length, 1, stream) != 1)
         return fail_damaged("header", error);
@@ -112,35 +102,6 @@ static int read_header(FILE *stream, npy_header *header, rp_error *error) {
     return parse_shape(value_of(text, "shape"), &header->shape, error);
 }
 
-static double decode_half(uint64_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31)
-        size = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -size : size;
-}
-
-static double decode(const npy_header *header, const uint8_t *bytes) {
-    uint64_t bits = assemble(bytes, header->item_bytes, header->big_endian);
-    if (header->kind == 'i') {
-        uint64_t sign = header->item_bytes ? UINT64_C(1) << (8 * header->item_bytes - 1) : 0;
-        return (double)(int64_t)((bits ^ sign) - sign);
-    }
-    if (header->kind != 'f')
-        return (double)bits;
-    if (header->item_bytes == 2)
-        return decode_half(bits);
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    return header->item_bytes == 4 ? narrow.value : wide.value;
-}
-
 static size_t c_position(const rp_npy_shape *shape, size_t fortran_position) {
     size_t position = 0;
     for (int i = 0; i < shape->rank; i++) {
@@ -150,17 +111,17 @@ static size_t c_position(const rp_npy_shape *shape, size_t fortran_position) {
     return position;
 }
 
-static int read_values(FILE *stream, const npy_header *header, bool as_floats, void *values,
+static int read_values(FILE *stream, const rp_npy_header *header, bool as_floats, void *values,
                        rp_error *error) {
     enum { BLOCK = 4096 };
     uint8_t block[BLOCK * sizeof(double)];
     for (size_t done = 0; done < header->shape.count; done += BLOCK) {
         size_t count = header->shape.count - done < BLOCK ? header->shape.count - done : BLOCK;
-        if (fread(block, header->item_bytes, count, stream) != count)
+        if (fread(block, header->type.bytes, count, stream) != count)
             return fail_damaged("data", error);
         for (size_t i = 0; i < count; i++) {
             size_t position = header->fortran_order ? c_position(&header->shape, done + i) : done + i;
-            double value = decode(header, block + i * header->item_bytes);
+            double value = rp_number_value(header->type, block + i * header->type.bytes);
             if (as_floats)
                 ((float *)values)[position] = (float)value;
             else
@@ -172,14 +133,14 @@ static int read_values(FILE *stream, const npy_header *header, bool as_floats, v
 
 static int read_stream(FILE *stream, int64_t size, size_t limit, bool as_floats, rp_npy_shape *shape,
                        void **values, rp_error *error) {
-    npy_header header;
-    RP_TRY(read_header(stream, &header, error));
+    rp_npy_header header;
+    RP_TRY(rp_npy_read_header(stream, &header, error));
     *shape = header.shape;
     if (shape->count > limit)
         return rp_fail(error, RP_ERROR_INVALID,
                        "its shape is %s, but at most %zu values fit here; check the path",
                        rp_npy_describe(shape).text, limit);
-    if (shape->count > (size - ftello(stream)) / header.item_bytes)
+    if (shape->count > (size - ftello(stream)) / header.type.bytes)
         return fail_damaged("data", error);
     *values = calloc(shape->count + 1, as_floats ? sizeof(float) : sizeof(double));
     return *values ? read_values(stream, &header, as_floats, *values, error) : rp_fail_memory(error);

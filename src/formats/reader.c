@@ -75,17 +75,20 @@ static int open_as(rp_reader *reader, const rp_format *format, const rp_camera_o
                    rp_error *error) {
     close_codec(reader);
     reader->info.format = format;
+    if (format->codec->lacks)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s", format->codec->lacks);
     reader->state = calloc(1, format->codec->state_size);
     return reader->state ? format->codec->open(reader, camera, error) : rp_fail_memory(error);
 }
 
 static int open_by_content(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    uint8_t start[16];
+    uint8_t start[32];
     ssize_t size = pread(fileno(reader->stream), start, sizeof start, 0);
     if (size < 0)
         return rp_fail_read(errno, error);
-    const char *foreign_content, *foreign_name = rp_foreign_kind_of_path(reader->path);
-    const rp_format *by_content = rp_format_of_content(start, size, &foreign_content);
+    const rp_foreign_kind *foreign_content = rp_foreign_kind_of_content(start, size);
+    const rp_foreign_kind *foreign_name = rp_foreign_kind_of_extension(rp_extension_of(reader->path));
+    const rp_format *by_content = foreign_content ? NULL : rp_format_of_content(start, size);
     const rp_format *by_name = rp_format_of_path(reader->path);
 
     /* Headerless samples can begin like any signature, so a size that fits the file comes first. */
@@ -94,17 +97,20 @@ static int open_by_content(rp_reader *reader, const rp_camera_options *camera, r
         rp_error ignored;
         if (status != RP_OK && by_content && open_as(reader, by_content, camera, &ignored) == RP_OK)
             return RP_OK;
+        if (status != RP_OK && foreign_content == &rp_camera_raw) /* some cameras call theirs .raw */
+            return rp_refuse_foreign(foreign_content, error);
         return status;
     }
-    if (by_content && !(by_content == &rp_format_tiff && foreign_name == rp_camera_raw_kind))
+    if (by_content && !(by_content == &rp_format_tiff && foreign_name == &rp_camera_raw))
         return open_as(reader, by_content, camera, error);
     if (foreign_content || foreign_name)
         return rp_refuse_foreign(foreign_content ? foreign_content : foreign_name, error);
     if (by_name)
         return rp_fail(error, RP_ERROR_DATA,
                        "the file is damaged, or is not the %s image that its name promises", by_name->name);
-    return rp_fail(error, RP_ERROR_INVALID,
-                   "this is not a PNG, TIFF, JPEG or PNM file; if it is headerless, give --size WxH");
+    return rp_fail(
+        error, RP_ERROR_INVALID,
+        "this is not a PNG, TIFF, JPEG, PNM, FITS or .npy file; if it is headerless, give --size WxH");
 }
 
 int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader **reader, rp_error *error) {

@@ -26,7 +26,7 @@ static int list_rows(const rp_image *image, int first, struct iovec parts[ROWS_P
     return count;
 }
 
-static int read_exactly(int descriptor, int64_t offset, void *bytes, size_t size, rp_error *error) {
+int rp_read_exactly(int descriptor, int64_t offset, void *bytes, size_t size, rp_error *error) {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(descriptor, (char *)bytes + done, size - done, offset + (int64_t)done);
         if (got > 0)
@@ -40,12 +40,13 @@ static int read_exactly(int descriptor, int64_t offset, void *bytes, size_t size
 static int read_straight(int descriptor, int64_t offset, const rp_image *into, rp_error *error) {
     int64_t row_bytes = rp_layout_row_bytes(&into->layout);
     if (into->pitch == (size_t)row_bytes)
-        return read_exactly(descriptor, offset, into->data, row_bytes * into->layout.height, error);
+        return rp_read_exactly(descriptor, offset, into->data, row_bytes * into->layout.height, error);
     for (int y = 0; y < into->layout.height;) {
         struct iovec parts[ROWS_PER_CALL];
         ssize_t got = preadv(descriptor, parts, list_rows(into, y, parts), offset + y * row_bytes);
         if (got < row_bytes) /* a plain read gets further, or finds out why not */
-            RP_TRY(read_exactly(descriptor, offset + y * row_bytes, rp_image_row(into, y), row_bytes, error));
+            RP_TRY(
+                rp_read_exactly(descriptor, offset + y * row_bytes, rp_image_row(into, y), row_bytes, error));
         y += got < row_bytes ? 1 : got / row_bytes;
     }
     return RP_OK;
@@ -66,8 +67,8 @@ int rp_read_stored_rows(const rp_reader *reader, const rp_stored_rows *rows, con
     int status = RP_OK;
     for (int y = 0; y < height && status == RP_OK; y += step) {
         int count = height - y < step ? height - y : step;
-        status = read_exactly(descriptor, rows->offset + (int64_t)(y * rows->stride), block,
-                              (count - 1) * rows->stride + rows->row_bytes, error);
+        status = rp_read_exactly(descriptor, rows->offset + (int64_t)(y * rows->stride), block,
+                                 (count - 1) * rows->stride + rows->row_bytes, error);
         for (int i = 0; i < count && status == RP_OK; i++)
             rows->unpack(block + i * rows->stride, rp_image_row(into, y + i), samples);
     }
@@ -84,6 +85,24 @@ void rp_unpack_in_place(rp_unpacker *unpack, size_t sample_bytes, uint16_t *row,
         memcpy(piece, (uint8_t *)row + count * sample_bytes, length * sample_bytes);
         unpack(piece, row + count, length);
     }
+}
+
+static inline void copy_spaced(const char *restrict from, size_t from_step, char *restrict to, size_t to_step,
+                               size_t count, size_t bytes) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, bytes);
+}
+
+void rp_copy_spaced(const void *from, size_t from_step, void *to, size_t to_step, size_t count,
+                    rp_type type) {
+    if (from_step == type && to_step == type)
+        memcpy(to, from, count * type);
+    else if (type == RP_U8)
+        copy_spaced(from, from_step, to, to_step, count, RP_U8);
+    else if (type == RP_U16)
+        copy_spaced(from, from_step, to, to_step, count, RP_U16);
+    else
+        copy_spaced(from, from_step, to, to_step, count, RP_F32);
 }
 
 int rp_write_rows(int descriptor, const char *name, const rp_image *image, rp_error *error) {

@@ -4,8 +4,6 @@
 #ifdef RP_HAVE_TIFF
 #include "formats/tiff_parts.h"
 
-enum { PHOTOMETRIC_SENSOR_MOSAIC = 32803, PHOTOMETRIC_LINEAR_RAW = 34892 };
-
 typedef struct tiff_reader {
     rp_tiff_file file;
     rp_tiff_page page;
@@ -15,18 +13,6 @@ typedef struct tiff_reader {
 static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t otherwise) {
     TIFFGetField(tiff, tag, &otherwise);
     return otherwise;
-}
-
-/* The version tag alone proves nothing: some multispectral cameras put it on plain images. */
-static bool is_camera_raw(TIFF *tiff) {
-    uint8_t *version;
-    uint16_t photometric = short_field(tiff, TIFFTAG_PHOTOMETRIC, 0), child_count;
-    uint64_t *children;
-    bool has_children = TIFFGetField(tiff, TIFFTAG_SUBIFD, &child_count, &children);
-    if (!TIFFGetField(tiff, TIFFTAG_DNGVERSION, &version))
-        return has_children && rp_tiff_is_preview(tiff);
-    return has_children || rp_tiff_is_preview(tiff) || photometric == PHOTOMETRIC_SENSOR_MOSAIC ||
-           photometric == PHOTOMETRIC_LINEAR_RAW;
 }
 
 static int check_samples(const rp_tiff_page *page, rp_error *error) {
@@ -132,6 +118,9 @@ static int describe_page(rp_reader *reader, rp_error *error) {
     page->planar = page->samples > 1 && short_field(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     if (page->sample_format == SAMPLEFORMAT_VOID)
         page->sample_format = SAMPLEFORMAT_UINT;
+    if (page->compression == COMPRESSION_JPEG && page->bits > 8)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "TIFF with %d-bit JPEG cannot be read; save it uncompressed or with LZW", page->bits);
     if (!TIFFIsCODECConfigured(page->compression))
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "this libtiff lacks compression %d; save the file uncompressed or with LZW",
@@ -151,6 +140,11 @@ static int64_t count_pages(rp_reader *reader) {
     return state->page_count;
 }
 
+uint64_t rp_tiff_page_offset(const rp_reader *reader) {
+    const tiff_reader *state = reader->state;
+    return state->page.shift ? 0 : TIFFCurrentDirOffset(state->file.tiff);
+}
+
 static int stop_listening(int status) {
     rp_tiff_listen(NULL);
     return status;
@@ -162,24 +156,24 @@ static int seek_page(rp_reader *reader, int64_t page, rp_error *error) {
     if (pages.count == 0)
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "the file holds only thumbnails; export the full image");
     if (pages.offset == 0)
-        return rp_fail(
-            error, RP_ERROR_DATA,
-            "the list of pages breaks off here, so this page and any after it are lost; the file "
-            "is truncated or damaged, or is an ImageJ stack over 4 GB, which needs saving as BigTIFF");
+        return rp_fail(error, RP_ERROR_DATA,
+                       "the list of pages breaks off here, so this page and any after it are lost; the file "
+                       "is truncated or damaged");
     /* Once it has read a page, some libtiffs walk the whole list at every jump; h opens without one. */
     rp_tiff_close(&state->file);
     bool reached = rp_tiff_open(&state->file, fileno(reader->stream), "rch") &&
                    TIFFSetSubDirectory(state->file.tiff, pages.offset) && !state->file.hit_end;
-    return stop_listening(reached ? describe_page(reader, error) : rp_tiff_fail_read(&state->file, error));
+    int status = reached ? describe_page(reader, error) : rp_tiff_fail_read(&state->file, error);
+    state->page.shift = pages.shift;
+    return stop_listening(status);
 }
 
 static int open_first_page(rp_reader *reader, rp_error *error) {
     tiff_reader *state = reader->state;
+    RP_TRY(rp_tiff_screen(reader, error));
     /* With c, libtiff does not chop a large strip into many small reads. */
     if (!rp_tiff_open(&state->file, fileno(reader->stream), "rc") || state->file.hit_end)
         return rp_tiff_fail_read(&state->file, error);
-    if (is_camera_raw(state->file.tiff))
-        return rp_refuse_foreign(rp_camera_raw_kind, error);
     return rp_tiff_is_preview(state->file.tiff) ? seek_page(reader, 0, error) : describe_page(reader, error);
 }
 
@@ -207,22 +201,14 @@ static const rp_codec codec = {
     .page_count = count_pages,
     .seek = seek_page,
     .write = rp_tiff_write,
+    .check_compression = rp_tiff_check_compression,
+    .carries_tags = true,
 };
 
 #else
 
-static int refuse_layout(const rp_layout *layout, rp_error *error) {
-    (void)layout;
-    return rp_fail(error, RP_ERROR_UNSUPPORTED,
-                   "this build has no TIFF support; install libtiff-dev and build again, or use PNG");
-}
-
-static int refuse_file(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
-    return refuse_layout(&reader->info.layout, error);
-}
-
-static const rp_codec codec = {.state_size = 1, .open = refuse_file, .check = refuse_layout};
+static const rp_codec codec = {
+    .lacks = "this build has no TIFF support; install libtiff-dev and build again, or use PNG"};
 
 #endif
 

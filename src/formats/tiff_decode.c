@@ -2,11 +2,10 @@
 #include "formats/codec.h"
 
 #ifdef RP_HAVE_TIFF
+#include "formats/numbers.h"
 #include "formats/tiff_parts.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct decoder {
     rp_tiff_file *file;
@@ -53,49 +52,12 @@ static void unpack_integers(const rp_tiff_page *page, const uint8_t *from, uint1
     }
 }
 
-static float from_half(uint16_t half) {
-    int exponent = half >> 10 & 31, fraction = half & 1023;
-    float size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                 : exponent == 0 ? (float)fraction * 0x1p-24f
-                                 : (float)(fraction + 1024) * 0x1p-25f * (float)(1 << exponent);
-    return half & 0x8000 ? -size : size;
-}
-
-static inline void unpack_wide_integers(const uint8_t *restrict from, float *restrict to, size_t count,
-                                        size_t bytes, bool is_signed) {
-    size_t spare_bits = 64 - 8 * bytes;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t stored = 0;
-        memcpy(&stored, from + i * bytes, bytes);
-        to[i] = is_signed ? (float)((int64_t)(stored << spare_bits) >> spare_bits) : (float)stored;
-    }
-}
-
-/* A block's rows are aligned for their samples. */
-static void unpack_floats(const rp_tiff_page *page, const void *from, float *to, size_t count) {
-    bool is_signed = page->sample_format == SAMPLEFORMAT_INT;
-    if (page->sample_format != SAMPLEFORMAT_IEEEFP) {
-        if (page->bits == 16) /* the common widths get loops of their own */
-            unpack_wide_integers(from, to, count, 2, is_signed);
-        else if (page->bits == 32)
-            unpack_wide_integers(from, to, count, 4, is_signed);
-        else
-            unpack_wide_integers(from, to, count, page->bits / 8, is_signed);
-    } else if (page->bits == 16) {
-        for (size_t i = 0; i < count; i++)
-            to[i] = from_half(((const uint16_t *)from)[i]);
-    } else if (page->bits == 64) {
-        for (size_t i = 0; i < count; i++)
-            to[i] = (float)((const double *)from)[i];
-    } else {
-        rp_unpack_f32le(from, to, count);
-    }
-}
-
-static inline void copy_channel(const char *restrict from, size_t from_step, char *restrict to,
-                                size_t to_step, size_t pixels, size_t bytes) {
-    for (size_t i = 0; i < pixels; i++)
-        memcpy(to + i * to_step * bytes, from + i * from_step * bytes, bytes);
+/* NULL for samples that do not fill whole bytes. */
+static rp_unpacker *number_unpacker(const rp_tiff_page *page, bool big_endian) {
+    char kind = page->sample_format == SAMPLEFORMAT_IEEEFP ? 'f'
+                : page->sample_format == SAMPLEFORMAT_INT  ? 'i'
+                                                           : 'u';
+    return page->bits % 8 ? NULL : rp_number_unpacker((rp_number_type){kind, page->bits / 8, big_endian});
 }
 
 /* Moves the line's sample `sample` of each pixel to the image's `channel`. */
@@ -109,10 +71,9 @@ static void place_channel(const decoder *job, int sample, int channel, void *to,
                 ((uint16_t *)to)[3 * i + colour] =
                     page->palette[colour][((const uint16_t *)from)[i * job->interleaved]] >>
                     page->palette_shift;
-    } else if (bytes == RP_U16) {
-        copy_channel(from, job->interleaved, (char *)to + channel * bytes, channels, pixels, RP_U16);
     } else {
-        copy_channel(from, job->interleaved, (char *)to + channel * bytes, channels, pixels, RP_F32);
+        rp_copy_spaced(from, job->interleaved * bytes, (char *)to + channel * bytes, channels * bytes, pixels,
+                       bytes);
     }
 }
 
@@ -126,7 +87,7 @@ static void place_row(const decoder *job, const uint8_t *from, int plane, void *
     if (job->into->layout.type == RP_U16)
         unpack_integers(page, from, unpacked, pixels * job->interleaved);
     else
-        unpack_floats(page, from, unpacked, pixels * job->interleaved);
+        number_unpacker(page, false)(from, unpacked, pixels * job->interleaved);
     if (page->planar)
         place_channel(job, 0, plane, to, pixels);
     else if (unpacked != to)
@@ -170,13 +131,7 @@ static rp_unpacker *plain_unpacker(TIFF *tiff, const rp_tiff_page *page) {
     if (page->compression != COMPRESSION_NONE || TIFFIsTiled(tiff) || !keeps_pixels_whole(page) ||
         page->photometric == PHOTOMETRIC_MINISWHITE || fill_order != FILLORDER_MSB2LSB)
         return NULL;
-    if (page->sample_format == SAMPLEFORMAT_UINT && page->bits == 8)
-        return rp_unpack_u8;
-    if (page->sample_format == SAMPLEFORMAT_UINT && page->bits == 16)
-        return TIFFIsBigEndian(tiff) ? rp_unpack_u16be : rp_unpack_u16le;
-    if (page->sample_format == SAMPLEFORMAT_IEEEFP && page->bits == 32 && !TIFFIsBigEndian(tiff))
-        return rp_unpack_f32le;
-    return NULL;
+    return number_unpacker(page, TIFFIsBigEndian(tiff));
 }
 
 static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unpacker *unpack,
@@ -184,7 +139,7 @@ static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unp
     TIFF *tiff = job->file->tiff;
     const rp_tiff_page *page = job->page;
     for (uint32_t y = 0, strip = 0; y < page->height;) {
-        uint64_t offset = TIFFGetStrileOffset(tiff, strip), size = 0;
+        uint64_t offset = TIFFGetStrileOffset(tiff, strip) + page->shift, size = 0;
         rp_image part = {job->into->layout, job->into->pitch, rp_image_row(job->into, (int)y)};
         if (offset > (uint64_t)reader->file.st_size)
             return rp_fail_read(0, error);
@@ -194,7 +149,7 @@ static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unp
                 return rp_tiff_fail_read(job->file, error);
             size += rows * job->block_pitch;
             y += rows;
-        } while (y < page->height && TIFFGetStrileOffset(tiff, strip) == offset + size);
+        } while (y < page->height && TIFFGetStrileOffset(tiff, strip) + page->shift == offset + size);
         part.layout.height = (int)(size / job->block_pitch);
         rp_stored_rows rows = {(int64_t)offset, job->block_pitch, job->block_pitch, unpack};
         RP_TRY(rp_read_stored_rows(reader, &rows, &part, error));
@@ -210,6 +165,10 @@ int rp_tiff_decode(const rp_reader *reader, rp_tiff_file *file, const rp_tiff_pa
     rp_unpacker *unpack = plain_unpacker(file->tiff, page);
     if (unpack)
         return read_plain_strips(reader, &job, unpack, error);
+    if (page->shift)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "this ImageJ stack lists only its first page, and has a colour table; save it as grey "
+                       "or as BigTIFF");
 
     job.block = calloc(page->block_height, job.block_pitch);
     job.line = calloc(line_samples, into->layout.type);

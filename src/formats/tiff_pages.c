@@ -18,6 +18,8 @@ typedef struct page_list {
     int64_t count;
     size_t capacity;
     bool breaks_off;
+    int64_t unlisted; /* pages whose samples follow those of the only one in the list, */
+    uint64_t spacing; /* each so many bytes after the last */
 } page_list;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -49,30 +51,59 @@ static int64_t pages_promised(TIFF *tiff) {
     return entry ? strtoll(entry + strlen(key), NULL, 10) : 0;
 }
 
+/* How many of the promised pages would fit in the file, if they followed this one. A page that was split off
+ * its stack keeps the description, but has no room behind it, or its directory there. */
+static int64_t pages_in_a_row(TIFF *tiff, int64_t promised, page_list *list) {
+    uint16_t compression = COMPRESSION_NONE;
+    uint32_t height = 0;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    uint64_t start = TIFFGetStrileOffset(tiff, 0), size = list->file.st_size;
+    list->spacing = TIFFScanlineSize64(tiff) * height;
+    if (compression != COMPRESSION_NONE || !list->spacing || start < TIFFCurrentDirOffset(tiff) ||
+        start > size)
+        return 0;
+    int64_t room = (int64_t)((size - start) / list->spacing);
+    return room < promised ? room : promised;
+}
+
 static bool walk_to_end(rp_tiff_file *file, page_list *list) {
     TIFF *tiff = file->tiff;
-    int64_t promised = list->file.st_size > UINT32_MAX ? pages_promised(tiff) : 0;
     do {
         if (!rp_tiff_is_preview(tiff) && !add_page(list, TIFFCurrentDirOffset(tiff)))
             return false;
         /* libtiff takes a link that was cut off for the end of the list. */
         if (TIFFLastDirectory(tiff))
-            return !file->hit_end && list->count >= promised;
+            return !file->hit_end;
     } while (TIFFReadDirectory(tiff));
     return false;
+}
+
+static bool find_pages(rp_tiff_file *file, page_list *list) {
+    int64_t promised = pages_promised(file->tiff);
+    int64_t in_a_row = promised > 1 ? pages_in_a_row(file->tiff, promised, list) : 0;
+    bool is_whole = walk_to_end(file, list);
+    if (list->count != 1 || in_a_row < 2)
+        return is_whole;
+    list->unlisted = in_a_row - 1;
+    return in_a_row == promised;
 }
 
 static page_list walk(const rp_reader *reader) {
     page_list list = {.file = reader->file};
     rp_tiff_file file; /* of its own, so that the reader keeps its page; D skips the strip tables */
-    list.breaks_off = !rp_tiff_open(&file, fileno(reader->stream), "rcD") || !walk_to_end(&file, &list);
+    list.breaks_off = !rp_tiff_open(&file, fileno(reader->stream), "rcD") || !find_pages(&file, &list);
     rp_tiff_close(&file);
     return list;
 }
 
 static rp_tiff_pages look_up(const page_list *list, int64_t page) {
-    bool listed = page >= 0 && page < list->count;
-    return (rp_tiff_pages){list->count + list->breaks_off, listed ? list->offsets[page] : 0};
+    rp_tiff_pages pages = {.count = list->count + list->unlisted + list->breaks_off};
+    if (page >= 0 && page < list->count + list->unlisted) {
+        pages.offset = list->offsets[list->unlisted ? 0 : page];
+        pages.shift = list->unlisted ? page * list->spacing : 0;
+    }
+    return pages;
 }
 
 static bool is_unchanged(const struct stat *a, const struct stat *b) {

@@ -6,6 +6,8 @@
 
 #include <tiffio.h>
 
+enum { PHOTOMETRIC_SENSOR_MOSAIC = 32803, PHOTOMETRIC_LINEAR_RAW = 34892 };
+
 /* tiff_file.c: libtiff on a borrowed descriptor, silent and without mapping. Must not move while open. */
 typedef struct rp_tiff_file {
     TIFF *tiff;
@@ -28,6 +30,7 @@ int rp_tiff_fail_read(const rp_tiff_file *file, rp_error *error);
 typedef struct rp_tiff_pages {
     int64_t count;   /* where the list breaks off, one unreachable page stands for the rest */
     uint64_t offset; /* of the page asked for; 0 if it is unreachable */
+    uint64_t shift;  /* an unlisted page is the one at `offset`, with its samples this much further on */
 } rp_tiff_pages;
 
 bool rp_tiff_is_preview(TIFF *tiff);
@@ -43,12 +46,23 @@ typedef struct rp_tiff_page {
     uint16_t kept[RP_MAX_CHANNELS]; /* the samples that are not alpha */
     uint16_t *palette[3];           /* libtiff's own; NULL if there is none */
     int palette_shift;
+    uint64_t shift; /* as in rp_tiff_pages */
 } rp_tiff_page;
 
 int rp_tiff_decode(const rp_reader *reader, rp_tiff_file *file, const rp_tiff_page *page,
                    const rp_image *into, rp_error *error);
 
+/* tiff_screen.c: refuses camera raw files, and sizes beyond the limits. */
+int rp_tiff_screen(const rp_reader *reader, rp_error *error);
+
+/* tiff.c: where the current page's directory is; 0 if it has none of its own. */
+uint64_t rp_tiff_page_offset(const rp_reader *reader);
+
+/* tiff_tags.c: adds to a finished file of one page. */
+int rp_tiff_carry_tags(const rp_origin *origin, const rp_new_file *output, rp_error *error);
+
 /* tiff_write.c */
+int rp_tiff_check_compression(rp_compression compression, rp_error *error);
 int rp_tiff_write(const rp_new_file *output, const rp_image *image, const rp_write_options *options,
                   rp_error *error);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FORMAT_NAMES "png|tif|jpg|pnm|raw"
+#define FORMAT_NAMES "png|tif|jpg|pnm|npy|raw|fits"
 
 static const char *last_part(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -25,14 +25,14 @@ static int find_format(const char *name, const rp_format **format, rp_error *err
 }
 
 static int classify(rp_destination *destination, rp_error *error) {
-    const char *text = destination->text, *dot = strrchr(last_part(text), '.');
+    const char *text = destination->text;
     const rp_format *implied = rp_format_of_path(text);
     if (strcmp(text, "-") == 0) {
         destination->kind = RP_TO_STREAM;
         implied = &rp_format_raw;
     } else if (implied) {
         destination->kind = RP_TO_PATTERN;
-    } else if (rp_is_image_path(text) || (dot && strcasecmp(dot, ".npy") == 0)) {
+    } else if (rp_is_image_path(text)) {
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s: cannot write this format; use one of " FORMAT_NAMES,
                        text);
     } else if (rp_path_has_placeholder(text)) {

@@ -50,10 +50,24 @@ static int parse_saves(rp_sinks *sinks, const rp_invocation *invocation, rp_erro
     return RP_OK;
 }
 
+/* Errs on the safe side: a stage counts for every camera, and for a `save` before it. */
+static unsigned find_changes(const rp_script *pipeline) {
+    unsigned changes = 0;
+    for (int i = 0; i < pipeline->count; i++) {
+        int stage = pipeline->stages[i].stage;
+        if (!rp_has_shape(stage, RP_SHAPE(OUTPUT)))
+            changes |= RP_CHANGED_VALUES;
+        if (rp_has_shape(stage, RP_SHAPE(WARP) | RP_SHAPE(PARTS) | RP_SHAPE(PICK)))
+            changes |= RP_CHANGED_PLACES;
+    }
+    return changes;
+}
+
 int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_script *pipeline, rp_error *error) {
     sinks->write_options = (rp_write_options){.quality = (int)options->quality,
                                               .overwrite = options->overwrite,
-                                              .compression = options->compression};
+                                              .compression = options->compression,
+                                              .origin.changes = find_changes(pipeline)};
     RP_TRY(parse_output(sinks, options, error));
     for (int i = 0; i < pipeline->count; i++)
         if (rp_stage_entries[pipeline->stages[i].stage].shape == RP_SHAPE_OUTPUT)
@@ -64,24 +78,62 @@ int rp_sinks_parse(rp_sinks *sinks, const rp_options *options, const rp_script *
 static const rp_destination *find_destination(const rp_sinks *sinks, const rp_layer *layer, int index) {
     if (layer->role == RP_LAYER_RESULT)
         return sinks->has_output ? &sinks->destinations[0] : NULL;
-    for (int i = 0; i < sinks->destination_count; i++)
+    for (int i = 0; layer->role == RP_LAYER_SAVED && i < sinks->destination_count; i++)
         if (sinks->destinations[i].text == layer->destinations[index])
             return &sinks->destinations[i];
     return NULL;
 }
 
-static int choose_format(const rp_sink *sink, const rp_layout *layout, const rp_format **format,
-                         rp_error *error) {
-    if (rp_destination_format(sink->destination, sink->input_format, layout, format, error) == RP_OK)
+static int name_refusal(const rp_sink *sink, int status, rp_error *error) {
+    if (status == RP_OK)
         return RP_OK;
     rp_error_prepend(error, "camera %s, to %s: ", sink->camera, sink->destination->text);
     return RP_ERROR_UNSUPPORTED;
+}
+
+static int choose_format(const rp_sink *sink, const rp_layout *layout, const rp_format **format,
+                         rp_error *error) {
+    return name_refusal(
+        sink, rp_destination_format(sink->destination, sink->input_format, layout, format, error), error);
+}
+
+static int check_compression(const rp_sinks *sinks, const rp_sink *sink, const rp_format *format,
+                             rp_error *error) {
+    return name_refusal(sink, rp_format_check_compression(format, sinks->write_options.compression, error),
+                        error);
+}
+
+static int check_formats(const rp_sinks *sinks, const rp_plan *plan, rp_error *error) {
+    rp_compression compression = sinks->write_options.compression;
+    const rp_format *format = NULL;
+    bool is_used = compression == RP_COMPRESSION_AUTO;
+    for (const rp_sink *sink = sinks->all; sink < sinks->all + sinks->count; sink++) {
+        const rp_layout *layout = &plan->layers[sink->layer].layouts[sink->index];
+        if (!layout->width)
+            continue;
+        RP_TRY(choose_format(sink, layout, &format, error));
+        RP_TRY(check_compression(sinks, sink, format, error));
+        is_used |=
+            rp_format_compresses(format) || (compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg);
+    }
+    /* Without -o, these may be the sinks before `integrate`, and those after it may have a use for it. */
+    if (is_used || !format || !sinks->has_output)
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_INVALID, "--compression is for PNG and TIFF, but the output is %s; %s",
+                   format->name,
+                   format == &rp_format_jpeg ? "use --quality" : "leave it out, or use --format tif");
+}
+
+/* Whether the samples of a pipeline without stages still differ from the file's. */
+static bool is_rescaled(const rp_camera *camera, const rp_layout *result) {
+    return camera->options.shift || (result->type == RP_U8 && camera->layout.white != UINT8_MAX);
 }
 
 int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_capture *source, rp_error *error) {
     sinks->all = calloc((size_t)plan->layer_count * source->camera_count, sizeof *sinks->all);
     if (!sinks->all)
         return rp_fail_memory(error);
+    sinks->count = 0;
     for (int i = 1; i < plan->layer_count; i++) {
         const rp_layer *layer = &plan->layers[i];
         for (int index = 0; index < layer->count; index++) {
@@ -91,15 +143,18 @@ int rp_sinks_connect(rp_sinks *sinks, const rp_plan *plan, const rp_capture *sou
                             camera,
                             layer->merged ? RP_MERGED_NAME : source->names[camera],
                             source->cameras[camera].format,
-                            find_destination(sinks, layer, index)};
-            const rp_format *format;
-            if (sink.destination && layer->layouts[index].width)
-                RP_TRY(choose_format(&sink, &layer->layouts[index], &format, error));
-            if (sink.destination)
-                sinks->all[sinks->count++] = sink;
+                            find_destination(sinks, layer, index),
+                            sinks->write_options.origin.changes};
+            if (!sink.destination)
+                continue;
+            if (layer->merged)
+                sink.changes |= RP_CHANGED_CAMERA;
+            if (is_rescaled(&source->cameras[camera], &layer->layouts[index]))
+                sink.changes |= RP_CHANGED_VALUES;
+            sinks->all[sinks->count++] = sink;
         }
     }
-    return RP_OK;
+    return check_formats(sinks, plan, error);
 }
 
 void rp_sinks_free(rp_sinks *sinks) {
@@ -121,6 +176,25 @@ int rp_sink_path(const rp_sink *sink, const rp_frame_ref *frame, const rp_layout
     return *path ? RP_OK : rp_fail_memory(error);
 }
 
+/* Opens the frame's file again, if the output is to have its tags; else `reader` stays NULL. */
+static int open_origin(const rp_sink *sink, const rp_frame_ref *frame, const rp_format *format,
+                       rp_reader **reader, rp_error *error) {
+    if (!frame->path || !rp_format_carries_tags(format) ||
+        (sink->input_format != format && rp_format_of_path(frame->path) != format))
+        return RP_OK;
+    int status = rp_reader_open(frame->path, NULL, reader, error);
+    if (status == RP_ERROR_INVALID || (status == RP_OK && rp_reader_info(*reader)->format != format)) {
+        rp_reader_close(*reader); /* its name misled, or it is headerless */
+        *reader = NULL;
+        return RP_OK;
+    }
+    if (status == RP_OK && rp_reader_page_count(*reader) > 1)
+        status = rp_reader_seek(*reader, frame->index, error);
+    if (status != RP_OK)
+        rp_error_prepend(error, "its tags cannot be copied: ");
+    return name_refusal(sink, status, error);
+}
+
 int rp_sink_write(const rp_sinks *sinks, const rp_sink *sink, const rp_frame_ref *frame,
                   const rp_image *image, rp_error *error) {
     if (sink->destination->kind == RP_TO_STREAM)
@@ -128,7 +202,15 @@ int rp_sink_write(const rp_sinks *sinks, const rp_sink *sink, const rp_frame_ref
     char *path;
     const rp_format *format;
     RP_TRY(rp_sink_path(sink, frame, &image->layout, false, &path, &format, error));
-    int status = rp_write_image(path, format, image, &sinks->write_options, error);
+    rp_reader *origin = NULL;
+    int status = check_compression(sinks, sink, format, error);
+    if (status == RP_OK)
+        status = open_origin(sink, frame, format, &origin, error);
+    rp_write_options options = sinks->write_options;
+    options.origin = (rp_origin){origin, sink->changes};
+    if (status == RP_OK)
+        status = rp_write_image(path, format, image, &options, error);
+    rp_reader_close(origin);
     free(path);
     return status;
 }

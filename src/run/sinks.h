@@ -12,6 +12,7 @@ typedef struct rp_sink {
     const char *camera;
     const rp_format *input_format;
     const rp_destination *destination;
+    unsigned changes; /* as in rp_origin */
 } rp_sink;
 
 /* Starts zeroed. */

@@ -18,6 +18,8 @@ def write_image(path, samples, **options):
         tifffile.imwrite(
             path, samples, photometric="rgb" if is_rgb else "minisblack", metadata=None, **options
         )
+    elif path.suffix == ".npy":
+        np.save(path, samples)
     else:
         Image.fromarray(samples).save(path, **options)
 
@@ -39,6 +41,8 @@ def read_image(path):
     path = Path(path)
     if path.suffix.lower() in (".tif", ".tiff"):
         return tifffile.imread(path)
+    if path.suffix == ".npy":
+        return np.load(path)
     if path.suffix in (".pgm", ".ppm"):
         return read_pnm(path)
     with Image.open(path) as image:
@@ -60,6 +64,14 @@ def files_under(folder):
 def read_folder(folder):
     """{relative path without its extension: samples}"""
     return {name.rsplit(".", 1)[0]: read_image(Path(folder, name)) for name in files_under(folder)}
+
+
+def noise(shape, dtype):
+    """Over the whole range of an integer type."""
+    random = np.random.default_rng(1)
+    if np.dtype(dtype).kind == "f":
+        return random.normal(0, 1000, shape).astype(dtype)
+    return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
 
 def ramp(width=6, height=4, start=0):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from command import probe, refused, rigpipe, run
-from images import ramp, read_image, write_bytes, write_image
+from images import noise, ramp, read_image, write_bytes, write_image
 
 EXTREMES = np.uint16([[0, 1, 255, 256, 32768, 65535]])
 
@@ -20,9 +20,9 @@ def samples_of(*arguments):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("shape", [(7, 9), (7, 9, 3)], ids=["mono", "rgb"])
-@pytest.mark.parametrize("extension", ["png", "tif", "pnm"])
+@pytest.mark.parametrize("extension", ["png", "tif", "pnm", "npy"])
 def test_lossless_formats_round_trip(extension, shape, dtype):
-    samples = np.random.default_rng(1).integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+    samples = noise(shape, dtype)
     samples.flat[:6] = EXTREMES.astype(dtype)
     write_image("1.tif", samples)
     run("1.tif", "--format", extension, "-o", "out")
@@ -114,6 +114,32 @@ def test_jpeg_output_follows_quality():
         np.abs(read_image(f"{name}.jpg") - samples / 4095 * 255).mean() for name in ("fine", "coarse")
     )
     assert fine < 1.5 < coarse
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [
+        (b"II*\0\x10\0\0\0CR\2\0", "camera raw"),
+        (b"IIRO\x08\0\0\0", "camera raw"),
+        (b"IIU\0\x18\0\0\0", "camera raw"),
+        (b"FUJIFILMCCD-RAW ", "camera raw"),
+        (b"\0\0\0\x18ftypcrx ", "camera raw"),
+        (b"\0\0\0\x18ftypheic", "HEIF"),
+        (b"\0\0\0\x18ftypisom", "video"),
+        (b"RIFF\0\0\0\0WEBP", "WebP"),
+        (b"\x1f\x8b\x08", "gunzip"),
+        (b"PK\3\4", ".npz"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ],
+)
+def test_a_renamed_file_is_named_by_its_content(start, named):
+    write_bytes("a.tif", start + bytes(64))
+    refused("a.tif", "-o", "out", mentions=["a.tif", named])
+
+
+def test_a_cameras_own_raw_file_is_not_taken_for_headerless():
+    write_bytes("a.raw", b"IIU\0\x18\0\0\0" + bytes(64))
+    refused("a.raw", "-o", "out", mentions=["a.raw", "camera raw"])
 
 
 def test_a_header_beyond_the_limits_fails_before_allocating():

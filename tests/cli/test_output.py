@@ -41,6 +41,7 @@ def test_frames_without_a_file_are_named_by_key():
         ("1.png", np.uint16, ["--format", "jpg"], "1.jpg", np.uint8),
         ("1.tif", np.uint16, [], "1.tif", np.uint16),
         ("1.tif", np.float32, [], "1.tif", np.float32),
+        ("1.npy", np.float32, [], "1.npy", np.float32),
         ("1.pgm", np.uint16, [], "1.pgm", np.uint16),
         ("1.pgm", np.uint16, ["--bayer", "rggb", "-p", "demosaic"], "1.ppm", np.uint16),
         ("1.jpg", np.uint8, [], "1.png", np.uint8),
@@ -72,6 +73,15 @@ def test_each_camera_has_its_own_default_depth(backend):
         (["-o", "out", "--format", "png", "--depth", "f32"], ["png", "tif"]),
         (["-o", "out", "--format", "gif"], ["gif"]),
         (["-o", "out", "--depth", 12], [12]),
+        (["-o", "out", "--compression", "zstd"], ["png", "zstd", "--format tif"]),
+        (["-o", "out", "--format", "tif", "--compression", "zstd", "-p", "save s"], ["png", "zstd"]),
+        (["-o", "out", "--format", "jpg", "--compression", "none"], ["--compression", "--quality"]),
+        (["-o", "out", "--format", "npy", "--compression", "fast"], ["--compression", "npy"]),
+        (["-o", "-", "--compression", "best"], ["--compression", "raw"]),
+        (
+            ["-o", "out", "--format", "pnm", "--compression", "best", "-p", "integrate mean"],
+            ["--compression"],
+        ),
         (["-o", "out/{cam}/{frame}.png", "--format", "tif"], ["png", "tif"]),
         (["-o", "out/{camera}/{frame}.png"], ["camera"]),
     ],
@@ -79,6 +89,20 @@ def test_each_camera_has_its_own_default_depth(backend):
 def test_impossible_outputs_are_refused(options, mentions):
     write_shots()
     refused("in", *options, mentions=mentions)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--format", "npy", "--compression", "none"],
+        ["--format", "npy", "--compression", "fast", "-p", "save s/{cam}{frame}.tif"],
+        ["--format", "tif", "--compression", "fast", "-p", "save s/{cam}{frame}.npy | integrate mean"],
+    ],
+)
+def test_compression_needs_only_one_output_that_it_fits(options):
+    write_shots()
+    run("in", "-o", "out", *options)
+    assert files_under("out")
 
 
 @pytest.mark.parametrize(("depth", "dtype"), [("16", "<u2"), ("f32", "<f4")])

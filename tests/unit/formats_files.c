@@ -11,9 +11,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const char *const names[] = {"a.png", "a.jpg", "a.pnm", "a.raw",
+static const char *const names[] = {
+    "a.png",  "a.jpg", "a.pnm", "a.raw", "a.npy",
 #ifdef RP_HAVE_TIFF
-                                    "a.tif"
+    "a.tif",
+#endif
+#ifdef RP_HAVE_CFITSIO
+    "a.fits",
 #endif
 };
 
@@ -72,6 +76,12 @@ static void unfit_layouts_are_refused_with_a_remedy(void **state) {
     assert_unfit("a.tif", 4, 1, RP_U8, "libtiff-dev");
     write_literal("a.tif", "II*\0....");
     assert_refused("a.tif", RP_ERROR_UNSUPPORTED, "libtiff-dev");
+    assert_int_equal(unlink("a.tif"), 0);
+#endif
+#ifndef RP_HAVE_CFITSIO
+    assert_unfit("a.fits", 4, 1, RP_U8, "libcfitsio-dev");
+    write_literal("a.fits", "SIMPLE  =");
+    assert_refused("a.fits", RP_ERROR_UNSUPPORTED, "libcfitsio-dev");
 #endif
 }
 
@@ -96,6 +106,12 @@ static void lossless_formats_round_trip(void **state) {
     (void)state;
     for (rp_type type = RP_U8; type <= RP_F32; type *= 2) {
         round_trip("a.raw", 1, type);
+        for (int channels = 1; channels <= RP_MAX_CHANNELS; channels *= 4) {
+            round_trip("a.npy", channels, type);
+#ifdef RP_HAVE_CFITSIO
+            round_trip("a.fits", channels, type);
+#endif
+        }
         for (int channels = 1; channels <= 3 && type != RP_F32; channels += 2) {
             round_trip("café, [2]/a b.png", channels, type);
             round_trip("a.pnm", channels, type);
@@ -124,7 +140,7 @@ static void truncation_at_every_length_fails(void **state) {
             assert_int_equal(truncate(names[i], size), 0);
             assert_page_refused(names[i], &camera, 0, RP_ERROR_DATA,
                                 size == 0  ? "empty"
-                                : size < 4 ? ""
+                                : size < 9 ? ""
                                            : "truncated");
         }
     }

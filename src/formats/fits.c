@@ -1,0 +1,281 @@
+/* Reads FITS images through CFITSIO. */
+#include "formats/codec.h"
+
+#ifdef RP_HAVE_CFITSIO
+#include "core/text.h"
+#include "formats/fits_parts.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void rp_fits_enter(void) {
+    if (!fits_is_reentrant())
+        pthread_mutex_lock(&lock);
+}
+
+int rp_fits_leave(int status) {
+    if (!fits_is_reentrant())
+        pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static int fail(int status, rp_error *error) {
+    if (status == END_OF_FILE || status == READ_ERROR || status == NO_END)
+        return rp_fail_read(0, error);
+    if (status == MEMORY_ALLOCATION)
+        return rp_fail_memory(error);
+    char text[FLEN_STATUS];
+    fits_get_errstatus(status, text);
+    if (status == FILE_NOT_OPENED)
+        return rp_fail(error, RP_ERROR_IO, "CFITSIO %s; it needs /proc and a free descriptor", text);
+    return rp_fail(error, RP_ERROR_DATA, "damaged FITS: %s", text);
+}
+
+static double number_card(fitsfile *file, const char *key, double otherwise) {
+    double value;
+    return fits_read_key(file, TDOUBLE, key, &value, NULL, &(int){0}) == 0 ? value : otherwise;
+}
+
+static bool text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]) {
+    if (fits_read_key(file, TSTRING, key, text, NULL, &(int){0}) != 0)
+        *text = '\0';
+    return *text;
+}
+
+/* A card about the camera may stand in the primary header alone. */
+static void inherit_text(const rp_fits_reader *fits, const char *key, char text[FLEN_VALUE]) {
+    if (text_card(fits->file, key, text) || fits->unit.number == 1)
+        return;
+    fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
+    text_card(fits->file, key, text);
+    fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+}
+
+/* Goes to the first image from header `number` on. END_OF_FILE if there is none. */
+static int find_unit(fitsfile *file, int number, rp_fits_unit *unit) {
+    enum { MOST_AXES = 99 };
+    for (int status = 0;; number++) {
+        int kind, axes = 0;
+        LONGLONG sides[MOST_AXES];
+        *unit = (rp_fits_unit){.number = number, .channels = 1, .planes = 1};
+        if (fits_movabs_hdu(file, number, &kind, &status) == 0 && kind == IMAGE_HDU)
+            fits_get_img_paramll(file, MOST_AXES, &unit->bits, &axes, sides, &status);
+        if (status)
+            return status;
+        if (axes < 2 || axes > MOST_AXES)
+            continue;
+        char third[FLEN_VALUE];
+        bool has_channels = axes > 2 && text_card(file, "CTYPE3", third) &&
+                            rp_choice_index(RP_FITS_RGB "|" RP_FITS_BANDS, third) >= 0;
+        unit->width = sides[0];
+        unit->height = sides[1];
+        unit->channels = has_channels ? sides[2] : 1;
+        for (int axis = 2 + has_channels; axis < axes; axis++)
+            if (__builtin_mul_overflow(unit->planes, sides[axis], &unit->planes))
+                return BAD_NAXES;
+        text_card(file, "EXTNAME", unit->name);
+        if (unit->width > 0 && unit->height > 0 && unit->channels > 0 && unit->planes > 0)
+            return 0;
+    }
+}
+
+int64_t rp_fits_end_of_unit(fitsfile *file) {
+    LONGLONG end = 0;
+    fits_get_hduaddrll(file, NULL, NULL, &end, &(int){0});
+    return end;
+}
+
+/* Of a cube that was cut short, the planes that are whole. */
+static int64_t planes_present(const rp_reader *reader, const rp_fits_unit *unit) {
+    fitsfile *file = ((const rp_fits_reader *)reader->state)->file;
+    LONGLONG start = 0;
+    if (fits_is_compressed_image(file, &(int){0}))
+        return rp_fits_end_of_unit(file) <= reader->file.st_size && unit->planes <= reader->file.st_size
+                   ? unit->planes
+                   : 0;
+    fits_get_hduaddrll(file, NULL, &start, NULL, &(int){0});
+    int64_t room = reader->file.st_size / RP_FITS_RECORD * RP_FITS_RECORD - start;
+    int64_t whole = room < 0 ? 0 : room / (abs(unit->bits) / 8) / unit->width / unit->height / unit->channels;
+    return whole < unit->planes ? whole : unit->planes;
+}
+
+/* Later images are further frames if they are like the first. Others are its errors, masks or previews. */
+static bool is_further_frame(const rp_fits_unit *first, const rp_fits_unit *unit) {
+    return unit->width == first->width && unit->height == first->height && unit->bits == first->bits &&
+           unit->channels == first->channels && strcasecmp(unit->name, first->name) == 0;
+}
+
+static bool is_extension_at(const rp_reader *reader, int64_t offset) {
+    char start[8];
+    rp_error ignored;
+    return rp_read_exactly(fileno(reader->stream), offset, start, sizeof start, &ignored) == RP_OK &&
+           memcmp(start, "XTENSION", sizeof start) == 0;
+}
+
+/* Counts the frames, but stops at the unit that holds `page`, and then gives -1. As in TIFF, one frame that
+ * cannot be reached stands for all that a damaged file has lost. */
+static int64_t walk(rp_reader *reader, int64_t page) {
+    rp_fits_reader *fits = reader->state;
+    rp_fits_unit unit;
+    int64_t count = 0;
+    for (int number = fits->first.number; find_unit(fits->file, number, &unit) == 0;
+         number = unit.number + 1) {
+        if (!is_further_frame(&fits->first, &unit))
+            continue;
+        int64_t present = planes_present(reader, &unit);
+        if (page >= count && page - count < present) {
+            fits->unit = unit;
+            fits->plane = page - count;
+            return -1;
+        }
+        count += present;
+        if (present < unit.planes)
+            return count + 1;
+    }
+    fits_movabs_hdu(fits->file, unit.number - 1, NULL, &(int){0});
+    return count + is_extension_at(reader, rp_fits_end_of_unit(fits->file));
+}
+
+static int64_t count_frames(rp_reader *reader) {
+    rp_fits_reader *fits = reader->state;
+    rp_fits_enter();
+    if (!fits->count)
+        fits->count = walk(reader, -1);
+    fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+    rp_fits_leave(RP_OK);
+    return fits->count;
+}
+
+/* BAYERPAT describes the upright picture, which is what we give. */
+static rp_bayer find_pattern(const rp_fits_reader *fits, const rp_layout *layout) {
+    char text[FLEN_VALUE];
+    inherit_text(fits, "BAYERPAT", text);
+    int pattern = rp_choice_index("rggb|grbg|gbrg|bggr", text);
+    if (pattern < 0 || layout->channels != 1)
+        return RP_BAYER_NONE;
+    /* In that list, bit 0 is the column of red and bit 1 its row. */
+    bool odd_x = fmod(number_card(fits->file, "XBAYROFF", 0), 2) != 0;
+    bool odd_y = fmod(number_card(fits->file, "YBAYROFF", 0), 2) != 0;
+    return RP_BAYER_RGGB + (pattern ^ odd_x ^ odd_y << 1);
+}
+
+static int describe_unit(rp_reader *reader, const rp_fits_unit *unit, rp_error *error) {
+    rp_fits_reader *fits = reader->state;
+    double zero = number_card(fits->file, "BZERO", 0);
+    bool has_blanks = !isnan(number_card(fits->file, "BLANK", number_card(fits->file, "ZBLANK", NAN)));
+    bool is_unsigned = (unit->bits == BYTE_IMG && zero == 0) || (unit->bits == SHORT_IMG && zero == 32768);
+    bool is_plain = is_unsigned && number_card(fits->file, "BSCALE", 1) == 1 && !has_blanks;
+    return rp_reader_describe(reader, unit->width, unit->height, unit->channels, is_plain ? RP_U16 : RP_F32,
+                              abs(unit->bits), error);
+}
+
+static int describe_page(rp_reader *reader, int64_t page, rp_error *error) {
+    rp_fits_reader *fits = reader->state;
+    if (walk(reader, page) >= 0)
+        return rp_fail_read(0, error);
+    RP_TRY(describe_unit(reader, &fits->unit, error));
+    reader->info.layout.bayer = find_pattern(fits, &reader->info.layout);
+    inherit_text(fits, "ROWORDER", fits->row_order);
+    return RP_OK;
+}
+
+static int seek_frame(rp_reader *reader, int64_t page, rp_error *error) {
+    rp_fits_enter();
+    return rp_fits_leave(describe_page(reader, page, error));
+}
+
+static int open_first_image(rp_reader *reader, rp_error *error) {
+    rp_fits_reader *fits = reader->state;
+    /* CFITSIO reads meanings into a name (~, spaces, URLs, a .gz beside it), so it never sees the user's. */
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", fileno(reader->stream));
+    int status = 0;
+    if (fits_open_diskfile(&fits->file, name, READONLY, &status))
+        return fail(status, error);
+    status = find_unit(fits->file, 1, &fits->first);
+    if (status == END_OF_FILE && rp_fits_end_of_unit(fits->file) == reader->file.st_size)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "this FITS file holds no image, only tables, spectra or headers");
+    if (status)
+        return fail(status, error);
+    RP_TRY(describe_unit(reader, &fits->first, error));
+    return describe_page(reader, 0, error);
+}
+
+static int open_fits(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    rp_fits_enter();
+    return rp_fits_leave(open_first_image(reader, error));
+}
+
+/* `block` has room for `step` rows of one channel. */
+static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *block, int step) {
+    const rp_layout *layout = &into->layout;
+    size_t line = (size_t)layout->width * layout->type, pixel = (size_t)layout->channels * layout->type;
+    bool upside_down = strcasecmp(fits->row_order, "BOTTOM-UP") == 0;
+    int status = 0;
+    /* Asked for invalid samples among plain floats, CFITSIO would also take away infinities. */
+    bool marks_blanks =
+        layout->type == RP_F32 && (fits->unit.bits > 0 || fits_is_compressed_image(fits->file, &status));
+    LONGLONG next = fits->plane * layout->channels * layout->height * layout->width + 1;
+    for (int channel = 0; channel < layout->channels; channel++) {
+        for (int y = 0; y < layout->height; y += step) {
+            int rows = layout->height - y < step ? layout->height - y : step;
+            LONGLONG count = (LONGLONG)rows * layout->width;
+            if (fits_read_img(fits->file, layout->type == RP_F32 ? TFLOAT : TUSHORT, next, count,
+                              marks_blanks ? &(float){NAN} : NULL, block, &(int){0}, &status))
+                return status;
+            next += count;
+            for (int i = 0; i < rows; i++) {
+                char *row = rp_image_row(into, upside_down ? layout->height - 1 - y - i : y + i);
+                rp_copy_spaced(block + i * line, layout->type, row + (size_t)channel * layout->type, pixel,
+                               layout->width, layout->type);
+            }
+        }
+    }
+    return 0;
+}
+
+static int read_fits(rp_reader *reader, const rp_image *into, rp_error *error) {
+    size_t line = (size_t)into->layout.width * into->layout.type;
+    int step = rp_rows_per_block(line, into->layout.height);
+    char *block = malloc(step * line);
+    if (!block)
+        return rp_fail_memory(error);
+    rp_fits_enter();
+    int status = rp_fits_leave(read_planes(reader->state, into, block, step));
+    free(block);
+    return status ? fail(status, error) : RP_OK;
+}
+
+static void close_fits(rp_reader *reader) {
+    rp_fits_reader *fits = reader->state;
+    rp_fits_enter();
+    if (fits->file)
+        fits_close_file(fits->file, &(int){0});
+    rp_fits_leave(RP_OK);
+}
+
+static const rp_codec codec = {
+    .state_size = sizeof(rp_fits_reader),
+    .open = open_fits,
+    .read = read_fits,
+    .close = close_fits,
+    .page_count = count_frames,
+    .seek = seek_frame,
+    .write = rp_fits_write,
+    .carries_tags = true,
+};
+
+#else
+
+static const rp_codec codec = {.lacks =
+                                   "this build has no FITS support; install libcfitsio-dev and build again"};
+
+#endif
+
+const rp_format rp_format_fits = {"fits", "fits|fit|fts|fz", true, &codec};
