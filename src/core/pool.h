@@ -29,4 +29,11 @@ typedef void rp_loop_body(void *user, int64_t index, int worker);
  * tasks. One loop at a time, and not from a task. */
 void rp_pool_loop(rp_pool *pool, int64_t count, rp_loop_body *body, void *user);
 
+/* `seat` is at most rp_pool_threads, and no two calls at one time share it. */
+typedef void rp_share_body(void *user, int64_t index, int seat);
+/* Runs `body` for each index below `count`, on the calling thread and on workers that have nothing else to
+ * do. Any number may run at once, also from tasks. Calls start in order, so one may wait for a lower index.
+ * With a NULL pool the caller runs them all, in seat 0. */
+void rp_pool_share(rp_pool *pool, int64_t count, rp_share_body *body, void *user);
+
 #endif
