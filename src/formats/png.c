@@ -1,9 +1,11 @@
-/* PNG through libpng's row calls, which, unlike its simplified ones, apply no gamma. */
-#include "formats/codec.h"
+/* PNG through libpng's row calls, which, unlike its simplified ones, apply no gamma. With ISA-L, libpng is
+ * left the headers, and the files that are unusual or have damaged chunks. */
+#include "formats/png_parts.h"
 
 #include <errno.h>
 #include <png.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 enum { CHUNK_BYTES = 256 * 1024 };
@@ -14,6 +16,7 @@ typedef struct png_job {
     png_infop header;
     FILE *input;
     const rp_new_file *output;
+    rp_compression compression;
     int status;
     rp_error *error;
 } png_job;
@@ -27,8 +30,11 @@ static void on_error(png_structp png, const char *message) {
     png_longjmp(png, 1);
 }
 
+/* libpng only warns of damage that it meets after the last row, a wrong checksum included. Spare data there
+ * ("Too much", "Too many", "Extra") does no harm. */
 static void on_warning(png_structp png, const char *message) {
-    (void)png, (void)message;
+    if (strncmp(message, "IDAT: ", 6) == 0 && !strstr(message, "Too m") && !strstr(message, "Extra"))
+        on_error(png, message);
 }
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
@@ -91,9 +97,33 @@ static void read_rows(png_job *job, const rp_image *into) {
     png_read_end(png, NULL);
 }
 
+static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, const rp_image *into) {
+#ifdef RP_HAVE_ISAL
+    /* libpng has stopped after the head of the first IDAT chunk. */
+    rp_png_data data = {.descriptor = fileno(job->input),
+                        .offset = ftello(job->input) - RP_PNG_CHUNK_HEAD,
+                        .sample_bytes = png_get_bit_depth(job->png, job->header) / 8,
+                        .channels = png_get_channels(job->png, job->header)};
+    if (data.sample_bytes == 0 || png_get_color_type(job->png, job->header) == PNG_COLOR_TYPE_PALETTE ||
+        png_get_interlace_type(job->png, job->header) != PNG_INTERLACE_NONE)
+        return RP_PNG_IRREGULAR;
+    data.noisy = rp_png_looks_noisy(&data, &into->layout, file_bytes);
+    return rp_png_decode(&data, into);
+#else
+    (void)job, (void)file_bytes, (void)into;
+    return RP_PNG_IRREGULAR;
+#endif
+}
+
 static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
     png_job *job = reader->state;
     job->error = error;
+    rp_png_outcome outcome = read_if_usual(job, reader->file.st_size, into);
+    if (outcome == RP_PNG_DECODED)
+        return RP_OK;
+    if (outcome == RP_PNG_CORRUPT)
+        return rp_fail(error, RP_ERROR_DATA,
+                       "damaged PNG: its image data is corrupt; copy or record it again");
     if (!setjmp(png_jmpbuf(job->png)))
         read_rows(job, into);
     return job->status;
@@ -119,6 +149,21 @@ static void flush_nothing(png_structp png) {
     (void)png;
 }
 
+static void set_compression(png_structp png, rp_compression compression) {
+    if (compression == RP_COMPRESSION_NONE) {
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_NONE);
+        png_set_compression_level(png, Z_NO_COMPRESSION);
+    } else if (compression == RP_COMPRESSION_BEST) {
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_ALL_FILTERS);
+    } else {
+        /* Sensor noise leaves few repeats to find, so searching for them, or for each row's best filter,
+         * costs several times the time and gains little. */
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_SUB);
+        png_set_compression_level(png, Z_BEST_SPEED);
+        png_set_compression_strategy(png, Z_RLE);
+    }
+}
+
 static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_structp png = job->png;
     const rp_layout *layout = &image->layout;
@@ -126,11 +171,7 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_set_IHDR(png, job->header, layout->width, layout->height, 8 * layout->type,
                  layout->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    /* Sensor noise leaves few repeats to find, so searching for them, or for each row's best filter,
-     * costs several times the time and gains little. */
-    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_SUB);
-    png_set_compression_level(png, Z_BEST_SPEED);
-    png_set_compression_strategy(png, Z_RLE);
+    set_compression(png, job->compression);
     png_set_compression_buffer_size(png, CHUNK_BYTES);
     png_write_info(png, job->header);
     for (int y = 0; y < layout->height; y++) {
@@ -142,16 +183,15 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_write_end(png, NULL);
 }
 
-/* Apart from write_png, whose own variables a jump would leave undefined. */
+/* Apart from its caller, whose own variables a jump would leave undefined. */
 static void try_writing(png_job *job, const rp_image *image, uint8_t *swapped) {
     if (!setjmp(png_jmpbuf(job->png)))
         write_rows(job, image, swapped);
 }
 
-static int write_png(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
-                     rp_error *error) {
-    (void)options;
-    png_job job = {.output = file, .error = error};
+int rp_png_encode_with_libpng(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
+                              rp_error *error) {
+    png_job job = {.output = file, .compression = options->compression, .error = error};
     job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
     job.header = png_create_info_struct(job.png);
     uint8_t *swapped = malloc(rp_layout_row_bytes(&image->layout));
@@ -170,7 +210,11 @@ static const rp_codec codec = {
     .read = read_png,
     .close = close_png,
     .check = check_png,
-    .write = write_png,
+#ifdef RP_HAVE_ISAL
+    .write = rp_png_encode,
+#else
+    .write = rp_png_encode_with_libpng,
+#endif
 };
 
 const rp_format rp_format_png = {"png", "png", true, &codec};

@@ -1,8 +1,6 @@
-#include "formats_support.h"
+#include "formats_png.h"
 
 #include <glob.h>
-#include <png.h>
-#include <zlib.h>
 
 static void extreme_values_round_trip(void **state) {
     (void)state;
@@ -12,31 +10,16 @@ static void extreme_values_round_trip(void **state) {
     assert_samples(load("a.png"), 0, 1, 255, 256, 65535);
 }
 
-static void put_chunk(FILE *file, const char *chunk, size_t size) {
-    uint8_t number[4];
-    png_save_uint_32(number, size - 4);
-    fwrite(number, 4, 1, file);
-    fwrite(chunk, size, 1, file);
-    png_save_uint_32(number, crc32(0, (const Bytef *)chunk, size));
-    fwrite(number, 4, 1, file);
-}
-
 /* 16-bit grey, with linear gamma and 12 significant bits. Its data is one sample, 32768. */
 static void write_by_hand(const char *path, uint32_t side) {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    fputs("\x89PNG\r\n\x1a\n", file);
-    char header[17] = "IHDR........\x10", data[64] = "IDAT";
-    png_save_uint_32((png_bytep)header + 4, side);
-    png_save_uint_32((png_bytep)header + 8, side);
-    put_chunk(file, header, sizeof header);
-    put_chunk(file, "gAMA\0\x01\x86\xa0", 8);
-    put_chunk(file, "sBIT\x0c", 5);
-    uLongf size = sizeof data - 4;
-    assert_int_equal(compress((Bytef *)data + 4, &size, (const Bytef *)"\0\x80\0", 3), Z_OK);
-    put_chunk(file, data, 4 + size);
-    put_chunk(file, "IEND", 4);
-    fclose(file);
+    FILE *file = begin_png(path, side, side, 16, PNG_COLOR_TYPE_GRAY);
+    put_chunk(file, "gAMA", "\0\x01\x86\xa0", 4);
+    put_chunk(file, "sBIT", "\x0c", 1);
+    uint8_t data[64];
+    uLongf size = sizeof data;
+    assert_int_equal(compress(data, &size, (const Bytef *)"\0\x80\0", 3), Z_OK);
+    put_chunk(file, "IDAT", data, size);
+    end_png(file);
 }
 
 static void gamma_and_significant_bits_are_ignored(void **state) {
@@ -67,32 +50,6 @@ static void any_changed_byte_fails(void **state) {
     free(bytes);
 }
 
-/* By libpng's whole-image call, with alpha kept, so that it shares none of the reader's steps. */
-static void assert_as_libpng_reads_it(const char *path) {
-    rp_image ours = load(path);
-    FILE *file = fopen(path, "rb");
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
-    png_infop info = png_create_info_struct(png);
-    png_init_io(png, file);
-    png_read_png(png, info, PNG_TRANSFORM_EXPAND, NULL);
-    int stored = png_get_channels(png, info), kept = stored < 3 ? 1 : 3;
-    bool wide = png_get_bit_depth(png, info) == 16;
-    assert_int_equal(ours.layout.width, png_get_image_width(png, info));
-    assert_int_equal(ours.layout.height, png_get_image_height(png, info));
-    assert_int_equal(ours.layout.channels, kept);
-    assert_int_equal(ours.layout.white, wide ? 65535 : 255);
-    for (int y = 0; y < ours.layout.height; y++) {
-        const uint8_t *row = png_get_rows(png, info)[y];
-        for (int i = 0; i < ours.layout.width * kept; i++) {
-            size_t at = i / kept * stored + i % kept;
-            assert_int_equal(sample_at(&ours, i, y), wide ? row[2 * at] * 256 + row[2 * at + 1] : row[at]);
-        }
-    }
-    png_destroy_read_struct(&png, &info, NULL);
-    fclose(file);
-    rp_image_free(&ours);
-}
-
 static void pngsuite_is_read_or_refused(void **state) {
     (void)state;
     char pattern[4096];
@@ -105,7 +62,7 @@ static void pngsuite_is_read_or_refused(void **state) {
             assert_refused(files.gl_pathv[i], RP_ERROR_DATA, "damaged");
             invalid++;
         } else {
-            assert_as_libpng_reads_it(files.gl_pathv[i]);
+            assert_as_libpng_reads_it(load(files.gl_pathv[i]), files.gl_pathv[i]);
         }
     }
     assert_int_equal(files.gl_pathc, 176);

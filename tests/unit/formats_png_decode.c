@@ -1,0 +1,237 @@
+/* Seeded random files, through both inflaters and through the reader, with libpng and zlib as judges. */
+#include "formats_png.h"
+
+#include "formats/png_chunks.h"
+#include "formats/png_parts.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+typedef struct specimen {
+    uint32_t seed;
+    char path[32]; /* holds the seed, for messages */
+    int width, height, depth, colour_type, channels;
+    uint8_t *filtered, *stream;
+    size_t filtered_size, stream_size;
+} specimen;
+
+/* RIGPIPE_ROUNDS multiplies the number of seeds. */
+static uint32_t seed_count(uint32_t usual) {
+    const char *rounds = getenv("RIGPIPE_ROUNDS");
+    return usual * (rounds ? strtoul(rounds, NULL, 10) : 1);
+}
+
+static void deflate_at_random(specimen *file) {
+    uint32_t *seed = &file->seed;
+    size_t capacity = 2 * file->filtered_size + 4096;
+    file->stream = malloc(capacity);
+    z_stream stream = {.next_in = file->filtered, .next_out = file->stream, .avail_out = capacity};
+    int level = below(seed, 8), window = 9 + below(seed, 7), memory = 1 + below(seed, 9);
+    assert_int_equal(deflateInit2(&stream, level, Z_DEFLATED, window, memory, below(seed, Z_FIXED + 1)),
+                     Z_OK);
+    for (int flushes = below(seed, 4); flushes > 0; flushes--) {
+        stream.avail_in = below(seed, file->filtered_size - stream.total_in);
+        deflate(&stream, Z_PARTIAL_FLUSH + below(seed, 3));
+    }
+    stream.avail_in = file->filtered_size - stream.total_in;
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    file->stream_size = stream.total_out;
+    deflateEnd(&stream);
+}
+
+/* Any bytes are some image's filtered rows, so they are drawn as such. */
+static specimen draw(uint32_t number, int most_bytes) {
+    static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGBA};
+    specimen file = {.seed = number * 2654435761U, .channels = 1 + number % 4, .depth = number & 4 ? 16 : 8};
+    uint32_t *seed = &file.seed;
+    snprintf(file.path, sizeof file.path, "%u.png", number);
+    file.colour_type = types[file.channels - 1];
+    file.width = of_any_size(seed, most_bytes > 100000 ? 15 : 7);
+    size_t row_bytes = (size_t)file.width * file.channels * file.depth / 8 + 1;
+    file.height = 1 + below(seed, most_bytes / row_bytes + 1) / (below(seed, 2) ? 1 : of_any_size(seed, 12));
+    file.filtered_size = row_bytes * file.height;
+    file.filtered = malloc(file.filtered_size);
+    fill_with_stretches(file.filtered, file.filtered_size, seed);
+    int lowest = below(seed, 5), filters = 1 + below(seed, 5);
+    for (int y = 0; y < file.height; y++)
+        file.filtered[y * row_bytes] = (lowest + below(seed, filters)) % 5;
+    return file;
+}
+
+static void write_specimen(specimen *file) {
+    uint32_t *seed = &file->seed;
+    FILE *out = begin_png(file->path, file->width, file->height, file->depth, file->colour_type);
+    /* Empty chunks bring the end of the first read near the start or the end of a short stream. */
+    if (below(seed, 8) == 0) {
+        long before = below(seed, 2) ? below(seed, 200) : (long)file->stream_size + 40 - below(seed, 80);
+        while (ftell(out) + before < AFTER_HEADER + RP_PNG_BLOCK_BYTES)
+            put_chunk(out, "IDAT", "", 0);
+    }
+    size_t longest = 1 + of_any_size(seed, 20) + file->stream_size / 2000, done = 0;
+    do {
+        size_t length = below(seed, longest);
+        length = length < file->stream_size - done ? length : file->stream_size - done;
+        put_chunk(out, "IDAT", file->stream + done, length);
+        done += length;
+    } while (done < file->stream_size);
+    if (below(seed, 2))
+        put_chunk(out, "prVt", file->filtered, below(seed, file->filtered_size));
+    end_png(out);
+}
+
+static void discard(specimen *file) {
+    unlink(file->path);
+    free(file->filtered);
+    free(file->stream);
+}
+
+/* Past the reader, where libpng would cover for a decoder that gave up. */
+static void assert_outcome(const specimen *file, rp_png_outcome expected) {
+#ifdef RP_HAVE_ISAL
+    rp_png_data data = {open(file->path, O_RDONLY), AFTER_HEADER, file->depth / 8, file->channels, false};
+    rp_layout layout = {file->width, file->height, file->channels < 3 ? 1 : 3, RP_U16,
+                        .white = (1 << file->depth) - 1};
+    for (int noisy = 0; noisy < 2; noisy++) {
+        data.noisy = noisy;
+        rp_error error;
+        rp_image image;
+        assert_ok(rp_image_allocate(&image, &layout, &error), &error);
+        rp_png_outcome outcome = rp_png_decode(&data, &image);
+        if (outcome != expected)
+            fail_msg("%s, noisy %d: outcome %d, not %d", file->path, noisy, outcome, expected);
+        if (outcome == RP_PNG_DECODED)
+            assert_as_libpng_reads_it(image, file->path);
+        else
+            rp_image_free(&image);
+    }
+    close(data.descriptor);
+#else
+    (void)file, (void)expected;
+#endif
+}
+
+static void sound_files_read_as_libpng_reads_them(void **state) {
+    (void)state;
+    for (uint32_t number = 0; number < seed_count(400); number++) {
+        specimen file = draw(number, number / 8 % 5 ? 5000 : 600000);
+        deflate_at_random(&file);
+        write_specimen(&file);
+        assert_outcome(&file, RP_PNG_DECODED);
+        assert_as_libpng_reads_it(load(file.path), file.path);
+        discard(&file);
+    }
+}
+
+/* ISA-L lets an incomplete code of distances pass where no gap in it is met. The checksum still guards that.
+ */
+static bool zlib_refuses(const specimen *file) {
+    size_t size = file->filtered_size + 100000;
+    uint8_t *bytes = malloc(size);
+    z_stream stream = {
+        .next_in = file->stream, .avail_in = file->stream_size, .next_out = bytes, .avail_out = size};
+    assert_int_equal(inflateInit(&stream), Z_OK);
+    bool refused = inflate(&stream, Z_FINISH) != Z_STREAM_END &&
+                   !(stream.msg && strcmp(stream.msg, "invalid distances set") == 0);
+    inflateEnd(&stream);
+    free(bytes);
+    return refused;
+}
+
+/* With right CRCs, as if the damage had come before the chunks were made. */
+static void damaged_streams_fail(void **state) {
+    (void)state;
+#ifndef RP_HAVE_ISAL
+    skip(); /* libpng does not look for a checksum that is several chunks beyond the last row */
+#endif
+    uint32_t refused = 0;
+    for (uint32_t number = 0; number < seed_count(1500); number++) {
+        specimen file = draw(number, number / 8 % 50 ? 3000 : 400000);
+        deflate_at_random(&file);
+        size_t at = (of_any_size(&file.seed, 19) - 1) % file.stream_size;
+        at = below(&file.seed, 3) ? at : file.stream_size - 1 - at;
+        if (below(&file.seed, 4))
+            file.stream[at] ^= of_any_size(&file.seed, 7);
+        else
+            file.stream_size = at;
+        if (zlib_refuses(&file)) {
+            write_specimen(&file);
+            assert_outcome(&file, RP_PNG_CORRUPT);
+            assert_refused(file.path, RP_ERROR_DATA, "damaged PNG");
+            refused++;
+        }
+        discard(&file);
+    }
+    assert_true(refused > 1200);
+}
+
+static void cut_and_changed_files_fail(void **state) {
+    (void)state;
+    for (uint32_t number = 0; number < seed_count(150); number++) {
+        specimen file = draw(number, number / 8 % 8 ? 3000 : 400000);
+        deflate_at_random(&file);
+        write_specimen(&file);
+        size_t size;
+        uint8_t *bytes = file_bytes(file.path, &size);
+        size_t at = size - 1 - (of_any_size(&file.seed, 19) - 1) % (size - AFTER_HEADER);
+        write_bytes(file.path, bytes, at);
+        assert_refused(file.path, RP_ERROR_DATA, "truncated");
+        bytes[at] ^= 1 << below(&file.seed, 8);
+        write_bytes(file.path, bytes, size);
+        assert_refused(file.path, RP_ERROR_DATA, "");
+        free(bytes);
+        discard(&file);
+    }
+}
+
+static void rows_must_name_a_filter_and_all_be_there(void **state) {
+    (void)state;
+    for (uint32_t number = 0; number < 64; number++) {
+        specimen file = draw(number, 3000);
+        if (number & 8)
+            file.filtered[below(&file.seed, file.height) * (file.filtered_size / file.height)] = 5;
+        else
+            file.filtered_size--;
+        deflate_at_random(&file);
+        write_specimen(&file);
+        assert_outcome(&file, RP_PNG_CORRUPT);
+        assert_refused(file.path, RP_ERROR_DATA, "damaged PNG");
+        discard(&file);
+    }
+}
+
+/* One row of one byte, with `spare` more in the stream, and one more chunk. Depths under 8 go to libpng. */
+static void write_with_spares(int depth, size_t spare, uint8_t adler_change, const char *chunk) {
+    uint8_t rows[64] = {0, 0xff}, stream[128];
+    uLongf size = sizeof stream;
+    assert_int_equal(compress(stream, &size, rows, 2 + spare), Z_OK);
+    stream[size - 1] ^= adler_change;
+    FILE *file = begin_png("a.png", 1, 1, depth, PNG_COLOR_TYPE_GRAY);
+    put_chunk(file, "IDAT", stream, size - 4);
+    put_chunk(file, "IDAT", stream + size - 4, 4);
+    put_chunk(file, chunk, "more", 4);
+    end_png(file);
+}
+
+static void spare_data_passes_and_the_checksum_after_it_counts(void **state) {
+    (void)state;
+    for (int depth = 4; depth <= 8; depth += 4) {
+        for (size_t spare = 0; spare <= 50; spare += 50) {
+            write_with_spares(depth, spare, 0, "IDAT");
+            assert_samples(load("a.png"), 255);
+            write_with_spares(depth, spare, 1, "prVt");
+            assert_refused("a.png", RP_ERROR_DATA, "damaged PNG");
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(sound_files_read_as_libpng_reads_them),
+        scratch_test(damaged_streams_fail),
+        scratch_test(cut_and_changed_files_fail),
+        scratch_test(rows_must_name_a_filter_and_all_be_there),
+        scratch_test(spare_data_passes_and_the_checksum_after_it_counts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
