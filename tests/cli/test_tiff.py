@@ -79,6 +79,13 @@ def test_compressed_noise_is_exact_and_the_same_on_any_threads(kind, compression
     np.testing.assert_array_equal(read_image("1.tif"), samples, strict=True)
 
 
+def test_samples_start_on_a_cache_line():
+    write_image("a.tif", ramp())
+    run("a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.pages[0].dataoffsets[0] % 64 == 0
+
+
 DNG_VERSION = (50706, "B", 4, b"\1\4\0\0")
 
 
