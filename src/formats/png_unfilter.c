@@ -93,13 +93,13 @@ SPECIALISED vector load_slots(const uint8_t *from, int pixel) {
 
 /* A slot's unused part lands on the next pixel, which is stored later. */
 SPECIALISED void store_slots(uint8_t *to, vector slots, int pixel) {
-    size_t slot = slot_bytes(pixel);
+    size_t slot = slot_bytes(pixel), count = LANES / slot;
     if (pixel % 3) {
         store(to, slots);
         return;
     }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < LANES / slot; i++)
+    for (size_t i = 0; i < count; i++)
         memcpy(to + i * pixel, (uint8_t *)&slots + i * slot, slot);
 }
 
