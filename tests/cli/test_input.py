@@ -113,6 +113,15 @@ def test_awkward_names_are_kept():
     assert [camera["name"] for camera in probe("in")["cameras"]] == cameras
 
 
+def test_an_awkward_name_is_kept_for_fits_too():
+    write_image("a.png", ramp())
+    for camera in ("café, [2]", "!b"):
+        run("a.png", "-o", f"in/{camera}/a b.fits")
+    run("in", "-o", "out").assert_counts(cameras=["!b", "café, [2]"])
+    assert files_under("out") == ["!b/a b.fits", "café, [2]/a b.fits"]
+    assert run("out", "-o", "-").stdout == 2 * ramp().tobytes()
+
+
 def test_a_name_that_is_not_utf8_leaves_the_report_valid():
     write_numbered([os.fsdecode(b"in/caf\xe9/1.png"), "in/plain/1.png"])
     assert len(run("in", "-o", "out").report["cameras"]) == 2

@@ -69,7 +69,7 @@ bool try_input(const char *bytes, size_t size) {
     write_input(PATH, bytes, size);
     bool accepted = try_as_numbers();
     try_as_calibration();
-    for (int page = 0; page < MAX_PAGES && try_page(PATH, page, rp_format_find("npy")); page++)
+    for (int page = 0; page < MAX_PAGES && try_page(PATH, page, &rp_format_npy); page++)
         accepted = true;
     return accepted;
 }
