@@ -101,7 +101,8 @@ endif()
 
 # What kernels include travels inside the library, for NVRTC.
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  kernels/*.h kernels/engine/* kernels/parts/*.h  src/include/rigpipe/table.h)
+  kernels/*.h kernels/engine/* kernels/parts/*.h
+  src/include/rigpipe/table.h src/include/rigpipe/lists.h src/include/rigpipe/launch.h src/include/rigpipe/kernel.cuh)
 set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${kernel_headers}" -DOUTPUT=${embedded}

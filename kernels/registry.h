@@ -40,6 +40,10 @@
     STAGE(average, SAMPLE)                                                                                   \
     STAGE(background, SAMPLE)                                                                                \
     STAGE(integrate, END)                                                                                    \
+    STAGE(normalize, SAMPLE)                                                                                 \
+    STAGE(stats, PARTS)                                                                                      \
+    STAGE(spots, PARTS)                                                                                      \
+    STAGE(kernel, USER)                                                                                      \
     STAGE(save, OUTPUT)
 
 /* Operations that are no stage themselves: those that stages share, and further phases. Each with its file.
@@ -57,13 +61,34 @@
     PART(lut_cube, COLOUR, "lut")                                                                            \
     PART(blend_distance, GATHER, "blend")
 
+/* Operations of the shape SWEEP, each with its file. */
+#define RP_SWEEPS(SWEEP)                                                                                     \
+    SWEEP(stats_tally, "stats")                                                                              \
+    SWEEP(stats_moments, "stats")                                                                            \
+    SWEEP(stats_report, "stats")                                                                             \
+    SWEEP(histogram_count, "parts/histogram")                                                                \
+    SWEEP(histogram_report, "parts/histogram")                                                               \
+    SWEEP(normalize_extremes, "normalize")                                                                   \
+    SWEEP(normalize_span, "normalize")                                                                       \
+    SWEEP(normalize_count, "normalize")                                                                      \
+    SWEEP(normalize_narrow, "normalize")                                                                     \
+    SWEEP(spots_mark, "spots")                                                                               \
+    SWEEP(spots_link, "spots")                                                                               \
+    SWEEP(spots_size, "spots")                                                                               \
+    SWEEP(spots_count, "spots")                                                                              \
+    SWEEP(spots_number, "spots")                                                                             \
+    SWEEP(spots_scale, "spots")                                                                              \
+    SWEEP(spots_weigh, "spots")                                                                              \
+    SWEEP(spots_report, "spots")                                                                             \
+    SWEEP(kernel_brief, "kernel")                                                                            \
+    SWEEP(kernel_collect, "kernel")
+
 /* A stage's own operation has the stage's number. */
-#define RP_STAGE_NUMBER(name, shape) RP_OP_##name,
-#define RP_PART_NUMBER(name, shape, file) RP_OP_##name,
+#define RP_OP_NUMBER(name, ...) RP_OP_##name,
 enum {
-    RP_STAGES(RP_STAGE_NUMBER) RP_STAGE_COUNT,
+    RP_STAGES(RP_OP_NUMBER) RP_STAGE_COUNT,
     RP_LAST_STAGE = RP_STAGE_COUNT - 1,
-    RP_PARTS(RP_PART_NUMBER) RP_OP_COUNT
+    RP_PARTS(RP_OP_NUMBER) RP_SWEEPS(RP_OP_NUMBER) RP_OP_COUNT
 };
 
 #endif

@@ -93,7 +93,7 @@ fetch_nvrtc() {
 }
 
 packages=(gcc:cc libc6-dev make:make cmake:cmake libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev
-    libmicrohttpd-dev libisal-dev libcfitsio-dev)
+    libmicrohttpd-dev libisal-dev libcfitsio-dev libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
     packages+=(libcmocka-dev ffmpeg:ffmpeg)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.

@@ -23,14 +23,17 @@ typedef enum rp_shape {
     RP_SHAPE_OUTPUT,
     RP_SHAPE_PARTS,
     RP_SHAPE_END,
+    RP_SHAPE_SWEEP,
+    RP_SHAPE_USER,
 } rp_shape;
 
 /* Sets of shapes. */
 #define RP_SHAPE(name) (1u << RP_SHAPE_##name)
 #define RP_WINDOWED (RP_SHAPE(STENCIL) | RP_SHAPE(FILTER))
+#define RP_ALONE (RP_SHAPE(SWEEP) | RP_SHAPE(USER))
 #define RP_MERGING (RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) | RP_SHAPE(STACK) | RP_SHAPE(PICK))
 
-enum { RP_MAX_NUMBERS = 32, RP_MAX_OPTIONS = 8 };
+enum { RP_MAX_NUMBERS = 32, RP_MAX_OPTIONS = 16, RP_MAX_LISTS = 2, RP_ONCE_FOR_ALL = -1 };
 #define RP_LIST_OF(count) (UINT64_C(1) << (count))
 #define RP_NUMBER(least, most) .counts = RP_LIST_OF(1), .min = (least), .max = (most)
 #define RP_ANY_NUMBER RP_NUMBER(-1e12, 1e12)
@@ -55,6 +58,7 @@ typedef struct rp_stage_option {
     rp_text_kind text;
     bool optional; /* it has no default and may still be left out */
     bool whole;
+    bool for_all;   /* it cannot be set for one camera */
     char separator; /* of the list, if not a comma */
 } rp_stage_option;
 
@@ -63,6 +67,8 @@ typedef struct rp_argument {
     int choice;       /* -1 unless it is one of the choices */
     int count;
     double numbers[RP_MAX_NUMBERS];
+    bool given;  /* it is not the default */
+    bool varies; /* it is given for some camera by name */
 } rp_argument;
 
 typedef struct rp_map_facts {
@@ -75,7 +81,9 @@ typedef struct rp_map_facts {
 typedef struct rp_setup {
     const rp_argument *arguments; /* in the order of the options */
     const char *camera;
-    int camera_index, phase;
+    int camera_index, camera_count, phase;
+    bool reads_floats;  /* a sweep at this point finds floats in some camera's buffer */
+    size_t record_size; /* of the stage's first list; 0 if it has none */
     const rp_map_facts *map;
     const rp_layout *members;
     const char *const *member_names;
@@ -94,15 +102,34 @@ typedef struct rp_setup {
     bool made_is_table;
     bool passes_through; /* the stage does not apply to this camera */
     bool more;           /* another phase follows */
+    /* Memory that all of the stage's phases find as their table; the camera's own, unless it is shared. */
+    size_t work_bytes;
+    bool work_is_shared;
+
+    /* For a launch of its own, which must be the same operation for all cameras. */
+    int tiles;            /* the camera's, or RP_ONCE_FOR_ALL */
+    int list;             /* which of the stage's lists it fills, */
+    size_t list_capacity; /* if this is not 0 */
+    rp_type stored_type;  /* that it must read; 0 for any */
+    bool writes;          /* it gives new images of that type */
 } rp_setup;
 
 /* Messages need not name the stage or the camera. */
 typedef int rp_set_up(rp_setup *setup, rp_error *error);
 
+/* Records that a stage gives for each frame. */
+typedef struct rp_list_kind {
+    const char *name;
+    int file_option;
+    const char *columns; /* NULL if they are a user's, and the records come in any order */
+    int columns_option;
+} rp_list_kind;
+
 typedef struct rp_stage {
     const char *summary;
     const char *fits; /* the cameras that it applies to, for a stage that passes others through */
     rp_stage_option options[RP_MAX_OPTIONS];
+    rp_list_kind lists[RP_MAX_LISTS];
     size_t values_size;
     bool approximate; /* even whole-numbered inputs give results that are only near the formula's */
     bool rehearses;

@@ -27,7 +27,7 @@ typedef struct rp_lane_header {
     unsigned last_column, last_row, pixel_bytes;
     unsigned last_corner; /* the last pixel that has one to its right and one below */
     unsigned below;       /* from a pixel to the one below; 0 if there is none */
-    int padding;
+    int tiles;            /* of a sweep */
 } rp_lane_header;
 
 /* What a measuring step has found in one camera. Integers, so that the order of adding does not matter. */

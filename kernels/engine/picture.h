@@ -38,24 +38,24 @@ RP_MATHS float rp_read_one(const char *pixel, int type, int index) {
 }
 
 /* The addresses of a vector's pixels. */
-typedef struct rp_spots {
+typedef struct rp_addresses {
     const char *at[RP_LANES];
-} rp_spots;
+} rp_addresses;
 
 /* The position must be inside. */
-RP_MATHS rp_spots rp_locate(rp_picture in, rp_vi x, rp_vi y) {
-    rp_spots spots;
-    RP_EACH_LANE spots.at[lane] = rp_pixel_address(in, RP_LANE(x), RP_LANE(y));
-    return spots;
+RP_MATHS rp_addresses rp_locate(rp_picture in, rp_vi x, rp_vi y) {
+    rp_addresses pixels;
+    RP_EACH_LANE pixels.at[lane] = rp_pixel_address(in, RP_LANE(x), RP_LANE(y));
+    return pixels;
 }
 
-/* Sample `index` from the spots on, `bytes` further. */
-RP_MATHS rp_vf rp_read(rp_picture in, rp_spots spots, unsigned bytes, int index) {
+/* Sample `index` from the pixels on, `bytes` further. */
+RP_MATHS rp_vf rp_read(rp_picture in, rp_addresses pixels, unsigned bytes, int index) {
     rp_vf v = rp_splat(0.0f);
     if (in.type == RP_F32)
-        RP_EACH_LANE RP_LANE(v) = rp_read_one(spots.at[lane] + bytes, RP_F32, index);
+        RP_EACH_LANE RP_LANE(v) = rp_read_one(pixels.at[lane] + bytes, RP_F32, index);
     else
-        RP_EACH_LANE RP_LANE(v) = rp_read_one(spots.at[lane] + bytes, RP_U16, index);
+        RP_EACH_LANE RP_LANE(v) = rp_read_one(pixels.at[lane] + bytes, RP_U16, index);
     return v;
 }
 
@@ -75,9 +75,9 @@ RP_MATHS rp_vf rp_fetch_run(rp_picture in, rp_vi x, int y, int channel) {
             return *(const rp_unaligned_vf *)first;
         if (in.channels == 1)
             return __builtin_convertvector(__builtin_convertvector(*(const counts *)first, rp_vi), rp_vf);
-        rp_spots spots;
-        RP_EACH_LANE spots.at[lane] = first + (long)lane * in.channels * in.type;
-        return rp_read(in, spots, 0, channel);
+        rp_addresses pixels;
+        RP_EACH_LANE pixels.at[lane] = first + (long)lane * in.channels * in.type;
+        return rp_read(in, pixels, 0, channel);
     }
 #endif
     return rp_fetch(in, x, y, channel);
@@ -107,7 +107,7 @@ enum {
 
 /* Where a position inside the picture takes its samples from. */
 typedef struct rp_footprint {
-    rp_spots corners[4];
+    rp_addresses corners[4];
     rp_vf right, down;
 } rp_footprint;
 

@@ -16,7 +16,7 @@
  * The engine does the other shapes itself: ATTACH adds the map as a last channel, STACK makes the members'
  * channels one pixel, and the FORMULA shapes run the stage's expression. An OUTPUT's first option is the
  * destination, and its mode the rp_type to store, or 0. A stage of PARTS has no operation of its own, and the
- * job cuts the pipeline at an END.
+ * job cuts the pipeline at an END. A SWEEP (sweep.h) and a USER's kernel each take a launch of their own.
  *
  * `values` are passed to a kernel, and may change without a new one; `mode` is compiled in. */
 #ifndef RP_KERNELS_STAGE_H

@@ -1,5 +1,10 @@
 #include "core/backend.h"
 
+void rp_backend_close(rp_backend *backend) {
+    if (backend && backend->sharers-- == 0)
+        backend->ops->close(backend);
+}
+
 int rp_buffer_reserve(rp_backend *backend, rp_buffer *buffer, rp_memory memory, size_t size,
                       rp_error *error) {
     if (size <= buffer->size)

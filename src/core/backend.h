@@ -14,6 +14,7 @@ typedef struct rp_event rp_event;
 typedef struct rp_program rp_program; /* a pass made ready to launch; lives as long as the back end */
 struct rp_pass;
 struct rp_pass_arguments;
+struct rp_repacking;
 
 typedef enum rp_queue { RP_QUEUE_UPLOAD, RP_QUEUE_COMPUTE, RP_QUEUE_DOWNLOAD, RP_QUEUE_COUNT } rp_queue;
 
@@ -40,12 +41,26 @@ typedef struct rp_backend_ops {
     int (*copy)(rp_backend *backend, rp_queue queue, void *to, const void *from, size_t size,
                 rp_error *error);
 
-    int (*new_event)(rp_backend *backend, rp_event **event, rp_error *error);
+    int (*new_event)(rp_backend *backend, bool timed, rp_event **event, rp_error *error);
     void (*free_event)(rp_backend *backend, rp_event *event);
     int (*record)(rp_backend *backend, rp_queue queue, rp_event *event, rp_error *error);
     int (*queue_wait)(rp_backend *backend, rp_queue queue, rp_event *event, rp_error *error);
     int (*host_wait)(rp_backend *backend, rp_event *event, rp_error *error);
+    int (*poll)(rp_backend *backend, rp_event *event, rp_error *error); /* RP_AGAIN until it is reached */
+    /* Between two timed events that have been reached. */
+    int (*elapsed)(rp_backend *backend, rp_event *from, rp_event *to, double *seconds, rp_error *error);
     int (*finish)(rp_backend *backend, rp_error *error); /* waits for all queues */
+
+    /* For callers with work of their own on the device. */
+    int (*stream_wait)(rp_backend *backend, void *stream, rp_event *event, rp_error *error);
+    /* All queues become the caller's `*stream`, or with NULL our own again. */
+    void (*divert)(rp_backend *backend, void *const *stream);
+    /* The event is reached after all that has been queued so far, by anyone. */
+    int (*record_everything)(rp_backend *backend, rp_event *event, rp_error *error);
+    /* Refuses memory that is not where the caller says, as far as that can be known. */
+    int (*check_memory)(rp_backend *backend, const void *first, size_t size, bool on_device, rp_error *error);
+    /* Up to RP_REPACKED_AT_ONCE frames in device memory, on the upload queue. NULL on the CPU. */
+    int (*repack)(rp_backend *backend, const struct rp_repacking *frames, int count, rp_error *error);
 
     /* Into how many tiles a frame falls that takes the pass's chain number `chain`. */
     int (*count_tiles)(const struct rp_pass *pass, int chain, int width, int height);
@@ -54,16 +69,21 @@ typedef struct rp_backend_ops {
     int (*launch)(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
                   const struct rp_pass_arguments *arguments, rp_error *error);
 
-    void (*close)(rp_backend *backend);
+    void (*close)(rp_backend *backend); /* for rp_backend_close */
 } rp_backend_ops;
 
 struct rp_backend {
     const rp_backend_ops *ops;
     const char *name; /* as --backend takes it */
     char device[128];
-    bool integrated; /* the device's memory is the host's */
+    int gpu;            /* its number; -1 for the CPU */
+    atomic_int sharers; /* besides the one that opened it */
+    bool integrated;    /* the device's memory is the host's */
     atomic_int_fast64_t allocations;
 };
+
+/* Frees it after the last of its sharers. NULL is allowed. */
+void rp_backend_close(rp_backend *backend);
 
 /* Makes the buffer hold at least `size` bytes, 64-byte aligned. It only grows, and then loses its content. */
 int rp_buffer_reserve(rp_backend *backend, rp_buffer *buffer, rp_memory memory, size_t size, rp_error *error);

@@ -42,6 +42,7 @@ int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, r
         RP_TRY(rp_buffer_reserve(set->backend, &frame->device, RP_MEMORY_DEVICE, bytes, error));
     frame->layout = *layout;
     frame->lent = NULL;
+    frame->borrowed = NULL;
     return RP_OK;
 }
 
@@ -63,6 +64,13 @@ int rp_frameset_lend(rp_frameset *set, int camera, const rp_layout *layout, cons
 
 static const rp_buffer *on_host(const rp_frame *frame) {
     return frame->lent ? frame->lent : &frame->host;
+}
+
+void *rp_frameset_address(const rp_frameset *set, int camera) {
+    const rp_frame *frame = &set->frames[camera];
+    if (frame->borrowed)
+        return frame->borrowed;
+    return set->residence == RP_MAPPED ? on_host(frame)->device : frame->device.device;
 }
 
 rp_image rp_frameset_image(const rp_frameset *set, int camera) {
@@ -94,7 +102,7 @@ int rp_frameset_publish(rp_frameset *set, rp_error *error) {
     bool changed = false;
     for (int camera = 0; camera < set->count; camera++) {
         const rp_frame *frame = &set->frames[camera];
-        unsigned short *pointer = set->residence == RP_MAPPED ? on_host(frame)->device : frame->device.device;
+        unsigned short *pointer = rp_frameset_address(set, camera);
         rp_frame_info info = describe(frame);
         changed |= update(&pointers[camera], &pointer, sizeof pointer, set->published);
         changed |= update(&descriptors[camera], &info, sizeof info, set->published);

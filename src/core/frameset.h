@@ -16,6 +16,7 @@ typedef struct rp_frame {
     bool present;
     rp_buffer host, device;
     const rp_buffer *lent; /* if not NULL, it stands in for `host` */
+    void *borrowed;        /* if not NULL, the table points at this memory, which is a caller's */
 } rp_frame;
 
 typedef struct rp_frameset {
@@ -42,6 +43,8 @@ int rp_frameset_exchange(rp_frameset *set, int camera, const rp_layout *layout, 
                          rp_error *error);
 int rp_frameset_lend(rp_frameset *set, int camera, const rp_layout *layout, const rp_buffer *buffer,
                      rp_error *error);
+/* What the table has, or will have, for the camera. */
+void *rp_frameset_address(const rp_frameset *set, int camera);
 /* The host's view of a frame; its data is NULL for a set that is only on the device. */
 rp_image rp_frameset_image(const rp_frameset *set, int camera);
 

@@ -57,6 +57,10 @@ static inline void *rp_image_row(const rp_image *image, int y) {
     return (char *)image->data + (size_t)y * image->pitch;
 }
 
+static inline int64_t rp_divide_up(int64_t value, int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
 /* Sample `index` of a row of any type. For set-up and reports, not for inner loops. */
 static inline float rp_row_sample(const void *row, rp_type type, size_t index) {
     if (type == RP_F32)

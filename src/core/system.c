@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,6 +63,18 @@ int rp_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, rp_
     if (failure)
         return rp_fail(error, RP_ERROR_MEMORY, "cannot start a thread (%s); lower --threads",
                        strerror(failure));
+    return RP_OK;
+}
+
+int rp_check_readable(const void *first, size_t size, rp_error *error) {
+    char ends[2];
+    struct iovec to = {ends, 2}, from[] = {{(void *)first, 1}, {(char *)first + size - 1, 1}};
+    ssize_t got = process_vm_readv(getpid(), &to, 1, from, 2, 0);
+    /* A sandbox may forbid the call, and then nothing is known. */
+    if (got == 1 || (got < 0 && errno == EFAULT))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it is not all in the host's memory; check its size and strides, and mark a GPU's "
+                       "memory as RP_IN_DEVICE");
     return RP_OK;
 }
 

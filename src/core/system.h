@@ -16,6 +16,9 @@ size_t rp_usable_memory(void);
 /* The thread takes no signals, so the program's handlers run on the program's own threads. */
 int rp_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, rp_error *error);
 
+/* Refuses memory whose first or last byte this process cannot read, such as a GPU's. */
+int rp_check_readable(const void *first, size_t size, rp_error *error);
+
 /* Seconds on CLOCK_MONOTONIC. */
 double rp_now(void);
 

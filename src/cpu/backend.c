@@ -1,6 +1,7 @@
 #include "cpu/backend.h"
 
 #include "core/system.h"
+#include "cpu/sweeps.h"
 #include "cpu/tile.h"
 
 #include <stdio.h>
@@ -48,14 +49,50 @@ static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from,
     return RP_OK;
 }
 
-static int new_event(rp_backend *backend, rp_event **event, rp_error *error) {
-    (void)backend, (void)error;
-    *event = NULL;
-    return RP_OK;
+/* Work is done by the time that a call returns, so an event only has to tell the time. */
+struct rp_event {
+    double time;
+};
+
+static int new_event(rp_backend *backend, bool timed, rp_event **event, rp_error *error) {
+    (void)backend, (void)timed;
+    return (*event = calloc(1, sizeof **event)) ? RP_OK : rp_fail_memory(error);
 }
 
 static void free_event(rp_backend *backend, rp_event *event) {
-    (void)backend, (void)event;
+    (void)backend;
+    free(event);
+}
+
+static int record(rp_backend *backend, rp_queue queue, rp_event *event, rp_error *error) {
+    (void)backend, (void)queue, (void)error;
+    event->time = rp_now();
+    return RP_OK;
+}
+
+static int elapsed(rp_backend *backend, rp_event *from, rp_event *to, double *seconds, rp_error *error) {
+    (void)backend, (void)error;
+    *seconds = to->time - from->time;
+    return RP_OK;
+}
+
+static int stream_wait(rp_backend *backend, void *stream, rp_event *event, rp_error *error) {
+    (void)backend, (void)stream, (void)event, (void)error;
+    return RP_OK;
+}
+
+static void divert(rp_backend *backend, void *const *stream) {
+    (void)backend, (void)stream;
+}
+
+static int check_memory(rp_backend *backend, const void *first, size_t size, bool on_device,
+                        rp_error *error) {
+    (void)backend;
+    if (on_device)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it is in a GPU's memory, and the back end is the CPU; copy it to the host, or use "
+                       "the back end cuda");
+    return rp_check_readable(first, size, error);
 }
 
 static int already_ordered(rp_backend *backend, rp_queue queue, rp_event *event, rp_error *error) {
@@ -76,6 +113,10 @@ static int already_finished(rp_backend *backend, rp_error *error) {
 static int prepare(rp_backend *backend, const rp_pass *pass, rp_program **program, rp_error *error) {
     cpu_backend *cpu = (cpu_backend *)backend;
     *program = NULL;
+    if (pass->user_source)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "%s can run only on a GPU, and this run is on the CPU; see `rigpipe devices`",
+                       pass->user_path);
     size_t floats = rp_cpu_scratch_floats(pass), bytes = floats * sizeof(float) * rp_pool_threads(cpu->pool);
     if (floats <= cpu->scratch_floats)
         return RP_OK;
@@ -98,8 +139,12 @@ static void run_tile(void *user, int64_t index, int worker) {
     const launched *job = user;
     const rp_pass_arguments *arguments = job->arguments;
     const rp_tile *tile = &arguments->tiles[index];
-    if (arguments->presence && !arguments->presence[tile->camera].present)
+    if (!job->pass->runs_once && arguments->presence && !arguments->presence[tile->camera].present)
         return;
+    if (job->pass->is_alone) {
+        rp_cpu_sweep_tile(job->pass, arguments, tile);
+        return;
+    }
     float *scratch = job->cpu->scratch + worker * job->cpu->scratch_floats;
     int64_t clipped = rp_cpu_run_tile(job->cpu->rows, job->pass, arguments, tile, scratch);
     __atomic_fetch_add(arguments->clipped, clipped, __ATOMIC_RELAXED);
@@ -125,10 +170,16 @@ static const rp_backend_ops ops = {
     .copy = copy,
     .new_event = new_event,
     .free_event = free_event,
-    .record = already_ordered,
+    .record = record,
     .queue_wait = already_ordered,
     .host_wait = already_reached,
+    .poll = already_reached,
+    .elapsed = elapsed,
     .finish = already_finished,
+    .stream_wait = stream_wait,
+    .divert = divert,
+    .record_everything = already_reached,
+    .check_memory = check_memory,
     .count_tiles = rp_cpu_count_tiles,
     .prepare = prepare,
     .launch = launch,
@@ -174,6 +225,7 @@ int rp_cpu_open(rp_pool *pool, rp_backend **backend, rp_error *error) {
         return rp_fail_memory(error);
     cpu->base.ops = &ops;
     cpu->base.name = "cpu";
+    cpu->base.gpu = -1;
     cpu->base.integrated = true;
     snprintf(cpu->base.device, sizeof cpu->base.device, "%d thread%s, %s", rp_pool_threads(pool),
              rp_plural(rp_pool_threads(pool)), chosen.name);

@@ -122,6 +122,7 @@
 #define OUTPUT_ROW(name) ENGINE_ROW(name, (void))
 #define PARTS_ROW OUTPUT_ROW
 #define END_ROW OUTPUT_ROW
+#define USER_ROW OUTPUT_ROW
 
 #define DEFINE_STAGE_ROW(name, shape) shape##_ROW(name)
 #define DEFINE_PART_ROW(name, shape, file) shape##_ROW(name)

@@ -23,12 +23,8 @@ static int least(int a, int b) {
     return a < b ? a : b;
 }
 
-static int divide_up(int value, int divisor) {
-    return (value + divisor - 1) / divisor;
-}
-
 static int padded(int width) {
-    return divide_up(width, RP_ROW_PIXELS) * RP_ROW_PIXELS;
+    return rp_divide_up(width, RP_ROW_PIXELS) * RP_ROW_PIXELS;
 }
 
 /* A pick reads its members itself. */
@@ -40,12 +36,12 @@ static int member_planes(const rp_pass *pass) {
 
 static int tile_width(const rp_pass *pass, const rp_chain *chain) {
     if (member_planes(pass))
-        return least(TILE_WIDTH, padded(divide_up(MERGE_FLOATS, member_planes(pass))));
+        return least(TILE_WIDTH, padded(rp_divide_up(MERGE_FLOATS, member_planes(pass))));
     return rp_count_warps(chain) ? WARP_TILE_WIDTH : TILE_WIDTH;
 }
 
 int rp_cpu_count_tiles(const rp_pass *pass, int chain, int width, int height) {
-    return divide_up(width, tile_width(pass, &pass->chains[chain])) * divide_up(height, TILE_HEIGHT);
+    return rp_divide_up(width, tile_width(pass, &pass->chains[chain])) * rp_divide_up(height, TILE_HEIGHT);
 }
 
 static size_t window_row_floats(const rp_chain *chain, int stencil) {
@@ -201,7 +197,7 @@ int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const
     const rp_lane_header *size = (const rp_lane_header *)(arguments->values + tile->values);
     const rp_chain *chain = &pass->chains[tile->chain];
     const size_t planes = (size_t)RP_MAX_CHANNELS * STRIDE;
-    int width = tile_width(pass, chain), across = divide_up(size->width, width),
+    int width = tile_width(pass, chain), across = rp_divide_up(size->width, width),
         left = tile->index % across * width;
     tile_run run = {.rows = rows,
                     .call = {.pass = pass,

@@ -1,58 +1,23 @@
 #include "cuda/backend.h"
 
+#include "core/system.h"
 #include "cuda/compile.h"
-#include "cuda/driver.h"
-#include "cuda/glue.h"
+#include "cuda/device.h"
 #include "cuda/skeleton.h"
-#include "kernels/engine/geometry.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct rp_program {
-    rp_program *next;
-    char *source;
-    void *module, *function;
-};
-
-typedef struct cuda_backend {
-    rp_backend base;
-    const rp_driver *driver;
-    const rp_log *log;
-    rp_nvrtc nvrtc;
-    rp_gpu gpu;
-    void *context, *streams[RP_QUEUE_COUNT];
-    rp_program *programs;
-} cuda_backend;
-
-static cuda_backend *cuda_of(rp_backend *backend) {
-    return (cuda_backend *)backend;
-}
-
-static int leave_context(const cuda_backend *cuda, int status, rp_error *error) {
+int rp_cuda_leave(rp_backend *backend, int result, const char *call, rp_error *error) {
+    const rp_driver *driver = cuda_of(backend)->driver;
     void *left;
-    int result = cuda->driver->cuCtxPopCurrent(&left);
-    return status != RP_OK ? status : rp_driver_check(cuda->driver, result, "cuCtxPopCurrent", error);
+    int popped = driver->cuCtxPopCurrent(&left);
+    if (result == RP_CUDA_ERROR_NOT_READY)
+        return RP_AGAIN;
+    if (result)
+        RP_TRY(rp_cuda_blame_user_kernels(backend, result, error));
+    return rp_driver_check(driver, result ? result : popped, result ? call : "cuCtxPopCurrent", error);
 }
-
-/* One checked call within our context, from any thread. Needs `backend` and `error` in scope. */
-#define CALL(...)                                                                                            \
-    (RP_CU(cuda_of(backend)->driver, error, cuCtxPushCurrent, cuda_of(backend)->context) != RP_OK            \
-         ? RP_ERROR_DEVICE                                                                                   \
-         : leave_context(cuda_of(backend), RP_CU(cuda_of(backend)->driver, error, __VA_ARGS__), error))
-
-/* A failure to free loses nothing, and usually repeats one that has been reported. */
-static void note_failure(rp_backend *backend, int status, const rp_error *error) {
-    if (status != RP_OK)
-        rp_log_write(cuda_of(backend)->log, RP_NOTE, "while freeing: %s", error->message);
-}
-
-#define FREE(...)                                                                                            \
-    do {                                                                                                     \
-        rp_error failure, *error = &failure;                                                                 \
-        note_failure(backend, CALL(__VA_ARGS__), error);                                                     \
-    } while (0)
 
 static void release(rp_backend *backend, const rp_buffer *buffer) {
     if (buffer->memory == RP_MEMORY_HOST)
@@ -89,9 +54,10 @@ static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from,
     return CALL(cuMemcpyAsync, to, from, size, cuda_of(backend)->streams[queue]);
 }
 
-static int new_event(rp_backend *backend, rp_event **event, rp_error *error) {
+static int new_event(rp_backend *backend, bool timed, rp_event **event, rp_error *error) {
     /* A thread that waits should sleep: the codecs want its core. */
-    return CALL(cuEventCreate, (void **)event, RP_CU_EVENT_BLOCKING_SYNC | RP_CU_EVENT_DISABLE_TIMING);
+    return CALL(cuEventCreate, (void **)event,
+                RP_CU_EVENT_BLOCKING_SYNC | (timed ? 0 : RP_CU_EVENT_DISABLE_TIMING));
 }
 
 static void free_event(rp_backend *backend, rp_event *event) {
@@ -108,7 +74,20 @@ static int queue_wait(rp_backend *backend, rp_queue queue, rp_event *event, rp_e
 }
 
 static int host_wait(rp_backend *backend, rp_event *event, rp_error *error) {
-    return CALL(cuEventSynchronize, event);
+    RP_TRY(CALL(cuEventSynchronize, event));
+    return rp_cuda_blame_user_kernels(backend, 0, error);
+}
+
+static int poll_event(rp_backend *backend, rp_event *event, rp_error *error) {
+    RP_TRY(CALL(cuEventQuery, event));
+    return rp_cuda_blame_user_kernels(backend, 0, error);
+}
+
+static int elapsed(rp_backend *backend, rp_event *from, rp_event *to, double *seconds, rp_error *error) {
+    float milliseconds = 0;
+    int status = CALL(cuEventElapsedTime, &milliseconds, from, to);
+    *seconds = milliseconds / 1000.0;
+    return status;
 }
 
 static int finish(rp_backend *backend, rp_error *error) {
@@ -117,64 +96,53 @@ static int finish(rp_backend *backend, rp_error *error) {
     return RP_OK;
 }
 
-static int load_program(rp_backend *backend, rp_program *program, rp_error *error) {
-    cuda_backend *cuda = cuda_of(backend);
-    rp_code code;
-    RP_TRY(rp_compile(&cuda->nvrtc, program->source, cuda->gpu.architecture, cuda->log, &code, error));
-    int status = CALL(cuModuleLoadData, &program->module, code.bytes);
-    free(code.bytes);
-    RP_TRY(status);
-    return CALL(cuModuleGetFunction, &program->function, program->module, RP_KERNEL_NAME);
+static int stream_wait(rp_backend *backend, void *stream, rp_event *event, rp_error *error) {
+    return CALL(cuStreamWaitEvent, stream, event, 0);
 }
 
-static void free_program(rp_backend *backend, rp_program *program) {
-    if (program->module)
-        FREE(cuModuleUnload, program->module);
-    free(program->source);
-    free(program);
+static void divert(rp_backend *backend, void *const *stream) {
+    for (int queue = 0; queue < RP_QUEUE_COUNT; queue++)
+        cuda_of(backend)->streams[queue] = stream ? *stream : cuda_of(backend)->own_streams[queue];
 }
 
-static int prepare(rp_backend *backend, const rp_pass *pass, rp_program **program, rp_error *error) {
-    cuda_backend *cuda = cuda_of(backend);
-    rp_program *fresh = calloc(1, sizeof *fresh);
-    if (!fresh || !(fresh->source = rp_glue_source(pass))) {
-        free(fresh);
-        return rp_fail_memory(error);
-    }
-    *program = cuda->programs;
-    while (*program && strcmp((*program)->source, fresh->source) != 0)
-        *program = (*program)->next;
-    int status = *program ? RP_OK : load_program(backend, fresh, error);
-    if (*program || status != RP_OK) {
-        free_program(backend, fresh);
-        return status;
-    }
-    fresh->next = cuda->programs;
-    *program = cuda->programs = fresh;
+static int record_everything(rp_backend *backend, rp_event *event, rp_error *error) {
+    const cuda_backend *cuda = cuda_of(backend);
+    return cuda->driver->cuCtxRecordEvent ? CALL(cuCtxRecordEvent, cuda->context, event)
+                                          : CALL(cuCtxSynchronize, );
+}
+
+static int check_memory(rp_backend *backend, const void *first, size_t size, bool on_device,
+                        rp_error *error) {
+    if (!on_device)
+        return rp_check_readable(first, size, error);
+    int attributes[] = {RP_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, RP_CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        RP_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, RP_CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                        RP_CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    int type = 0, managed = 0, gpu = 0;
+    uintptr_t start = 0, room = 0;
+    void *values[] = {&type, &managed, &gpu, &start, &room};
+    RP_TRY(CALL(cuPointerGetAttributes, RP_COUNT(attributes), attributes, values, first));
+    if (!type)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it is not memory that the GPU knows; mark the host's memory as RP_IN_HOST");
+    if (type == RP_CU_MEMORYTYPE_DEVICE && !managed && gpu != backend->gpu)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it is on GPU %d, and the back end on GPU %d; set the option device", gpu,
+                       backend->gpu);
+    if ((uintptr_t)first + size > start + room)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it reaches beyond its allocation; check its size and strides");
     return RP_OK;
-}
-
-static int launch(rp_backend *backend, const rp_pass *pass, rp_program *program,
-                  const rp_pass_arguments *arguments, rp_error *error) {
-    (void)pass;
-    void *parameters[] = {(void *)arguments};
-    return CALL(cuLaunchKernel, program->function, arguments->tile_count, 1, 1, RP_BLOCK_THREADS, 1, 1, 0,
-                cuda_of(backend)->streams[RP_QUEUE_COMPUTE], parameters, NULL);
 }
 
 static void close_backend(rp_backend *backend) {
     cuda_backend *cuda = cuda_of(backend);
-    for (rp_program *program = cuda->programs, *next; program; program = next) {
-        next = program->next;
-        free_program(backend, program);
-    }
+    rp_cuda_free_programs(backend);
     for (int queue = 0; queue < RP_QUEUE_COUNT; queue++)
-        if (cuda->streams[queue])
-            FREE(cuStreamDestroy, cuda->streams[queue]);
-    rp_error error;
+        if (cuda->own_streams[queue])
+            FREE(cuStreamDestroy, cuda->own_streams[queue]);
     if (cuda->context)
-        note_failure(backend, RP_CU(cuda->driver, &error, cuDevicePrimaryCtxRelease, cuda->gpu.device),
-                     &error);
+        cuda->driver->cuDevicePrimaryCtxRelease(cuda->gpu.device);
     free(cuda);
 }
 
@@ -188,10 +156,17 @@ static const rp_backend_ops ops = {
     .record = record,
     .queue_wait = queue_wait,
     .host_wait = host_wait,
+    .poll = poll_event,
+    .elapsed = elapsed,
     .finish = finish,
+    .stream_wait = stream_wait,
+    .divert = divert,
+    .record_everything = record_everything,
+    .check_memory = check_memory,
+    .repack = rp_cuda_repack,
     .count_tiles = rp_count_blocks,
-    .prepare = prepare,
-    .launch = launch,
+    .prepare = rp_cuda_prepare,
+    .launch = rp_cuda_launch,
     .close = close_backend,
 };
 
@@ -205,7 +180,9 @@ static int start(rp_backend *backend, int ordinal, rp_error *error) {
     RP_TRY(rp_check_architecture(&cuda->nvrtc, cuda->gpu.architecture, error));
     RP_TRY(RP_CU(cuda->driver, error, cuDevicePrimaryCtxRetain, &cuda->context, cuda->gpu.device));
     for (int queue = 0; queue < RP_QUEUE_COUNT; queue++)
-        RP_TRY(CALL(cuStreamCreate, &cuda->streams[queue], RP_CU_STREAM_NON_BLOCKING));
+        RP_TRY(CALL(cuStreamCreate, &cuda->own_streams[queue], RP_CU_STREAM_NON_BLOCKING));
+    divert(backend, NULL);
+    backend->gpu = ordinal;
     snprintf(backend->device, sizeof backend->device, "%s", cuda->gpu.name);
     backend->integrated = cuda->gpu.integrated;
     return RP_OK;

@@ -52,27 +52,39 @@ int rp_check_architecture(const rp_nvrtc *nvrtc, int architecture, rp_error *err
 static void append_log(const rp_nvrtc *nvrtc, void *program, rp_error *error) {
     size_t size = 0;
     char *log = nvrtc->nvrtcGetProgramLogSize(program, &size) == 0 ? calloc(1, size + 1) : NULL;
-    if (log && nvrtc->nvrtcGetProgramLog(program, log) == 0)
-        rp_error_append(error, "; --backend cpu needs no compiler\n%s", log);
+    if (log && nvrtc->nvrtcGetProgramLog(program, log) == 0) {
+        for (size = strlen(log); size && log[size - 1] == '\n';)
+            log[--size] = '\0';
+        rp_error_append(error, "%s", log);
+    }
     free(log);
+}
+
+/* Leaves the code empty after a failure. */
+static int fetch_code(const rp_nvrtc *nvrtc, void *program, bool machine_code, rp_code *code,
+                      rp_error *error) {
+    RP_TRY(machine_code ? NVRTC(nvrtcGetCUBINSize, program, &code->size)
+                        : NVRTC(nvrtcGetPTXSize, program, &code->size));
+    code->bytes = malloc(code->size);
+    if (!code->bytes)
+        return rp_fail_memory(error);
+    int status =
+        machine_code ? NVRTC(nvrtcGetCUBIN, program, code->bytes) : NVRTC(nvrtcGetPTX, program, code->bytes);
+    if (status != RP_OK) {
+        free(code->bytes);
+        code->bytes = NULL;
+    }
+    return status;
 }
 
 static int build(const rp_nvrtc *nvrtc, void *program, const target *gpu, rp_code *code, rp_error *error) {
     const char *const options[] = OPTIONS(gpu);
     if (NVRTC(nvrtcCompileProgram, program, RP_COUNT(options), options) != RP_OK) {
+        rp_error_append(error, "; --backend cpu needs no compiler\n");
         append_log(nvrtc, program, error);
         return RP_ERROR_DEVICE;
     }
-    RP_TRY(gpu->exact ? NVRTC(nvrtcGetCUBINSize, program, &code->size)
-                      : NVRTC(nvrtcGetPTXSize, program, &code->size));
-    code->bytes = malloc(code->size);
-    if (!code->bytes)
-        return rp_fail_memory(error);
-    int status =
-        gpu->exact ? NVRTC(nvrtcGetCUBIN, program, code->bytes) : NVRTC(nvrtcGetPTX, program, code->bytes);
-    if (status != RP_OK)
-        free(code->bytes);
-    return status;
+    return fetch_code(nvrtc, program, gpu->exact, code, error);
 }
 
 static int compile(const rp_nvrtc *nvrtc, const char *source, const target *gpu, rp_code *code,
@@ -115,5 +127,27 @@ int rp_compile(const rp_nvrtc *nvrtc, const char *source, int architecture, cons
                          error->message);
     }
     free(key);
+    return status;
+}
+
+int rp_compile_foreign(const rp_nvrtc *nvrtc, const rp_unit *unit, rp_code *code, rp_code *ptx,
+                       rp_error *error) {
+    target gpu;
+    RP_TRY(choose_target(nvrtc, unit->architecture, &gpu, error));
+    char includes[2 + PATH_MAX] = "-I";
+    const char *options[5] = {gpu.option, "--std=c++17", "--generate-line-info",
+                              unit->relocatable ? "-rdc=true" : "-rdc=false", includes};
+    int option_count = RP_COUNT(options) - !rp_find_in_toolkit(nvrtc, "../include", includes + 2);
+    void *program;
+    RP_TRY(NVRTC(nvrtcCreateProgram, &program, unit->source, unit->path, rp_header_count, rp_header_texts,
+                 rp_header_names));
+    int status = nvrtc->nvrtcCompileProgram(program, option_count, options) ? RP_ERROR_INVALID : RP_OK;
+    *error->message = '\0';
+    append_log(nvrtc, program, error);
+    if (status == RP_OK && code)
+        status = fetch_code(nvrtc, program, gpu.exact, code, error);
+    if (status == RP_OK)
+        status = fetch_code(nvrtc, program, false, ptx, error);
+    nvrtc->nvrtcDestroyProgram(&program);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <string.h>
 
 static const char *likely_cause(int result) {
     switch (result) {
@@ -33,6 +34,25 @@ static const char *likely_cause(int result) {
     }
 }
 
+const char *rp_describe_crash(int result) {
+    switch (result) {
+    case RP_CUDA_ERROR_ILLEGAL_ADDRESS:
+    case RP_CUDA_ERROR_INVALID_ADDRESS_SPACE:
+        return "made an illegal memory access";
+    case RP_CUDA_ERROR_MISALIGNED_ADDRESS:
+        return "made a misaligned memory access";
+    case RP_CUDA_ERROR_ASSERT:
+        return "failed an assertion";
+    case RP_CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case RP_CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case RP_CUDA_ERROR_INVALID_PC:
+    case RP_CUDA_ERROR_LAUNCH_FAILED:
+        return "trapped or crashed";
+    default:
+        return NULL;
+    }
+}
+
 int rp_driver_check(const rp_driver *driver, int result, const char *call, rp_error *error) {
     if (!result)
         return RP_OK;
@@ -40,6 +60,9 @@ int rp_driver_check(const rp_driver *driver, int result, const char *call, rp_er
     driver->cuGetErrorName(result, &name);
     rp_error_set(error, "%s failed with %s (%d): %s", call, name ? name : "an error", result,
                  likely_cause(result));
+    if (strcmp(call, "cuLaunchKernel") == 0 &&
+        (result == RP_CUDA_ERROR_INVALID_VALUE || result == RP_CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES))
+        return RP_ERROR_INVALID;
     return result == RP_CUDA_ERROR_OUT_OF_MEMORY ? RP_ERROR_MEMORY : RP_ERROR_DEVICE;
 }
 
@@ -51,6 +74,8 @@ static int start(rp_driver *driver, rp_error *error) {
     if (!(*(void **)&driver->name = dlsym(library, #name suffix)))                                           \
         return rp_fail(error, RP_ERROR_DEVICE, "the NVIDIA driver lacks " #name "; update it");
     RP_DRIVER_CALLS(LOAD)
+    LOAD(cuEventElapsedTime, "", ())
+    *(void **)&driver->cuCtxRecordEvent = dlsym(library, "cuCtxRecordEvent");
     RP_TRY(RP_CU(driver, error, cuInit, 0));
     RP_TRY(RP_CU(driver, error, cuDriverGetVersion, &driver->version));
     RP_TRY(RP_CU(driver, error, cuDeviceGetCount, &driver->device_count));

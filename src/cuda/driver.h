@@ -21,6 +21,10 @@
     CALL(cuDevicePrimaryCtxRelease, "_v2", (int device))                                                     \
     CALL(cuCtxPushCurrent, "_v2", (void *context))                                                           \
     CALL(cuCtxPopCurrent, "_v2", (void **context))                                                           \
+    CALL(cuCtxSynchronize, "", (void))                                                                       \
+    CALL(cuCtxGetLimit, "", (size_t * value, int limit))                                                     \
+    CALL(cuCtxSetLimit, "", (int limit, size_t value))                                                       \
+    CALL(cuPointerGetAttributes, "", (unsigned count, int *attributes, void **values, const void *pointer))  \
     CALL(cuMemGetInfo, "_v2", (size_t * free_bytes, size_t * total_bytes))                                   \
     CALL(cuMemAlloc, "_v2", (void **device, size_t size))                                                    \
     CALL(cuMemFree, "_v2", (void *device))                                                                   \
@@ -36,6 +40,16 @@
     CALL(cuEventDestroy, "_v2", (void *event))                                                               \
     CALL(cuEventRecord, "", (void *event, void *stream))                                                     \
     CALL(cuEventSynchronize, "", (void *event))                                                              \
+    CALL(cuEventQuery, "", (void *event))                                                                    \
+    CALL(cuLinkCreate, "_v2", (unsigned count, int *options, void *values, void **link))                     \
+    CALL(cuLinkAddData, "_v2",                                                                               \
+         (void *link, int type, void *data, size_t size, const char *name, unsigned count, int *options,     \
+          void *values))                                                                                     \
+    CALL(cuLinkAddFile, "_v2",                                                                               \
+         (void *link, int type, const char *path, unsigned count, int *options, void *values))               \
+    CALL(cuLinkComplete, "", (void *link, void **image, size_t *size))                                       \
+    CALL(cuLinkDestroy, "", (void *link))                                                                    \
+    CALL(cuModuleGetGlobal, "_v2", (void **device, size_t *size, void *module, const char *name))            \
     CALL(cuModuleLoadData, "", (void **module, const void *image))                                           \
     CALL(cuModuleUnload, "", (void *module))                                                                 \
     CALL(cuModuleGetFunction, "", (void **function, void *module, const char *name))                         \
@@ -58,6 +72,28 @@
     CONSTANT(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                                 \
     CONSTANT(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                             \
     CONSTANT(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                                         \
+    CONSTANT(CUDA_ERROR_INVALID_VALUE, 1)                                                                    \
+    CONSTANT(CUDA_ERROR_NOT_READY, 600)                                                                      \
+    CONSTANT(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)                                                        \
+    CONSTANT(CUDA_ERROR_ASSERT, 710)                                                                         \
+    CONSTANT(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                           \
+    CONSTANT(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                                            \
+    CONSTANT(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                          \
+    CONSTANT(CUDA_ERROR_INVALID_PC, 718)                                                                     \
+    CONSTANT(CUDA_ERROR_LAUNCH_FAILED, 719)                                                                  \
+    CONSTANT(CU_LIMIT_MALLOC_HEAP_SIZE, 2)                                                                   \
+    CONSTANT(CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT, 4)                                                   \
+    CONSTANT(CU_JIT_INPUT_PTX, 1)                                                                            \
+    CONSTANT(CU_JIT_INPUT_LIBRARY, 4)                                                                        \
+    CONSTANT(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                     \
+    CONSTANT(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                          \
+    CONSTANT(CU_JIT_GENERATE_LINE_INFO, 13)                                                                  \
+    CONSTANT(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                            \
+    CONSTANT(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                                                             \
+    CONSTANT(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                         \
+    CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                      \
+    CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                            \
+    CONSTANT(CU_MEMORYTYPE_DEVICE, 2)                                                                        \
     CONSTANT(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                                                             \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                               \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                               \
@@ -73,7 +109,10 @@ enum { RP_DRIVER_CONSTANTS(RP_DEFINE_CONSTANT) };
 #define RP_DECLARE_CALL(name, suffix, parameters) int(*name) parameters;
 typedef struct rp_driver {
     RP_DRIVER_CALLS(RP_DECLARE_CALL)
-    int version; /* the newest CUDA that it runs: 12040 for 12.4 */
+    int (*cuEventElapsedTime)(float *milliseconds, void *from,
+                              void *to);                 /* its first version, which all have */
+    int (*cuCtxRecordEvent)(void *context, void *event); /* NULL before CUDA 12.5 */
+    int version;                                         /* the newest CUDA that it runs: 12040 for 12.4 */
     int device_count;
 } rp_driver;
 
@@ -82,6 +121,8 @@ int rp_driver_load(const rp_driver **driver, rp_error *error);
 /* Turns a call's result into a status, with a message that names the call and the likely cause. */
 int rp_driver_check(const rp_driver *driver, int result, const char *call, rp_error *error);
 
+/* What a kernel did, if the result is one of those that end the context; else NULL. */
+const char *rp_describe_crash(int result);
 /* Calls the driver and checks the result. */
 #define RP_CU(driver, error, call, ...) rp_driver_check((driver), (driver)->call(__VA_ARGS__), #call, (error))
 

@@ -12,6 +12,12 @@ foreach(header IN LISTS HEADERS)
   string(APPEND texts "${array}, ")
 endforeach()
 list(LENGTH HEADERS count)
+# NVRTC has no standard headers. What users' kernels usually want of these is built into it, or in integers.cuh.
+foreach(name assert.h cassert cmath cstddef cstdint cstdio cstdlib cuda_runtime.h math.h stddef.h stdint.h stdio.h stdlib.h)
+  string(APPEND names "\"${name}\", ")
+  string(APPEND texts "kernels_engine_integers_cuh, ")
+  math(EXPR count "${count} + 1")
+endforeach()
 file(WRITE ${OUTPUT} "#include \"cuda/compile.h\"
 ${arrays}
 const char *const rp_header_names[] = {${names}};

@@ -151,7 +151,32 @@ static void write_operations(rp_text *source, const rp_pass *pass) {
     }
 }
 
+const char rp_repacking_source[] =
+    "#include \"kernels/engine/repack.h\"\n"
+    "extern \"C\" __global__ void " RP_KERNEL_NAME "(const rp_repackings jobs) {\n"
+    "    rp_repack_frames(jobs);\n}\n";
+
+static char *sweep_source(const rp_pass *pass) {
+    const rp_step *step = rp_sweep_step(pass);
+    const rp_stage_entry *entry = &rp_stage_entries[step->operation];
+    rp_text source = {0};
+    rp_text_print(&source,
+                  "#include \"kernels/%s.h\"\n"
+                  "extern \"C\" __global__ void __launch_bounds__(RP_BLOCK_THREADS)\n" RP_KERNEL_NAME
+                  "(const rp_pass_arguments pass) {\n"
+                  "    rp_tile tile = pass.tiles[blockIdx.x];\n"
+                  "    auto values = (const rp_%s_values *)(pass.values + tile.values + %d);\n"
+                  "    rp_sweep at = rp_begin_sweep(&pass, tile, values);\n"
+                  "    if (%s)\n        rp_%s(values, &at);\n}\n",
+                  entry->file, entry->name, step->offset,
+                  pass->runs_once ? "true" : "!pass.presence || pass.presence[tile.camera].present",
+                  entry->name);
+    return rp_text_finish(&source);
+}
+
 char *rp_glue_source(const rp_pass *pass) {
+    if (pass->is_alone)
+        return sweep_source(pass);
     rp_text source = {0};
     int blocks = write_skeletons(&source, pass);
     write_operations(&source, pass);

@@ -7,7 +7,10 @@
 
 #define RP_KERNEL_NAME "rp_pass"
 
-/* Free the result; NULL if memory ran out. */
+/* The kernel that brings callers' frames into our rows. */
+extern const char rp_repacking_source[];
+
+/* Not for a user's kernel. Free the result; NULL if memory ran out. */
 char *rp_glue_source(const rp_pass *pass);
 
 #endif

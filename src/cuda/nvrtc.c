@@ -100,3 +100,18 @@ int rp_nvrtc_load(int newest_major, rp_nvrtc *nvrtc, rp_error *error) {
     open_library(folder, builtins);
     return RP_OK;
 }
+
+bool rp_find_in_toolkit(const rp_nvrtc *nvrtc, const char *name, char path[PATH_MAX]) {
+    Dl_info library;
+    char beside[PATH_MAX] = "";
+    if (dladdr(*(void *const *)&nvrtc->nvrtcVersion, &library) && realpath(library.dli_fname, beside))
+        *strrchr(beside, '/') = '\0';
+    const char *const places[][2] = {
+        {beside, ""}, {getenv("CUDA_HOME"), "/lib64"}, {"/usr/local/cuda", "/lib64"}};
+    for (int i = 0; i < RP_COUNT(places); i++)
+        if (places[i][0] && *places[i][0] &&
+            snprintf(path, PATH_MAX, "%s%s/%s", places[i][0], places[i][1], name) < PATH_MAX &&
+            access(path, R_OK) == 0)
+            return true;
+    return false;
+}

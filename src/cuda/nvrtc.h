@@ -4,6 +4,8 @@
 
 #include "core/error.h"
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define RP_NVRTC_CALLS(CALL)                                                                                 \
@@ -33,5 +35,9 @@ typedef struct rp_nvrtc {
 /* Takes the newest NVRTC up to `newest_major`, since a driver cannot run what a later one compiles. The
  * library stays loaded. */
 int rp_nvrtc_load(int newest_major, rp_nvrtc *nvrtc, rp_error *error);
+
+/* A file or folder of the CUDA Toolkit, such as "libcudadevrt.a" or "../include", from its folder of
+ * libraries. */
+bool rp_find_in_toolkit(const rp_nvrtc *nvrtc, const char *name, char path[PATH_MAX]);
 
 #endif

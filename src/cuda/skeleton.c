@@ -51,13 +51,9 @@ rp_skeleton rp_choose_skeleton(const rp_pass *pass, const rp_chain *chain) {
     return (rp_skeleton){RP_POINT, .pixels = channels <= 4 ? 8 : 2, .runs = channels == 1 ? 2 : 1};
 }
 
-static int64_t divide_up(int64_t value, int divisor) {
-    return (value + divisor - 1) / divisor;
-}
-
 int rp_count_blocks(const rp_pass *pass, int chain, int width, int height) {
     rp_skeleton own = rp_choose_skeleton(pass, &pass->chains[chain]);
     if (own.width)
-        return (int)(divide_up(width, own.width) * divide_up(height, own.height));
-    return (int)divide_up(divide_up(width, own.pixels) * height, own.runs * RP_BLOCK_THREADS);
+        return (int)(rp_divide_up(width, own.width) * rp_divide_up(height, own.height));
+    return (int)rp_divide_up(rp_divide_up(width, own.pixels) * height, own.runs * RP_BLOCK_THREADS);
 }

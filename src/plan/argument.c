@@ -45,7 +45,8 @@ static int check_range(const rp_stage_option *option, const rp_argument *argumen
 
 int rp_parse_argument(const rp_stage_option *option, const char *text, rp_argument *argument,
                       rp_error *error) {
-    *argument = (rp_argument){text, option->choices ? rp_choice_index(option->choices, text) : -1, 0, {0}};
+    *argument =
+        (rp_argument){.text = text, .choice = option->choices ? rp_choice_index(option->choices, text) : -1};
     if (argument->choice >= 0 || (*text && !option->choices && !option->counts))
         return RP_OK;
     bool is_list = option->counts && parse_list(option, text, argument);

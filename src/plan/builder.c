@@ -4,12 +4,29 @@
 #include <stdlib.h>
 
 static int init_layer(const rp_builder *builder, rp_layer *layer, rp_role role, rp_error *error) {
-    *layer = (rp_layer){role, builder->merged, builder->count, calloc(builder->count, sizeof(rp_layout)),
-                        calloc(builder->count, sizeof(char *))};
+    *layer = (rp_layer){role,
+                        builder->merged,
+                        builder->count,
+                        calloc(builder->count, sizeof(rp_layout)),
+                        calloc(builder->count, sizeof(char *)),
+                        NULL};
     return layer->layouts && layer->destinations ? RP_OK : rp_fail_memory(error);
 }
 
-static void open_pass(rp_builder *builder, const rp_layout *inputs) {
+int rp_builder_add_layer(rp_builder *builder, rp_role role, rp_layer **layer, rp_error *error) {
+    *layer = &builder->plan->layers[builder->plan->layer_count++];
+    return init_layer(builder, *layer, role, error);
+}
+
+static const rp_layer *stored_images(const rp_builder *builder) {
+    return builder->source == RP_FROM_INPUT ? builder->plan->layers
+                                            : &builder->plan->scratch[builder->source];
+}
+
+static void open_pass(rp_builder *builder) {
+    const rp_layout *inputs = stored_images(builder)->layouts;
+    builder->pass.source = builder->source;
+    builder->pass.turn = builder->source != RP_FROM_INPUT && !builder->plan->passes[builder->source].turn;
     builder->step_count = 0;
     builder->shapes = 0;
     builder->has_state = false;
@@ -23,9 +40,10 @@ static void open_pass(rp_builder *builder, const rp_layout *inputs) {
 }
 
 int rp_builder_init(rp_builder *builder, const rp_plan_request *request, rp_error *error) {
-    enum { MOST_PHASES = 4 }; /* of one stage, each of which may end a pass */
+    enum { MOST_PHASES = 9 }; /* of one stage, each of which may end a pass */
     *builder = (rp_builder){.plan = calloc(1, sizeof(rp_plan)),
                             .fuse = !request->options->no_fuse,
+                            .source = RP_FROM_INPUT,
                             .strands = calloc(request->camera_count, sizeof(rp_strand))};
     rp_plan *plan = builder->plan;
     if (!plan || !builder->strands)
@@ -33,20 +51,20 @@ int rp_builder_init(rp_builder *builder, const rp_plan_request *request, rp_erro
     builder->count = request->camera_count;
     size_t stages = request->pipeline->count;
     plan->passes = calloc(MOST_PHASES * stages + 1, sizeof(rp_pass));
-    plan->scratch = calloc(MOST_PHASES * stages + 1, sizeof(rp_layer));
-    plan->layers = calloc(stages + 2, sizeof(rp_layer));
+    plan->scratch = calloc(MOST_PHASES * stages + 2, sizeof(rp_layer));
+    plan->layers = calloc(RP_MAX_LISTS * stages + 2, sizeof(rp_layer));
     plan->needed = calloc(builder->count, sizeof(bool));
     if (!plan->passes || !plan->scratch || !plan->layers || !plan->needed)
         return rp_fail_memory(error);
-    rp_layer *input = &plan->layers[plan->layer_count++];
-    RP_TRY(init_layer(builder, input, RP_LAYER_INPUT, error));
+    rp_layer *input;
+    RP_TRY(rp_builder_add_layer(builder, RP_LAYER_INPUT, &input, error));
     for (int camera = 0; camera < builder->count; camera++) {
         builder->strands[camera].layout = input->layouts[camera] = request->layouts[camera];
         builder->strands[camera].layout.type =
             request->origin ? request->origin : request->layouts[camera].type;
         builder->strands[camera].unpredictable = request->layouts[camera].type == RP_F32;
     }
-    open_pass(builder, request->layouts);
+    open_pass(builder);
     return RP_OK;
 }
 
@@ -94,6 +112,19 @@ void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char 
     latest_output(builder)->destinations[camera] = destination;
 }
 
+static int keep_pass(rp_builder *builder, rp_error *error) {
+    builder->pass.is_merged = builder->merged;
+    builder->pass.title = rp_text_finish(&builder->title);
+    if (!builder->pass.title)
+        return rp_fail_memory(error);
+    if (builder->plan->scratch[builder->plan->pass_count].count)
+        builder->source = builder->plan->pass_count;
+    builder->plan->passes[builder->plan->pass_count++] = builder->pass;
+    builder->pass = (rp_pass){0};
+    open_pass(builder);
+    return RP_OK;
+}
+
 static int close_pass(rp_builder *builder, rp_role role, rp_type type, rp_error *error) {
     RP_TRY(add_output(builder, role, error));
     for (int camera = 0; camera < builder->count; camera++) {
@@ -106,12 +137,7 @@ static int close_pass(rp_builder *builder, rp_role role, rp_type type, rp_error 
     if (!builder->step_count)
         rp_text_print(&builder->title, "copy");
     builder->pass.measures = builder->shapes & RP_SHAPE(MEASURE);
-    builder->pass.title = rp_text_finish(&builder->title);
-    if (!builder->pass.title)
-        return rp_fail_memory(error);
-    builder->plan->passes[builder->plan->pass_count++] = builder->pass;
-    builder->pass = (rp_pass){0};
-    return RP_OK;
+    return keep_pass(builder, error);
 }
 
 static bool can_join(const rp_builder *builder, unsigned shapes) {
@@ -133,10 +159,8 @@ static bool can_join(const rp_builder *builder, unsigned shapes) {
 
 int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsigned shapes, bool has_state,
                            rp_error *error) {
-    if (builder->step_count && !can_join(builder, shapes)) {
+    if (builder->step_count && !can_join(builder, shapes))
         RP_TRY(close_pass(builder, RP_LAYER_SCRATCH, RP_F32, error));
-        open_pass(builder, builder->plan->scratch[builder->plan->pass_count - 1].layouts);
-    }
     if (stage != builder->last_stage)
         rp_text_print(&builder->title, "%s%s", builder->step_count ? " | " : "",
                       rp_stage_entries[stage->stage].name);
@@ -145,6 +169,41 @@ int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsi
     builder->shapes |= shapes;
     builder->has_state |= has_state;
     return shapes & RP_SHAPE(OUTPUT) ? add_output(builder, RP_LAYER_SAVED, error) : RP_OK;
+}
+
+static bool stores_other_than(const rp_builder *builder, rp_type type) {
+    const rp_layer *stored = stored_images(builder);
+    for (int camera = 0; camera < stored->count; camera++)
+        if (stored->layouts[camera].width && stored->layouts[camera].type != type)
+            return true;
+    return false;
+}
+
+bool rp_builder_holds_floats(const rp_builder *builder) {
+    return builder->step_count || stores_other_than(builder, RP_U16);
+}
+
+int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, rp_type type, rp_error *error) {
+    if (builder->step_count || (type && stores_other_than(builder, type)))
+        RP_TRY(close_pass(builder, RP_LAYER_SCRATCH, type ? type : RP_F32, error));
+    rp_text_print(&builder->title, "%s", rp_stage_entries[stage->stage].name);
+    builder->pass.is_alone = true;
+    return RP_OK;
+}
+
+int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error) {
+    if (writes)
+        RP_TRY(add_output(builder, RP_LAYER_SCRATCH, error));
+    for (int camera = 0; camera < builder->count; camera++) {
+        rp_strand *strand = &builder->strands[camera];
+        if (writes) {
+            latest_output(builder)->layouts[camera] = strand->draft.input;
+            strand->unpredictable = true;
+        }
+        if (strand->draft.chain.count)
+            RP_TRY(rp_pass_add_lane(&builder->pass, camera, &strand->draft, &strand->layout, error));
+    }
+    return keep_pass(builder, error);
 }
 
 int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_layout *layout,
@@ -166,8 +225,12 @@ int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_
     return RP_OK;
 }
 
-int rp_builder_finish(rp_builder *builder, rp_type result_type, rp_plan **plan, rp_error *error) {
-    RP_TRY(close_pass(builder, RP_LAYER_RESULT, result_type, error));
+int rp_builder_finish(rp_builder *builder, const rp_plan_request *request, rp_plan **plan, rp_error *error) {
+    rp_layer *empty;
+    if (request->drops_result && builder->plan->pass_count && !builder->step_count)
+        RP_TRY(rp_builder_add_layer(builder, RP_LAYER_RESULT, &empty, error));
+    else
+        RP_TRY(close_pass(builder, RP_LAYER_RESULT, request->result_type, error));
     for (int camera = 0; camera < builder->count; camera++)
         if (builder->strands[camera].layout.type > builder->plan->origin)
             builder->plan->origin = builder->strands[camera].layout.type;
@@ -179,6 +242,7 @@ int rp_builder_finish(rp_builder *builder, rp_type result_type, rp_plan **plan, 
 static void free_layer(rp_layer *layer) {
     free(layer->layouts);
     free(layer->destinations);
+    free(layer->list);
 }
 
 void rp_plan_free(rp_plan *plan) {
@@ -186,7 +250,7 @@ void rp_plan_free(rp_plan *plan) {
         return;
     for (int i = 0; i < plan->pass_count; i++)
         rp_pass_free(&plan->passes[i]);
-    for (int i = 0; plan->scratch && i <= plan->pass_count && plan->scratch[i].count; i++)
+    for (int i = 0; plan->scratch && i <= plan->pass_count; i++)
         free_layer(&plan->scratch[i]);
     for (int i = 0; i < plan->layer_count; i++)
         free_layer(&plan->layers[i]);

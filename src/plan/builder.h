@@ -17,6 +17,8 @@ typedef struct rp_builder {
     bool fuse, merged;
     rp_strand *strands;
     int count;
+    int source;     /* the pass that stored the images last, or RP_FROM_INPUT */
+    int first_list; /* the layer of the present stage's first list */
 
     /* The open pass. */
     rp_pass pass;
@@ -35,6 +37,14 @@ void rp_builder_release(rp_builder *builder);
  * adds the layer for an output. */
 int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsigned shapes, bool has_state,
                            rp_error *error);
+/* Whether a launch of its own would find floats in some camera's buffer. */
+bool rp_builder_holds_floats(const rp_builder *builder);
+/* For a launch of its own, in place of rp_builder_begin_steps: has the images stored, as `type` unless that
+ * is 0. */
+int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, rp_type type, rp_error *error);
+/* Once its steps are added. If it `writes`, later passes read its images. */
+int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error);
+int rp_builder_add_layer(rp_builder *builder, rp_role role, rp_layer **layer, rp_error *error);
 /* Leaves one strand, with this layout, in place of all. Those not selected end here. */
 int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_layout *layout,
                      rp_error *error);
@@ -42,6 +52,6 @@ int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_
 void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char *destination);
 
 /* Stores the result and hands the plan over. */
-int rp_builder_finish(rp_builder *builder, rp_type result_type, rp_plan **plan, rp_error *error);
+int rp_builder_finish(rp_builder *builder, const rp_plan_request *request, rp_plan **plan, rp_error *error);
 
 #endif

@@ -102,15 +102,15 @@ static rp_layout state_row(const rp_map_use *use) {
 
 size_t rp_state_bytes(const rp_map_use *use) {
     rp_layout plane = state_row(use);
-    return rp_layout_bytes(&plane) * use->layout.channels * use->state_planes;
+    return rp_layout_bytes(&plane) * use->layout.channels * use->state_planes + use->work_bytes;
 }
 
-/* Sets all bits, which is a NaN, by doubling what is already set. */
-static int clear_state(rp_buffer *state, size_t bytes, rp_backend *backend, rp_error *error) {
-    static const int32_t invalid = -1;
+/* Sets every byte, by doubling what is already set. */
+static int clear_state(rp_buffer *state, size_t bytes, unsigned char byte, rp_backend *backend,
+                       rp_error *error) {
     RP_TRY(rp_buffer_reserve(backend, state, RP_MEMORY_DEVICE, bytes, error));
-    RP_TRY(rp_buffer_fill(backend, state, &invalid, sizeof invalid, error));
-    for (size_t done = sizeof invalid; done < bytes; done *= 2)
+    RP_TRY(rp_buffer_fill(backend, state, &byte, 1, error));
+    for (size_t done = 1; done < bytes; done *= 2)
         RP_TRY(backend->ops->copy(backend, RP_QUEUE_UPLOAD, (char *)state->device + done, state->device,
                                   done < bytes - done ? done : bytes - done, error));
     return backend->ops->finish(backend, error);
@@ -119,9 +119,15 @@ static int clear_state(rp_buffer *state, size_t bytes, rp_backend *backend, rp_e
 int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, rp_error *error) {
     rp_map *map = use->map;
     rp_layout layout = use->state_planes ? state_row(use) : map->image.layout;
-    if (use->state_planes && !rp_layout_equal(&map->state_layout, &use->layout)) {
-        RP_TRY(clear_state(&map->on_device, rp_state_bytes(use), backend, error));
+    if (use->state_planes &&
+        (!rp_layout_equal(&map->state_layout, &use->layout) || map->cleared_bytes != rp_state_bytes(use))) {
+        enum { NAN_BYTE = 0xff };
+        RP_TRY(clear_state(&map->on_device, rp_state_bytes(use), NAN_BYTE, backend, error));
         map->state_layout = use->layout;
+        map->cleared_bytes = rp_state_bytes(use);
+    } else if (use->work_bytes && map->cleared_bytes != use->work_bytes) {
+        RP_TRY(clear_state(&map->on_device, use->work_bytes, 0, backend, error));
+        map->cleared_bytes = use->work_bytes;
     } else if (map->image.data) {
         RP_TRY(rp_buffer_fill(backend, &map->on_device, map->image.data, rp_layout_bytes(&layout), error));
         rp_image_free(&map->image);
@@ -130,15 +136,26 @@ int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, 
     return RP_OK;
 }
 
-void rp_maps_free(rp_maps *maps, rp_backend *backend) {
+void rp_maps_prune(rp_maps *maps, rp_backend *backend, bool (*is_used)(const rp_map *map, const void *user),
+                   const void *user) {
+    int kept = 0;
     for (int i = 0; i < maps->count; i++) {
         rp_map *map = maps->all[i];
+        if (is_used && is_used(map, user)) {
+            maps->all[kept++] = map;
+            continue;
+        }
         rp_buffer_release(backend, &map->on_device);
         rp_image_free(&map->image);
         free(map->failure);
         free(map->path);
         free(map);
     }
+    maps->count = kept;
+}
+
+void rp_maps_free(rp_maps *maps, rp_backend *backend) {
+    rp_maps_prune(maps, backend, NULL, NULL);
     free(maps->all);
     *maps = (rp_maps){0};
 }

@@ -19,6 +19,7 @@ typedef struct rp_map {
     rp_image image; /* its data is given up once the device has a copy */
     rp_map_facts facts;
     rp_layout state_layout; /* of the frames that state is about */
+    size_t cleared_bytes;   /* of state or work memory */
     rp_buffer on_device;
 } rp_map;
 
@@ -38,7 +39,7 @@ int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_ser
 
 /* Takes over the image's memory, in any case, and gives the map with that content. */
 int rp_maps_adopt(rp_maps *maps, rp_image *made, rp_map **map, rp_error *error);
-/* The state of one camera in the pipeline's stage number `position`. */
+/* The state, or work memory, of one camera in the pipeline's stage number `position`. */
 int rp_maps_state(rp_maps *maps, int position, int camera, rp_map **map, rp_error *error);
 
 /* A step's use of a map. */
@@ -47,11 +48,17 @@ typedef struct rp_map_use {
     size_t offset;    /* where its view belongs among the values */
     int state_planes; /* for state, how many frames of this layout it holds */
     rp_layout layout;
+    size_t work_bytes;
 } rp_map_use;
 
+/* Of state or work memory. */
 size_t rp_state_bytes(const rp_map_use *use);
-/* Puts the map on the device, unless it is there. State starts afresh when its frame's layout changes. */
+/* Puts the map on the device, unless it is there. State starts afresh when its frame's layout changes, and
+ * work memory when its size does. */
 int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, rp_error *error);
+/* Frees the maps for which `is_used` gives false. */
+void rp_maps_prune(rp_maps *maps, rp_backend *backend, bool (*is_used)(const rp_map *map, const void *user),
+                   const void *user);
 /* `backend` may be NULL if nothing was uploaded. */
 void rp_maps_free(rp_maps *maps, rp_backend *backend);
 

@@ -70,7 +70,8 @@ static bool add_lane(rp_pass *pass, int camera, const rp_draft *draft, const rp_
                              .last_row = input->height - 1,
                              .last_corner = input->height > 1 ? (input->height - 1) * row_pixels - 2 : 0,
                              .below = input->height > 1 ? row_pixels : 0,
-                             .pixel_bytes = input->channels * input->type};
+                             .pixel_bytes = input->channels * input->type,
+                             .tiles = draft->tiles};
     rp_text_add(&pass->values, (const char *)&header, sizeof header);
     if (draft->values.length)
         rp_text_add(&pass->values, draft->values.data, draft->values.length);
@@ -108,6 +109,8 @@ void rp_pass_free(rp_pass *pass) {
         rp_expression_free(pass->expressions[i]);
     free(pass->expressions);
     free(pass->title);
+    free(pass->user_path);
+    free(pass->user_source);
     free(pass->chains);
     free(pass->lanes);
     free(pass->values.data);

@@ -4,15 +4,16 @@
  *     warps, sampled once, or one gather | steps without neighbours, with stores among them
  *
  * and cameras that differ only in their sizes and values share theirs. A merge continues the chains of its
- * members, which then have no stencil, gather or store. */
+ * members, which then have no stencil, gather or store. A sweep or a user's kernel is alone in its pass. */
 #ifndef RP_PLAN_PASS_H
 #define RP_PLAN_PASS_H
 
+#include "core/columns.h"
 #include "core/text.h"
 #include "plan/maps.h"
 #include "plan/stages.h"
 
-enum { RP_MAX_STEPS = 32, RP_STORE = -1, RP_TO_SCRATCH = -1 };
+enum { RP_MAX_STEPS = 32, RP_STORE = -1, RP_TO_SCRATCH = -1, RP_FROM_INPUT = -1 };
 
 /* All ints, so that steps compare as bytes. */
 typedef struct rp_step {
@@ -37,6 +38,8 @@ typedef struct rp_chain {
 typedef struct rp_pass {
     char *title;                              /* "dark | flat", for messages */
     int outputs[RP_MAX_STORES], output_count; /* the plan's layers, or RP_TO_SCRATCH */
+    int source;                               /* the pass whose scratch it reads, or RP_FROM_INPUT */
+    int turn;                                 /* which of the two scratch buffers it writes */
     rp_chain *chains;
     int chain_count;
     /* One for each camera, with an index of 0. In a pass that merges, the last is the merged camera's, whose
@@ -44,6 +47,10 @@ typedef struct rp_pass {
     rp_tile *lanes;
     int lane_count;
     bool merges, measures;
+    bool is_merged; /* it gives the merged camera, which every set has */
+    bool is_alone, runs_once;
+    char *user_path, *user_source;  /* of a user's kernel */
+    const rp_columns *user_columns; /* the plan's */
     rp_text values;
     rp_map_use *map_uses;
     int map_use_count;
@@ -54,6 +61,7 @@ typedef struct rp_pass {
 /* A camera's chain and values while its pass is being planned. Starts zeroed. */
 typedef struct rp_draft {
     rp_layout input;
+    int tiles; /* of a sweep */
     rp_chain chain;
     rp_text values;
     rp_map_use uses[RP_MAX_STEPS];
@@ -77,6 +85,11 @@ int rp_count_warps(const rp_chain *chain);
 int rp_choose_sampling(const rp_chain *chain);
 /* The most channels that the chain has before its step `end`. */
 int rp_widest_pixel(const rp_chain *chain, int end);
+
+/* Of a pass that is alone. */
+static inline const rp_step *rp_sweep_step(const rp_pass *pass) {
+    return pass->chains[0].steps;
+}
 
 static inline const rp_chain *rp_merging_chain(const rp_pass *pass) {
     return &pass->chains[pass->lanes[pass->lane_count - 1].chain];

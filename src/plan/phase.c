@@ -1,6 +1,7 @@
 #include "plan/phase.h"
 
 #include "core/path.h"
+#include "formats/data_file.h"
 #include "formats/format.h"
 #include "kernels/engine/picture.h"
 
@@ -9,6 +10,10 @@
 
 static const rp_stage *stage_of(const rp_stage_use *use) {
     return rp_stage_entries[use->invocation->stage].stage;
+}
+
+static rp_layer *list_layer(const rp_stage_use *use, int list) {
+    return &use->builder->plan->layers[use->builder->first_list + list];
 }
 
 /* The arguments, with {cam} replaced in paths. */
@@ -91,9 +96,9 @@ static int call(const rp_stage_use *use, rp_set_up *set_up, const rp_layout *lay
         phase->destination = setup->arguments[0].text;
     if (rp_has_shape(setup->operation, RP_SHAPE(FORMULA)))
         RP_TRY(rp_read_expression(use, setup->camera_index, rp_sample_inputs, &phase->expression, error));
-    if (setup->state_planes)
+    if (setup->state_planes || setup->work_bytes)
         return rp_maps_state(use->request->maps, (int)(use->invocation - use->request->pipeline->stages),
-                             setup->camera_index, &phase->map, error);
+                             setup->work_is_shared ? 0 : setup->camera_index, &phase->map, error);
     return setup->made.data ? rp_maps_adopt(use->request->maps, &setup->made, &phase->map, error) : RP_OK;
 }
 
@@ -104,6 +109,9 @@ int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, cons
     setup->arguments = found.arguments;
     setup->camera = use->names[camera];
     setup->camera_index = camera;
+    setup->camera_count = use->builder->count;
+    setup->reads_floats = use->reads_floats;
+    setup->record_size = stage_of(use)->lists->name ? list_layer(use, 0)->list->columns.record_size : 0;
     setup->map = phase->map ? &phase->map->facts : NULL;
     setup->layout = *layout;
     setup->values = phase->values;
@@ -117,6 +125,29 @@ int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, cons
     return release(&found, status);
 }
 
+static int read_user_kernel(const rp_stage_use *use, rp_pass *pass, rp_error *error) {
+    pass->user_columns = &list_layer(use, 0)->list->columns;
+    if (!(pass->user_path = strdup(rp_setting_text(use->invocation, 0, NULL))))
+        return rp_fail_memory(error);
+    return rp_name_file(pass->user_path, rp_read_text_file(pass->user_path, &pass->user_source, error),
+                        error);
+}
+
+static int note_own_launch(const rp_stage_use *use, int camera, const rp_setup *setup, rp_error *error) {
+    rp_pass *pass = &use->builder->pass;
+    pass->runs_once = setup->tiles == RP_ONCE_FOR_ALL;
+    use->builder->strands[camera].draft.tiles = pass->runs_once ? 1 : setup->tiles;
+    if (setup->list_capacity) {
+        rp_layer *layer = list_layer(use, setup->list);
+        size_t bytes = sizeof(rp_list) + setup->list_capacity * layer->list->columns.record_size;
+        layer->layouts[camera] = (rp_layout){(int)(bytes / RP_F32), 1, 1, .type = RP_F32};
+        pass->outputs[0] = use->builder->first_list + setup->list;
+        pass->output_count = 1;
+    }
+    bool lacks_source = rp_has_shape(setup->operation, RP_SHAPE(USER)) && !pass->user_source;
+    return lacks_source ? read_user_kernel(use, pass, error) : RP_OK;
+}
+
 int rp_add_phase(const rp_stage_use *use, int camera, rp_phase *phase, rp_error *error) {
     const rp_setup *setup = &phase->setup;
     rp_strand *strand = &use->builder->strands[camera];
@@ -126,7 +157,9 @@ int rp_add_phase(const rp_stage_use *use, int camera, rp_phase *phase, rp_error 
                          phase->destination);
         return RP_OK;
     }
-    bool has_map = phase->map && !setup->made_is_table && !setup->state_planes;
+    if (rp_has_shape(setup->operation, RP_ALONE))
+        RP_TRY(note_own_launch(use, camera, setup, error));
+    bool has_map = phase->map && !setup->made_is_table && !setup->state_planes && !setup->work_bytes;
     rp_step step = {.operation = setup->operation,
                     .mode = setup->mode,
                     .channels = strand->layout.channels,
@@ -143,9 +176,11 @@ int rp_add_phase(const rp_stage_use *use, int camera, rp_phase *phase, rp_error 
             return step.mode;
         strand->unpredictable = true;
     }
-    rp_draft_add(
-        &strand->draft, step, phase->values, setup->values_size,
-        (rp_map_use){.map = phase->map, .state_planes = setup->state_planes, .layout = strand->layout});
+    rp_draft_add(&strand->draft, step, phase->values, setup->values_size,
+                 (rp_map_use){.map = phase->map,
+                              .state_planes = setup->state_planes,
+                              .layout = strand->layout,
+                              .work_bytes = setup->work_bytes});
     strand->layout = setup->layout;
     strand->approximate |= stage_of(use)->approximate;
     return RP_OK;

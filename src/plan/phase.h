@@ -15,6 +15,7 @@ typedef struct rp_stage_use {
     rp_builder *builder;
     const rp_invocation *invocation;
     const char *const *names; /* of the cameras that there are at this point */
+    bool reads_floats;        /* as in rp_setup */
 } rp_stage_use;
 
 /* Starts zeroed, but for the phase and, in `setup`, the members and the rehearsal. */

@@ -32,7 +32,7 @@ static int find_option(const rp_stage *stage, const char *key, rp_error *error) 
     return RP_ERROR_INVALID;
 }
 
-static const rp_setting *find_setting(const rp_invocation *invocation, int option, const char *camera) {
+const rp_setting *rp_find_setting(const rp_invocation *invocation, int option, const char *camera) {
     for (int i = 0; i < invocation->setting_count; i++) {
         const rp_setting *setting = &invocation->settings[i];
         bool same_camera =
@@ -43,7 +43,20 @@ static const rp_setting *find_setting(const rp_invocation *invocation, int optio
     return NULL;
 }
 
+static const rp_setting *setting_for(const rp_invocation *invocation, int option, const char *camera) {
+    const rp_setting *own = rp_find_setting(invocation, option, camera);
+    return own ? own : rp_find_setting(invocation, option, NULL);
+}
+
+const char *rp_setting_text(const rp_invocation *invocation, int option, const char *camera) {
+    const rp_setting *setting = setting_for(invocation, option, camera);
+    return setting ? setting->argument.text : NULL;
+}
+
 static int set_only(rp_invocation *invocation, const rp_word *word, rp_error *error) {
+    if (rp_has_shape(invocation->stage, RP_SHAPE(USER)))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it is launched once for all cameras; drop only=, and choose in the kernel");
     if (word->camera || invocation->only || !*word->value)
         return rp_fail(error, RP_ERROR_INVALID, "give only= once, with a list of cameras");
     invocation->only = word->value;
@@ -61,7 +74,11 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     if (word->camera && rp_has_shape(invocation->stage, RP_MERGING))
         return rp_fail(error, RP_ERROR_INVALID, "it merges cameras, so its options hold for all; drop @%.80s",
                        word->camera);
-    if (find_setting(invocation, setting.option, word->camera))
+    if (word->camera && (stage_of(invocation)->options[setting.option].for_all ||
+                         rp_has_shape(invocation->stage, RP_SHAPE(USER))))
+        return rp_fail(error, RP_ERROR_INVALID, "%s holds for all of its cameras; drop @%.80s", key,
+                       word->camera);
+    if (rp_find_setting(invocation, setting.option, word->camera))
         return word->key ? rp_fail(error, RP_ERROR_INVALID, "%s is given twice", key)
                          : rp_fail(error, RP_ERROR_INVALID,
                                    "it takes one value; join stages with |, numbers with commas, and put "
@@ -151,9 +168,13 @@ int rp_script_parse(const char *text, rp_script **pipeline, rp_error *error) {
 void rp_script_free(rp_script *pipeline) {
     if (!pipeline)
         return;
-    for (int i = 0; i < pipeline->count; i++)
+    for (int i = 0; i < pipeline->count; i++) {
+        for (int setting = 0; setting < pipeline->stages[i].setting_count; setting++)
+            free(pipeline->stages[i].settings[setting].strings);
         free(pipeline->stages[i].settings);
-    free(pipeline->text);
+    }
+    if (!pipeline->is_copy)
+        free(pipeline->text);
     free(pipeline->words);
     free(pipeline);
 }
@@ -207,8 +228,7 @@ int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
     const rp_stage *stage = stage_of(invocation);
     for (int i = 0; i < rp_option_count(stage); i++) {
         const rp_stage_option *option = &stage->options[i];
-        const rp_setting *setting = find_setting(invocation, i, camera);
-        setting = setting ? setting : find_setting(invocation, i, NULL);
+        const rp_setting *setting = setting_for(invocation, i, camera);
         arguments[i] = setting ? setting->argument : (rp_argument){.choice = -1};
         if (!setting && option->fallback) {
             RP_TRY(rp_parse_argument(option, option->fallback, &arguments[i], error));
@@ -218,6 +238,9 @@ int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
             rp_error_append(error, " (%s)", option->help);
             return RP_ERROR_INVALID;
         }
+        arguments[i].given = setting;
     }
+    for (int i = 0; i < invocation->setting_count; i++)
+        arguments[invocation->settings[i].option].varies |= invocation->settings[i].camera != NULL;
     return RP_OK;
 }

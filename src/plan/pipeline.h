@@ -12,6 +12,7 @@ typedef struct rp_setting {
     const char *camera; /* NULL for all */
     rp_argument argument;
     rp_extent span;
+    char *strings; /* its own, if it was changed after parsing */
 } rp_setting;
 
 /* One use of a stage. */
@@ -25,6 +26,7 @@ typedef struct rp_invocation {
 
 typedef struct rp_script {
     char *text, *words;
+    bool is_copy; /* it has been changed, and borrows those */
     rp_invocation stages[RP_MAX_STAGES];
     int count;
 } rp_script;
@@ -41,6 +43,11 @@ typedef struct rp_selection {
  * them. */
 int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error);
+/* The one for just this camera, or with NULL for all; NULL if there is none. */
+const rp_setting *rp_find_setting(const rp_invocation *invocation, int option, const char *camera);
+/* As typed for the camera, which may be NULL, or else for all; NULL if it is not given. */
+const char *rp_setting_text(const rp_invocation *invocation, int option, const char *camera);
+
 /* The defaults, overlaid with the settings for all, and those with the ones for `camera`. */
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
                          rp_argument arguments[RP_MAX_OPTIONS], rp_error *error);

@@ -1,6 +1,7 @@
 /* Takes each stage through its phases for the cameras that it is for, and checks that it fits them. */
 #include "plan/plan.h"
 
+#include "plan/lists.h"
 #include "plan/phase.h"
 
 #include <stdlib.h>
@@ -42,6 +43,7 @@ static void reset_phase(planner *state, int camera, int number) {
 
 static int set_up_all(planner *state, rp_set_up *set_up, int number, const rp_selection *active,
                       rp_error *error) {
+    state->use.reads_floats = rp_builder_holds_floats(&state->builder);
     EACH_CAMERA(active) {
         reset_phase(state, *camera, number);
         if (number == 0)
@@ -71,7 +73,10 @@ static int add_all(planner *state, rp_selection *active, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID, "it fits no camera: it needs %s, and here %s is %s",
                        state->entry->stage->fits, state->use.names[active->cameras[0]],
                        rp_layout_describe(layout_of(state, active->cameras[0])).text);
-    if (shapes)
+    const rp_setup *first = &state->phases[active->cameras[0]].setup;
+    if (shapes & RP_ALONE)
+        RP_TRY(rp_builder_begin_alone(&state->builder, state->use.invocation, first->stored_type, error));
+    else if (shapes)
         RP_TRY(rp_builder_begin_steps(&state->builder, state->use.invocation, shapes, has_state, error));
     int going_on = 0;
     EACH_CAMERA(active) {
@@ -83,7 +88,7 @@ static int add_all(planner *state, rp_selection *active, rp_error *error) {
             active->cameras[going_on++] = *camera;
     }
     active->count = going_on;
-    return RP_OK;
+    return shapes & RP_ALONE ? rp_builder_end_alone(&state->builder, first->writes, error) : RP_OK;
 }
 
 static int run_phases(planner *state, rp_set_up *set_up, int number, rp_error *error) {
@@ -205,6 +210,7 @@ static int apply_stage(planner *state, rp_error *error) {
     const rp_invocation *invocation = state->use.invocation;
     RP_TRY(rp_select_cameras(pipeline, invocation, state->use.names, state->builder.count, &state->selected,
                              error));
+    RP_TRY(rp_add_list_layers(&state->builder, pipeline, invocation, error));
     rp_phase merging = {0};
     int status = rp_has_shape(invocation->stage, RP_MERGING)
                      ? merge(state, &merging, error)
@@ -230,12 +236,12 @@ static int plan_stages(planner *state, rp_plan **plan, rp_error *error) {
             return status;
         }
     }
-    return rp_builder_finish(&state->builder, request->result_type, plan, error);
+    return rp_builder_finish(&state->builder, request, plan, error);
 }
 
 int rp_plan_make(const rp_plan_request *request, rp_plan **plan, rp_error *error) {
     size_t count = request->camera_count;
-    planner state = {.use = {request, &state.builder, NULL, request->names},
+    planner state = {.use = {request, &state.builder, NULL, request->names, false},
                      .phases = calloc(count, sizeof(rp_phase)),
                      .rehearsals = calloc(count, sizeof(rp_image)),
                      .member_layouts = calloc(count, sizeof(rp_layout)),
@@ -249,4 +255,12 @@ int rp_plan_make(const rp_plan_request *request, rp_plan **plan, rp_error *error
     free(state.member_names);
     rp_builder_release(&state.builder);
     return status;
+}
+
+const rp_map_use *rp_plan_find_use(const rp_plan *plan, const rp_map *map) {
+    for (const rp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
+        for (int i = 0; i < pass->map_use_count; i++)
+            if (pass->map_uses[i].map == map)
+                return &pass->map_uses[i];
+    return NULL;
 }

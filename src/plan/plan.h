@@ -7,7 +7,20 @@
 
 #define RP_MERGED_NAME "combined"
 
-typedef enum rp_role { RP_LAYER_INPUT, RP_LAYER_SCRATCH, RP_LAYER_SAVED, RP_LAYER_RESULT } rp_role;
+typedef enum rp_role {
+    RP_LAYER_INPUT,
+    RP_LAYER_SCRATCH,
+    RP_LAYER_SAVED,
+    RP_LAYER_LIST,
+    RP_LAYER_RESULT
+} rp_role;
+
+/* In a layer of lists each camera's image is an rp_list. */
+typedef struct rp_list_form {
+    const rp_list_kind *kind;
+    int position; /* of its stage in the pipeline */
+    rp_columns columns;
+} rp_list_form;
 
 /* One image of each camera, at one point of the pipeline. */
 typedef struct rp_layer {
@@ -16,13 +29,14 @@ typedef struct rp_layer {
     int count;
     rp_layout *layouts;        /* a width of 0: the camera has no image here */
     const char **destinations; /* of a saved layer's images; borrowed from the pipeline */
+    rp_list_form *list;        /* NULL unless it is a layer of lists */
 } rp_layer;
 
 /* Plans of one pipeline have the same layers for any layouts, though not always the same passes. */
 typedef struct rp_plan {
     rp_pass *passes;
     rp_layer *layers;  /* the first is the input, the last the result */
-    rp_layer *scratch; /* what each pass but the last leaves for the next */
+    rp_layer *scratch; /* by pass: the images that it leaves for later ones, if any */
     int pass_count, layer_count;
     bool *needed;     /* by camera: a set without it cannot be merged */
     rp_type origin;   /* the widest type that the default output would follow */
@@ -37,6 +51,7 @@ typedef struct rp_plan_request {
     int camera_count;
     rp_type origin;      /* the type that the default output follows; 0 for each camera's own */
     rp_type result_type; /* 0 for each camera's default */
+    bool drops_result;   /* nothing will read it, so it need not be copied from where it last was */
     rp_maps *maps;       /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log; /* may be NULL */
@@ -46,6 +61,8 @@ typedef struct rp_plan_request {
 } rp_plan_request;
 
 int rp_plan_make(const rp_plan_request *request, rp_plan **plan, rp_error *error);
+/* The map's first use; NULL if there is none. */
+const rp_map_use *rp_plan_find_use(const rp_plan *plan, const rp_map *map);
 void rp_plan_free(rp_plan *plan); /* NULL is allowed */
 
 #endif

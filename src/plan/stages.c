@@ -9,7 +9,9 @@
 
 #define STAGE_ENTRY(name, shape) {#name, RP_SHAPE_##shape, #name, &rp_##name##_stage},
 #define PART_ENTRY(name, shape, file) {#name, RP_SHAPE_##shape, file, NULL},
-const rp_stage_entry rp_stage_entries[RP_OP_COUNT] = {RP_STAGES(STAGE_ENTRY) RP_PARTS(PART_ENTRY)};
+#define SWEEP_ENTRY(name, file) PART_ENTRY(name, SWEEP, file)
+const rp_stage_entry rp_stage_entries[RP_OP_COUNT] = {RP_STAGES(STAGE_ENTRY) RP_PARTS(PART_ENTRY)
+                                                          RP_SWEEPS(SWEEP_ENTRY)};
 
 static const char *const sample_inputs[RP_EXPR_INPUTS] = {RP_EXPR_NAMES};
 const rp_expression_inputs rp_sample_inputs = {sample_inputs, RP_EXPR_INPUTS, false};

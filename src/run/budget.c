@@ -13,9 +13,9 @@ typedef struct demand {
 
 static double scratch_bytes(const rp_plan *plan, int camera, int turn) {
     double most = 0;
-    for (int pass = turn; pass + 1 < plan->pass_count; pass += 2) {
+    for (int pass = 0; pass < plan->pass_count; pass++) {
         const rp_layer *layer = &plan->scratch[pass];
-        if (camera < layer->count)
+        if (camera < layer->count && plan->passes[pass].turn == turn)
             most = fmax(most, (double)rp_layout_bytes(&layer->layouts[camera]));
     }
     return most;
@@ -23,11 +23,11 @@ static double scratch_bytes(const rp_plan *plan, int camera, int turn) {
 
 static void measure(const rp_engine *engine, demand *device, demand *host) {
     const rp_plan *plan = engine->plan;
-    for (int i = 0; i < engine->maps.count; i++)
-        device->fixed += (double)rp_layout_bytes(&engine->maps.all[i]->image.layout);
-    for (const rp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
-        for (int i = 0; i < pass->map_use_count; i++)
-            device->fixed += (double)rp_state_bytes(&pass->map_uses[i]);
+    for (int i = 0; i < engine->maps.count; i++) {
+        const rp_map_use *use = rp_plan_find_use(plan, engine->maps.all[i]);
+        device->fixed +=
+            (double)(rp_layout_bytes(&engine->maps.all[i]->image.layout) + (use ? rp_state_bytes(use) : 0));
+    }
     for (int camera = 0; camera < engine->request.camera_count; camera++)
         device->fixed += scratch_bytes(plan, camera, 0) + scratch_bytes(plan, camera, 1);
     for (const rp_layer *layer = plan->layers; layer < plan->layers + plan->layer_count; layer++) {

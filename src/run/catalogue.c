@@ -61,7 +61,7 @@ static int describe_cpu(const rp_options *options, rp_text *text, rp_error *erro
     int status = rp_cpu_open(pool, &cpu, error);
     if (status == RP_OK) {
         rp_text_print(text, "cpu: %s, %s free\n", cpu->device, rp_describe_bytes(rp_usable_memory()).text);
-        cpu->ops->close(cpu);
+        rp_backend_close(cpu);
     }
     rp_pool_close(pool);
     return status;

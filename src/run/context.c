@@ -1,6 +1,7 @@
 #include "run/context.h"
 
 #include "formats/config.h"
+#include "run/wrap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +27,20 @@ rp_context *rp_context_new(void) {
     return context;
 }
 
+static void close_wrapper(rp_context *context) {
+    rp_wrapper_close(context->wrapper);
+    context->wrapper = NULL;
+}
+
 void rp_context_free(rp_context *context) {
     if (!context)
+        return;
+    close_wrapper(context);
+    rp_context_let_go(context);
+}
+
+void rp_context_let_go(rp_context *context) {
+    if (context->sharers-- > 0)
         return;
     rp_options_free(&context->options);
     pthread_mutex_destroy(&context->lock);
@@ -53,6 +66,7 @@ int rp_context_set(rp_context *context, const char *name, const char *value) {
     if (context->open_jobs)
         return rp_fail(&context->error, RP_ERROR_INVALID, "--%s cannot change now; close the job first",
                        name);
+    close_wrapper(context);
     if (value && strcmp(name, "config") == 0)
         return rp_config_read(value, set_from_file, &context->options, &context->error);
     return rp_options_set(&context->options, name, value, &context->error);

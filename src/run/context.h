@@ -6,12 +6,15 @@
 #include "core/text.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct rp_context {
     rp_options options;
     rp_error error;
-    int open_jobs;
-    char *text; /* the last one handed out */
+    int open_jobs;              /* and pipelines */
+    atomic_int sharers;         /* the stocks of sets that may outlive it */
+    struct rp_wrapper *wrapper; /* NULL until it is needed */
+    char *text;                 /* the last one handed out */
 
     rp_log log; /* any thread may write to it; messages wait in `pending` */
     pthread_mutex_t lock;
@@ -19,6 +22,9 @@ struct rp_context {
     rp_message_handler *handler;
     void *user;
 };
+
+/* Ends one share in it; the last one frees it. */
+void rp_context_let_go(rp_context *context);
 
 /* Hands the waiting messages to the handler. Returns `status`, so that a public call can end with it. */
 int rp_context_deliver(rp_context *context, int status);

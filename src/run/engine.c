@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int open_backend(const rp_plan_request *request, rp_backend **backend, rp_error *error) {
-    const rp_options *options = request->options;
+int rp_open_backend(const rp_options *options, rp_pool *pool, const rp_log *log, rp_backend **backend,
+                    rp_error *error) {
     if (options->backend != RP_BACKEND_CPU) {
-        int status = rp_cuda_open((int)options->device, request->log, backend, error);
+        int status = rp_cuda_open((int)options->device, log, backend, error);
         if (status != RP_ERROR_DEVICE)
             return status;
         if (options->backend == RP_BACKEND_CUDA) {
@@ -18,16 +18,16 @@ static int open_backend(const rp_plan_request *request, rp_backend **backend, rp
             rp_error_append(error, "; --backend cpu gives the same samples");
             return status;
         }
-        rp_log_write(request->log, RP_NOTE, "using the CPU, as there is no GPU to use: %s", error->message);
+        rp_log_write(log, RP_NOTE, "using the CPU, as there is no GPU to use: %s", error->message);
     }
-    return rp_cpu_open(request->pool, backend, error);
+    return rp_cpu_open(pool, backend, error);
 }
 
 int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
-    *engine = (rp_engine){.request = *request, .keeps_result = keeps_result};
+    *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
     engine->request.maps = &engine->maps;
     engine->request.rehearse = rp_rehearse;
-    RP_TRY(open_backend(request, &engine->backend, error));
+    RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
     int choice = request->options->transfer;
     bool mapped = choice == RP_TRANSFER_MAPPED || (choice == RP_TRANSFER_AUTO && engine->backend->integrated);
     engine->transfer = mapped ? RP_MAPPED : RP_COPIED;
@@ -35,6 +35,9 @@ int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps
 }
 
 rp_residence rp_engine_residence(const rp_engine *engine, const rp_layer *layer) {
+    /* The device writes a list straight to the host, as only it knows the length. */
+    if (layer->list)
+        return RP_MAPPED;
     return layer->role == RP_LAYER_RESULT && !engine->keeps_result ? RP_ON_DEVICE : engine->transfer;
 }
 
@@ -52,10 +55,12 @@ static int place_tiles(rp_engine *engine, const rp_pass *pass, rp_ready_pass *re
     int members = pass->merges ? pass->lane_count - 1 : 0;
     RP_TRY(rp_buffer_fill(engine->backend, &ready->members, pass->lanes, members * sizeof(rp_tile), error));
     rp_text tiles = {0};
-    for (int i = members; i < pass->lane_count; i++) {
+    for (int i = members; i < (pass->runs_once ? 1 : pass->lane_count); i++) {
         rp_tile tile = pass->lanes[i];
         const rp_lane_header *size = (const rp_lane_header *)(pass->values.data + tile.values);
-        int count = engine->backend->ops->count_tiles(pass, tile.chain, size->width, size->height);
+        int count = pass->is_alone
+                        ? size->tiles
+                        : engine->backend->ops->count_tiles(pass, tile.chain, size->width, size->height);
         for (; tile.index < count; tile.index++)
             rp_text_add(&tiles, (const char *)&tile, sizeof tile);
     }
@@ -78,21 +83,24 @@ static int place_tallies(rp_engine *engine, rp_ready_pass *ready, rp_error *erro
 
 static int place_scratch(rp_engine *engine, rp_error *error) {
     const rp_plan *plan = engine->plan;
-    for (int pass = 0; pass + 1 < plan->pass_count; pass++)
+    for (int pass = 0; pass < plan->pass_count; pass++)
         for (int camera = 0; camera < plan->scratch[pass].count; camera++)
-            RP_TRY(rp_buffer_reserve(engine->backend, &engine->scratch[2 * camera + pass % 2],
+            RP_TRY(rp_buffer_reserve(engine->backend, &engine->scratch[2 * camera + plan->passes[pass].turn],
                                      RP_MEMORY_DEVICE, rp_layout_bytes(&plan->scratch[pass].layouts[camera]),
                                      error));
     /* Only now are the addresses final. */
-    for (int pass = 0; pass + 1 < plan->pass_count; pass++) {
+    for (int pass = 0; pass < plan->pass_count; pass++) {
         const rp_layer *layer = &plan->scratch[pass];
         rp_frameset *set = &engine->passes[pass].scratch;
+        if (!layer->count)
+            continue;
         if (!set->count)
             RP_TRY(rp_frameset_init(set, engine->backend, engine->request.camera_count, RP_ON_DEVICE, error));
         for (int camera = 0; camera < layer->count; camera++)
-            set->frames[camera] = (rp_frame){.layout = layer->layouts[camera],
-                                             .present = true,
-                                             .device.device = engine->scratch[2 * camera + pass % 2].device};
+            set->frames[camera] =
+                (rp_frame){.layout = layer->layouts[camera],
+                           .present = true,
+                           .device.device = engine->scratch[2 * camera + plan->passes[pass].turn].device};
         RP_TRY(rp_frameset_publish(set, error));
     }
     return engine->backend->ops->finish(engine->backend, error);
@@ -122,7 +130,9 @@ static int install(rp_engine *engine, rp_error *error) {
             return status;
         }
     }
-    return place_scratch(engine, error);
+    RP_TRY(place_scratch(engine, error));
+    engine->is_ready = true;
+    return RP_OK;
 }
 
 int rp_engine_start(rp_engine *engine, rp_error *error) {
@@ -144,8 +154,33 @@ int rp_engine_try_plan(rp_engine *engine, const rp_layout *layouts, rp_plan **pl
 int rp_engine_switch_plan(rp_engine *engine, rp_plan *plan, rp_error *error) {
     rp_plan_free(engine->plan);
     engine->plan = plan;
+    engine->is_ready = false;
     RP_TRY(engine->backend->ops->finish(engine->backend, error));
     return install(engine, error);
+}
+
+static bool is_used(const rp_map *map, const void *plan) {
+    return rp_plan_find_use(plan, map);
+}
+
+int rp_engine_switch_script(rp_engine *engine, const rp_script *script, rp_error *error) {
+    const rp_script *before = engine->request.pipeline;
+    engine->request.pipeline = script;
+    rp_plan *plan = NULL;
+    int status = rp_engine_try_plan(engine, engine->plan->layers->layouts, &plan, error);
+    /* What fails to compile should fail before anything has changed. */
+    rp_program *unused;
+    for (int i = 0; status == RP_OK && i < plan->pass_count; i++)
+        status = engine->backend->ops->prepare(engine->backend, &plan->passes[i], &unused, error);
+    if (status == RP_OK)
+        status = rp_engine_switch_plan(engine, plan, error);
+    else
+        rp_plan_free(plan);
+    if (status != RP_OK)
+        engine->request.pipeline = before;
+    /* A slider would otherwise leave a table behind at each of its positions. */
+    rp_maps_prune(&engine->maps, engine->backend, is_used, engine->plan);
+    return status;
 }
 
 int rp_engine_count_clipped(rp_engine *engine, int64_t *total, rp_error *error) {
@@ -176,7 +211,6 @@ void rp_engine_close(rp_engine *engine) {
     rp_plan_free(engine->plan);
     free(engine->passes);
     free(engine->scratch);
-    if (backend)
-        backend->ops->close(backend);
+    rp_backend_close(backend);
     *engine = (rp_engine){0};
 }

@@ -2,6 +2,9 @@
  */
 #include "run/job.h"
 
+#include "plan/change.h"
+#include "plan/lists.h"
+#include "run/listing_checks.h"
 #include "run/preflight.h"
 #include "run/report.h"
 
@@ -91,6 +94,7 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin
         return rp_fail_memory(error);
     for (int i = 0; i < source->camera_count; i++)
         layouts[i] = source->cameras[i].layout;
+    keeps_result |= leg->sinks.has_output;
     rp_plan_request request = {.pipeline = &leg->stages,
                                .options = &leg->options,
                                .names = source->names,
@@ -98,11 +102,14 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin
                                .camera_count = source->camera_count,
                                .origin = origin,
                                .result_type = leg->sinks.result_type,
+                               .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
                                .pool = job->pool,
                                .log = &job->context->log};
-    int status = rp_engine_open(&leg->engine, &request, keeps_result || leg->sinks.has_output, error);
+    int status = rp_engine_open(&leg->engine, &request, keeps_result, error);
     free(layouts);
     RP_TRY(status);
+    RP_TRY(rp_listings_connect(&leg->listings, &request, leg->engine.plan, job->purpose != RP_FOR_CALLER,
+                               error));
     leg->sinks.write_options.pool = job->pool;
     return rp_sinks_connect(&leg->sinks, leg->engine.plan, source, error);
 }
@@ -133,14 +140,15 @@ static int prepare_sequel(rp_job *job, rp_error *error) {
     int status = rp_stacking_open(cut(job), plan, job->source, &job->stacking, error);
     if (status != RP_OK)
         rp_error_prepend(error, "integrate: ");
-    if (status != RP_OK || job->keeps_stacks)
+    if (status != RP_OK || job->purpose == RP_FOR_STACKS)
         return status;
     rp_capture *stacks = rp_stacking_source(job->stacking);
     job->sequel.options.backend =
         strcmp(job->main.engine.backend->name, "cpu") == 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
     RP_TRY(plan_leg(job, &job->sequel, stacks, plan->origin, false, error));
     RP_TRY(check_sequel(job, stacks, error));
-    return rp_ring_open(stacks, &job->sequel.engine, &job->sequel.sinks, &job->sequel.ring, error);
+    return rp_ring_open(stacks, &job->sequel.engine, &job->sequel.sinks, &job->sequel.listings,
+                        &job->sequel.ring, error);
 }
 
 static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
@@ -157,35 +165,42 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     rp_context_deliver(job->context, RP_OK);
 
     RP_TRY(rp_pool_open((int)options->threads, &job->pool, error));
-    /* A live set's latency ends with its result in host memory, so that is where it goes. */
-    RP_TRY(
-        plan_leg(job, main, job->source, 0, cut(job) || options->preview || job->source->ops->live, error));
+    /* A live set's latency ends with its result in host memory, so that is where the images go, unless lists
+     * or the caller's own kernels are the point. */
+    bool is_timed =
+        job->source->ops->live && job->purpose != RP_FOR_CALLER && !rp_script_has_lists(job->pipeline);
+    RP_TRY(plan_leg(job, main, job->source, 0, cut(job) || options->preview || is_timed, error));
     RP_TRY(rp_preflight(&main->sinks, engine->plan, &engine->maps, options->report, job->source, error));
     if (cut(job))
         RP_TRY(prepare_sequel(job, error));
+    RP_TRY(rp_check_listings(job, error));
+    if (job->purpose == RP_FOR_CALLER)
+        RP_TRY(rp_outlet_open(job->context, cut(job) ? &job->sequel.engine : engine, &job->outlet, error));
+    if (job->sequel.ring)
+        rp_ring_attach(job->sequel.ring, NULL, NULL, NULL, job->outlet);
     if (options->record)
         RP_TRY(rp_recorder_open(options, job->source, &job->recorder, error));
     if (options->preview)
         RP_TRY(rp_viewer_open(options->preview, job->source, engine->plan, log, &job->viewer, error));
-    RP_TRY(rp_ring_open(job->source, engine, &main->sinks, &main->ring, error));
-    rp_ring_attach(main->ring, job->recorder, job->viewer, job->stacking);
+    RP_TRY(rp_ring_open(job->source, engine, &main->sinks, &main->listings, &main->ring, error));
+    rp_ring_attach(main->ring, job->recorder, job->viewer, job->stacking, cut(job) ? NULL : job->outlet);
     job->early_allocations = engine->backend->allocations;
     rp_log_write(log, RP_NOTE, "back end %s (%s), %d pass%s a set", engine->backend->name,
                  engine->backend->device, engine->plan->pass_count,
                  engine->plan->pass_count == 1 ? "" : "es");
-    if (!options->output)
-        rp_log_write(log, RP_NOTE, "without -o the result is not written");
+    if (!options->output && job->purpose != RP_FOR_CALLER)
+        rp_log_write(log, RP_NOTE, "without -o the images are not written");
     return RP_OK;
 }
 
 int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
-                     int input_count, bool keeps_stacks, rp_job **job) {
+                     int input_count, rp_purpose purpose, rp_job **job) {
     *job = calloc(1, sizeof **job);
     if (!*job)
         return rp_fail_memory(&context->error);
     (*job)->context = context;
     (*job)->options = options;
-    (*job)->keeps_stacks = keeps_stacks;
+    (*job)->purpose = purpose;
     (*job)->outcome = RP_AGAIN;
     context->open_jobs++;
     int status = prepare(*job, inputs, input_count, &context->error);
@@ -197,10 +212,22 @@ int rp_job_open_with(rp_context *context, const rp_options *options, const char 
 }
 
 int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job) {
-    return rp_job_open_with(context, &context->options, inputs, input_count, false, job);
+    return rp_job_open_with(context, &context->options, inputs, input_count, RP_FOR_FILES, job);
+}
+
+int rp_job_change(rp_job *job, const char *stage, const char *settings) {
+    rp_error *error = &job->context->error;
+    rp_script *changed;
+    RP_TRY(
+        rp_script_change(job->changed ? job->changed : &job->main.stages, stage, settings, &changed, error));
+    int status = rp_ring_switch_script(job->main.ring, changed, error);
+    rp_script_free(status == RP_OK ? job->changed : changed);
+    job->changed = status == RP_OK ? changed : job->changed;
+    return rp_context_deliver(job->context, status);
 }
 
 static void close_leg(rp_leg *leg) {
+    rp_listings_free(&leg->listings);
     rp_engine_close(&leg->engine);
     rp_sinks_free(&leg->sinks);
 }
@@ -208,8 +235,10 @@ static void close_leg(rp_leg *leg) {
 void rp_job_close(rp_job *job) {
     if (!job)
         return;
+    rp_outlet_shut(job->outlet);
     rp_ring_close(job->main.ring);
     rp_ring_close(job->sequel.ring);
+    rp_outlet_close(job->outlet);
     rp_viewer_close(job->viewer);
     rp_recorder_close(job->recorder);
     close_leg(&job->main);
@@ -217,6 +246,7 @@ void rp_job_close(rp_job *job) {
     rp_stacking_close(job->stacking);
     rp_pool_close(job->pool);
     rp_capture_close(job->source);
+    rp_script_free(job->changed);
     rp_script_free(job->pipeline);
     job->context->open_jobs--;
     rp_context_deliver(job->context, RP_OK);

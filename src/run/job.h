@@ -10,19 +10,29 @@ typedef struct rp_leg {
     rp_options options; /* these, and the stages, borrow from the job's */
     rp_script stages;
     rp_sinks sinks;
+    rp_listings listings;
     rp_engine engine;
     rp_ring *ring;
 } rp_leg;
 
+typedef enum rp_purpose {
+    RP_FOR_FILES,
+    RP_FOR_STACKS, /* it ends with `integrate`, whose images are for a tool; the output only says what to pass
+                      over */
+    RP_FOR_CALLER, /* its results go to the outlet too */
+} rp_purpose;
+
 struct rp_job {
     rp_context *context;
     const rp_options *options;
-    bool keeps_stacks; /* it ends with `integrate`, whose images are for the caller */
+    rp_purpose purpose;
     rp_pool *pool;
     rp_script *pipeline;
+    rp_script *changed; /* the main leg's stages after rp_job_change; or NULL */
     rp_capture *source;
     rp_recorder *recorder;
     rp_viewer *viewer;
+    rp_outlet *outlet;
     rp_leg main;
     rp_stacking *stacking; /* NULL without `integrate` */
     rp_leg sequel;         /* what follows `integrate` */
@@ -35,9 +45,8 @@ struct rp_job {
     rp_error error;
 };
 
-/* As rp_job_open, with options that outlive the job. If it keeps stacks, nothing is written to the output,
- * which then only says what to pass over among the inputs. */
+/* As rp_job_open, with options that outlive the job. */
 int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
-                     int input_count, bool keeps_stacks, rp_job **job);
+                     int input_count, rp_purpose purpose, rp_job **job);
 
 #endif

@@ -42,6 +42,10 @@ static int judge(const rp_job *job, int ending, rp_error *error) {
     if (counts->frames_failed && !counts->live)
         return rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " frame%s failed", counts->frames_failed,
                        rp_plural(counts->frames_failed));
+    if (counts->records_lost)
+        return rp_fail(error, RP_ERROR_INCOMPLETE,
+                       "%" PRId64 " record%s did not fit in the lists; raise capacity=", counts->records_lost,
+                       rp_plural(counts->records_lost));
     return job->options->strict ? judge_strictly(counts, error) : RP_END;
 }
 
@@ -75,7 +79,7 @@ static int keep_first(rp_job *job, int first, int later, const rp_error *later_e
 static int run_sequel(rp_job *job, rp_error *error) {
     rp_counts *counts = &job->final_counts;
     RP_TRY(rp_stacking_finish(job->stacking, job->pool, error));
-    if (job->keeps_stacks)
+    if (job->purpose == RP_FOR_STACKS)
         return RP_OK;
     int status;
     while ((status = rp_ring_wait(job->sequel.ring, 1, error)) == RP_AGAIN)
@@ -83,6 +87,9 @@ static int run_sequel(rp_job *job, rp_error *error) {
     rp_counts own = rp_ring_counts(job->sequel.ring);
     counts->frames_written += own.frames_written;
     counts->frames_failed += own.frames_failed;
+    counts->records_lost += own.records_lost;
+    if (status == RP_END)
+        RP_TRY(rp_listings_finish(&job->sequel.listings, error));
     if (status == RP_ERROR_INCOMPLETE || (status == RP_END && own.frames_skipped))
         return rp_fail(error, RP_ERROR_INCOMPLETE, "integrate: too few frames arrived to give a result");
     return status < 0 ? status
@@ -104,10 +111,13 @@ static int conclude(rp_job *job, int ending) {
     if (job->stacking && (ending == RP_END || ending == RP_ERROR_INCOMPLETE))
         outcome = run_sequel(job, &later);
     outcome = keep_first(job, judge(job, ending, &job->error), outcome, &later);
+    /* Files can be measured again, but what live cameras saw cannot. */
+    if (ending == RP_END || ending == RP_ERROR_INCOMPLETE || (counts->live && counts->sets))
+        outcome = keep_first(job, outcome, rp_listings_finish(&job->main.listings, &later), &later);
     outcome = keep_first(job, outcome, rp_recorder_finish(job->recorder, &later), &later);
     if (ending != RP_ERROR_DEVICE)
         outcome = keep_first(job, outcome, count_clipped(job, &later), &later);
-    if (counts->samples_clipped && job->main.sinks.count + job->sequel.sinks.count)
+    if (counts->samples_clipped && (job->outlet || job->main.sinks.count + job->sequel.sinks.count))
         rp_log_write(&job->context->log, RP_WARNING,
                      "%" PRId64 " sample%s clipped to the output's range; a depth of f32 keeps them",
                      counts->samples_clipped, counts->samples_clipped == 1 ? " was" : "s were");

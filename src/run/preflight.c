@@ -104,12 +104,15 @@ int rp_check_folder_of(const char *path, rp_error *error) {
 }
 
 static int check_place(preflight *state, const char *path, bool check_rights) {
-    struct stat file;
+    struct stat file, target;
     if (lstat(path, &file) != 0) {
         if (errno != ENOENT)
             return rp_fail_write(path, errno, state->error);
     } else if (S_ISDIR(file.st_mode)) {
         return rp_fail_write(path, EISDIR, state->error);
+    } else if (stat(path, &target) == 0 && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode)) {
+        return rp_fail(state->error, RP_ERROR_INVALID,
+                       "%s is a device or a pipe, and a file would take its place; give a file's name", path);
     } else {
         add_number(&state->replaced, identity(&file));
         /* An input may be a link, or be reached through this one. */

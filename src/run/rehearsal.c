@@ -40,6 +40,7 @@ int rp_rehearse(const rp_plan_request *request, int stages, rp_image *results, r
     trial.pipeline = first;
     trial.options = &options;
     trial.result_type = RP_F32;
+    trial.drops_result = false;
     trial.log = NULL;
 
     rp_engine engine;
@@ -47,7 +48,7 @@ int rp_rehearse(const rp_plan_request *request, int stages, rp_image *results, r
     int status = rp_engine_open(&engine, &trial, true, error);
     if (status == RP_OK)
         status = run_on_blank_frames(&engine, &slot, results, error);
-    rp_slot_release(&slot, &engine);
+    rp_slot_release(&slot);
     rp_engine_close(&engine);
     free(first);
     return status;

@@ -136,6 +136,7 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"frames_skipped", json_integer(counts->frames_skipped)},
         {"frames_dropped", json_integer(counts->frames_dropped)},
         {"samples_clipped", json_integer(counts->samples_clipped)},
+        {"records_lost", json_integer(counts->records_lost)},
         {"passes", json_integer(engine->plan->pass_count)},
         {"launches_per_set", json_integer(engine->plan->pass_count)},
         {"launches", json_integer(engine->launches)},

@@ -30,12 +30,12 @@ void rp_ring_let_go(flight *held) {
     pthread_mutex_unlock(&ring->lock);
 }
 
-void rp_ring_hand_to_pool(flight *held, int index, void (*run)(rp_task *)) {
+void rp_ring_hand_to_pool(flight *held, chore *work, int index, void (*run)(rp_task *)) {
     pthread_mutex_lock(&held->ring->lock);
     held->holds++;
     pthread_mutex_unlock(&held->ring->lock);
-    held->chores[index] = (chore){{run, NULL}, held, index, false};
-    rp_pool_submit(held->ring->engine->request.pool, &held->chores[index].task);
+    *work = (chore){{run, NULL}, held, index, false};
+    rp_pool_submit(held->ring->engine->request.pool, &work->task);
 }
 
 static void set_end(rp_ring *ring, int64_t sets) {
@@ -118,7 +118,9 @@ int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error) {
     return ring->end < ring->source->set_count && !ring->source->ops->live ? RP_ERROR_INCOMPLETE : RP_END;
 }
 
-void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking) {
+void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
+                    rp_outlet *outlet) {
+    ring->outlet = outlet;
     ring->stacking = stacking;
     ring->recorder = recorder;
     ring->viewer = viewer;
@@ -126,6 +128,15 @@ void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_
 
 void rp_ring_stop(rp_ring *ring) {
     ring->stopping = true;
+}
+
+int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error) {
+    pthread_mutex_lock(&ring->plan_lock);
+    int status = rp_engine_switch_script(ring->engine, script, error);
+    if (!ring->engine->is_ready)
+        rp_ring_fail(ring, status, error);
+    pthread_mutex_unlock(&ring->plan_lock);
+    return status;
 }
 
 rp_counts rp_ring_counts(rp_ring *ring) {
@@ -153,22 +164,25 @@ static int add_flights(rp_ring *ring, rp_error *error) {
         flight *added = &ring->flights[ring->count++];
         added->ring = ring;
         added->refs = calloc(cameras, sizeof *added->refs);
-        added->chores = calloc(cameras + ring->sinks->count, sizeof *added->chores);
-        if (!added->refs || !added->chores)
+        added->chores = calloc(cameras + ring->sinks->count + ring->listings->count, sizeof *added->chores);
+        added->rows = calloc(ring->listings->count + 1, sizeof *added->rows);
+        if (!added->refs || !added->chores || !added->rows)
             return rp_fail_memory(error);
         RP_TRY(rp_slot_init(&added->slot, ring->engine, error));
     }
     return RP_OK;
 }
 
-int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
-                 rp_error *error) {
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_listings *listings,
+                 rp_ring **ring, rp_error *error) {
     *ring = malloc(sizeof **ring);
     if (!*ring)
         return rp_fail_memory(error);
     **ring = (rp_ring){.source = source,
                        .engine = engine,
                        .sinks = sinks,
+                       .listings = listings,
+                       .plan_lock = PTHREAD_MUTEX_INITIALIZER,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER,
                        .end = INT64_MAX,
@@ -189,7 +203,10 @@ void rp_ring_close(rp_ring *ring) {
     rp_ring_stop(ring);
     join(ring);
     for (int i = 0; i < ring->count; i++) {
-        rp_slot_release(&ring->flights[i].slot, ring->engine);
+        rp_slot_release(&ring->flights[i].slot);
+        for (int listing = 0; ring->flights[i].rows && listing < ring->listings->count; listing++)
+            free(ring->flights[i].rows[listing].data);
+        free(ring->flights[i].rows);
         free(ring->flights[i].refs);
         free(ring->flights[i].chores);
     }

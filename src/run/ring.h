@@ -4,6 +4,8 @@
 #define RP_RUN_RING_H
 
 #include "run/engine.h"
+#include "run/listings.h"
+#include "run/outlet.h"
 #include "run/recorder.h"
 #include "run/sinks.h"
 #include "run/stacking.h"
@@ -11,13 +13,14 @@
 
 typedef struct rp_ring rp_ring;
 
-/* Starts the engine, allocates the slots, and starts live cameras. All three must outlive the ring. Close it
+/* Starts the engine, allocates the slots, and starts live cameras. All four must outlive the ring. Close it
  * also after a failure.
  */
-int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
-                 rp_error *error);
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_listings *listings,
+                 rp_ring **ring, rp_error *error);
 /* Before the flow starts. Each may be NULL, and must outlive the ring. */
-void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking);
+void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
+                    rp_outlet *outlet);
 /* Stops, and waits for the sets in flight. NULL is allowed. */
 void rp_ring_close(rp_ring *ring);
 
@@ -27,6 +30,8 @@ int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error);
 /* Takes no more sets from the source. Safe in a signal handler. */
 void rp_ring_stop(rp_ring *ring);
 
+/* As rp_engine_switch_script, between two sets. */
+int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error);
 rp_counts rp_ring_counts(rp_ring *ring);
 rp_tally *rp_ring_tally(const rp_ring *ring);
 int rp_ring_slot_count(const rp_ring *ring);

@@ -34,7 +34,7 @@ static void record_frame(rp_task *task) {
     const chore *record = (chore *)task;
     flight *held = record->flight;
     rp_ring *ring = held->ring;
-    int camera = record->index - ring->sinks->count;
+    int camera = record->index;
     rp_image image = rp_frameset_image(held->slot.layers, camera);
     rp_error error;
     int status = ring->failed
@@ -74,6 +74,34 @@ static bool has_image(const flight *held, const rp_sink *sink, bool streamed) {
            held->slot.layers[sink->layer].frames[sink->index].present;
 }
 
+static bool has_list(const flight *held, const rp_listing *listing) {
+    return held->submitted && held->slot.layers[listing->layer].frames[listing->index].present;
+}
+
+static void render_list(rp_task *task) {
+    const chore *render = (chore *)task;
+    flight *held = render->flight;
+    const rp_listings *listings = held->ring->listings;
+    rp_listing_render(listings, &listings->all[render->index], held->slot.layers, held->refs,
+                      &held->rows[render->index]);
+    rp_ring_let_go(held);
+}
+
+static int write_lists(const flight *held, rp_error *error) {
+    rp_ring *ring = held->ring;
+    for (int i = 0; i < ring->listings->count; i++) {
+        rp_listing *listing = &ring->listings->all[i];
+        if (!has_list(held, listing))
+            continue;
+        rp_tally_add(ring->tally, (rp_counts){.records_lost = rp_listing_check(
+                                                  ring->listings, listing, held->slot.layers, held->refs,
+                                                  ring->source->ops->live, ring->engine->request.log)});
+        if (listing->file >= 0)
+            RP_TRY(rp_listing_write(ring->listings, listing, &held->rows[i], error));
+    }
+    return RP_OK;
+}
+
 /* Files go at the pace of --fps, if it is given. */
 static int await_file_set(rp_ring *ring, rp_frame_ref *refs, rp_error *error) {
     int64_t now = rp_now_ns();
@@ -102,18 +130,15 @@ static int feed(flight *held, rp_error *error) {
             continue;
         int status = rp_capture_place(ring->source, camera, &held->refs[camera], held->slot.layers, error);
         if (status == RP_AGAIN)
-            rp_ring_hand_to_pool(held, camera, load_frame);
+            rp_ring_hand_to_pool(held, &held->chores[camera], camera, load_frame);
         else
             end_load(held, camera, status, error);
     }
     return RP_OK;
 }
 
-static int submit(flight *held, rp_error *error) {
+static int admit_and_submit(flight *held, rp_error *error) {
     rp_ring *ring = held->ring;
-    held->submitted = false;
-    if (ring->failed)
-        return RP_OK;
     rp_counts counts = {0};
     bool name_gaps = !ring->source->ops->live || rp_is_milestone(ring->incomplete_sets + 1);
     int status = rp_admit_set(ring->engine, held->slot.layers, held->refs, name_gaps, &counts, error);
@@ -122,6 +147,14 @@ static int submit(flight *held, rp_error *error) {
     if (status == RP_OK)
         status = rp_slot_submit(&held->slot, ring->engine, error);
     held->submitted = status == RP_OK;
+    return status;
+}
+
+static int submit(flight *held, rp_error *error) {
+    held->submitted = false;
+    pthread_mutex_lock(&held->ring->plan_lock);
+    int status = held->ring->failed ? RP_OK : admit_and_submit(held, error);
+    pthread_mutex_unlock(&held->ring->plan_lock);
     return status;
 }
 
@@ -134,10 +167,14 @@ static int collect(flight *held, rp_error *error) {
         rp_tally_result(ring->tally, held->refs);
     for (int camera = 0; ring->recorder && camera < ring->source->camera_count; camera++)
         if (held->slot.layers[0].frames[camera].present && !held->refs[camera].repeat)
-            rp_ring_hand_to_pool(held, sinks->count + camera, record_frame);
+            rp_ring_hand_to_pool(held, &held->chores[sinks->count + camera], camera, record_frame);
     for (int i = 0; i < sinks->count; i++)
         if (has_image(held, &sinks->all[i], false))
-            rp_ring_hand_to_pool(held, i, write_file);
+            rp_ring_hand_to_pool(held, &held->chores[i], i, write_file);
+    chore *renderings = held->chores + sinks->count + ring->source->camera_count;
+    for (int i = 0; i < ring->listings->count; i++)
+        if (has_list(held, &ring->listings->all[i]) && ring->listings->all[i].file >= 0)
+            rp_ring_hand_to_pool(held, &renderings[i], i, render_list);
     return RP_OK;
 }
 
@@ -181,6 +218,8 @@ static int retire(flight *held, rp_error *error) {
                                 : RP_OK;
         if (status == RP_OK && ring->stacking && held->submitted)
             status = stack_results(held, error);
+        if (status == RP_OK)
+            status = write_lists(held, error);
         bool is_last = ring->retired + 1 == ring->source->set_count;
         rp_viewer_show(ring->viewer, &held->slot, held->submitted, is_last);
     }
@@ -188,6 +227,8 @@ static int retire(flight *held, rp_error *error) {
         if (has_image(held, &sinks->all[i], true))
             write_image(held, &sinks->all[i]);
     count_set(held);
+    if (status == RP_OK && ring->outlet && held->submitted && !ring->failed)
+        status = rp_outlet_offer(ring->outlet, &held->slot, held->refs, &ring->plan_lock, error);
     return status;
 }
 

@@ -14,7 +14,7 @@ typedef struct flight flight;
 typedef struct chore {
     rp_task task;
     flight *flight;
-    int index; /* of the camera to load, the sink to write, or after the sinks the camera to record */
+    int index; /* of the camera to load, the sink to write, the camera to record or the listing to render */
     bool refused;
 } chore;
 
@@ -23,7 +23,8 @@ struct flight {
     rp_ring *ring;
     rp_slot slot;
     rp_frame_ref *refs;
-    chore *chores;
+    chore *chores; /* one for each sink, camera and listing */
+    rp_text *rows; /* by listing */
     bool submitted;
     /* Under the ring's lock. The slot moves on when nothing holds it any more. */
     station at;
@@ -40,6 +41,8 @@ struct rp_ring {
     rp_capture *source;
     rp_engine *engine;
     const rp_sinks *sinks;
+    rp_listings *listings;
+    rp_outlet *outlet;
     rp_recorder *recorder;
     rp_viewer *viewer;
     rp_stacking *stacking;
@@ -54,6 +57,7 @@ struct rp_ring {
     int64_t incomplete_sets;    /* the submitter's */
     atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
 
+    pthread_mutex_t plan_lock; /* for whoever uses or changes the engine's plan */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int64_t end; /* how many sets entered in all; INT64_MAX until that is known */
@@ -70,7 +74,7 @@ int rp_station_work(flight *held, station at, rp_error *error);
 /* After the first failure the sets in flight still go round, but nothing is done to them. */
 void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
 /* The chore holds the slot at its station, until `run` lets go of it. */
-void rp_ring_hand_to_pool(flight *held, int index, void (*run)(rp_task *));
+void rp_ring_hand_to_pool(flight *held, chore *work, int index, void (*run)(rp_task *));
 void rp_ring_let_go(flight *held);
 
 #endif

@@ -36,6 +36,7 @@ void rp_tally_add(rp_tally *tally, rp_counts more) {
     tally->counts.frames_written += more.frames_written;
     tally->counts.frames_failed += more.frames_failed;
     tally->counts.frames_skipped += more.frames_skipped;
+    tally->counts.records_lost += more.records_lost;
     pthread_mutex_unlock(&tally->lock);
 }
 

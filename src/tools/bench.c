@@ -84,7 +84,8 @@ static size_t result_bytes(const rp_engine *engine) {
 
 static int launch_next_set(void *user, rp_error *error) {
     trial *run = user;
-    return rp_slot_launch(&run->slots[run->turn++ % ROTATED_SETS], &run->engine, error);
+    const rp_slot *slot = &run->slots[run->turn++ % ROTATED_SETS];
+    return rp_slot_launch(slot, &run->engine, slot->layers, error);
 }
 
 static int time_on_device(trial *run, rp_error *error) {
@@ -110,11 +111,12 @@ static int time_on_device(trial *run, rp_error *error) {
 static int time_stream(trial *run, rp_error *error) {
     enum { TIMED_SETS = 200 };
     static const rp_sinks none;
+    static rp_listings no_lists;
     rp_engine *engine = &run->engine;
     rp_bench_rig *rig = &run->rig;
     RP_TRY(rp_time_bus_limit(engine->backend, layer_bytes(&engine->plan->layers[0]), result_bytes(engine),
                              &run->limit, error));
-    RP_TRY(rp_ring_open(&rig->source, engine, &none, &run->ring, error));
+    RP_TRY(rp_ring_open(&rig->source, engine, &none, &no_lists, &run->ring, error));
     rig->sets_to_fill = rp_ring_slot_count(run->ring);
     rig->first_timed_set = 3 * rig->sets_to_fill;
     rig->source.set_count = rig->first_timed_set + TIMED_SETS;
@@ -165,7 +167,7 @@ static int time_workload(const workload *load, rp_context *context, rp_pool *poo
         rp_error_prepend(&context->error, "%s: ", load->name);
     rp_ring_close(run->ring);
     for (int i = 0; i < ROTATED_SETS; i++)
-        rp_slot_release(&run->slots[i], &run->engine);
+        rp_slot_release(&run->slots[i]);
     rp_engine_close(&run->engine);
     rp_script_free(run->pipeline);
     rp_bench_rig_remove_files(&run->rig);

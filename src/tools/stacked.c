@@ -18,7 +18,8 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     stacked->options.format = stacked->options.depth = NULL;
     if (!stacked->options.pipeline)
         return rp_fail_memory(&context->error);
-    RP_TRY(rp_job_open_with(context, &stacked->options, inputs.items, inputs.count, true, &stacked->job));
+    RP_TRY(rp_job_open_with(context, &stacked->options, inputs.items, inputs.count, RP_FOR_STACKS,
+                            &stacked->job));
     stacked->cameras = rp_stacking_source(stacked->job->stacking);
     if (stacked->job->sequel.stages.count)
         return rp_fail(&context->error, RP_ERROR_INVALID,

@@ -27,6 +27,7 @@ static int set_up(void **state) {
         {"points.txt", "0,0\n5,9\n9,9\n"},
         {"colours.cube", "LUT_3D_SIZE 2\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"},
         {"lens.yaml", "K: [5, 0, 3, 0, 5, 2, 0, 0, 1]\nD: [0.1, 0, 0, 0]\n"},
+        {"user.cu", ""},
         {"plane.txt", "1 0 0\n0 1 0\n0.01 0 1\n"},
     };
     for (int i = 0; i < RP_COUNT(texts); i++)
@@ -132,6 +133,9 @@ static void every_kind_of_pass_compiles(void **state) {
         {"warp plane.txt only=a | hdr 1,4 | expr x*sin(v)", {COLOUR}, 2, RP_F32, 75},
         {"blend", {COLOUR}, 9, RP_U8, 90},
         {"grid | gamma srgb", {MONO, COLOUR}, 2, RP_U8, 90},
+        {"stats bins=8 | normalize | normalize low=1 | spots threshold=1 min_area=2", {MONO}, 2, RP_U16, 90},
+        {"gain 2 | stats | spots threshold=1", {MONO}, 2, RP_U16, 75},
+        {"kernel user.cu columns=x:i32", {MONO}, 2, RP_U16, 87},
         {"bands", {MONO}, 5, RP_U16, 90},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16, 90},
     };
@@ -141,11 +145,13 @@ static void every_kind_of_pass_compiles(void **state) {
         planned made;
         plan_kind(wanted, &made);
         for (int i = 0; i < made.plan->pass_count; i++)
-            compile_pass(&made.plan->passes[i], wanted->architecture, seen);
+            if (!made.plan->passes[i].user_source)
+                compile_pass(&made.plan->passes[i], wanted->architecture, seen);
         free_planned(&made);
     }
+    free(compile(rp_repacking_source, 75).bytes);
     for (int i = 0; i < RP_OP_COUNT; i++)
-        if (!seen[i] && !rp_has_shape(i, RP_SHAPE(OUTPUT) | RP_SHAPE(PARTS) | RP_SHAPE(END)))
+        if (!seen[i] && !rp_has_shape(i, RP_SHAPE(OUTPUT) | RP_SHAPE(PARTS) | RP_SHAPE(END) | RP_SHAPE(USER)))
             fail_msg("no pass above has the operation %s", rp_stage_entries[i].name);
 }
 

@@ -6,6 +6,7 @@
 #ifndef RIGPIPE_H
 #define RIGPIPE_H
 
+#include <rigpipe/lists.h>
 #include <rigpipe/status.h>
 #include <rigpipe/table.h>
 #include <stddef.h>
@@ -24,14 +25,14 @@ RP_API const char *rp_version(void);
 typedef struct rp_context rp_context;
 
 RP_API rp_context *rp_context_new(void); /* NULL if memory is short */
-/* Close the context's jobs first. NULL is allowed, as in every call that frees. */
+/* Close the context's jobs, sources and pipelines first. NULL is allowed, as in every call that frees. */
 RP_API void rp_context_free(rp_context *context);
 /* The last failure's message; valid until the next call on the context. */
 RP_API const char *rp_context_error(const rp_context *context);
 
 /* `name` is a long option of `rigpipe run` without its dashes; `value` is as typed there, or NULL for a
  * flag. Both are copied. "config" reads its file at once, so what is set later wins; its `inputs` serve where
- * a call is given none. Refused while the context has a job open. */
+ * a call is given none. Refused while the context has a job, source or pipeline open. */
 RP_API int rp_context_set(rp_context *context, const char *name, const char *value);
 
 /* Receives notes and the failures of single frames, within a call to the library and on its thread. `level`
@@ -78,6 +79,7 @@ typedef struct rp_counts {
     int64_t camera_faults;   /* how often a live camera stalled, failed or went away */
     int64_t cameras_missing; /* those that have not come back yet */
     int64_t live;            /* 1 if frames come by the clock */
+    int64_t records_lost;    /* found by a stage, but beyond its list's capacity */
 } rp_counts;
 
 /* `inputs` are those of `rigpipe run`. Checks all that can be checked, compiles and allocates; writes no
@@ -91,6 +93,11 @@ RP_API int rp_job_open(rp_context *context, const char *const *inputs, int input
 RP_API int rp_job_wait(rp_job *job, int milliseconds);
 /* Lets the job end after the sets in flight. Safe on any thread, and in a signal handler. */
 RP_API void rp_job_stop(rp_job *job);
+/* Changes a stage's options, for the sets that are not on the device yet. `stage` is its name, or "gain.2"
+ * for the second of that name; `settings` are as in a pipeline: "2.5", or "value@left=1,1,1". New numbers
+ * compile nothing, and stages over time keep their history. What is written, and where, cannot change. After
+ * a refusal the job goes on as it was. */
+RP_API int rp_job_change(rp_job *job, const char *stage, const char *settings);
 RP_API void rp_job_counts(rp_job *job, rp_counts *counts);
 /* Stops a job that is still running, and waits for it. */
 RP_API void rp_job_close(rp_job *job);
@@ -143,5 +150,7 @@ RP_API int rp_stage_find(rp_context *context, const char *name);
 #ifdef __cplusplus
 }
 #endif
+
+#include <rigpipe/sets.h>
 
 #endif

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from . import expressions, geometry, history, merges, mosaics, neighbours, samples, tables
+from . import expressions, geometry, history, merges, mosaics, neighbours, ranges, samples, tables
 from .frame import Frame
 
 __all__ = ["Frame"]
@@ -21,7 +21,7 @@ GEOMETRIC = by_name(*geometry.STAGES)
 MERGES = by_name(*merges.STAGES)
 OVER_TIME = by_name(*history.STAGES)
 STAGES = by_name(*samples.STAGES, *mosaics.STAGES, *tables.STAGES, *neighbours.STAGES, expressions.expr)
-STAGES |= GEOMETRIC | MERGES | OVER_TIME
+STAGES |= GEOMETRIC | MERGES | OVER_TIME | by_name(*ranges.STAGES)
 
 
 def options_for(words, camera):
@@ -62,6 +62,8 @@ def apply_stage(stage, frames, cameras, reading=None, pasts=None):
         options = options_for(words, camera)
         if name in OVER_TIME:
             options["past"] = history.past_of({} if pasts is None else pasts, camera, frame)
+        if name == "normalize":
+            options["together"] = [frames[one] for one in chosen if one in frames]
         if name == "expr":
             options["cam"] = cameras.index(camera)
         return STAGES[name](frame, **options)

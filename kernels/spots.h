@@ -1,0 +1,296 @@
+/* One reading of the frame makes a bit mask, and the other sweeps work on that. Roots are numbered by a
+ * prefix sum, which fixes the list's order and needs no race for its length. */
+#ifndef RP_KERNELS_SPOTS_H
+#define RP_KERNELS_SPOTS_H
+
+#include "kernels/parts/regions.h"
+
+typedef struct rp_spots_values {
+    rp_u64 mask_offset, nodes_offset, totals_offset; /* in the work memory, after the regions */
+    float threshold;
+    unsigned least_area; /* 0 if any will do, and then areas are not counted beforehand */
+    unsigned capacity, words_per_row, words, tiles;
+} rp_spots_values, rp_spots_mark_values, rp_spots_link_values, rp_spots_size_values, rp_spots_count_values,
+    rp_spots_number_values, rp_spots_scale_values, rp_spots_weigh_values, rp_spots_report_values;
+
+typedef struct rp_region {
+    rp_long_sum sum, x, y;
+    unsigned area, peak; /* the peak is a key */
+    unsigned magnitude;  /* of floats, the bits of the largest */
+    unsigned padding;
+} rp_region;
+
+enum { RP_TILE_WORDS = 1024, RP_REPORTED_BY_TEAM = 256, RP_NOT_LISTED = 0x7fffffff };
+
+RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = {(unsigned *)(at->work + values->mask_offset),
+                        (unsigned *)(at->work + values->nodes_offset), values->words_per_row};
+    return mask;
+}
+
+/* Each member has a stretch of the tile's words, in order. The mask is padded with zeros to whole tiles. */
+#define RP_EACH_WORD(mask, at)                                                                               \
+    for (unsigned word = (at)->tile * RP_TILE_WORDS + RP_MEMBER * (RP_TILE_WORDS / RP_MEMBERS),              \
+                  end = word + RP_TILE_WORDS / RP_MEMBERS;                                                   \
+         word < end; word++)
+
+#define RP_EACH_NODE(mask, at)                                                                               \
+    RP_EACH_WORD(mask, at)                                                                                   \
+    for (unsigned bits = (mask).words[word], stretch, node;                                                  \
+         (stretch = rp_first_stretch(bits)) && (node = word * 16 + rp_lowest_bit(stretch) / 2, true);        \
+         bits ^= stretch)
+
+RP_MATHS unsigned rp_length_of(unsigned stretch) {
+    return rp_highest_bit(stretch) - rp_lowest_bit(stretch) + 1;
+}
+
+RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_sweep *at, int type) {
+    enum { AT_ONCE = 4, PER_WORD = 32 / RP_RUN };
+    rp_bit_mask mask = rp_mask_of(values, at);
+    const unsigned first = at->tile * RP_TILE_WORDS * PER_WORD, runs = values->words * PER_WORD;
+    const float threshold = values->threshold;
+    for (unsigned next = first + RP_MEMBER; next < first + RP_TILE_WORDS * PER_WORD;
+         next += AT_ONCE * RP_MEMBERS) {
+        float samples[AT_ONCE][RP_RUN];
+        RP_UNROLL
+        for (unsigned i = 0; i < AT_ONCE; i++)
+            rp_load_run(at->frame, type, rp_least(next + i * RP_MEMBERS, runs - 1), samples[i]);
+        RP_UNROLL
+        for (unsigned i = 0; i < AT_ONCE; i++) {
+            unsigned run = next + i * RP_MEMBERS, bits = 0;
+            RP_UNROLL
+            for (int x = 0; x < RP_RUN; x++)
+                bits |= (unsigned)(samples[i][x] > threshold) << x;
+            if (bits) {
+                unsigned x = run % (values->words_per_row * PER_WORD) * RP_RUN, width = at->info.width;
+                bits &= run < runs && x < width ? (1u << rp_least(width - x, RP_RUN)) - 1 : 0;
+            }
+            ((unsigned char *)mask.words)[run] = (unsigned char)bits;
+            for (unsigned starts = bits & ~(bits << 1); starts; starts &= starts - 1)
+                mask.nodes[run * (RP_RUN / 2) + rp_lowest_bit(starts) / 2] = RP_ROOT;
+        }
+    }
+}
+
+RP_MATHS void rp_spots_mark(const rp_spots_values *values, const rp_sweep *at) {
+    if (at->info.type == RP_F32)
+        rp_mark_runs(values, at, RP_F32);
+    else
+        rp_mark_runs(values, at, RP_U16);
+}
+
+RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    RP_EACH_WORD(mask, at) {
+        if (mask.words[word])
+            rp_link_word(&mask, word, mask.words[word]);
+    }
+}
+
+/* Counts in each root, until its region is known to be large enough. */
+RP_MATHS void rp_spots_size(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    RP_EACH_NODE(mask, at) {
+        unsigned *root = &mask.nodes[rp_find_root(mask.nodes, node)];
+        if (rp_atomic_read(root) - RP_ROOT < values->least_area)
+            rp_atomic_add(root, rp_length_of(stretch));
+    }
+}
+
+RP_MATHS unsigned rp_count_own_spots(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    unsigned count = 0;
+    RP_EACH_NODE(mask, at) {
+        count += mask.nodes[node] >= RP_ROOT + values->least_area;
+    }
+    return count;
+}
+
+RP_MATHS void rp_spots_count(const rp_spots_values *values, const rp_sweep *at) {
+    unsigned total = (unsigned)rp_team_sum(rp_count_own_spots(values, at));
+    if (RP_MEMBER == 0)
+        ((unsigned *)(at->work + values->totals_offset))[at->tile] = total;
+}
+
+RP_MATHS unsigned rp_spots_before(const rp_spots_values *values, const rp_sweep *at, unsigned tile) {
+    unsigned own = 0;
+    RP_SHARE(i, tile) {
+        own += ((const unsigned *)(at->work + values->totals_offset))[i];
+    }
+    return (unsigned)rp_team_sum(own);
+}
+
+/* Leaves in each root its place in the list. */
+RP_MATHS void rp_spots_number(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    unsigned place = 0;
+    if (((const unsigned *)(at->work + values->totals_offset))[at->tile]) {
+        place = rp_spots_before(values, at, at->tile);
+        place += (unsigned)rp_team_before(rp_count_own_spots(values, at));
+    }
+    RP_EACH_NODE(mask, at) {
+        if (mask.nodes[node] < RP_ROOT)
+            continue;
+        bool is_spot = mask.nodes[node] >= RP_ROOT + values->least_area,
+             listed = is_spot && place < values->capacity;
+        rp_region empty = RP_ZEROED;
+        if (listed)
+            ((rp_region *)at->work)[place] = empty;
+        mask.nodes[node] = RP_ROOT + (listed ? place : RP_NOT_LISTED);
+        place += is_spot;
+    }
+}
+
+/* Null if it is not listed. */
+RP_MATHS rp_region *rp_region_of(const rp_bit_mask *mask, const rp_sweep *at, unsigned node) {
+    unsigned place = rp_atomic_read(&mask->nodes[rp_find_root(mask->nodes, node)]) - RP_ROOT;
+    return place == RP_NOT_LISTED ? (rp_region *)0 : (rp_region *)at->work + place;
+}
+
+RP_MATHS float rp_lit_sample(const rp_sweep *at, unsigned word, unsigned bit) {
+    return rp_sample_at(at->frame + (rp_u64)word * 32 * at->info.type, at->info.type, bit);
+}
+
+RP_MATHS void rp_spots_scale(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    RP_EACH_NODE(mask, at) {
+        rp_region *region = rp_region_of(&mask, at, node);
+        unsigned magnitude = 0;
+        for (unsigned left = stretch; region && left; left &= left - 1)
+            magnitude =
+                rp_most(magnitude, rp_bits_of(rp_lit_sample(at, word, rp_lowest_bit(left))) & 0x7fffffffu);
+        if (region && magnitude > rp_atomic_read(&region->magnitude))
+            rp_atomic_max(&region->magnitude, magnitude);
+    }
+}
+
+/* Floats are summed as integers: this power of two brings a region's largest to just below 2^38. */
+RP_MATHS double rp_weight_scale(const rp_sweep *at, const rp_region *region) {
+    return at->info.type == RP_F32 ? rp_double_of((rp_u64)(1023 + 127 + 37 - (region->magnitude >> 23)) << 52)
+                                   : 1;
+}
+
+RP_MATHS void rp_pool_region(rp_region *all, const rp_region *own) {
+    rp_pool_sum(&all->sum, own->sum);
+    rp_pool_sum(&all->x, own->x);
+    rp_pool_sum(&all->y, own->y);
+    rp_atomic_add(&all->area, own->area);
+    rp_atomic_max(&all->peak, own->peak);
+}
+
+/* A member sums by itself for as long as it stays in one region. */
+RP_MATHS void rp_spots_weigh(const rp_spots_values *values, const rp_sweep *at) {
+    rp_bit_mask mask = rp_mask_of(values, at);
+    const rp_region empty = RP_ZEROED;
+    rp_region *current = 0, own = empty;
+    RP_EACH_NODE(mask, at) {
+        rp_region *region = rp_region_of(&mask, at, node);
+        if (!region)
+            continue;
+        if (current && region != current) {
+            rp_pool_region(current, &own);
+            own = empty;
+        }
+        current = region;
+        double scale = rp_weight_scale(at, region);
+        long long sum = 0, moment = 0;
+        for (unsigned left = stretch; left; left &= left - 1) {
+            float v = rp_lit_sample(at, word, rp_lowest_bit(left));
+            long long weight = at->info.type == RP_U16 ? (int)v
+                               : rp_is_finite(v)       ? (long long)(v * scale)
+                                                       : 0;
+            sum += weight;
+            moment += weight * rp_lowest_bit(left);
+            own.peak = rp_most(own.peak, rp_key_of(v));
+        }
+        rp_extend_sum(&own.sum, sum);
+        rp_extend_sum(&own.x, moment + sum * (word % mask.words_per_row) * 32);
+        rp_extend_sum(&own.y, sum * (word / mask.words_per_row));
+        own.area += rp_length_of(stretch);
+    }
+    if (current)
+        rp_pool_region(current, &own);
+}
+
+RP_MATHS void rp_spots_report(const rp_spots_values *values, const rp_sweep *at) {
+    unsigned found = rp_spots_before(values, at, values->tiles), first = at->tile * RP_REPORTED_BY_TEAM;
+    unsigned kept = rp_least(found, values->capacity);
+    rp_spot *records = (rp_spot *)rp_report_list(at, found, values->capacity, sizeof *records);
+    RP_SHARE(i, kept > first ? rp_least(kept - first, RP_REPORTED_BY_TEAM) : 0) {
+        const rp_region *region = (const rp_region *)at->work + first + i;
+        double sum = rp_value_of_sum(region->sum), peak = rp_value_of(region->peak);
+        rp_spot spot = {rp_no_number(), rp_no_number(), region->area, peak, peak};
+        if (rp_is_finite((float)peak))
+            spot.sum = sum / rp_weight_scale(at, region);
+        if (rp_is_finite((float)peak) && sum != 0) {
+            spot.x = rp_value_of_sum(region->x) / sum;
+            spot.y = rp_value_of_sum(region->y) / sum;
+        }
+        records[first + i] = spot;
+    }
+}
+
+#ifdef RP_HOST_HALF
+
+enum { SPOTS_FILE, SPOTS_THRESHOLD, SPOTS_MIN_AREA, SPOTS_CAPACITY };
+
+static int choose_spots_sweep(const rp_setup *setup, bool sizes) {
+    int sweeps[8] = {RP_OP_spots_mark, RP_OP_spots_link}, count = 2;
+    if (sizes)
+        sweeps[count++] = RP_OP_spots_size;
+    sweeps[count++] = RP_OP_spots_count;
+    sweeps[count++] = RP_OP_spots_number;
+    if (setup->reads_floats)
+        sweeps[count++] = RP_OP_spots_scale;
+    sweeps[count++] = RP_OP_spots_weigh;
+    sweeps[count] = RP_OP_spots_report;
+    return sweeps[setup->phase];
+}
+
+static int set_up_spots(rp_setup *setup, rp_error *error) {
+    const rp_layout *layout = &setup->layout;
+    const rp_argument *arguments = setup->arguments, *min_area = &arguments[SPOTS_MIN_AREA];
+    if (layout->channels != 1 || layout->bayer != RP_BAYER_NONE)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "it needs mono, not %s; put %sgray first, or choose cameras with only=",
+                       rp_layout_describe(layout).text, layout->channels == 1 ? "demosaic | " : "");
+    rp_spots_values *values = setup->values;
+    double threshold = arguments[SPOTS_THRESHOLD].numbers[0];
+    /* As in the stage `threshold`. */
+    values->threshold = (float)threshold;
+    values->least_area = min_area->numbers[0] > 1 ? (unsigned)min_area->numbers[0] : 0;
+    values->capacity =
+        (unsigned)fmin(arguments[SPOTS_CAPACITY].numbers[0],
+                       (double)rp_divide_up(layout->width, 2) * rp_divide_up(layout->height, 2));
+    values->words_per_row = rp_divide_up(layout->width, 32);
+    values->words = values->words_per_row * layout->height;
+    values->tiles = rp_divide_up(values->words, RP_TILE_WORDS);
+    values->mask_offset = values->capacity * sizeof(rp_region);
+    values->nodes_offset = values->mask_offset + sizeof(unsigned) * values->tiles * RP_TILE_WORDS;
+    values->totals_offset = values->nodes_offset + sizeof(unsigned) * 16 * values->words;
+    setup->work_bytes = values->totals_offset + sizeof(unsigned) * values->tiles;
+
+    setup->operation = choose_spots_sweep(setup, values->least_area || min_area->varies);
+    setup->more = setup->operation != RP_OP_spots_report;
+    setup->tiles = setup->more ? (int)values->tiles : rp_divide_up(values->capacity, RP_REPORTED_BY_TEAM);
+    setup->list_capacity = setup->more ? 0 : values->capacity;
+    return RP_OK;
+}
+
+static const rp_stage rp_spots_stage = {
+    .summary =
+        "Lists the 8-connected regions of v > T, with their weighted centroids, in the raster order of their "
+        "first pixels.",
+    .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
+                {"threshold", "T", "the level, in counts", RP_ANY_NUMBER},
+                {"min_area", "N", "smaller regions are left out", .fallback = "1",
+                 RP_NUMBER(1, RP_MAX_PIXELS), .whole = true},
+                {"capacity", "N", "for each frame; further spots are counted, and fail the run",
+                 .fallback = "65536", RP_NUMBER(1, 1 << 24), .whole = true}},
+    .lists = {{"spots", SPOTS_FILE, RP_SPOT_COLUMNS}},
+    .values_size = sizeof(rp_spots_values),
+    .set_up = set_up_spots,
+};
+
+#endif
+#endif

@@ -1,0 +1,249 @@
+/* Counts are summed exactly, in one reading. Floats are read again, and summed as 40-bit fractions of the
+ * range that the first reading found, so their order does not matter either. */
+#ifndef RP_KERNELS_STATS_H
+#define RP_KERNELS_STATS_H
+
+#include "kernels/parts/histogram.h"
+
+typedef struct rp_stats_values {
+    unsigned rows;
+    unsigned saturated_count; /* the least that is not below white */
+    float white;
+} rp_stats_tally_values, rp_stats_moments_values, rp_stats_report_values;
+
+typedef struct rp_plane_tally {
+    rp_extremes extremes;
+    rp_u64 count, saturated;
+    rp_u64 sum, squares;                  /* of counts */
+    rp_long_sum float_sum, float_squares; /* of fractions */
+} rp_plane_tally;
+
+#define RP_FRACTION_ONE 0x1p40
+
+RP_MATHS void rp_pool_tally(rp_plane_tally *all, const rp_plane_tally *own) {
+    rp_pool_extremes(&all->extremes, own->extremes);
+    /* A band's counts fit in half a word each. */
+    rp_u64 counts = rp_team_sum(own->count << 32 | own->saturated);
+    rp_u64 sum = rp_team_sum(own->sum), squares = rp_team_sum(own->squares);
+    if (RP_MEMBER == 0) {
+        rp_atomic_add(&all->count, counts >> 32);
+        rp_atomic_add(&all->saturated, (rp_u64)(unsigned)counts);
+        rp_atomic_add(&all->sum, sum);
+        rp_atomic_add(&all->squares, squares);
+    }
+}
+
+RP_MATHS void rp_tally_sample(const rp_stats_tally_values *values, rp_plane_tally *own, float v,
+                              bool is_count) {
+    if (v != v)
+        return;
+    unsigned count = is_count ? (unsigned)v : 0;
+    rp_include(&own->extremes, rp_key_of(v));
+    own->count++;
+    own->saturated += v >= values->white;
+    own->sum += count;
+    own->squares += (rp_u64)count * count;
+}
+
+enum { RP_STACKED_RUNS = 4 };
+
+/* Whole runs of counts, each `step` bytes below the one before, into the even and the odd columns' tallies.
+ */
+RP_MATHS void rp_tally_runs(const rp_stats_tally_values *values, rp_plane_tally own[2], const char *first,
+                            rp_u64 step) {
+    rp_quad runs[RP_STACKED_RUNS];
+    RP_UNROLL
+    for (int i = 0; i < RP_STACKED_RUNS; i++)
+        runs[i] = rp_load_quad((const rp_quad *)(first + i * step));
+    unsigned least = ~0u, greatest = 0;
+    RP_UNROLL
+    for (int i = 0; i < 4 * RP_STACKED_RUNS; i++) {
+        least = rp_pair_min(least, runs[i / 4].words[i % 4]);
+        greatest = rp_pair_max(greatest, runs[i / 4].words[i % 4]);
+    }
+    RP_UNROLL
+    for (int odd = 0; odd < 2; odd++) {
+        unsigned sum = 0, unsaturated = 0;
+        RP_UNROLL
+        for (int i = 0; i < 4 * RP_STACKED_RUNS; i++) {
+            unsigned count = runs[i / 4].words[i % 4] >> 16 * odd & 0xffff;
+            sum += count;
+            unsaturated += (count - values->saturated_count) >> 31;
+            own[odd].squares += (rp_u64)count * count;
+        }
+        rp_include(&own[odd].extremes, rp_key_of((float)(least >> 16 * odd & 0xffff)));
+        rp_include(&own[odd].extremes, rp_key_of((float)(greatest >> 16 * odd & 0xffff)));
+        own[odd].count += (rp_u64)4 * RP_STACKED_RUNS;
+        own[odd].saturated += 4 * RP_STACKED_RUNS - unsaturated;
+        own[odd].sum += sum;
+    }
+}
+
+/* Every `spacing`th row of a band of one channel of counts, from its row `top` on. */
+RP_MATHS void rp_tally_rows(const rp_stats_tally_values *values, const rp_sweep *at, unsigned top,
+                            unsigned spacing, rp_plane_tally own[2]) {
+    rp_band band = rp_band_of(at, values->rows);
+    const char *first = band.first + (rp_u64)top * at->info.pitch;
+    rp_u64 step = (rp_u64)spacing * at->info.pitch;
+    unsigned rows = (band.rows + spacing - 1 - top) / spacing, stacks = rows / RP_STACKED_RUNS;
+    unsigned width = at->info.width, runs = width / RP_RUN;
+    RP_SHARE(i, stacks * runs) {
+        rp_tally_runs(values, own, first + i / runs * step * RP_STACKED_RUNS + i % runs * sizeof(rp_quad),
+                      step);
+    }
+    /* What is left at the right and at the bottom. */
+    for (unsigned y = width % RP_RUN ? 0 : stacks * RP_STACKED_RUNS; y < rows; y++) {
+        unsigned left = y < stacks * RP_STACKED_RUNS ? runs * RP_RUN : 0;
+        RP_SHARE(pair, (width - left + 1) / 2) {
+            RP_UNROLL
+            for (unsigned odd = 0; odd < 2; odd++) {
+                unsigned x = left + 2 * pair + odd;
+                if (x < width)
+                    rp_tally_sample(values, &own[odd], rp_sample_at(first + y * step, RP_U16, x), true);
+            }
+        }
+    }
+}
+
+RP_MATHS void rp_tally_counts_of_one_channel(const rp_stats_tally_values *values, const rp_sweep *at) {
+    rp_plane_tally *all = (rp_plane_tally *)at->work;
+    unsigned spacing = at->info.bayer == RP_BAYER_NONE ? 1 : 2;
+    for (unsigned top = 0; top < spacing; top++) {
+        rp_plane_tally own[2] = {RP_ZEROED, RP_ZEROED};
+        rp_tally_rows(values, at, top, spacing, own);
+        if (spacing == 2) {
+            rp_pool_tally(&all[rp_plane_of_site(at, 2 * top + 1)], &own[1]);
+        } else if (own[1].count) {
+            rp_include(&own[0].extremes, ~own[1].extremes.inverted_least);
+            rp_include(&own[0].extremes, own[1].extremes.greatest);
+            own[0].count += own[1].count;
+            own[0].saturated += own[1].saturated;
+            own[0].sum += own[1].sum;
+            own[0].squares += own[1].squares;
+        }
+        rp_pool_tally(&all[rp_plane_of_site(at, 2 * top)], &own[0]);
+    }
+}
+
+RP_MATHS void rp_stats_tally(const rp_stats_tally_values *values, const rp_sweep *at) {
+    if (at->info.type == RP_U16 && at->info.channels == 1) {
+        rp_tally_counts_of_one_channel(values, at);
+        return;
+    }
+    for (unsigned plane = 0; plane < rp_plane_count(&at->info); plane++) {
+        rp_plane_tally own = RP_ZEROED;
+        RP_EACH_IN_PLANE(v, at, values->rows, plane,
+                         rp_tally_sample(values, &own, v, at->info.type == RP_U16));
+        rp_pool_tally((rp_plane_tally *)at->work + plane, &own);
+    }
+}
+
+RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
+    if (fraction == fraction) {
+        sums[0] += (long long)(fraction * RP_FRACTION_ONE + 0.5);
+        sums[1] += (long long)(fraction * fraction * RP_FRACTION_ONE + 0.5);
+    }
+}
+
+RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_sweep *at) {
+    for (unsigned plane = 0; at->info.type == RP_F32 && plane < rp_plane_count(&at->info); plane++) {
+        rp_plane_tally *all = (rp_plane_tally *)at->work + plane;
+        float least = rp_value_of(~all->extremes.inverted_least),
+              greatest = rp_value_of(all->extremes.greatest);
+        if (!rp_is_finite(least) || !rp_is_finite(greatest) || least == greatest)
+            continue;
+        double per_unit = 1 / ((double)greatest - least);
+        rp_u64 sums[2] = {0, 0};
+        RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_add_fraction(((double)v - least) * per_unit, sums));
+        rp_long_sum sum = {0, 0}, squares = {0, 0};
+        rp_extend_sum(&sum, (long long)rp_team_sum(sums[0]));
+        rp_extend_sum(&squares, (long long)rp_team_sum(sums[1]));
+        if (RP_MEMBER == 0) {
+            rp_pool_sum(&all->float_sum, sum);
+            rp_pool_sum(&all->float_squares, squares);
+        }
+    }
+}
+
+/* The moments are taken from the least sample, so that an offset costs the deviation no digits. */
+RP_MATHS rp_channel_stats rp_sum_up_plane(const rp_plane_tally *all, unsigned plane, int type) {
+    double none = rp_no_number(), count = (double)all->count;
+    rp_channel_stats found = {plane, none, none, none, none, (long long)all->saturated};
+    if (!all->count)
+        return found;
+    found.min = rp_value_of(~all->extremes.inverted_least);
+    found.max = rp_value_of(all->extremes.greatest);
+    if (!rp_is_finite((float)found.min) || !rp_is_finite((float)found.max)) {
+        found.mean = found.min + found.max == found.min + found.max ? found.min + found.max : none;
+        return found;
+    }
+    rp_u64 least = type == RP_U16 ? (rp_u64)found.min : 0, above = all->sum - all->count * least;
+    double unit = type == RP_U16 ? 1 : found.max - found.min;
+    double sum = type == RP_U16 ? (double)above : rp_value_of_sum(all->float_sum) / RP_FRACTION_ONE;
+    double squares = type == RP_U16 ? (double)(all->squares - least * (all->sum + above))
+                                    : rp_value_of_sum(all->float_squares) / RP_FRACTION_ONE;
+    double mean = sum / count, variance = squares / count - mean * mean;
+    found.mean = found.min + mean * unit;
+    found.std = variance > 0 ? sqrt(variance) * unit : 0;
+    return found;
+}
+
+RP_MATHS void rp_stats_report(const rp_stats_report_values *values, const rp_sweep *at) {
+    unsigned planes = rp_plane_count(&at->info);
+    rp_channel_stats *records = (rp_channel_stats *)rp_report_list(at, planes, planes, sizeof *records);
+    RP_SHARE(plane, planes) {
+        rp_plane_tally *all = (rp_plane_tally *)at->work + plane, cleared = RP_ZEROED;
+        records[plane] = rp_sum_up_plane(all, plane, at->info.type);
+        *all = cleared;
+    }
+}
+
+#ifdef RP_HOST_HALF
+
+enum { STATS_FILE, STATS_HISTOGRAM, STATS_BINS, STATS_RANGE };
+
+static int set_up_stats(rp_setup *setup, rp_error *error) {
+    static const int sweeps[] = {RP_OP_stats_tally, RP_OP_stats_moments, RP_OP_stats_report,
+                                 RP_OP_histogram_count, RP_OP_histogram_report};
+    const rp_argument *arguments = setup->arguments, *range = &arguments[STATS_RANGE];
+    const size_t tallies = RP_MAX_CHANNELS * sizeof(rp_plane_tally);
+    double white = setup->layout.white;
+    int planes = setup->layout.bayer == RP_BAYER_NONE ? setup->layout.channels : 4;
+    int bins = arguments[STATS_BINS].text                       ? (int)arguments[STATS_BINS].numbers[0]
+               : arguments[STATS_HISTOGRAM].text || range->text ? 256
+                                                                : 0;
+    setup->operation = sweeps[setup->phase + (setup->phase && !setup->reads_floats)];
+    setup->more = setup->operation != (bins ? RP_OP_histogram_report : RP_OP_stats_report);
+    setup->work_bytes = tallies + sizeof(unsigned) * planes * bins;
+    if (setup->operation == RP_OP_histogram_count || setup->operation == RP_OP_histogram_report) {
+        setup->list = 1;
+        return rp_set_up_histogram(setup, tallies, planes, bins, range->text ? range->numbers[0] : 0,
+                                   range->text ? range->numbers[1] : white, error);
+    }
+    *(rp_stats_tally_values *)setup->values = (rp_stats_tally_values){
+        rp_sweep_in_bands(setup), (unsigned)fmin(ceil((float)white), 65536), (float)white};
+    if (setup->operation == RP_OP_stats_report) {
+        setup->tiles = 1;
+        setup->list_capacity = planes;
+    }
+    return RP_OK;
+}
+
+static const rp_stage rp_stats_stage = {
+    .summary =
+        "Lists each channel's min, max, mean, standard deviation and saturated samples, and on request its "
+        "histogram. A mosaic's channels are R, Gr, Gb and B.",
+    .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
+                {"histogram", "FILE.csv", "where the histograms go", .optional = true},
+                {"bins", "N", "the histograms' bins; 256 unless given", .optional = true, RP_NUMBER(1, 65536),
+                 .whole = true},
+                {"range", "LO,HI", "what the bins span; 0 to white unless given", .optional = true,
+                 .counts = RP_LIST_OF(2), .min = -1e12, .max = 1e12}},
+    .lists = {{"stats", STATS_FILE, RP_CHANNEL_STATS_COLUMNS},
+              {"histogram", STATS_HISTOGRAM, RP_HISTOGRAM_BIN_COLUMNS}},
+    .values_size = sizeof(rp_stats_tally_values),
+    .set_up = set_up_stats,
+};
+
+#endif
+#endif

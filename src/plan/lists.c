@@ -1,0 +1,37 @@
+#include "plan/lists.h"
+
+#include <stdlib.h>
+
+static const rp_list_kind *lists_of(const rp_invocation *stage) {
+    return rp_stage_entries[stage->stage].stage->lists;
+}
+
+bool rp_script_has_lists(const rp_script *script) {
+    for (int i = 0; i < script->count; i++)
+        if (lists_of(&script->stages[i])->name)
+            return true;
+    return false;
+}
+
+int rp_add_list_layers(rp_builder *builder, const rp_script *script, const rp_invocation *stage,
+                       rp_error *error) {
+    builder->first_list = builder->plan->layer_count;
+    for (const rp_list_kind *kind = lists_of(stage); kind < lists_of(stage) + RP_MAX_LISTS && kind->name;
+         kind++) {
+        rp_layer *layer;
+        RP_TRY(rp_builder_add_layer(builder, RP_LAYER_LIST, &layer, error));
+        if (!(layer->list = calloc(1, sizeof *layer->list)))
+            return rp_fail_memory(error);
+        layer->list->kind = kind;
+        layer->list->position = (int)(stage - script->stages);
+        const char *columns =
+            kind->columns ? kind->columns : rp_setting_text(stage, kind->columns_option, NULL);
+        if (columns)
+            RP_TRY(rp_columns_parse(columns, &layer->list->columns, error));
+    }
+    return RP_OK;
+}
+
+const char *rp_list_destination(const rp_script *script, const rp_layer *layer, const char *camera) {
+    return rp_setting_text(&script->stages[layer->list->position], layer->list->kind->file_option, camera);
+}
