@@ -109,7 +109,7 @@ RP_MATHS void rp_tally_counts_of_one_channel(const rp_stats_tally_values *values
     rp_plane_tally *all = (rp_plane_tally *)at->work;
     unsigned spacing = at->info.bayer == RP_BAYER_NONE ? 1 : 2;
     for (unsigned top = 0; top < spacing; top++) {
-        rp_plane_tally own[2] = {RP_ZEROED, RP_ZEROED};
+        rp_plane_tally own[2] = RP_ZEROED;
         rp_tally_rows(values, at, top, spacing, own);
         if (spacing == 2) {
             rp_pool_tally(&all[rp_plane_of_site(at, 2 * top + 1)], &own[1]);

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from command import finish, in_shell, refused, run, start_run, wait_for_files
 from images import files_under, ramp, write_image
 from listed import read_list

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
+
 from listed import measure, read_list
 from rigs import Camera, Rig
-from scipy import ndimage
 
 
 def expected_spots(samples, threshold, min_area=1):

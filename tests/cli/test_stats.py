@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from images import read_folder
 from listed import measure, read_list
 from rigs import MOSAICS, PICTURES, Camera, Rig, cameras_from, random_camera, sprinkle
