@@ -14,8 +14,8 @@ typedef struct workload {
     int cameras, width, height;
     rp_bayer bayer;
     const char *stages; /* @ stands for the rig's folder */
-    rp_type result;
-    bool streams; /* from host memory to host memory */
+    rp_type result;     /* 0 if it gives only lists */
+    bool streams;       /* from host memory to host memory */
 } workload;
 
 #define LARGE 8, 4096, 3000, RP_BAYER_RGGB
@@ -25,6 +25,7 @@ typedef struct workload {
 #define DEVELOP                                                                                              \
     CALIBRATE "| wb 1.9,1,1.4 | demosaic | ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5 | gamma srgb"
 #define UNDISTORT "undistort \"@/lens.yaml\""
+#define SPOTS "spots threshold=1000"
 #define NEAR "({cam0}+{cam1}+{cam2}+{cam3})"
 #define FAR "({cam4}+{cam5}+{cam6}+{cam7})"
 
@@ -39,6 +40,9 @@ static const workload all_workloads[] = {
     {"best-large", LARGE, "demosaic best", RP_U16, false},
     {"expr-large", LARGE_MONO, "expr \"clip((v-64)*1.5, 0, white)\"", RP_U16, false},
     {"math-large", LARGE_MONO, "math (" NEAR "-" FAR ")/(" NEAR "+" FAR ") range=-1,1", RP_U16, false},
+    {"stats-large", LARGE_MONO, "stats", 0, false},
+    {"normalize-large", LARGE_MONO, "normalize", RP_U16, false},
+    {"spots-large", LARGE_MONO, SPOTS, 0, false},
     {"stream-large", LARGE, CALIBRATE, RP_U16, true},
 };
 
@@ -131,6 +135,7 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
     const workload *load = run->workload;
     rp_error *error = &context->error;
     rp_bench_rig_init(&run->rig, load->cameras, load->width, load->height, load->bayer);
+    run->rig.has_spots = strstr(load->stages, SPOTS);
     RP_TRY(parse_stages(run, error));
     rp_plan_request request = {.pipeline = run->pipeline,
                                .options = &context->options,
@@ -138,6 +143,7 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
                                .layouts = run->rig.layouts,
                                .camera_count = load->cameras,
                                .result_type = load->result,
+                               .drops_result = !load->result,
                                .pool = pool,
                                .log = table->length ? NULL : &context->log};
     RP_TRY(rp_engine_open(&run->engine, &request, load->streams, error));

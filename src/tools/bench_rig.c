@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,13 +19,31 @@ typedef struct noise {
 
 static const noise frame_noise = {"frame", 0, 4095}, map_noises[] = {{"dark", 48, 31}, {"flat", 2500, 1023}};
 
+static uint64_t next_random(uint64_t *seed) {
+    *seed = *seed * UINT64_C(6364136223846793005) + 1;
+    return *seed >> 40;
+}
+
 static void fill(const rp_image *image, noise kind, uint64_t seed) {
     for (int y = 0; y < image->layout.height; y++) {
         uint16_t *row = rp_image_row(image, y);
-        for (int x = 0; x < image->layout.width; x++) {
-            seed = seed * UINT64_C(6364136223846793005) + 1;
-            row[x] = (uint16_t)(kind.least + (int)(seed >> 40 & kind.mask));
-        }
+        for (int x = 0; x < image->layout.width; x++)
+            row[x] = (uint16_t)(kind.least + (int)(next_random(&seed) & kind.mask));
+    }
+}
+
+/* One Gaussian spot somewhere in each cell of a grid. About 50 of its pixels are above 1000. */
+static void paint_spots(const rp_image *image, uint64_t seed) {
+    enum { COLUMNS = 40, ROWS = 25, RADIUS = 6, JITTER = 64 };
+    fill(image, (noise){"background", 0, 255}, seed);
+    for (int cell = 0; cell < COLUMNS * ROWS; cell++) {
+        int x =
+            cell % COLUMNS * (image->layout.width / COLUMNS) + RADIUS + (int)(next_random(&seed) % JITTER);
+        int y = cell / COLUMNS * (image->layout.height / ROWS) + RADIUS + (int)(next_random(&seed) % JITTER);
+        for (int dy = -RADIUS; dy <= RADIUS; dy++)
+            for (int dx = -RADIUS; dx <= RADIUS; dx++)
+                ((uint16_t *)rp_image_row(image, y + dy))[x + dx] +=
+                    (uint16_t)(3800 * exp(-(dx * dx + dy * dy) / 12.0));
     }
 }
 
@@ -46,8 +65,12 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
                 rp_error *error) {
     rp_image image;
     RP_TRY(target->reserve(target->owner, camera, &source->cameras[camera].layout, &image, error));
-    if (ref->index < ((rp_bench_rig *)source)->sets_to_fill)
-        fill(&image, frame_noise, ref->index * RP_BENCH_CAMERAS + camera);
+    const rp_bench_rig *rig = (rp_bench_rig *)source;
+    uint64_t seed = ref->index * RP_BENCH_CAMERAS + camera;
+    if (rig->has_spots)
+        paint_spots(&image, seed);
+    else if (ref->index < rig->sets_to_fill)
+        fill(&image, frame_noise, seed);
     return RP_OK;
 }
 

@@ -12,7 +12,8 @@ typedef struct rp_bench_rig {
     rp_layout layouts[RP_BENCH_CAMERAS];
     char name_texts[RP_BENCH_CAMERAS][16];
     const char *names[RP_BENCH_CAMERAS];
-    char *folder; /* temporary */
+    bool has_spots; /* its frames show 1000 each, on dim noise */
+    char *folder;   /* temporary */
 
     int64_t next_set;
     int64_t sets_to_fill; /* later sets reuse their buffers' content, as if a camera had put it there */

@@ -1,6 +1,6 @@
 """Runs `rigpipe bench` and its peers one after another, and prints their figures side by side.
 
-NPP takes part where there is a GPU and the CUDA Toolkit has it; OpenCV where this Python has cv2.
+NPP takes part where there is a GPU and the CUDA Toolkit has it; CuPy and OpenCV where this Python has them.
 """
 
 import argparse
@@ -13,7 +13,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-CPU_WORKLOADS = ("calibrate-large", "develop-large", "median-large", "develop-small")
+CPU_WORKLOADS = (
+    "calibrate-large",
+    "develop-large",
+    "median-large",
+    "develop-small",
+    "stats-large",
+    "spots-large",
+)
 
 
 @dataclass
@@ -36,11 +43,19 @@ def measure_npp() -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "npp_peer")
         paths = [f"-I{toolkit}/include", f"-L{toolkit}/lib64", f"-Wl,-rpath,{toolkit}/lib64"]
-        libraries = ["-lnppial", "-lnppicc", "-lnppig", "-lnppc", "-lcudart", "-lm"]
+        libraries = ["-lnppial", "-lnppicc", "-lnppig", "-lnppist", "-lnppc", "-lcudart", "-lm"]
         subprocess.run(
             ["cc", "-O2", str(HERE / "npp_peer.c"), "-o", str(program), *paths, *libraries], check=True
         )
         return measure(program)
+
+
+def measure_gpu_peers() -> Figures:
+    npp = measure_npp()
+    if not importlib.util.find_spec("cupy"):
+        return npp
+    cupy = measure(sys.executable, HERE / "cupy_peer.py")
+    return Figures(f"{npp.title}, and for spots {cupy.title}", npp.rows | cupy.rows)
 
 
 def measure_opencv() -> Figures:
@@ -68,7 +83,7 @@ def main() -> None:
     rigpipe = arguments.rigpipe.resolve()
     devices = subprocess.run([rigpipe, "devices"], check=True, stdout=subprocess.PIPE, text=True).stdout
     if arguments.only == "cuda" or (not arguments.only and "cuda 0:" in devices):
-        print_table(measure(rigpipe, "bench", "--backend", "cuda"), measure_npp())
+        print_table(measure(rigpipe, "bench", "--backend", "cuda"), measure_gpu_peers())
     if arguments.only != "cuda":
         print_table(measure(rigpipe, "bench", "--backend", "cpu", *CPU_WORKLOADS), measure_opencv())
 

@@ -159,6 +159,17 @@ static void develop_undistort(const rig *on, int camera, const Npp16u *frame, vo
                                on->stream));
 }
 
+/* It counts no saturated samples. The result's buffer has ample room for NPP's scratch. */
+static void stats(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    Npp64f *moments = result;
+    Npp16u *extremes = (Npp16u *)(moments + 2);
+    Npp8u *scratch = (Npp8u *)result + 256;
+    int pitch = 2 * on->size.width;
+    CHECK(nppiMinMax_16u_C1R_Ctx(frame, pitch, on->size, extremes, extremes + 1, scratch, on->stream));
+    CHECK(nppiMean_StdDev_16u_C1R_Ctx(frame, pitch, on->size, scratch, moments, moments + 1, on->stream));
+}
+
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -197,5 +208,6 @@ int main(void) {
     make_lens_maps(&large);
     time_workload("undistort-large", &large, undistort);
     time_workload("develop-undistort-large", &large, develop_undistort);
+    time_workload("stats-large", &large, stats);
     return 0;
 }

@@ -18,6 +18,7 @@ SMALL_JOB = ("synthetic:2", "--size", "64x48", "--frames", 2, "-o", "-")
 UNLIKE_JOBS = {
     "wide stencils": "median 5 | demosaic best | blur 6 | rotate 90",
     "measures and state": "wb auto | average 2 | background 0.5",
+    "sweeps": "stats s.csv histogram=h.csv bins=5000 | normalize low=1 | normalize shared=1 | stats t.csv",
 }
 
 
@@ -38,6 +39,8 @@ def make_job(name):
     if name in UNLIKE_JOBS:
         return Rig(cameras_from(rng, MOSAICS + PICTURES, keys=(1, 2, 3))), UNLIKE_JOBS[name]
     cameras = [random_camera(rng, f"c{i}", 141, 70, keys=(1, 2, 3)) for i in range(5)]
+    if name == "spots":
+        return Rig(cameras), "spots s.csv threshold=2400 | gain 2 | spots t.csv threshold=4800 min_area=3"
     if name == "warp into blend":
         for camera in cameras:
             write_homography(f"{camera.name}.txt", tilt(rng, camera.size, 0.3))
@@ -47,7 +50,9 @@ def make_job(name):
     return Rig(cameras).calibrated(rng), f"{CALIBRATE} | combine median"
 
 
-@pytest.mark.parametrize("job", ["develop", "like cameras", "combine", "warp into blend", *UNLIKE_JOBS])
+@pytest.mark.parametrize(
+    "job", ["develop", "like cameras", "combine", "warp into blend", "spots", *UNLIKE_JOBS]
+)
 @pytest.mark.parametrize(
     ("tool", "clean"), [("memcheck", "SUMMARY: 0 errors"), ("racecheck", "SUMMARY: 0 hazards")]
 )
