@@ -24,14 +24,14 @@ static __device__ void note_launch(int result) {
 
 __device__ void *rp_guarded___cudaCDP2GetParameterBufferV2(void *kernel, dim3 grid, dim3 block,
                                                            unsigned shared) {
-    void *buffer = __cudaCDP2GetParameterBufferV2(kernel, grid, block, shared);
+    void *buffer = cudaGetParameterBufferV2(kernel, grid, block, shared);
     if (!buffer)
         note_launch(cudaPeekAtLastError() ? (int)cudaPeekAtLastError() : (int)RP_LAUNCH_QUEUE_FULL);
     return buffer;
 }
 
 __device__ cudaError_t rp_guarded___cudaCDP2LaunchDeviceV2(void *buffer, cudaStream_t stream) {
-    cudaError_t result = __cudaCDP2LaunchDeviceV2(buffer, stream);
+    cudaError_t result = cudaLaunchDeviceV2(buffer, stream);
     note_launch(result);
     return result;
 }
