@@ -84,8 +84,18 @@ static int prepare_colours(TIFF *tiff, rp_tiff_page *page, rp_error *error) {
                                                               : "Lab or another special colour space");
 }
 
+/* A tile may overhang a small image, but must not make us allocate out of all proportion. */
+static bool blocks_suit(const rp_tiff_page *page) {
+    enum { USUAL_LARGEST_SIDE = 4096, USUAL_LARGEST_BYTES = 256 << 20 };
+    if (page->block_width == 0 || page->block_width > 2 * page->width + USUAL_LARGEST_SIDE ||
+        page->block_height == 0 || page->block_height > 2 * page->height + USUAL_LARGEST_SIDE)
+        return false;
+    uint64_t pixels = (uint64_t)page->block_width * page->block_height;
+    return pixels / 4 <= (uint64_t)page->width * page->height ||
+           pixels * (page->planar ? 1 : page->samples) * page->bits / 8 <= USUAL_LARGEST_BYTES;
+}
+
 static int find_block_size(TIFF *tiff, rp_tiff_page *page, rp_error *error) {
-    enum { USUAL_LARGEST_TILE = 4096 };
     if (TIFFIsTiled(tiff)) {
         TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &page->block_width);
         TIFFGetField(tiff, TIFFTAG_TILELENGTH, &page->block_height);
@@ -95,8 +105,7 @@ static int find_block_size(TIFF *tiff, rp_tiff_page *page, rp_error *error) {
         if (page->block_height > page->height)
             page->block_height = page->height;
     }
-    if (page->block_width == 0 || page->block_width > 2 * page->width + USUAL_LARGEST_TILE ||
-        page->block_height == 0 || page->block_height > 2 * page->height + USUAL_LARGEST_TILE)
+    if (!blocks_suit(page))
         return rp_fail(error, RP_ERROR_DATA, "damaged TIFF: blocks of %ux%u do not suit an image of %ux%u",
                        page->block_width, page->block_height, page->width, page->height);
     return RP_OK;

@@ -52,12 +52,15 @@ static int parse_saves(rp_sinks *sinks, const rp_invocation *invocation, rp_erro
 
 /* Errs on the safe side: a stage counts for every camera, and for a `save` before it. */
 static unsigned find_changes(const rp_script *pipeline) {
+    unsigned in_place = RP_SHAPE(SAMPLE) | RP_SHAPE(COLOUR) | RP_SHAPE(FORMULA) | RP_SHAPE(MEASURE) |
+                        RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) |
+                        RP_SHAPE(STACK) | RP_SHAPE(OUTPUT);
     unsigned changes = 0;
     for (int i = 0; i < pipeline->count; i++) {
         int stage = pipeline->stages[i].stage;
         if (!rp_has_shape(stage, RP_SHAPE(OUTPUT)))
             changes |= RP_CHANGED_VALUES;
-        if (rp_has_shape(stage, RP_SHAPE(WARP) | RP_SHAPE(PARTS) | RP_SHAPE(PICK)))
+        if (!rp_has_shape(stage, in_place))
             changes |= RP_CHANGED_PLACES;
     }
     return changes;

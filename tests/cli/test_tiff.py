@@ -29,6 +29,19 @@ def test_pages_in_every_storage(storage, kind):
     assert run("a.tif", "--depth", "f32", "-o", "-").stdout == pages.astype("<f4").tobytes()
 
 
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_packed_samples(bits):
+    samples = noise((3, 7), "u2") >> 16 - bits
+    rows = np.unpackbits(samples.astype(">u2")[..., None].view("u1"), axis=2)[..., -bits:].reshape(3, -1)
+    write_image("a.tif", np.packbits(rows, axis=1), byteorder="<")
+    with tifffile.TiffFile("a.tif", mode="r+b") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(7)
+        file.pages[0].tags["BitsPerSample"].overwrite(bits)
+    result = run("a.tif", "-o", "-")
+    assert result.stdout == samples.tobytes()
+    result.assert_mentions(f"white {2**bits - 1}")
+
+
 @pytest.mark.parametrize("lists_pages", [False, True])
 def test_an_imagej_stack_needs_no_list_of_pages(lists_pages):
     """ImageJ leaves the list out from 4 GB, and otherwise puts it last, where a cut takes it."""
@@ -114,6 +127,7 @@ def test_a_pyramid_is_no_raw_file():
         ({"ImageWidth": 262145}, 262144),
         ({"ImageWidth": 40000, "ImageLength": 40000}, "2^30"),
         ({"TileWidth": 2**30}, "blocks"),
+        ({"ImageWidth": 99999, "TileWidth": 200000, "TileLength": 4096}, "blocks"),
         ({"Compression": 7, "BitsPerSample": 12}, "12-bit JPEG"),
         ({"Compression": 34713, "PhotometricInterpretation": 32803}, "camera raw"),
     ],

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -216,16 +215,6 @@ static void a_page_is_read_once_into_a_fitting_buffer(void **state) {
     rp_image_free(&small);
 }
 
-static int write_within(rlim_t room, const char *path, const rp_image *image, rp_error *error) {
-    struct rlimit usual;
-    getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
-    int status = rp_write_image(path, rp_format_of_path(path), image, NULL, error);
-    setrlimit(RLIMIT_FSIZE, &usual);
-    return status;
-}
-
 static void a_full_disk_leaves_no_fragment(void **state) {
     (void)state;
     rp_image image = noise_image(401, 300, 3, RP_U8);
@@ -237,7 +226,7 @@ static void a_full_disk_leaves_no_fragment(void **state) {
         for (int room = 0; room < RP_COUNT(rooms); room++) {
             rp_error error;
             close_fails = rooms[room] == whole.st_size;
-            int status = write_within(rooms[room], names[i], &image, &error);
+            int status = write_within(rooms[room], names[i], &image, NULL, &error);
             close_fails = false;
             assert_int_equal(status, RP_ERROR_IO);
             assert_contains(error.message, names[i]);

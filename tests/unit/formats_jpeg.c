@@ -100,6 +100,23 @@ static void spare_bytes_pass_but_missing_ones_fail(void **state) {
     free(file);
 }
 
+static void the_frame_header_is_checked(void **state) {
+    (void)state;
+    enum { PRECISION = 4, HEIGHT = 5, WIDTH = 7, EXTENDED_FRAME = 0xc1 };
+    size_t size;
+    uint8_t *file = save_noise("a.jpg", 0, &size), *frame = find_segment(file, BASELINE_FRAME);
+    if (!frame)
+        abort();
+    frame[HEIGHT] = frame[WIDTH] = 0xf0;
+    write_bytes("b.jpg", file, size);
+    assert_refused("b.jpg", RP_ERROR_UNSUPPORTED, "2^30");
+    frame[1] = EXTENDED_FRAME;
+    frame[PRECISION] = 12;
+    write_bytes("b.jpg", file, size);
+    assert_refused("b.jpg", RP_ERROR_UNSUPPORTED, "12-bit JPEG");
+    free(file);
+}
+
 static void write_flat(const char *path, J_COLOR_SPACE colours, int components) {
     struct jpeg_error_mgr handlers;
     struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&handlers)};
@@ -142,6 +159,7 @@ int main(void) {
         scratch_test(chroma_is_whole_from_quality_90),
         scratch_test(mjpeg_needs_no_huffman_tables),
         scratch_test(spare_bytes_pass_but_missing_ones_fail),
+        scratch_test(the_frame_header_is_checked),
         scratch_test(progressive_is_read_and_cmyk_is_named),
         scratch_test(conformance_files_match_their_reference),
     };

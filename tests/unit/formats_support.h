@@ -5,9 +5,11 @@
 #include "formats/format.h"
 #include "support.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #define write_literal(path, bytes) write_bytes((path), (bytes), sizeof(bytes) - 1)
 
@@ -16,6 +18,17 @@ static inline void need_tiff(void) {
 #ifndef RP_HAVE_TIFF
     skip();
 #endif
+}
+
+static inline void tiff_needs_libtiff(void **state) {
+    (void)state;
+    need_tiff();
+}
+
+/* What is left of a program of TIFF tests in such a build. */
+static inline int run_without_tiff(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(tiff_needs_libtiff)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
 
 /* The whole file, to be freed. */
@@ -57,6 +70,18 @@ static inline void save(const char *path, const rp_image *image, int quality) {
     rp_error error;
     rp_write_options options = {.quality = quality, .overwrite = true};
     assert_ok(rp_write_image(path, rp_format_of_path(path), image, &options, &error), &error);
+}
+
+/* As on a disk with `room` bytes left. */
+static inline int write_within(rlim_t room, const char *path, const rp_image *image,
+                               const rp_write_options *options, rp_error *error) {
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
+    int status = rp_write_image(path, rp_format_of_path(path), image, options, error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    return status;
 }
 
 static inline float sample_at(const rp_image *image, int index, int y) {

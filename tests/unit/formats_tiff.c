@@ -347,14 +347,8 @@ int main(void) {
 
 #else
 
-static void tiff_needs_libtiff(void **state) {
-    (void)state;
-    need_tiff();
-}
-
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(tiff_needs_libtiff)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_without_tiff();
 }
 
 #endif
