@@ -54,12 +54,13 @@ static int parse_saves(rp_sinks *sinks, const rp_invocation *invocation, rp_erro
 static unsigned find_changes(const rp_script *pipeline) {
     unsigned in_place = RP_SHAPE(SAMPLE) | RP_SHAPE(COLOUR) | RP_SHAPE(FORMULA) | RP_SHAPE(MEASURE) |
                         RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) |
-                        RP_SHAPE(STACK) | RP_SHAPE(OUTPUT);
+                        RP_SHAPE(STACK);
     unsigned changes = 0;
     for (int i = 0; i < pipeline->count; i++) {
         int stage = pipeline->stages[i].stage;
-        if (!rp_has_shape(stage, RP_SHAPE(OUTPUT)))
-            changes |= RP_CHANGED_VALUES;
+        if (rp_has_shape(stage, RP_SHAPE(OUTPUT)) || stage == RP_OP_stats || stage == RP_OP_spots)
+            continue;
+        changes |= RP_CHANGED_VALUES;
         if (!rp_has_shape(stage, in_place))
             changes |= RP_CHANGED_PLACES;
     }

@@ -120,6 +120,7 @@ OF_BOTH = {"FocalPlaneXResolution"}
     ("options", "kept"),
     [
         ([], OF_VALUES | OF_PLACES | OF_CAMERA | OF_BOTH),
+        (["-p", "stats s.csv | save saved"], OF_VALUES | OF_PLACES | OF_CAMERA | OF_BOTH),
         (["--depth", 8], OF_PLACES | OF_CAMERA | OF_BOTH),
         (["--shift", 2], OF_PLACES | OF_CAMERA | OF_BOTH),
         (["-p", "black 3 | blur 1"], OF_PLACES | OF_CAMERA | OF_BOTH),
