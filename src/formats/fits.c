@@ -40,111 +40,20 @@ static double number_card(fitsfile *file, const char *key, double otherwise) {
     return fits_read_key(file, TDOUBLE, key, &value, NULL, &(int){0}) == 0 ? value : otherwise;
 }
 
-static bool text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]) {
-    if (fits_read_key(file, TSTRING, key, text, NULL, &(int){0}) != 0)
-        *text = '\0';
-    return *text;
-}
-
 /* A card about the camera may stand in the primary header alone. */
 static void inherit_text(const rp_fits_reader *fits, const char *key, char text[FLEN_VALUE]) {
-    if (text_card(fits->file, key, text) || fits->unit.number == 1)
+    if (rp_fits_text_card(fits->file, key, text) || fits->unit.number == 1)
         return;
     fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
-    text_card(fits->file, key, text);
+    rp_fits_text_card(fits->file, key, text);
     fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
-}
-
-/* Goes to the first image from header `number` on. END_OF_FILE if there is none. */
-static int find_unit(fitsfile *file, int number, rp_fits_unit *unit) {
-    enum { MOST_AXES = 99 };
-    for (int status = 0;; number++) {
-        int kind, axes = 0;
-        LONGLONG sides[MOST_AXES];
-        *unit = (rp_fits_unit){.number = number, .channels = 1, .planes = 1};
-        if (fits_movabs_hdu(file, number, &kind, &status) == 0 && kind == IMAGE_HDU)
-            fits_get_img_paramll(file, MOST_AXES, &unit->bits, &axes, sides, &status);
-        if (status)
-            return status;
-        if (axes < 2 || axes > MOST_AXES)
-            continue;
-        char third[FLEN_VALUE];
-        bool has_channels = axes > 2 && text_card(file, "CTYPE3", third) &&
-                            rp_choice_index(RP_FITS_RGB "|" RP_FITS_BANDS, third) >= 0;
-        unit->width = sides[0];
-        unit->height = sides[1];
-        unit->channels = has_channels ? sides[2] : 1;
-        for (int axis = 2 + has_channels; axis < axes; axis++)
-            if (__builtin_mul_overflow(unit->planes, sides[axis], &unit->planes))
-                return BAD_NAXES;
-        text_card(file, "EXTNAME", unit->name);
-        if (unit->width > 0 && unit->height > 0 && unit->channels > 0 && unit->planes > 0)
-            return 0;
-    }
-}
-
-int64_t rp_fits_end_of_unit(fitsfile *file) {
-    LONGLONG end = 0;
-    fits_get_hduaddrll(file, NULL, NULL, &end, &(int){0});
-    return end;
-}
-
-/* Of a cube that was cut short, the planes that are whole. */
-static int64_t planes_present(const rp_reader *reader, const rp_fits_unit *unit) {
-    fitsfile *file = ((const rp_fits_reader *)reader->state)->file;
-    LONGLONG start = 0;
-    if (fits_is_compressed_image(file, &(int){0}))
-        return rp_fits_end_of_unit(file) <= reader->file.st_size && unit->planes <= reader->file.st_size
-                   ? unit->planes
-                   : 0;
-    fits_get_hduaddrll(file, NULL, &start, NULL, &(int){0});
-    int64_t room = reader->file.st_size / RP_FITS_RECORD * RP_FITS_RECORD - start;
-    int64_t whole = room < 0 ? 0 : room / (abs(unit->bits) / 8) / unit->width / unit->height / unit->channels;
-    return whole < unit->planes ? whole : unit->planes;
-}
-
-/* Later images are further frames if they are like the first. Others are its errors, masks or previews. */
-static bool is_further_frame(const rp_fits_unit *first, const rp_fits_unit *unit) {
-    return unit->width == first->width && unit->height == first->height && unit->bits == first->bits &&
-           unit->channels == first->channels && strcasecmp(unit->name, first->name) == 0;
-}
-
-static bool is_extension_at(const rp_reader *reader, int64_t offset) {
-    char start[8];
-    rp_error ignored;
-    return rp_read_exactly(fileno(reader->stream), offset, start, sizeof start, &ignored) == RP_OK &&
-           memcmp(start, "XTENSION", sizeof start) == 0;
-}
-
-/* Counts the frames, but stops at the unit that holds `page`, and then gives -1. As in TIFF, one frame that
- * cannot be reached stands for all that a damaged file has lost. */
-static int64_t walk(rp_reader *reader, int64_t page) {
-    rp_fits_reader *fits = reader->state;
-    rp_fits_unit unit;
-    int64_t count = 0;
-    for (int number = fits->first.number; find_unit(fits->file, number, &unit) == 0;
-         number = unit.number + 1) {
-        if (!is_further_frame(&fits->first, &unit))
-            continue;
-        int64_t present = planes_present(reader, &unit);
-        if (page >= count && page - count < present) {
-            fits->unit = unit;
-            fits->plane = page - count;
-            return -1;
-        }
-        count += present;
-        if (present < unit.planes)
-            return count + 1;
-    }
-    fits_movabs_hdu(fits->file, unit.number - 1, NULL, &(int){0});
-    return count + is_extension_at(reader, rp_fits_end_of_unit(fits->file));
 }
 
 static int64_t count_frames(rp_reader *reader) {
     rp_fits_reader *fits = reader->state;
     rp_fits_enter();
     if (!fits->count)
-        fits->count = walk(reader, -1);
+        fits->count = rp_fits_walk(reader, -1);
     fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
     rp_fits_leave(RP_OK);
     return fits->count;
@@ -166,7 +75,7 @@ static rp_bayer find_pattern(const rp_fits_reader *fits, const rp_layout *layout
 static int describe_unit(rp_reader *reader, const rp_fits_unit *unit, rp_error *error) {
     rp_fits_reader *fits = reader->state;
     double zero = number_card(fits->file, "BZERO", 0);
-    bool has_blanks = !isnan(number_card(fits->file, "BLANK", number_card(fits->file, "ZBLANK", NAN)));
+    bool has_blanks = !isnan(number_card(fits->file, "BLANK", NAN));
     bool is_unsigned = (unit->bits == BYTE_IMG && zero == 0) || (unit->bits == SHORT_IMG && zero == 32768);
     bool is_plain = is_unsigned && number_card(fits->file, "BSCALE", 1) == 1 && !has_blanks;
     return rp_reader_describe(reader, unit->width, unit->height, unit->channels, is_plain ? RP_U16 : RP_F32,
@@ -175,7 +84,7 @@ static int describe_unit(rp_reader *reader, const rp_fits_unit *unit, rp_error *
 
 static int describe_page(rp_reader *reader, int64_t page, rp_error *error) {
     rp_fits_reader *fits = reader->state;
-    if (walk(reader, page) >= 0)
+    if (rp_fits_walk(reader, page) >= 0)
         return rp_fail_read(0, error);
     RP_TRY(describe_unit(reader, &fits->unit, error));
     reader->info.layout.bayer = find_pattern(fits, &reader->info.layout);
@@ -196,7 +105,9 @@ static int open_first_image(rp_reader *reader, rp_error *error) {
     int status = 0;
     if (fits_open_diskfile(&fits->file, name, READONLY, &status))
         return fail(status, error);
-    status = find_unit(fits->file, 1, &fits->first);
+    status = rp_fits_find_unit(reader, 1, &fits->first);
+    if (status == RP_FITS_COMPRESSED)
+        return rp_refuse_foreign(&rp_compressed_fits, error);
     if (status == END_OF_FILE && rp_fits_end_of_unit(fits->file) == reader->file.st_size)
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "this FITS file holds no image, only tables, spectra or headers");
@@ -219,8 +130,7 @@ static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *b
     bool upside_down = strcasecmp(fits->row_order, "BOTTOM-UP") == 0;
     int status = 0;
     /* Asked for invalid samples among plain floats, CFITSIO would also take away infinities. */
-    bool marks_blanks =
-        layout->type == RP_F32 && (fits->unit.bits > 0 || fits_is_compressed_image(fits->file, &status));
+    bool marks_blanks = layout->type == RP_F32 && fits->unit.bits > 0;
     LONGLONG next = fits->plane * layout->channels * layout->height * layout->width + 1;
     for (int channel = 0; channel < layout->channels; channel++) {
         for (int y = 0; y < layout->height; y += step) {
@@ -278,4 +188,4 @@ static const rp_codec codec = {.lacks =
 
 #endif
 
-const rp_format rp_format_fits = {"fits", "fits|fit|fts|fz", true, &codec};
+const rp_format rp_format_fits = {"fits", "fits|fit|fts", true, &codec};

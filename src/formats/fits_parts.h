@@ -10,7 +10,10 @@
 #define RP_FITS_RGB "RGB"
 #define RP_FITS_BANDS "CHANNEL"
 
-enum { RP_FITS_RECORD = 2880 };
+enum {
+    RP_FITS_RECORD = 2880,
+    RP_FITS_COMPRESSED = -1, /* beside CFITSIO's statuses: the next image is tile-compressed */
+};
 
 /* A header with an image. */
 typedef struct rp_fits_unit {
@@ -32,6 +35,14 @@ typedef struct rp_fits_reader {
 void rp_fits_enter(void);
 int rp_fits_leave(int status);
 
+/* fits_units.c. False, and empty, if there is no such card. */
+bool rp_fits_text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]);
+/* Goes to the first image from header `number` on, which is the first, a known one, or the one after the
+ * current. END_OF_FILE if there is none. */
+int rp_fits_find_unit(const rp_reader *reader, int number, rp_fits_unit *unit);
+/* Counts the frames, but stops at the unit that holds `page`, and then gives -1. As in TIFF, one frame that
+ * cannot be reached stands for all that a damaged file has lost. */
+int64_t rp_fits_walk(rp_reader *reader, int64_t page);
 /* Where the current header's data ends, in whole records. */
 int64_t rp_fits_end_of_unit(fitsfile *file);
 

@@ -10,6 +10,8 @@
 const rp_foreign_kind rp_camera_raw = {"DNG and other camera raw",
                                        "convert it to a TIFF of its mosaic, for example with dcraw -D -4 -T"};
 
+const rp_foreign_kind rp_compressed_fits = {"tile-compressed FITS", "unpack it with funpack"};
+
 #define KIND(name, remedy)                                                                                   \
     &(const rp_foreign_kind) {                                                                               \
         name, remedy                                                                                         \
@@ -23,6 +25,7 @@ static const struct {
 } kinds[] = {
     {&rp_camera_raw, "dng|cr2|cr3|crw|nef|nrw|arw|sr2|srf|raf|orf|rw2|rwl|pef|srw|3fr|iiq|erf|kdc|mrw|x3f",
      "II*?\x10???CR|II*?????IIII|IIRO|IIRS|MMOR|IIU|FUJIFILM|????ftypcrx|??????HEAPCCDR|?MRM|FOVb"},
+    {&rp_compressed_fits, "fz", NULL},
     {KIND("BMP", CONVERT), "bmp", "BM"},
     {KIND("GIF", CONVERT), "gif", "GIF8"},
     {KIND("OpenEXR", CONVERT), "exr", "v/1\x01"},
@@ -56,7 +59,7 @@ static bool starts_with_any(const uint8_t *start, size_t size, const char *signa
 
 const rp_foreign_kind *rp_foreign_kind_of_content(const uint8_t *start, size_t size) {
     for (int i = 0; i < RP_COUNT(kinds); i++)
-        if (starts_with_any(start, size, kinds[i].signatures))
+        if (kinds[i].signatures && starts_with_any(start, size, kinds[i].signatures))
             return kinds[i].kind;
     return NULL;
 }

@@ -118,11 +118,19 @@ def test_images_in_extensions():
     assert probe("a.fits")["cameras"][0]["bayer"] == "bggr"
 
 
-def test_tile_compressed_images():
-    samples = noise((2, 40, 50), "u2")
-    write_fits("a.fits.fz", None, fits.CompImageHDU(samples))
-    run("a.fits.fz", "-o", "out", "--format", "npy")
-    np.testing.assert_array_equal(np.load("out/cam0/1.npy"), samples[1], strict=True)
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_tile_compressed_images_are_named(is_damaged):
+    write_fits("in/1.fits.fz", None, table(), fits.CompImageHDU(ramp()))
+    if is_damaged:  # CFITSIO would divide by this
+        content = bytearray(Path("in/1.fits.fz").read_bytes())
+        content[content.index(b"ZTILE2  =") + 29] = ord("0")
+        write_bytes("in/1.fits.fz", content)
+    refused("in", "-o", "out", mentions=["1.fits.fz", "funpack"])
+
+
+def test_a_compressed_mask_after_the_image_is_passed_over():
+    write_fits("a.fits", ramp(), fits.CompImageHDU(ramp(), name="MASK"))
+    assert_samples("a.fits", ramp())
 
 
 def test_fits_serves_as_dark_flat_and_mask():
