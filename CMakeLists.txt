@@ -47,6 +47,7 @@ function(rigpipe_module name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_library(rp_${name} STATIC ${sources})
   target_link_libraries(rp_${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY RIGPIPE_MODULES rp_${name})
 endfunction()
 
 rigpipe_module(core src/core Threads::Threads m)
@@ -123,6 +124,17 @@ add_library(rp_public INTERFACE)
 target_include_directories(rp_public INTERFACE src/include)
 target_link_libraries(rp_public INTERFACE $<LINK_ONLY:rp_tools>)
 target_link_libraries(rigpipe PRIVATE rp_public)
+
+include(GNUInstallDirs)
+file(GLOB public_headers CONFIGURE_DEPENDS src/include/rigpipe/*)
+
+# A wheel holds only the Python package and the command.
+if(NOT SKBUILD)
+  include(cmake/library.cmake)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/mpi/CMakeLists.txt)
+    add_subdirectory(src/mpi)
+  endif()
+endif()
 
 if(RIGPIPE_TESTS)
   enable_testing()
