@@ -12,14 +12,13 @@ static int raise_limit(rp_backend *backend, int limit, size_t wanted, size_t *gr
     size_t present;
     if (wanted <= *granted)
         return RP_OK;
+    /* The driver may refuse, or grant less without a word; what counts is the limit afterwards. */
+    rp_error ignored;
+    (void)CALL_INTO(&ignored, cuCtxSetLimit, limit, wanted);
     RP_TRY(CALL(cuCtxGetLimit, &present, limit));
-    int status = CALL(cuCtxSetLimit, limit, wanted);
-    if (status != RP_OK && present < wanted) {
-        rp_error_prepend(error, "%s is more than the GPU has, or than this process first used; lower it (",
-                         option);
-        rp_error_append(error, ")");
-        return status;
-    }
+    if (present < wanted)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s is more than the GPU grants, or than this process first used; lower it", option);
     *granted = wanted;
     return RP_OK;
 }

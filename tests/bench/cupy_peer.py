@@ -29,12 +29,13 @@ def make_frame(random: np.random.Generator) -> Any:
 
 
 def with_ndimage(frame: Any) -> Any:
-    lit = frame > THRESHOLD
+    """Without the peaks, as ndimage.maximum goes through the frame once for each label."""
+    lit, frame = frame > THRESHOLD, frame.astype(cp.float32)  # it sums floats much faster than uint16
     labels, count = ndimage.label(lit, CORNERS)
     index = cp.arange(1, count + 1)
-    centres = cp.asarray(ndimage.center_of_mass(frame, labels, index))
-    areas, sums = ndimage.sum_labels(lit, labels, index), ndimage.sum_labels(frame, labels, index)
-    return cp.column_stack([centres, areas, sums, ndimage.maximum(frame, labels, index)]).get()
+    centres = cp.stack(ndimage.center_of_mass(frame, labels, index))
+    areas, sums = (ndimage.sum_labels(part, labels, index) for part in (lit.astype(cp.float32), frame))
+    return cp.column_stack([centres, areas, sums]).get()
 
 
 def over_lit_pixels(frame: Any) -> Any:

@@ -92,6 +92,23 @@ def test_a_full_disk_leaves_no_fragment_of_a_list():
     assert files_under("out") == []
 
 
+@pytest.mark.parametrize("pace", [(), ("--fps", 200)], ids=["files", "live"])
+def test_without_an_output_no_image_is_made_for_the_host(backend, pace):
+    job = (
+        "synthetic:2",
+        "--size",
+        "64x48",
+        "--frames",
+        3,
+        *pace,
+        "--overwrite",
+        "-p",
+        "spots s.csv threshold=9",
+    )
+    passes = run(*job, backend=backend).report["passes"]
+    run(*job, "-o", "out", backend=backend).assert_counts(passes=passes + 1)
+
+
 def test_ctrl_c_keeps_the_rows_of_live_cameras():
     job = ("synthetic:2", "--size", "32x8", "--fps", 100, "-o", "out", "-p", "stats s.csv")
     process = start_run(*job)

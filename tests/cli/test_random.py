@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference
 from command import refused
 from images import ramp, write_image
 from random_jobs import random_job
@@ -29,6 +30,15 @@ def depth_for(seed):
 def test_each_stage_of_a_chain_matches_the_reference(seed):
     rig, pipeline = random_job(seed)
     rig.check_steps(pipeline, depth=depth_for(seed))
+
+
+@pytest.mark.parametrize("seed", range(400, 412))
+def test_measuring_after_every_step_changes_no_sample(backend, seed):
+    rig, pipeline = random_job(seed)
+    steps = [*reference.steps_of(pipeline), "normalize low=2 shared=1" if seed % 2 else "normalize"]
+    rig.check_steps(" | ".join(steps))
+    measured = " | ".join(f"{step} | stats {i}.csv" for i, step in enumerate(steps))
+    assert_identical(rig.process(measured, backend=backend), rig.process(" | ".join(steps)))
 
 
 def assert_same_as_default(seed, *variants):
