@@ -1,5 +1,6 @@
 #include "capture/scan.h"
 
+#include "capture/arrays.h"
 #include "core/text.h"
 
 #include <dirent.h>
@@ -159,6 +160,7 @@ static int scan_folder(tree_scan *scan, const char *folder, rp_error *error) {
     size_t folders = found->folders.count, links = found->linked_folders.count;
     found->files.count = 0;
     RP_TRY(rp_list_folder(scan->rig, folder, is_image_or_folder, NULL, found, error));
+    rp_drop_stray_arrays(folder, &found->files, scan->rig->request->log);
     sort_from(&found->folders, folders);
     sort_from(&found->linked_folders, links);
     return found->files.count ? scan->visit(scan->user, folder, &found->files, error) : RP_OK;

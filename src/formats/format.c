@@ -43,12 +43,7 @@ const rp_format *rp_format_of_path(const char *path) {
 }
 
 bool rp_is_image_path(const char *path) {
-    const rp_format *format = rp_format_of_path(path);
-    if (format == &rp_format_npy) {
-        size_t stem = strlen(path) - strlen(".npy");
-        return stem > 0 && strchr("0123456789", path[stem - 1]);
-    }
-    return format || rp_foreign_kind_of_extension(rp_extension_of(path));
+    return rp_format_of_path(path) || rp_foreign_kind_of_extension(rp_extension_of(path));
 }
 
 const rp_format *rp_format_of_content(const uint8_t *start, size_t size) {

@@ -24,7 +24,7 @@ const rp_format *rp_format_find(const char *name);
 /* By the path's extension; NULL if there is none. */
 const rp_format *rp_format_of_path(const char *path);
 /* True also for image files that we know of but cannot read (.dng, .bmp), so that a source can name them
- * instead of passing them over. A .npy counts if its stem ends in a digit, as K.npy is no frame. */
+ * instead of passing them over. */
 bool rp_is_image_path(const char *path);
 
 /* The extension, without the dot, for an image of this layout: PNM's is pgm or ppm. */

@@ -102,6 +102,20 @@ int rp_npy_read_header(FILE *stream, rp_npy_header *header, rp_error *error) {
     return parse_shape(value_of(text, "shape"), &header->shape, error);
 }
 
+bool rp_npy_is_table(const char *path) {
+    enum { LARGEST_MATRIX = 4 * 4 };
+    FILE *stream;
+    int64_t size;
+    rp_error ignored;
+    rp_npy_header header;
+    if (rp_open_data_file(path, &stream, &size, &ignored) != RP_OK)
+        return false;
+    bool is_read = rp_npy_read_header(stream, &header, &ignored) == RP_OK;
+    fclose(stream);
+    return is_read && (header.shape.rank < 2 || (header.shape.count <= LARGEST_MATRIX &&
+                                                 header.type.kind == 'f' && header.type.bytes == 8));
+}
+
 static size_t c_position(const rp_npy_shape *shape, size_t fortran_position) {
     size_t position = 0;
     for (int i = 0; i < shape->rank; i++) {

@@ -15,6 +15,9 @@ typedef struct rp_npy_shape {
 /* By the file's content; false also if it cannot be read. */
 bool rp_is_npy_file(const char *path);
 
+/* Whether it is a list, or a matrix of doubles as small as a calibration's, rather than a picture. */
+bool rp_npy_is_table(const char *path);
+
 /* The values come in C order (the last index fastest), whatever the file's order and type, and may be NaN.
  * More than `limit` of them are refused before allocating. Free them; NULL after a failure. */
 int rp_npy_read_doubles(const char *path, size_t limit, rp_npy_shape *shape, double **values,

@@ -61,13 +61,14 @@ def test_arrays_serve_as_dark_flat_and_mask():
     np.testing.assert_array_equal(np.load("out/cam0/1.npy"), [[200, 100], [50, np.nan]])
 
 
-def test_calibration_arrays_beside_frames_are_no_frames():
+def test_calibration_arrays_among_frames_are_no_frames():
     write_image("in/left/1.png", ramp())
-    write_image("in/right/1.npy", ramp())
-    for camera in ("left", "right"):
-        np.save(f"in/{camera}/K.npy", np.eye(3))
-    run("in", "-o", "out")
-    assert files_under("out") == ["left/1.png", "right/1.npy"]
+    write_image("in/left/map1.npy", ramp())
+    write_image("in/right/shot1x.npy", ramp())
+    write_image("in/cal/K1.npy", np.eye(3))
+    write_image("in/times.npy", np.arange(99))
+    run("in", "-o", "out").assert_mentions("in/left", "passed over")
+    assert files_under("out") == ["left/1.png", "right/shot1x.npy"]
 
 
 class Trap:
