@@ -66,6 +66,14 @@ static const rp_buffer *on_host(const rp_frame *frame) {
     return frame->lent ? frame->lent : &frame->host;
 }
 
+void rp_frameset_mirror(rp_frameset *set, const rp_frameset *other) {
+    for (int camera = 0; camera < set->count; camera++) {
+        set->frames[camera].layout = other->frames[camera].layout;
+        set->frames[camera].present = other->frames[camera].present;
+        set->frames[camera].lent = on_host(&other->frames[camera]);
+    }
+}
+
 void *rp_frameset_address(const rp_frameset *set, int camera) {
     const rp_frame *frame = &set->frames[camera];
     if (frame->borrowed)

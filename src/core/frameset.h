@@ -43,6 +43,8 @@ int rp_frameset_exchange(rp_frameset *set, int camera, const rp_layout *layout, 
                          rp_error *error);
 int rp_frameset_lend(rp_frameset *set, int camera, const rp_layout *layout, const rp_buffer *buffer,
                      rp_error *error);
+/* Shows the host the frames of `other` as this set's own, until either changes. */
+void rp_frameset_mirror(rp_frameset *set, const rp_frameset *other);
 /* What the table has, or will have, for the camera. */
 void *rp_frameset_address(const rp_frameset *set, int camera);
 /* The host's view of a frame; its data is NULL for a set that is only on the device. */

@@ -4,12 +4,8 @@
 #include <stdlib.h>
 
 static int init_layer(const rp_builder *builder, rp_layer *layer, rp_role role, rp_error *error) {
-    *layer = (rp_layer){role,
-                        builder->merged,
-                        builder->count,
-                        calloc(builder->count, sizeof(rp_layout)),
-                        calloc(builder->count, sizeof(char *)),
-                        NULL};
+    *layer = (rp_layer){role, builder->merged, builder->count, calloc(builder->count, sizeof(rp_layout)),
+                        .destinations = calloc(builder->count, sizeof(char *))};
     return layer->layouts && layer->destinations ? RP_OK : rp_fail_memory(error);
 }
 
@@ -89,10 +85,14 @@ static int add_output(rp_builder *builder, rp_role role, rp_error *error) {
     return init_layer(builder, latest_output(builder), role, error);
 }
 
+static rp_type stored_type(const rp_layout *layout, rp_type wanted) {
+    return wanted ? wanted : layout->eight_bit ? RP_U8 : layout->type;
+}
+
 void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char *destination) {
     rp_strand *strand = &builder->strands[camera];
     rp_layout stored = strand->layout;
-    stored.type = type ? type : stored.eight_bit ? RP_U8 : stored.type;
+    stored.type = stored_type(&stored, type);
     stored.white = stored.type == RP_U8 ? 255 : stored.white;
     /* The rest is kept positive, so that an infinite sample stays one. */
     double scale = stored.white / strand->layout.white;
@@ -225,12 +225,30 @@ int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_
     return RP_OK;
 }
 
+/* Floats are not among them, as a store gives them one NaN and one zero. */
+static bool stores_counts_unchanged(const rp_builder *builder, rp_type type) {
+    bool unchanged =
+        builder->source == RP_FROM_INPUT && !builder->step_count && !stores_other_than(builder, RP_U16);
+    for (const rp_strand *strand = builder->strands; strand < builder->strands + builder->count; strand++)
+        unchanged &= !strand->layout.width || stored_type(&strand->layout, type) == RP_U16;
+    return unchanged;
+}
+
+static int store_result(rp_builder *builder, const rp_plan_request *request, rp_error *error) {
+    bool is_dropped = request->drops_result && builder->plan->pass_count && !builder->step_count;
+    bool is_input = request->lends_result && stores_counts_unchanged(builder, request->result_type);
+    if (!is_dropped && !is_input)
+        return close_pass(builder, RP_LAYER_RESULT, request->result_type, error);
+    rp_layer *result;
+    RP_TRY(rp_builder_add_layer(builder, RP_LAYER_RESULT, &result, error));
+    result->is_input = is_input;
+    for (int camera = 0; is_input && camera < builder->count; camera++)
+        result->layouts[camera] = builder->plan->layers->layouts[camera];
+    return RP_OK;
+}
+
 int rp_builder_finish(rp_builder *builder, const rp_plan_request *request, rp_plan **plan, rp_error *error) {
-    rp_layer *empty;
-    if (request->drops_result && builder->plan->pass_count && !builder->step_count)
-        RP_TRY(rp_builder_add_layer(builder, RP_LAYER_RESULT, &empty, error));
-    else
-        RP_TRY(close_pass(builder, RP_LAYER_RESULT, request->result_type, error));
+    RP_TRY(store_result(builder, request, error));
     for (int camera = 0; camera < builder->count; camera++)
         if (builder->strands[camera].layout.type > builder->plan->origin)
             builder->plan->origin = builder->strands[camera].layout.type;

@@ -29,6 +29,7 @@ typedef struct rp_layer {
     int count;
     rp_layout *layouts;        /* a width of 0: the camera has no image here */
     const char **destinations; /* of a saved layer's images; borrowed from the pipeline */
+    bool is_input;             /* no stage has changed the result, and it shares the input's host memory */
     rp_list_form *list;        /* NULL unless it is a layer of lists */
 } rp_layer;
 
@@ -52,6 +53,7 @@ typedef struct rp_plan_request {
     rp_type origin;      /* the type that the default output follows; 0 for each camera's own */
     rp_type result_type; /* 0 for each camera's default */
     bool drops_result;   /* nothing will read it, so it need not be copied from where it last was */
+    bool lends_result;   /* only the host will read it, so it may be the input itself */
     rp_maps *maps;       /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log; /* may be NULL */

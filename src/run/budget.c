@@ -32,7 +32,7 @@ static void measure(const rp_engine *engine, demand *device, demand *host) {
         device->fixed += scratch_bytes(plan, camera, 0) + scratch_bytes(plan, camera, 1);
     for (const rp_layer *layer = plan->layers; layer < plan->layers + plan->layer_count; layer++) {
         double bytes = 0;
-        for (int camera = 0; camera < layer->count; camera++)
+        for (int camera = 0; !layer->is_input && camera < layer->count; camera++)
             bytes += (double)rp_layout_bytes(&layer->layouts[camera]);
         rp_residence residence = rp_engine_residence(engine, layer);
         device->per_slot += residence == RP_MAPPED ? 0 : bytes;

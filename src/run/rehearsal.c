@@ -40,7 +40,7 @@ int rp_rehearse(const rp_plan_request *request, int stages, rp_image *results, r
     trial.pipeline = first;
     trial.options = &options;
     trial.result_type = RP_F32;
-    trial.drops_result = false;
+    trial.drops_result = trial.lends_result = false;
     trial.log = NULL;
 
     rp_engine engine;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static int fit_layer(rp_frameset *set, const rp_layer *layer, rp_error *error) {
-    for (int camera = 0; camera < set->count; camera++)
+    for (int camera = 0; !layer->is_input && camera < set->count; camera++)
         RP_TRY(rp_frameset_reserve(set, camera, &layer->layouts[camera], error));
     return RP_OK;
 }
@@ -54,6 +54,10 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
     for (int i = 1; i < slot->layer_count; i++) {
         const rp_layer *layer = &engine->plan->layers[i];
         rp_frameset *set = &slot->layers[i];
+        if (layer->is_input) {
+            rp_frameset_mirror(set, input);
+            continue;
+        }
         RP_TRY(fit_layer(set, layer, error));
         for (int camera = 0; camera < set->count; camera++)
             set->frames[camera].present =
@@ -115,12 +119,14 @@ int rp_slot_submit(rp_slot *slot, rp_engine *engine, rp_error *error) {
     rp_backend *backend = engine->backend;
     RP_TRY(backend->ops->record(backend, RP_QUEUE_UPLOAD, slot->events[RP_UPLOADING], error));
     RP_TRY(rp_slot_publish_outputs(slot, engine, slot->layers, error));
-    RP_TRY(rp_capture_publish(slot->layers, error));
+    if (engine->plan->pass_count)
+        RP_TRY(rp_capture_publish(slot->layers, error));
     RP_TRY(hand_over(slot, RP_QUEUE_UPLOAD, RP_UPLOADED, error));
     RP_TRY(rp_slot_launch(slot, engine, slot->layers, error));
     RP_TRY(hand_over(slot, RP_QUEUE_COMPUTE, RP_COMPUTED, error));
     for (int i = 1; i < slot->layer_count; i++)
-        RP_TRY(rp_frameset_download(&slot->layers[i], error));
+        if (!engine->plan->layers[i].is_input)
+            RP_TRY(rp_frameset_download(&slot->layers[i], error));
     return backend->ops->record(backend, RP_QUEUE_DOWNLOAD, slot->events[RP_COMPLETE], error);
 }
 
