@@ -145,10 +145,10 @@ static size_t deflate_quickly(rp_png_packer *self, size_t size, bool last, uint8
 }
 
 static size_t deflate_matches(rp_png_packer *self, size_t size, bool last, uint8_t *to) {
+    enum { LEVEL = 5 }; /* on camera frames, 6 takes up to three times as long for about 1 % */
     z_stream stream = {
         .next_in = self->filtered, .avail_in = size, .next_out = to, .avail_out = self->capacity};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_FILTERED) !=
-        Z_OK)
+    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_FILTERED) != Z_OK)
         return 0;
     bool whole = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH) >= Z_OK && stream.avail_out > 0;
     deflateEnd(&stream);

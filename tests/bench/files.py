@@ -169,14 +169,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rigpipe", type=Path, default=HERE.parents[1] / "build/rigpipe")
     parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
     parser.add_argument("--cores", type=int, default=cores(), help="pins both sides to this many")
-    parser.add_argument("--sets", type=int, help="by default 3 for every 2 cores, from 3 to 24")
+    parser.add_argument("--sets", type=int, help="by default 3 for every 2 cores, from 8 to 24")
     parser.add_argument("--runs", type=int, help="of each side; by default 1 for PNG and 3 for TIFF")
     parser.add_argument("--only", choices=list(WORKLOADS), action="append")
     arguments = parser.parse_args()
     if not 1 <= arguments.cores <= cores():
         parser.error(f"--cores takes 1 to {cores()} here")
     if arguments.sets is None:
-        arguments.sets = min(max(3 * arguments.cores // 2, 3), 24)
+        arguments.sets = min(max(3 * arguments.cores // 2, 8), 24)
     if arguments.sets < 1 or (arguments.runs is not None and arguments.runs < 1):
         parser.error("--sets and --runs take 1 or more")
     needed = 2.02 * arguments.sets * CAMERAS * WIDTH * HEIGHT * 2

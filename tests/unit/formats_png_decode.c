@@ -50,6 +50,7 @@ static specimen draw(uint32_t number, int most_bytes) {
     file.width = of_any_size(seed, most_bytes > 100000 ? 15 : 7);
     size_t row_bytes = (size_t)file.width * file.channels * file.depth / 8 + 1;
     file.height = 1 + below(seed, most_bytes / row_bytes + 1) / (below(seed, 2) ? 1 : of_any_size(seed, 12));
+    file.height = file.height < RP_MAX_SIDE ? file.height : RP_MAX_SIDE;
     file.filtered_size = row_bytes * file.height;
     file.filtered = malloc(file.filtered_size);
     fill_with_stretches(file.filtered, file.filtered_size, seed);
