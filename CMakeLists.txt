@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(rigpipe VERSION 0.1.0 LANGUAGES C)
 
 option(RIGPIPE_TESTS "Build the C tests (needs cmocka)" OFF)
+option(RIGPIPE_PYTHON "Build the Python package, in python/ under the build folder" OFF)
 option(RIGPIPE_WERROR "Treat warnings as errors" OFF)
 set(RIGPIPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -134,6 +135,11 @@ if(NOT SKBUILD)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/mpi/CMakeLists.txt)
     add_subdirectory(src/mpi)
   endif()
+endif()
+
+# An interpreter cannot load a sanitized module unless it was started with the sanitizer's runtime.
+if(SKBUILD OR RIGPIPE_PYTHON OR (RIGPIPE_TESTS AND NOT RIGPIPE_SANITIZE))
+  add_subdirectory(src/python)
 endif()
 
 if(RIGPIPE_TESTS)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests that need a GPU, and fails if any is skipped or none ran: tests/gpu.sh [PYTEST_ARGUMENT...]
-# With RIGPIPE=/path/to/rigpipe it installs and builds nothing, and uses the python3 at hand.
+# With RIGPIPE=/path/to/rigpipe it installs and builds nothing, and uses the python3 at hand. Name the
+# command in a build folder; or an installed one, and put a build's python/ folder on PYTHONPATH.
 set -euo pipefail
 
 if [[ -n ${RIGPIPE:-} ]]; then
@@ -10,8 +11,8 @@ cd "$(dirname "$0")/.."
 
 python=python3
 if [[ -z ${RIGPIPE:-} ]]; then
-    tests/setup.sh test
-    tests/build.sh build
+    tests/setup.sh gpu
+    tests/build.sh build -DRIGPIPE_PYTHON=ON
     RIGPIPE=$PWD/build/rigpipe
     python=build/venv/bin/python
 fi

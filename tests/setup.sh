@@ -3,12 +3,13 @@
 #   tests/setup.sh build    the compiler and libraries; NVRTC too if there is an NVIDIA driver
 #   tests/setup.sh test     cmocka, NVRTC, ffmpeg, Chromium, QEMU, and the Python packages, in build/venv
 #   tests/setup.sh lint     the formatters and linters
+#   tests/setup.sh gpu      as test; CuPy and PyTorch too if there is an NVIDIA driver
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 level=${1:-test}
-if [[ ! $level =~ ^(build|test|lint)$ ]]; then
-    echo "usage: tests/setup.sh [build|test|lint]" >&2
+if [[ ! $level =~ ^(build|test|lint|gpu)$ ]]; then
+    echo "usage: tests/setup.sh [build|test|lint|gpu]" >&2
     exit 2
 fi
 
@@ -95,7 +96,7 @@ fetch_nvrtc() {
 packages=(gcc:cc libc6-dev make:make cmake:cmake libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev
     libmicrohttpd-dev libisal-dev libcfitsio-dev libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
-    packages+=(libcmocka-dev ffmpeg:ffmpeg)
+    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.
     if grep -qsx ID=debian /etc/os-release; then
         packages+=(chromium:chromium)
@@ -111,4 +112,7 @@ install_packages "${packages[@]}"
 driver=$(driver_version)
 if [[ $level != build || -n $driver ]] && ! has_nvrtc; then
     fetch_nvrtc "$driver"
+fi
+if [[ $level == gpu && -n $driver ]]; then
+    pip_install torch "cupy-cuda$((driver < 580 ? 12 : 13))x"
 fi

@@ -1,0 +1,47 @@
+#include "binding.h"
+
+static PyObject *stage_at(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int stage;
+    rp_stage_info info = {.size = sizeof info};
+    if (!PyArg_ParseTuple(arguments, "i", &stage))
+        return NULL;
+    if (rp_stage_at(stage, &info) != RP_OK)
+        Py_RETURN_NONE;
+    return Py_BuildValue("ssi", info.name, info.summary, info.option_count);
+}
+
+static PyObject *stage_option_at(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int stage, option;
+    rp_stage_option_info info = {.size = sizeof info};
+    if (!PyArg_ParseTuple(arguments, "ii", &stage, &option))
+        return NULL;
+    if (rp_stage_option_at(stage, option, &info) != RP_OK)
+        return PyErr_Format(PyExc_IndexError, "stage %d has no option %d", stage, option);
+    return Py_BuildValue("ssszN", info.name, info.value, info.help, info.fallback,
+                         PyBool_FromLong(info.required));
+}
+
+static PyMethodDef functions[] = {
+    {"stage_at", stage_at, METH_VARARGS, NULL},
+    {"stage_option_at", stage_option_at, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "rigpipe._core", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__core(void);
+
+PyMODINIT_FUNC PyInit__core(void) {
+    PyObject *module = PyModule_Create(&definition);
+    PyObject *session_type = module ? PyType_FromSpec(&session_spec) : NULL;
+    set_type = session_type ? (PyTypeObject *)PyType_FromSpec(&set_spec) : NULL;
+    if (!set_type || PyModule_AddType(module, set_type) ||
+        PyModule_AddType(module, (PyTypeObject *)session_type) ||
+        PyModule_AddStringConstant(module, "version", rp_version()))
+        Py_CLEAR(module);
+    Py_XDECREF(session_type);
+    return module;
+}

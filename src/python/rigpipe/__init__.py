@@ -1,0 +1,36 @@
+"""Image pipelines over all of a rig's cameras at once, on a GPU or the CPU."""
+
+from pathlib import Path
+
+from . import _core
+from ._errors import DeviceError, Error, IncompleteError, InvalidError, RigpipeWarning
+from ._frame import Frame
+from ._frames import DevicePointer, Frames
+from ._running import Pipeline, Source, open
+from ._session import Counts
+from ._stages import Stage, StageOption, stages
+
+__all__ = [
+    "Counts",
+    "DeviceError",
+    "DevicePointer",
+    "Error",
+    "Frame",
+    "Frames",
+    "IncompleteError",
+    "InvalidError",
+    "Pipeline",
+    "RigpipeWarning",
+    "Source",
+    "Stage",
+    "StageOption",
+    "get_include",
+    "open",
+    "stages",
+]
+__version__: str = _core.version
+
+
+def get_include() -> str:
+    """The folder to give a compiler with -I, for `#include <rigpipe/kernel.cuh>`."""
+    return str(Path(__file__).with_name("include"))

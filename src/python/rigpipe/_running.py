@@ -1,0 +1,120 @@
+"""The two ways to get frames: from the command's inputs, and from arrays."""
+
+import os
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+from ._foreign import LEGACY_STREAM, stream_handle
+from ._frames import Frames
+from ._session import Counts, Session, spell
+
+Input: TypeAlias = str | os.PathLike[str]
+Inputs: TypeAlias = Input | list[Any] | tuple[Input, ...] | Mapping[str, Input]
+
+
+class Running:
+    def __init__(self, options: Mapping[str, object]) -> None:
+        self._session = Session(options)
+        weakref.finalize(self, self._session.close)
+
+    def change(self, stage: str, value: object = None, /, **settings: object) -> None:
+        """Gives a stage new values: change("gain", 2.5), change("levels", black=64).
+
+        `stage` is "gain.2" for the second of that name. A string as `value` is taken as in a pipeline.
+        """
+        words = [b",".join(spell(value))]
+        words += [b'%s="%s"' % (key.encode(), b",".join(spell(item))) for key, item in settings.items()]
+        if isinstance(value, os.PathLike):
+            words[0] = b'"%s"' % words[0]
+        try:
+            self._session.core.change(stage, b" ".join(words))
+        finally:
+            self._session.report()
+
+    @property
+    def counts(self) -> Counts:
+        """What has been done so far. A pipeline first waits for its calls."""
+        return Counts(**self._session.core.counts())
+
+    def close(self) -> None:
+        """Finishes what is in flight. Frames that are still referenced stay valid."""
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class Source(Running):
+    """An iterator over frame sets, which `open` makes."""
+
+    def __init__(self, inputs: Inputs, options: Mapping[str, object]) -> None:
+        super().__init__(options)
+        try:
+            self._session.core.open_source(*spell(inputs))
+        finally:
+            self._session.report()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Frames:
+        session = self._session
+        # Each turn lets Python handle Ctrl-C.
+        while True:
+            try:
+                result = session.core.read()
+            except Exception:
+                session.close()
+                raise
+            session.report()
+            if result is False:
+                session.close()
+                raise StopIteration
+            if result is not True:
+                return Frames(result, session, None)
+
+
+def open(inputs: Inputs = (), pipeline: str | None = None, **options: object) -> Source:
+    """Reads `inputs` through `pipeline`, as `rigpipe run` does; the keywords are its long options.
+
+    A frame that fails gives a RigpipeWarning at once, and an IncompleteError after the last set.
+    """
+    return Source(inputs, {"pipeline": pipeline, **options})
+
+
+class Pipeline(Running):
+    """Runs stages over arrays. The keywords are the long options of `rigpipe run`."""
+
+    def __init__(self, text: str | None = None, **options: object) -> None:
+        super().__init__({"pipeline": text, **options})
+        self._session.core.open_pipeline()
+        self._session.watches_clipping = True
+
+    def __call__(self, arrays: Sequence[Any] | Mapping[str, Any], stream: Any = None) -> Frames:
+        """Queues one set on `stream`, or on CUDA's legacy default stream, and returns without waiting.
+
+        A list's cameras are cam0, cam1 and so on. None stands for a camera without a frame.
+        """
+        names = None
+        if not isinstance(arrays, (list, tuple)):
+            if not isinstance(arrays, Mapping):
+                raise TypeError(
+                    "give a list or a dict with an array for each camera; for one camera, [array]"
+                )
+            names = tuple(map(os.fsencode, arrays))
+            arrays = tuple(arrays.values())
+        session = self._session
+        handle = LEGACY_STREAM if stream is None else stream_handle(stream)
+        try:
+            result = session.core.submit(tuple(arrays), names, handle)
+        finally:
+            if session.messages:
+                session.report()
+        session.calls += 1
+        if result.device() < 0:
+            session.check_clipping()
+        return Frames(result, session, session.calls)

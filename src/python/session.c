@@ -1,0 +1,215 @@
+#include "binding.h"
+
+/* Messages come while the GIL is given up, so they wait here. */
+struct message {
+    message *next;
+    int level;
+    char text[];
+};
+
+static void keep_message(void *user, int level, const char *text) {
+    session *self = user;
+    size_t size = strlen(text) + 1;
+    message *kept = malloc(sizeof *kept + size);
+    if (!kept)
+        return;
+    *kept = (message){self->unread, level};
+    memcpy(kept->text, text, size);
+    self->unread = kept;
+}
+
+static int pass_on_messages(session *self, message *newest) {
+    Py_ssize_t end = newest ? PyList_Size(self->messages) : 0;
+    int failed = 0;
+    for (message *next; newest; newest = next) {
+        next = newest->next;
+        PyObject *item =
+            failed ? NULL : Py_BuildValue("iN", newest->level, PyUnicode_DecodeFSDefault(newest->text));
+        failed = !item || PyList_Insert(self->messages, end, item);
+        Py_XDECREF(item);
+        free(newest);
+    }
+    return failed;
+}
+
+static void raise_status(int status, const char *text) {
+    PyObject *errors = PyImport_ImportModule("rigpipe._errors");
+    PyObject *error =
+        errors ? PyObject_CallMethod(errors, "error_for", "iN", status, PyUnicode_DecodeFSDefault(text))
+               : NULL;
+    if (error)
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    Py_XDECREF(errors);
+}
+
+void enter_session(session *self) {
+    PyThreadState *thread = PyEval_SaveThread();
+    /* Whoever waits holds the gate, so that a thread that reads in a loop cannot keep the lock to itself. */
+    pthread_mutex_lock(&self->gate);
+    pthread_mutex_lock(&self->lock);
+    pthread_mutex_unlock(&self->gate);
+    self->thread = thread;
+}
+
+int leave_session(session *self, int status) {
+    PyThreadState *thread = self->thread;
+    message *unread = self->unread;
+    self->unread = NULL;
+    char *text = status < 0 ? strdup(rp_context_error(self->context)) : NULL;
+    pthread_mutex_unlock(&self->lock);
+    PyEval_RestoreThread(thread);
+    if (pass_on_messages(self, unread))
+        status = RP_ERROR_MEMORY;
+    else if (status == SESSION_CLOSED)
+        raise_status(RP_ERROR_INVALID, "it has been closed");
+    else if (status < 0)
+        raise_status(status, text ? text : "out of memory");
+    free(text);
+    return status;
+}
+
+static PyObject *none_unless_failed(int status) {
+    return status < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *new_session(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    (void)keywords;
+    PyObject *messages;
+    if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &messages))
+        return NULL;
+    session *self = (session *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+    self->messages = Py_NewRef(messages);
+    self->counts.size = sizeof self->counts;
+    pthread_mutex_init(&self->gate, NULL);
+    pthread_mutex_init(&self->lock, NULL);
+    if (!(self->context = rp_context_new())) {
+        Py_DECREF(self);
+        return PyErr_NoMemory();
+    }
+    rp_context_on_message(self->context, keep_message, self);
+    return (PyObject *)self;
+}
+
+static PyObject *set_option(PyObject *object, PyObject *arguments) {
+    session *self = (session *)object;
+    const char *name, *value = NULL;
+    if (!PyArg_ParseTuple(arguments, "s|y", &name, &value))
+        return NULL;
+    return none_unless_failed(LOCKED(self, rp_context_set(self->context, name, value)));
+}
+
+static PyObject *open_pipeline(PyObject *object, PyObject *unused) {
+    (void)unused;
+    session *self = (session *)object;
+    return none_unless_failed(LOCKED(self, rp_pipeline_open(self->context, NULL, &self->pipeline)));
+}
+
+static PyObject *open_source(PyObject *object, PyObject *inputs) {
+    session *self = (session *)object;
+    int count = (int)PyTuple_Size(inputs), known = 0;
+    const char **texts = calloc(count + 1, sizeof *texts);
+    if (!texts)
+        return PyErr_NoMemory();
+    while (known < count && PyArg_Parse(PyTuple_GetItem(inputs, known), "y", &texts[known]))
+        known++;
+    int status = known < count ? RP_ERROR_INVALID
+                               : LOCKED(self, rp_source_open(self->context, texts, count, &self->source));
+    free(texts);
+    return none_unless_failed(status);
+}
+
+/* A set; or True if none has come yet, and False at the end. */
+static PyObject *read_set(PyObject *object, PyObject *unused) {
+    (void)unused;
+    enum { MILLISECONDS = 5 }; /* how long signals, and other threads, may have to wait */
+    session *self = (session *)object;
+    rp_set *set = NULL;
+    int status = LOCKED(self, self->source ? rp_source_read(self->source, MILLISECONDS, &set) : RP_END);
+    if (status == RP_OK)
+        return adopt_set(self, set);
+    rp_set_release(set);
+    return status < 0 ? NULL : PyBool_FromLong(status == RP_AGAIN);
+}
+
+static PyObject *change(PyObject *object, PyObject *arguments) {
+    session *self = (session *)object;
+    const char *stage, *settings;
+    if (!PyArg_ParseTuple(arguments, "sy", &stage, &settings))
+        return NULL;
+    return none_unless_failed(
+        LOCKED(self, self->pipeline ? rp_pipeline_change(self->pipeline, stage, settings)
+                     : self->source ? rp_job_change(rp_source_job(self->source), stage, settings)
+                                    : SESSION_CLOSED));
+}
+
+static int update_counts(session *self) {
+    if (self->source)
+        rp_job_counts(rp_source_job(self->source), &self->counts);
+    return self->pipeline ? rp_pipeline_counts(self->pipeline, &self->counts) : RP_OK;
+}
+
+static PyObject *get_counts(PyObject *object, PyObject *unused) {
+    (void)unused;
+    session *self = (session *)object;
+    enter_session(self);
+    int status = update_counts(self);
+    rp_counts counts = self->counts;
+    if (leave_session(self, status) < 0)
+        return NULL;
+#define COUNT(name) #name, (long long)counts.name
+    return Py_BuildValue(
+        "{sLsLsLsLsLsLsLsLsLsLsLsLsdsN}", COUNT(sets_expected), COUNT(sets), COUNT(incomplete_sets),
+        COUNT(frames_read), COUNT(frames_written), COUNT(frames_failed), COUNT(frames_skipped),
+        COUNT(frames_dropped), COUNT(samples_clipped), COUNT(sets_dropped), COUNT(camera_faults),
+        COUNT(records_lost), "seconds", counts.seconds, "live", PyBool_FromLong(counts.live));
+}
+
+static PyObject *close_session(PyObject *object, PyObject *unused) {
+    (void)unused;
+    session *self = (session *)object;
+    submission *done = NULL;
+    enter_session(self);
+    int status = update_counts(self);
+    while (self->in_flight)
+        collect_submissions(self, 0, &done);
+    rp_source_close(self->source);
+    rp_pipeline_close(self->pipeline);
+    self->source = NULL;
+    self->pipeline = NULL;
+    status = leave_session(self, status);
+    free_submissions(done);
+    return none_unless_failed(status);
+}
+
+static void free_session(PyObject *object) {
+    session *self = (session *)object;
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    Py_XDECREF(close_session(object, NULL));
+    PyErr_Restore(type, value, traceback);
+    rp_context_free(self->context);
+    pthread_mutex_destroy(&self->gate);
+    pthread_mutex_destroy(&self->lock);
+    Py_DECREF(self->messages);
+    free_instance(object);
+}
+
+static PyMethodDef methods[] = {
+    {"set", set_option, METH_VARARGS, NULL},
+    {"open_pipeline", open_pipeline, METH_NOARGS, NULL},
+    {"open_source", open_source, METH_VARARGS, NULL},
+    {"submit", submit_arrays, METH_VARARGS, NULL},
+    {"read", read_set, METH_NOARGS, NULL},
+    {"change", change, METH_VARARGS, NULL},
+    {"counts", get_counts, METH_NOARGS, NULL},
+    {"close", close_session, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, new_session}, {Py_tp_dealloc, free_session}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec session_spec = {"rigpipe._core.Session", sizeof(session), 0, Py_TPFLAGS_DEFAULT, slots};
