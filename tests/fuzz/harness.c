@@ -15,6 +15,7 @@ enum { MAX_SEEDS = 128 };
 
 rp_text seeds[MAX_SEEDS];
 int seed_count;
+rp_error last_refusal;
 static char scratch[PATH_MAX];
 static rp_text current;
 
@@ -23,7 +24,7 @@ void fail_property(const char *format, ...) {
     va_start(arguments, format);
     vfprintf(stderr, format, arguments);
     va_end(arguments);
-    fputs("\nThe input, for bash's printf: ", stderr);
+    fputs(current.data ? "\nThe input, for bash's printf: " : "", stderr);
     for (size_t i = 0; i < current.length; i++) {
         unsigned char byte = current.data[i];
         fprintf(stderr, byte < ' ' || byte > '~' || strchr("\\%'", byte) ? "\\x%02x" : "%c", byte);
@@ -37,6 +38,8 @@ bool is_accepted(int status, const rp_error *error, const char *path) {
     require(status == RP_OK ||
                 (strlen(error->message) > strlen(path) && strncmp(error->message, path, strlen(path)) == 0),
             "the refusal does not name '%s': %s", path, error->message);
+    if (status != RP_OK)
+        rp_error_set(&last_refusal, "%s", error->message);
     return status == RP_OK;
 }
 

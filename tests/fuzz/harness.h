@@ -26,6 +26,7 @@ void remove_tree(const char *path);
 /* For mutations.c. */
 extern rp_text seeds[];
 extern int seed_count;
+extern rp_error last_refusal;
 void start_harness(void);
 bool run_input(const void *bytes, size_t size);
 

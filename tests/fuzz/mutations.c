@@ -75,7 +75,7 @@ int main(int count, char **arguments) {
         return 77;
     }
     for (int i = 0; i < seed_count; i++)
-        require(run_input(seeds[i].data, seeds[i].length), "seed %d is refused", i);
+        require(run_input(seeds[i].data, seeds[i].length), "seed %d is refused: %s", i, last_refusal.message);
     for (int64_t round = 0; round < rounds; round++) {
         const rp_text *seed = &seeds[round % seed_count];
         rp_text input = {0};

@@ -16,8 +16,8 @@ void make_seeds(void) {
         "SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 3\nNAXIS1  = 5\nNAXIS2  = 3\nNAXIS3  = 3\nCOMMENT a\nEND",
         "SIMPLE  = T\nBITPIX  = 32\nNAXIS   = 2\nNAXIS1  = 2\nNAXIS2  = 7\nBSCALE  = 0.5\nBLANK   = 0\nEND",
         "SIMPLE  = T\nBITPIX  = -64\nNAXIS   = 4\nNAXIS1  = 2\nNAXIS2  = 2\nNAXIS3  = 2\nNAXIS4  = 1\nEND",
-        "SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 0\nEXTEND  = T\nEND\nXTENSION= 'IMAGE   '\nBITPIX  = -32\n"
-        "NAXIS   = 2\nNAXIS1  = 3\nNAXIS2  = 2\nPCOUNT  = 0\nGCOUNT  = 1\nEND",
+        ("SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 0\nEXTEND  = T\nEND\nXTENSION= 'IMAGE   '\nBITPIX  = -32\n"
+         "NAXIS   = 2\nNAXIS1  = 3\nNAXIS2  = 2\nPCOUNT  = 0\nGCOUNT  = 1\nEND"),
     };
     add_text_seeds(headers, RP_COUNT(headers));
 #endif

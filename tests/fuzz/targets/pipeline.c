@@ -36,6 +36,8 @@ void make_seeds(void) {
         "demosaic | gray | hdr 1,4 saturation=0.9 | expr \"v > 3 ? x : y\"",
         "demosaic | math \"{a} - {b}\" range=-1,1 | average 3 | background 0.1",
         "demosaic | bands",
+        "stats a.csv | normalize low=1 high=99.5 shared=1 | demosaic | gray | normalize",
+        "demosaic | gray | spots b.csv threshold=100 min_area=2 capacity=64",
     };
     add_text_seeds(texts, RP_COUNT(texts));
     write_files();
