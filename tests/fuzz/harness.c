@@ -19,6 +19,19 @@ rp_error last_refusal;
 static char scratch[PATH_MAX];
 static rp_text current;
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_scratch(void) {
+    remove_tree(scratch);
+}
+
 void fail_property(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -30,6 +43,7 @@ void fail_property(const char *format, ...) {
         fprintf(stderr, byte < ' ' || byte > '~' || strchr("\\%'", byte) ? "\\x%02x" : "%c", byte);
     }
     fputc('\n', stderr);
+    remove_scratch();
     abort();
 }
 
@@ -73,19 +87,6 @@ rp_text read_whole(const char *path) {
     }
     fclose(stream);
     return content;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-void remove_tree(const char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
-static void remove_scratch(void) {
-    remove_tree(scratch);
 }
 
 void start_harness(void) {

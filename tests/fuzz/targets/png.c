@@ -4,7 +4,7 @@
 #include "png_files.h"
 
 /* A ROWS chunk starts with these. The rest is repeated to fill the rows. */
-enum { LEVEL, STRATEGY, CHUNK_SIZE, FILLING };
+enum { LEVEL, STRATEGY, CHUNK_SIZE, CRC_DAMAGE, FILLING };
 
 static void add_image_seed(int width, int height, int bits, int colour_type, int interlace) {
     rp_text file = start_png(width, height, bits, colour_type, interlace);
@@ -59,6 +59,7 @@ static void add_rows(rp_text *file, const uint8_t *header, const uint8_t *chunk,
     size_t step = 1 + (size_t)chunk[CHUNK_SIZE] * chunk[CHUNK_SIZE] + data.length / 256;
     for (size_t at = 0; at < data.length; at += step)
         add_chunk(file, "IDAT", data.data + at, step < data.length - at ? step : data.length - at);
+    file->data[file->length - 1] ^= (char)chunk[CRC_DAMAGE];
     free(data.data);
     free(rows);
 }
