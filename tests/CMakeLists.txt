@@ -21,6 +21,8 @@ target_include_directories(fuzz_harness PUBLIC fuzz)
 target_link_libraries(fuzz_harness PUBLIC rp_core)
 if(RIGPIPE_LIBFUZZER)
   target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
+  # Tracing the harness's own loops would only slow the search.
+  target_compile_options(fuzz_harness PUBLIC -fno-sanitize=fuzzer-no-link)
 else()
   target_sources(fuzz_harness PRIVATE fuzz/mutations.c)
 endif()
