@@ -4,7 +4,7 @@
 typedef struct route {
     PyObject *type;
     const DLPackExchangeAPI *exchange;
-    bool by_buffer, by_dlpack, has_mask;
+    bool by_buffer, by_dlpack, has_mask, may_be_negated;
 } route;
 
 static int refuse_type(const rp_view *view, PyObject *array, PyObject *spelling) {
@@ -197,13 +197,27 @@ static route find_route(PyObject *array) {
     if (type == last.type)
         return last;
     /* Buffers describe any view of the host's memory, but CuPy has the slot only to refuse. */
-    route found = {Py_NewRef(type), find_exchange(type),
+    route found = {Py_NewRef(type),
+                   find_exchange(type),
                    PyObject_CheckBuffer(array) && !PyObject_HasAttrString(type, "__cuda_array_interface__"),
-                   PyObject_HasAttrString(type, "__dlpack__"), PyObject_HasAttrString(type, "recordmask")};
+                   PyObject_HasAttrString(type, "__dlpack__"),
+                   PyObject_HasAttrString(type, "recordmask"),
+                   PyObject_HasAttrString(type, "is_neg")};
     PyObject *earlier = last.type;
     last = found;
     Py_XDECREF(earlier);
     return found;
+}
+
+/* PyTorch may note a minus sign beside the samples, as for z.conj().imag, and DLPack loses it. */
+static int refuse_negated(PyObject *array, const rp_view *view) {
+    PyObject *answer = PyObject_CallMethod(array, "is_neg", NULL);
+    if (answer == Py_True)
+        PyErr_Format(PyExc_ValueError, "camera %s: its tensor is lazily negated; give tensor.resolve_neg()",
+                     view->camera);
+    int status = answer && answer != Py_True ? 0 : -1;
+    Py_XDECREF(answer);
+    return status;
 }
 
 int borrow_array(PyObject *array, void *stream, rp_view *view, loan *own) {
@@ -214,6 +228,8 @@ int borrow_array(PyObject *array, void *stream, rp_view *view, loan *own) {
                      view->camera);
         return -1;
     }
+    if (way.may_be_negated && refuse_negated(array, view))
+        return -1;
     return way.exchange    ? borrow_by_exchange(way.exchange, array, view, own)
            : way.by_buffer ? borrow_buffer(array, view, own)
            : way.by_dlpack ? borrow_by_dlpack(array, stream, view, own)

@@ -76,7 +76,7 @@ def test_other_types_are_refused(dtype):
 def test_what_is_no_frame_is_refused():
     pipeline = rigpipe.Pipeline("gain 2", backend="cpu")
     array = noise()
-    on_device = OnlyInterface(array, array.__array_interface__)
+    on_device = OnlyInterface(array, array.__array_interface__ | {"stream": 2})
     for given, error, words in [
         (array, TypeError, r"\[array\]"),
         ([[[1, 2]]], TypeError, "cam0: a list is not"),

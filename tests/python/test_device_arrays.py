@@ -100,6 +100,11 @@ def test_other_types_are_refused(library, dtype):
         on_gpu("gain 2")([library.array(np.zeros((4, 4), dtype))])
 
 
+def test_a_lazily_negated_tensor_is_refused(torch):
+    with pytest.raises(ValueError, match="resolve_neg"):
+        on_gpu("gain 2")([torch.ones(4, 4, dtype=torch.complex64).cuda().conj().imag])
+
+
 def test_results_are_shared_without_a_copy(cupy, torch):
     host = noise((5, 7, 3), np.float32)
     frame = on_gpu("gain 2")([host])[0]
