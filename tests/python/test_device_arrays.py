@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from libraries import CuPy, PyTorch
 from numpy.testing import assert_array_equal
 
 from arrays import REVERSED, VIEWS, OldDLPack, OnlyDLPack, OnlyInterface, noise, write_rig
@@ -14,35 +15,6 @@ from products import import_package
 
 rigpipe = import_package()
 pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("error::rigpipe.RigpipeWarning")]
-
-CYCLES = 600_000_000  # about a third of a second
-SPIN = 'extern "C" __global__ void spin(long long n) { for (n += clock64(); clock64() < n;) {} }'
-
-
-class CuPy:
-    def __init__(self, cupy):
-        self.array, self.host, self.take = cupy.asarray, cupy.asnumpy, cupy.from_dlpack
-        self.new_stream = lambda: cupy.cuda.Stream(non_blocking=True)
-        self.on = lambda stream: stream
-        self.address = lambda array: array.data.ptr
-        self.finish = cupy.cuda.Device().synchronize
-        self.is_busy = lambda stream: not stream.done
-        self.copy = lambda to, source: cupy.copyto(to, source)
-        kernel = cupy.RawKernel(SPIN, "spin")
-        self.spin = lambda cycles=CYCLES: kernel((1,), (1,), (np.int64(cycles),))
-
-
-class PyTorch:
-    def __init__(self, torch):
-        self.array = lambda array: torch.from_numpy(array).cuda()
-        self.host = lambda tensor: tensor.cpu().numpy()
-        self.take = torch.from_dlpack
-        self.new_stream, self.on = torch.cuda.Stream, torch.cuda.stream
-        self.address = torch.Tensor.data_ptr
-        self.finish = torch.cuda.synchronize
-        self.is_busy = lambda stream: not stream.query()
-        self.copy = torch.Tensor.copy_
-        self.spin = lambda cycles=CYCLES: torch.cuda._sleep(cycles)
 
 
 @pytest.fixture(params=[CuPy, PyTorch])
