@@ -25,8 +25,12 @@ RP_MATHS rp_vf rp_gamma_polynomial(const float *terms, int degree, rp_vf mantiss
     return rp_fma(rp_fma(rp_fma(rp_fma(sum, t, terms[3]), t, terms[2]), t, terms[1]), t, terms[0]);
 }
 
+RP_MATHS rp_vf rp_gamma_position(const rp_gamma_values *values, rp_vf v) {
+    return rp_clamp_unit(v * values->inverse_white);
+}
+
 RP_MATHS rp_vf rp_gamma(const rp_gamma_values *values, int mode, rp_vf v, rp_sample at) {
-    rp_vf x = rp_clamp_unit(v * values->inverse_white);
+    rp_vf x = rp_gamma_position(values, v);
 
     rp_vf scale = rp_lookup16(values->by_low_exponent, rp_bits(x) >> 23);
     if (mode & RP_GAMMA_DEEP)
@@ -99,6 +103,29 @@ static int set_up_gamma(rp_setup *setup, rp_error *error) {
     return RP_OK;
 }
 
+/* What rp_gamma would give above the knee, were it not for rounding. */
+static double unrounded_curve(const rp_gamma_values *values, int degree, double x) {
+    int exponent;
+    double t = 2 * frexp(x, &exponent) - (degree > 4 ? 1.5 : 0), power = 0;
+    for (int i = degree; i >= 0; i--)
+        power = power * t + values->polynomial[i];
+    return power * values->by_low_exponent[14 + exponent] + values->offset;
+}
+
+static bool find_srgb_steps(const void *own_values, int mode, double scale, double steps[255]) {
+    const rp_gamma_values *values = own_values;
+    for (int level = 0; !(mode & RP_GAMMA_DEEP) && level < 255; level++) {
+        double wanted = (level + 0.5) / scale, x = wanted / values->slope * values->inverse_white;
+        bool is_curved = x > values->knee;
+        if (is_curved)
+            x = pow(((level + 0.5) / 255 + 0.055) / 1.055, 2.4);
+        for (int round = 0; is_curved && round < 3; round++)
+            x *= 1 + 2.4 * (wanted - unrounded_curve(values, mode, x)) / (wanted - values->offset);
+        steps[level] = x;
+    }
+    return !(mode & RP_GAMMA_DEEP);
+}
+
 static const rp_stage rp_gamma_stage = {
     .summary = "Applies a tone curve: white * f(clip(v / white, 0, 1)).",
     .options = {{"value", "srgb|G", "f is the sRGB curve, or x^(1/G)", .choices = "srgb",
@@ -106,6 +133,7 @@ static const rp_stage rp_gamma_stage = {
     .values_size = sizeof(rp_gamma_values),
     .approximate = true,
     .set_up = set_up_gamma,
+    .find_steps = find_srgb_steps,
 };
 #endif
 

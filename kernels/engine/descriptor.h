@@ -135,6 +135,9 @@ typedef struct rp_stage {
     bool rehearses;
     rp_set_up *prepare; /* phases for each member, before a merge; may be NULL */
     rp_set_up *set_up;
+    /* For level_table.h: where rp_NAME_position must be for the result times `scale` to round to each level.
+     * False if the table does not suit this mode. May be NULL. */
+    bool (*find_steps)(const void *values, int mode, double scale, double steps[255]);
 } rp_stage;
 
 /* Gives the operation a table of zeros to fill. */

@@ -102,8 +102,8 @@ template <int SIZE, int COUNT> struct rp_run {
         }
     }
 
-    /* Takes the low SIZE bytes of each. */
-    RP_METHOD void pack(const unsigned (&samples)[COUNT]) {
+    /* Takes the low SIZE bytes of each, or as single bytes that number BYTE. */
+    template <int BYTE = 0> RP_METHOD void pack(const unsigned (&samples)[COUNT]) {
         auto sample = [&](int i) { return samples[i < COUNT ? i : 0]; };
         RP_UNROLL
         for (int word = 0; word < (bytes + 3) / 4; word++) {
@@ -113,8 +113,9 @@ template <int SIZE, int COUNT> struct rp_run {
             else if constexpr (SIZE == 2)
                 words[word] = __byte_perm(sample(i), sample(i + 1), 0x5410);
             else
-                words[word] = __byte_perm(__byte_perm(sample(i), sample(i + 1), 0x40),
-                                          __byte_perm(sample(i + 2), sample(i + 3), 0x40), 0x5410);
+                words[word] =
+                    __byte_perm(__byte_perm(sample(i), sample(i + 1), 0x40 + 0x11 * BYTE),
+                                __byte_perm(sample(i + 2), sample(i + 3), 0x40 + 0x11 * BYTE), 0x5410);
         }
     }
 };

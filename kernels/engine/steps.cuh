@@ -5,6 +5,7 @@
 #define RP_KERNELS_STEPS_CUH
 
 #include "kernels/engine/lane.cuh"
+#include "kernels/engine/level_table.h"
 
 struct rp_step_without_loads {
     template <int N> static RP_METHOD rp_nothing fetch(const rp_lane &, rp_place) {
@@ -123,6 +124,8 @@ template <class Spec> struct rp_measure_step : rp_step_without_loads {
 };
 
 template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_step_without_loads {
+    static constexpr int mode = MODE, offset = OFFSET;
+
     template <int N, int C>
     static RP_METHOD void round(rp_lane &lane, rp_place place, const rp_pixels<N, C> &pixels,
                                 unsigned (&samples)[N * C]) {
@@ -158,12 +161,59 @@ template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_
         }
         rp_run<TYPE, N * C> packed;
         packed.pack(samples);
+        write<C>(lane, place, packed);
+        return pixels;
+    }
+
+    template <int C, class Run>
+    static RP_METHOD void write(const rp_lane &lane, rp_place place, const Run &packed) {
         char *to = place.in(lane.targets[OUTPUT], lane.target_pitches[OUTPUT], TYPE * C);
-        if constexpr (packed.bytes >= 48 && packed.bytes <= RP_TRADED_BYTES && packed.access == 16)
+        if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16)
             packed.store_traded(place.inside ? to : nullptr);
         else if (place.inside)
             packed.store(to);
-        return pixels;
+    }
+};
+
+/* A curve and the 8-bit store that ends the chain; see level_table.h. */
+template <class Values, float (*POSITION)(const Values *, float), class Spec, class Store>
+struct rp_level_step : rp_step_without_loads {
+    /* Few enough to stay in registers until it is known whether any is in doubt. */
+    static constexpr int GROUP = 8;
+
+    template <int COUNT> static RP_METHOD void look_up(const rp_lane &lane, const float *v, unsigned *sums) {
+        const rp_store_values *store = (const rp_store_values *)(lane.values + Store::offset);
+        const unsigned *table = (const unsigned *)(store + 1) - RP_FIRST_LEVEL_ENTRY;
+        bool sure = true;
+        RP_UNROLL
+        for (int i = 0; i < COUNT; i++) {
+            unsigned bits =
+                rp_bits(POSITION((const Values *)(lane.values + Spec::offset), v[i]) + RP_LEVEL_BIAS);
+            sums[i] = table[bits >> 16] + bits;
+            sure &= !RP_LEVEL_IS_IN_DOUBT(sums[i]);
+        }
+        if (__all_sync(RP_WHOLE_WARP, sure))
+            return;
+        RP_UNROLL
+        for (int i = 0; i < COUNT; i++) {
+            if (!__any_sync(RP_WHOLE_WARP, RP_LEVEL_IS_IN_DOUBT(sums[i])))
+                continue;
+            float rounded = rp_round(*store, Store::mode, Spec::call(lane.values, v[i], rp_sample{}));
+            sums[i] = RP_LEVEL_IS_IN_DOUBT(sums[i]) ? rp_bits(rounded) << 24 : sums[i];
+        }
+    }
+
+    template <int N, int C>
+    static RP_METHOD auto run(rp_lane &lane, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
+        constexpr int AT_ONCE = N * C % GROUP ? C : GROUP;
+        unsigned sums[N * C];
+        RP_UNROLL
+        for (int first = 0; first < N * C; first += AT_ONCE)
+            look_up<AT_ONCE>(lane, *pixels.at + first, sums + first);
+        rp_run<RP_U8, N * C> packed;
+        packed.template pack<3>(sums);
+        Store::template write<C>(lane, place, packed);
+        return rp_nothing{};
     }
 };
 

@@ -31,6 +31,16 @@ static void write_step(rp_text *source, const rp_step *step) {
     rp_text_print(source, ">");
 }
 
+/* A curve, and the store after it. */
+static void write_level_step(rp_text *source, const rp_step *curve) {
+    const char *name = rp_stage_entries[curve->operation].name;
+    rp_text_print(source, "rp_level_step<rp_%s_values, rp_%s_position, ", name, name);
+    write_spec(source, curve);
+    rp_text_print(source, ", ");
+    write_step(source, curve + 1);
+    rp_text_print(source, ">");
+}
+
 /* The step that reads the frame. Returns how many of the chain's steps that takes in. */
 static int write_reading(rp_text *source, const rp_chain *chain) {
     int taken = rp_count_warps(chain);
@@ -56,7 +66,10 @@ static void write_chain(rp_text *source, const rp_chain *chain, int first, int e
     rp_text_print(source, "rp_chain<");
     for (int i = first ? first : write_reading(source, chain); i < end; i++) {
         rp_text_print(source, "%s", first && i == first ? "" : NEXT "    ");
-        write_step(source, &chain->steps[i]);
+        if (i + 1 < end && chain->steps[i + 1].has_levels)
+            write_level_step(source, &chain->steps[i++]);
+        else
+            write_step(source, &chain->steps[i]);
     }
     rp_text_print(source, ">");
 }

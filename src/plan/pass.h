@@ -25,7 +25,8 @@ typedef struct rp_step {
     int type; /* the rp_type of its map, or 0; of a store, the stored one */
     int map_channels;
     int has_state;
-    int output; /* a store's place among the pass's outputs */
+    int has_levels; /* a store's values are followed by a table for the step before it */
+    int output;     /* a store's place among the pass's outputs */
 } rp_step;
 
 typedef struct rp_chain {

@@ -17,7 +17,8 @@ def write_kernel(body, sample="unsigned short", before="", path="k.cu"):
     Path(path).write_text(
         f"""{before}
 __global__ void rp_kernel({sample} **in, {sample} **out, const rp_launch *launch) {{
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, cam = blockIdx.z;
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    int cam = blockIdx.z;
     const rp_frame_info &info = launch->info[cam];
     if (!rp_has_pixel(info, x, y))
         return;
@@ -64,7 +65,7 @@ def test_between_other_stages(sample, option):
     np.testing.assert_array_equal(images["large/3"], 4 * ((quarter if option else np.rint(quarter)) + 2))
 
 
-BRIGHT = "if (rp_row(in[cam], info, y)[x] > 4000) rp_append(launch, cam, {y, x, rp_row(in[cam], info, y)[x] / 2.0});"
+BRIGHT = "int v = rp_row(in[cam], info, y)[x]; if (v > 4000) rp_append(launch, cam, {y, x, v / 2.0});"
 LISTING = "kernel k.cu out=0 columns=y:i32,x:i32,half:f64 list=l.csv"
 
 
@@ -103,7 +104,7 @@ def test_the_sample_launches_children_on_malloced_scratch():
         np.testing.assert_allclose(images[name], expected, atol=0.51)
 
 
-CHILD = "__global__ void child(unsigned short *out) { for (int i = 0; i < 1000; i++) __nanosleep(1000); *out = 1; }"
+CHILD = "__global__ void child(unsigned short *out) { __nanosleep(1000000); *out = 1; }"
 
 
 @pytest.mark.gpu
@@ -135,7 +136,7 @@ def test_a_fault_names_the_kernel_and_leaves_no_file(body, options, mentions):
 @pytest.mark.parametrize(
     ("body", "options", "mentions"),
     [
-        ("mistake;", "", ["k.cu(7)", "mistake"]),
+        ("mistake;", "", ["k.cu(8)", "mistake"]),
         ("extern __device__ int elsewhere(); out[0][0] = elsewhere();", "dynamic=1", ["k.cu", "elsewhere"]),
         ("", "scratch=1000000", ["memory"]),
         ("", "dynamic=1 heap=1000000", ["heap="]),

@@ -89,3 +89,26 @@ def test_the_reciprocal_of_every_count_is_rounded_correctly(processor):
     how = {"backend": "cuda"} if processor == "cuda" else {"env": {"RIGPIPE_CPU": processor}}
     images = Rig([Camera("a", {1: np.ones_like(counts)})]).process("flat flat.tif", **how)
     assert_identical(images, {"a/1": np.float32(32768) / counts.astype(np.float32)})
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("pipeline", ["demosaic | gamma srgb", "median 5 | gamma srgb"])
+def test_the_gpus_table_of_levels_agrees_with_the_curve_at_every_step(pipeline):
+    cameras = []
+    for white in (1, 255, 4031.7, 65535):
+        level = (np.arange(255)[:, None] + 0.5) / 255
+        steps = white * np.where(level < 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+        near = (steps.astype(np.float32).view(np.int32) + np.arange(-1500, 1500, dtype=np.int32)).view(
+            np.float32
+        )
+        near[0, :4] = np.nan, np.inf, -np.inf, -0.0
+        cameras.append(
+            Camera(
+                f"w{len(cameras)}",
+                {1: near.repeat(3, axis=0)},
+                white,
+                "rggb" if "demosaic" in pipeline else None,
+            )
+        )
+    rig = Rig(cameras)
+    assert_identical(rig.process(pipeline, depth="8", backend="cuda"), rig.process(pipeline, depth="8"))

@@ -117,6 +117,7 @@ static void every_kind_of_pass_compiles(void **state) {
         {"combine sigma", {MONO}, RP_MAX_CAMERAS, RP_U16, 90},
         {"defects list.csv only=a | wb auto | demosaic best", {MOSAIC, COLOUR}, 2, RP_U16, 90},
         {"defects | threshold 9 | median 5", {MOSAIC, MONO}, 2, RP_U16, 87},
+        {"median 5 | gamma srgb", {MONO, LAYOUT(5, RP_U16, RP_BAYER_NONE)}, 2, RP_U8, 75},
         {"median 3", {LAYOUT(16, RP_U16, RP_BAYER_NONE)}, 1, RP_U16, 75},
         {"mask mono.pgm | lut curve.txt value@b=points.txt | colormap jet | lut colours.cube",
          {MONO, COLOUR},
