@@ -11,17 +11,45 @@
 
 typedef struct workload {
     const char *name;
-    int cameras, width, height;
-    rp_bayer bayer;
+    rp_bench_shape shape;
     const char *stages; /* @ stands for the rig's folder */
     rp_type result;     /* 0 if it gives only lists */
     bool streams;       /* from host memory to host memory */
 } workload;
 
-#define LARGE 8, 4096, 3000, RP_BAYER_RGGB
-#define LARGE_MONO 8, 4096, 3000, RP_BAYER_NONE
-#define SMALL 64, 640, 512, RP_BAYER_RGGB
-#define CALIBRATE "dark \"@/{cam}-dark.pgm\" | flat \"@/{cam}-flat.pgm\""
+#define LARGE                                                                                                \
+    {                                                                                                        \
+        RP_BAYER_RGGB, RP_U16, {                                                                             \
+            { 8, 4096, 3000 }                                                                                \
+        }                                                                                                    \
+    }
+#define LARGE_FLOAT_MAPS                                                                                     \
+    {                                                                                                        \
+        RP_BAYER_RGGB, RP_F32, {                                                                             \
+            { 8, 4096, 3000 }                                                                                \
+        }                                                                                                    \
+    }
+#define LARGE_MONO                                                                                           \
+    {                                                                                                        \
+        RP_BAYER_NONE, RP_U16, {                                                                             \
+            { 8, 4096, 3000 }                                                                                \
+        }                                                                                                    \
+    }
+#define MIXED                                                                                                \
+    {                                                                                                        \
+        RP_BAYER_RGGB, RP_U16, {                                                                             \
+            {5, 2064, 1544}, {1, 160, 120}, {                                                                \
+                2, 4095, 2999                                                                                \
+            }                                                                                                \
+        }                                                                                                    \
+    }
+#define SMALL                                                                                                \
+    {                                                                                                        \
+        RP_BAYER_RGGB, RP_U16, {                                                                             \
+            { 64, 640, 512 }                                                                                 \
+        }                                                                                                    \
+    }
+#define CALIBRATE "dark \"@/{cam}-dark.npy\" | flat \"@/{cam}-flat.npy\""
 #define DEVELOP                                                                                              \
     CALIBRATE "| wb 1.9,1,1.4 | demosaic | ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5 | gamma srgb"
 #define UNDISTORT "undistort \"@/lens.yaml\""
@@ -32,6 +60,8 @@ typedef struct workload {
 static const workload all_workloads[] = {
     {"calibrate-large", LARGE, CALIBRATE, RP_U16, false},
     {"develop-large", LARGE, DEVELOP, RP_U8, false},
+    {"calibrate-float-large", LARGE_FLOAT_MAPS, CALIBRATE, RP_U16, false},
+    {"develop-mixed", MIXED, DEVELOP, RP_U8, false},
     {"median-large", LARGE, "combine median", RP_U16, false},
     {"calibrate-small", SMALL, CALIBRATE, RP_U16, false},
     {"develop-small", SMALL, DEVELOP, RP_U8, false},
@@ -103,7 +133,7 @@ static int time_on_device(trial *run, rp_error *error) {
     for (int set = 0; set < ROTATED_SETS; set++) {
         rp_slot *slot = &run->slots[set];
         RP_TRY(rp_slot_init(slot, engine, error));
-        for (int camera = 0; camera < run->workload->cameras; camera++)
+        for (int camera = 0; camera < run->rig.source.camera_count; camera++)
             RP_TRY(rp_capture_load(&run->rig.source, camera, &(rp_frame_ref){.index = set}, slot->layers,
                                    error));
         RP_TRY(rp_slot_submit(slot, engine, error));
@@ -134,14 +164,14 @@ static int time_stream(trial *run, rp_error *error) {
 static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *table) {
     const workload *load = run->workload;
     rp_error *error = &context->error;
-    rp_bench_rig_init(&run->rig, load->cameras, load->width, load->height, load->bayer);
+    rp_bench_rig_init(&run->rig, &load->shape);
     run->rig.has_spots = strstr(load->stages, SPOTS);
     RP_TRY(parse_stages(run, error));
     rp_plan_request request = {.pipeline = run->pipeline,
                                .options = &context->options,
                                .names = run->rig.names,
                                .layouts = run->rig.layouts,
-                               .camera_count = load->cameras,
+                               .camera_count = run->rig.source.camera_count,
                                .result_type = load->result,
                                .drops_result = !load->result,
                                .pool = pool,
@@ -159,7 +189,7 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
     RP_TRY(load->streams ? time_stream(run, error) : time_on_device(run, error));
     rp_text_print(table, "%-24s %10.4f %10.4f %8.1f%% %9.2f\n", load->name, 1e3 * run->seconds,
                   1e3 * run->limit, 100 * run->limit / run->seconds,
-                  1e-9 * load->cameras * load->width * load->height / run->seconds);
+                  1e-9 * (double)layer_bytes(run->engine.plan->layers) / RP_U16 / run->seconds);
     return RP_OK;
 }
 

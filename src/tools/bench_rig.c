@@ -26,9 +26,15 @@ static uint64_t next_random(uint64_t *seed) {
 
 static void fill(const rp_image *image, noise kind, uint64_t seed) {
     for (int y = 0; y < image->layout.height; y++) {
-        uint16_t *row = rp_image_row(image, y);
-        for (int x = 0; x < image->layout.width; x++)
-            row[x] = (uint16_t)(kind.least + (int)(next_random(&seed) & kind.mask));
+        void *row = rp_image_row(image, y);
+        for (int x = 0; x < image->layout.width; x++) {
+            uint64_t random = next_random(&seed);
+            int count = kind.least + (int)(random & kind.mask);
+            if (image->layout.type == RP_F32)
+                ((float *)row)[x] = (float)count + (float)(random >> 16) / 256;
+            else
+                ((uint16_t *)row)[x] = (uint16_t)count;
+        }
     }
 }
 
@@ -74,19 +80,26 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     return RP_OK;
 }
 
-void rp_bench_rig_init(rp_bench_rig *rig, int cameras, int width, int height, rp_bayer bayer) {
+void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape) {
     static const rp_capture_ops ops = {.next = next_set, .load = load};
-    *rig = (rp_bench_rig){.source = {&ops, rig->cameras, rig->names, cameras, -1}, .sets_to_fill = INT64_MAX};
-    for (int i = 0; i < cameras; i++) {
-        snprintf(rig->name_texts[i], sizeof rig->name_texts[i], "cam%d", i);
-        rig->names[i] = rig->name_texts[i];
-        rig->layouts[i] = (rp_layout){width, height, 1, RP_U16, bayer, .white = 4095};
-        rig->cameras[i] = (rp_camera){.name = rig->name_texts[i], .layout = rig->layouts[i]};
+    *rig =
+        (rp_bench_rig){.source = {.ops = &ops, .cameras = rig->cameras, .names = rig->names, .set_count = -1},
+                       .map_type = shape->map_type,
+                       .sets_to_fill = INT64_MAX};
+    for (int kind = 0; kind < RP_COUNT(shape->kinds); kind++) {
+        for (int copy = 0; copy < shape->kinds[kind].count; copy++) {
+            int i = rig->source.camera_count++;
+            snprintf(rig->name_texts[i], sizeof rig->name_texts[i], "cam%d", i);
+            rig->names[i] = rig->name_texts[i];
+            rig->layouts[i] = (rp_layout){
+                shape->kinds[kind].width, shape->kinds[kind].height, 1, RP_U16, shape->bayer, .white = 4095};
+            rig->cameras[i] = (rp_camera){.name = rig->name_texts[i], .layout = rig->layouts[i]};
+        }
     }
 }
 
 static void map_path(const rp_bench_rig *rig, int camera, noise kind, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/%s-%s.pgm", rig->folder, rig->names[camera], kind.name);
+    snprintf(path, PATH_MAX, "%s/%s-%s.npy", rig->folder, rig->names[camera], kind.name);
 }
 
 /* A wide lens for the large rig, with barrel distortion. */
@@ -97,16 +110,17 @@ static void lens_path(const rp_bench_rig *rig, char path[PATH_MAX]) {
     snprintf(path, PATH_MAX, "%s/lens.yaml", rig->folder);
 }
 
-static int write_maps(const rp_bench_rig *rig, rp_error *error) {
+static int write_map(const rp_bench_rig *rig, int index, rp_error *error) {
+    int camera = index / RP_COUNT(map_noises);
+    noise kind = map_noises[index % RP_COUNT(map_noises)];
+    rp_layout layout = rig->layouts[camera];
+    layout.type = rig->map_type;
     rp_image map;
-    RP_TRY(rp_image_allocate(&map, &rig->layouts[0], error));
-    int status = RP_OK;
-    for (int i = 0; status == RP_OK && i < rig->source.camera_count * RP_COUNT(map_noises); i++) {
-        char path[PATH_MAX];
-        map_path(rig, i / RP_COUNT(map_noises), map_noises[i % RP_COUNT(map_noises)], path);
-        fill(&map, map_noises[i % RP_COUNT(map_noises)], ~(uint64_t)i);
-        status = rp_write_image(path, &rp_format_pnm, &map, &(rp_write_options){0}, error);
-    }
+    RP_TRY(rp_image_allocate(&map, &layout, error));
+    fill(&map, kind, ~(uint64_t)index);
+    char path[PATH_MAX];
+    map_path(rig, camera, kind, path);
+    int status = rp_write_image(path, rp_format_of_path(path), &map, &(rp_write_options){0}, error);
     rp_image_free(&map);
     return status;
 }
@@ -123,7 +137,9 @@ int rp_bench_rig_write_files(rp_bench_rig *rig, bool with_maps, rp_error *error)
     char path[PATH_MAX];
     lens_path(rig, path);
     RP_TRY(rp_write_file(path, LENS, strlen(LENS), error));
-    return with_maps ? write_maps(rig, error) : RP_OK;
+    for (int i = 0; with_maps && i < rig->source.camera_count * RP_COUNT(map_noises); i++)
+        RP_TRY(write_map(rig, i, error));
+    return RP_OK;
 }
 
 void rp_bench_rig_remove_files(rp_bench_rig *rig) {

@@ -1,6 +1,6 @@
 """Runs `rigpipe bench` and its peers one after another, and prints their figures side by side.
 
-NPP takes part where there is a GPU and the CUDA Toolkit has it; CuPy and OpenCV where this Python has them.
+NPP takes part where there is a GPU and the CUDA Toolkit has it; the other peers where this Python has them.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+PYTHON_PEERS = {"cupy": "cupy_peer.py", "torch": "torch_peer.py"}
 CPU_WORKLOADS = (
     "calibrate-large",
     "develop-large",
@@ -50,14 +51,6 @@ def measure_npp() -> Figures:
         return measure(program)
 
 
-def measure_gpu_peers() -> Figures:
-    npp = measure_npp()
-    if not importlib.util.find_spec("cupy"):
-        return npp
-    cupy = measure(sys.executable, HERE / "cupy_peer.py")
-    return Figures(f"{npp.title}, and for spots {cupy.title}", npp.rows | cupy.rows)
-
-
 def measure_opencv() -> Figures:
     if not importlib.util.find_spec("cv2"):
         return Figures("no peer (install opencv-python-headless)")
@@ -83,7 +76,12 @@ def main() -> None:
     rigpipe = arguments.rigpipe.resolve()
     devices = subprocess.run([rigpipe, "devices"], check=True, stdout=subprocess.PIPE, text=True).stdout
     if arguments.only == "cuda" or (not arguments.only and "cuda 0:" in devices):
-        print_table(measure(rigpipe, "bench", "--backend", "cuda"), measure_gpu_peers())
+        ours = measure(rigpipe, "bench", "--backend", "cuda")
+        print_table(ours, measure_npp())
+        for module, script in PYTHON_PEERS.items():
+            if importlib.util.find_spec(module):
+                peer = measure(sys.executable, HERE / script)
+                print_table(Figures(ours.title, {name: ours.rows[name] for name in peer.rows}), peer)
     if arguments.only != "cuda":
         print_table(measure(rigpipe, "bench", "--backend", "cpu", *CPU_WORKLOADS), measure_opencv())
 

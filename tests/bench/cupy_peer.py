@@ -1,7 +1,7 @@
 """The `spots` workload of `rigpipe bench` as it is written with cupyx.scipy.ndimage, camera by camera.
 
-Labels are measured with ndimage's own functions, and by hand over just the lit pixels. Prints the better one's
-milliseconds per set.
+Labels are measured with ndimage's own functions, and by hand over just the lit pixels. Prints the better
+one's milliseconds per set.
 """
 
 import statistics
