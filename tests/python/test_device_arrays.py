@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from libraries import CuPy, PyTorch
 from numpy.testing import assert_array_equal
 
 from arrays import REVERSED, VIEWS, OldDLPack, OnlyDLPack, OnlyInterface, noise, write_rig
+from libraries import CuPy, PyTorch
 from products import import_package
 
 rigpipe = import_package()
