@@ -39,6 +39,18 @@ static void print_summary(const rp_counts *counts) {
     print_message(NULL, RP_NOTE, summary);
 }
 
+static void print_time(const rp_counts *counts) {
+    double total = counts->seconds_reading + counts->seconds_transfer + counts->seconds_compute +
+                   counts->seconds_writing;
+    if (total <= 0)
+        return;
+    char line[128];
+    snprintf(line, sizeof line, "time: %.0f %% reading, %.0f %% transfer, %.0f %% compute, %.0f %% writing",
+             100 * counts->seconds_reading / total, 100 * counts->seconds_transfer / total,
+             100 * counts->seconds_compute / total, 100 * counts->seconds_writing / total);
+    print_message(NULL, RP_NOTE, line);
+}
+
 int run_job(const invocation *call) {
     rp_job *job;
     if (rp_job_open(call->context, call->operands, call->operand_count, &job) != RP_OK) {
@@ -55,6 +67,7 @@ int run_job(const invocation *call) {
         show_progress(&counts);
     } while (status == RP_AGAIN);
     catch_signals(SIG_DFL);
+    print_time(&counts);
     print_summary(&counts);
     if (status != RP_END)
         print_failure("%s", rp_context_error(call->context));

@@ -72,8 +72,9 @@ static void show_bar(const rp_counts *counts) {
         bar[i] = i < (int)(share * CELLS) ? '#' : '-';
     int used = snprintf(line, sizeof line, "[%s] %" PRId64 "/%" PRId64 " sets", bar, counts->sets,
                         counts->sets_expected);
-    if (counts->sets) {
-        double rate = (double)counts->sets / counts->seconds, left = counts->seconds * (1 / share - 1);
+    if (counts->sets > counts->sets_resumed) {
+        double rate = (double)(counts->sets - counts->sets_resumed) / counts->seconds;
+        double left = (double)(counts->sets_expected - counts->sets) / rate;
         long seconds = left < 1e9 ? (long)(left + 0.5) : 1000000000;
         snprintf(line + used, sizeof line - used, ", %.1f sets/s, %ld:%02ld:%02ld left", rate, seconds / 3600,
                  seconds / 60 % 60, seconds % 60);

@@ -1,11 +1,12 @@
 #include "core/file.h"
 
+#include "core/hash.h"
 #include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +25,7 @@ void rp_explain_write_error(const char *name, int number, rp_error *error) {
         rp_error_append(error, "; the program that reads it has ended");
 }
 
-/* Failures are left for the open that follows to report. */
-static void make_parent_folders(char *path) {
+void rp_make_parent_folders(char *path) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(path, 0777);
@@ -37,24 +37,35 @@ static int create(const char *path) {
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-static char *temporary_name(const char *path) {
-    static atomic_uint serial;
-    const char *slash = strrchr(path, '/');
+/* It follows from the path, so that a later run can find what a killed one left. */
+static char *temporary_name(const char *path, unsigned attempt) {
+    const char *slash = strrchr(path, '/'), *own = slash ? slash + 1 : path;
     rp_text name = {0};
-    rp_text_add(&name, path, slash ? slash + 1 - path : 0);
-    rp_text_print(&name, ".rigpipe-%ld-%u.part", (long)getpid(), atomic_fetch_add(&serial, 1));
+    rp_text_add(&name, path, own - path);
+    rp_text_print(&name, ".rigpipe-%016" PRIx64 "-%u.part", rp_hash(RP_HASH_START, own, strlen(own)),
+                  attempt);
     return rp_text_finish(&name);
+}
+
+void rp_remove_fragments(const char *path) {
+    bool found = true;
+    for (unsigned attempt = 0; found; attempt++) {
+        char *temporary = temporary_name(path, attempt);
+        found = temporary && unlink(temporary) == 0;
+        free(temporary);
+    }
 }
 
 int rp_new_file_begin(rp_new_file *file, const char *path, rp_error *error) {
     int number;
-    do { /* the name may be taken by a killed run, or by a process on another machine */
-        char *temporary = temporary_name(path);
+    unsigned attempt = 0;
+    do { /* the name may be taken by a killed run, or by another writer */
+        char *temporary = temporary_name(path, attempt++);
         if (!temporary)
             return rp_fail_memory(error);
         int descriptor = create(temporary);
         if (descriptor < 0 && errno == ENOENT) {
-            make_parent_folders(temporary);
+            rp_make_parent_folders(temporary);
             descriptor = create(temporary);
         }
         if (descriptor >= 0) {
@@ -80,11 +91,41 @@ static int rename_unless_taken(const char *from, const char *to) {
     return -1;
 }
 
+static bool begins_with(FILE *whole, FILE *start, bool may_be_longer) {
+    char expected[1 << 14], found[sizeof expected];
+    for (size_t size; (size = fread(expected, 1, sizeof expected, start)) > 0;)
+        if (fread(found, 1, size, whole) != size || memcmp(expected, found, size) != 0)
+            return false;
+    return !ferror(start) && (may_be_longer || fgetc(whole) == EOF);
+}
+
+static bool repeats_existing(const rp_new_file *file, bool may_be_longer) {
+    struct stat facts;
+    if (stat(file->path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    FILE *own = fopen(file->temporary, "rbe"), *existing = fopen(file->path, "rbe");
+    bool repeats = own && existing && begins_with(own, existing, may_be_longer);
+    if (own)
+        fclose(own);
+    if (existing)
+        fclose(existing);
+    return repeats;
+}
+
+bool rp_new_file_extends(const rp_new_file *file) {
+    return repeats_existing(file, true);
+}
+
 int rp_new_file_commit(rp_new_file *file, bool overwrite, rp_error *error) {
     int status = RP_OK;
     if (close(file->descriptor) != 0 ||
         (overwrite ? rename : rename_unless_taken)(file->temporary, file->path) != 0) {
-        status = rp_fail_write(file->path, errno, error);
+        int number = errno;
+        status = rp_fail_write(file->path, number, error);
+        if (number == EEXIST && repeats_existing(file, false))
+            status = RP_ERROR_ALREADY_THERE;
+        else if (number == EEXIST)
+            rp_error_set(error, "%s exists, with other content; add --overwrite to replace it", file->path);
         unlink(file->temporary);
     }
     free(file->temporary);

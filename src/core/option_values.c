@@ -129,3 +129,16 @@ int rp_option_duration(const rp_option_row *row, const char *value, int64_t *nan
     *nanoseconds = llround(number * pow(1000, unit));
     return RP_OK;
 }
+
+int rp_option_shard(const char *value, rp_shard *shard, rp_error *error) {
+    enum { MOST = 1000000 };
+    char *rest;
+    int64_t index = strtoll(value, &rest, 10), count = 0;
+    if (rest == value || *rest != '/' || !rp_parse_integer(rest + 1, &count) || index < 0 || index >= count ||
+        count > MOST)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "--shard takes I/N, with I from 0 to N - 1 and N up to %d, such as 0/4; not '%s'",
+                       MOST, value);
+    *shard = (rp_shard){index, count};
+    return RP_OK;
+}

@@ -12,6 +12,7 @@ typedef enum option_kind {
     CHOICE,
     INTEGER,
     DURATION,
+    SHARD,
     CAMERA
 } option_kind;
 
@@ -30,6 +31,7 @@ struct rp_option_row {
 int rp_option_integer(const rp_option_row *row, const char *value, int64_t *number, rp_error *error);
 int rp_option_choice(const rp_option_row *row, const char *value, int *choice, rp_error *error);
 int rp_option_duration(const rp_option_row *row, const char *value, int64_t *nanoseconds, rp_error *error);
+int rp_option_shard(const char *value, rp_shard *shard, rp_error *error);
 
 rp_camera_parser rp_option_bayer, rp_option_bits, rp_option_white, rp_option_shift, rp_option_size,
     rp_option_pixel_format, rp_option_stride, rp_option_fps, rp_option_io, rp_option_hold, rp_option_control;

@@ -52,6 +52,9 @@ static const rp_option_row all_options[] = {
     {INFO("compression", "auto|none|fast|best|deflate|zstd", RUN, "for PNG and TIFF: trades speed for size"),
      CHOICE, FIELD(compression)},
     {INFO("overwrite", NULL, RUN | TOOLS, "replace outputs that exist"), FLAG, FIELD(overwrite)},
+    {INFO("resume", NULL, RUN, "go on where this command stopped; also fine on a first run"), FLAG,
+     FIELD(resume)},
+    {INFO("shard", "I/N", RUN, "do only the I-th of N stretches of the sets, from 0"), SHARD, FIELD(shard)},
     {INFO("report", "FILE", RUN, "write the run's counts as JSON"), TEXT, FIELD(report)},
     {INFO("strict", NULL, RUN, "count incomplete and dropped sets as failures"), FLAG, FIELD(strict)},
     {INFO("record", "DIR", RUN, "keep the live cameras' frames, for `rigpipe run DIR` to replay"), TEXT,
@@ -193,6 +196,9 @@ static int set_option(rp_options *options, const rp_option_row *row, const char 
         return set_text(value, field, error);
     if (row->kind == CHOICE)
         return rp_option_choice(row, value, field, error);
+    if (row->kind == SHARD)
+        return rp_option_shard(value, field, error);
+    options->device_given |= field == &options->device;
     if (row->kind == INTEGER)
         return rp_option_integer(row, value, field, error);
     if (row->kind == DURATION) {

@@ -43,6 +43,10 @@ typedef struct rp_strings {
     int count;
 } rp_strings;
 
+typedef struct rp_shard {
+    int64_t index, count; /* the count is 0 without --shard */
+} rp_shard;
+
 /* Zeroed, it holds the defaults. */
 typedef struct rp_options {
     int backend;     /* an rp_backend_choice */
@@ -51,8 +55,9 @@ typedef struct rp_options {
     int compression; /* an rp_compression */
     int64_t device, threads, frames, quality, memory_mib;
     int64_t tolerance; /* in nanoseconds, if it is given */
-    bool tolerance_given;
-    bool no_fuse, strict, overwrite;
+    bool tolerance_given, device_given;
+    bool no_fuse, strict, overwrite, resume;
+    rp_shard shard;
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
     rp_strings inputs; /* from a configuration file */
     rp_strings darks, flats, flat_darks;

@@ -29,7 +29,7 @@ static bool lacks_member(const rp_engine *engine, const rp_frameset *set) {
 
 /* Tries the changed cameras one by one, to find those that the pipeline does not fit. */
 static rp_plan *plan_what_fits(rp_engine *engine, rp_frameset *set, const rp_frame_ref *refs,
-                               rp_layout *layouts) {
+                               const rp_log *log, rp_layout *layouts) {
     const rp_layout *before = engine->plan->layers[0].layouts;
     memcpy(layouts, before, set->count * sizeof *layouts);
     rp_plan *best = NULL;
@@ -45,25 +45,26 @@ static rp_plan *plan_what_fits(rp_engine *engine, rp_frameset *set, const rp_fra
         } else {
             layouts[camera] = before[camera];
             set->frames[camera].present = false;
-            rp_log_write(engine->request.log, RP_FAILURE, "%s: %s", rp_frame_label(&refs[camera], &label),
-                         why.message);
+            rp_log_write(log, RP_FAILURE, "%s: %s", rp_frame_label(&refs[camera], &label), why.message);
         }
     }
     return best;
 }
 
-static void note_changes(const rp_engine *engine, const rp_frameset *set, const rp_frame_ref *refs) {
+static void note_changes(const rp_engine *engine, const rp_frameset *set, const rp_frame_ref *refs,
+                         const rp_log *log) {
     for (int camera = 0; camera < set->count; camera++) {
         const rp_layout *now = &set->frames[camera].layout;
         rp_error label;
         if (has_changed(engine, set, camera))
-            rp_log_write(engine->request.log, RP_NOTE, "camera %s changes to %s, white %g, at %s",
+            rp_log_write(log, RP_NOTE, "camera %s changes to %s, white %g, at %s",
                          engine->request.names[camera], rp_layout_describe(now).text, now->white,
                          rp_frame_label(&refs[camera], &label));
     }
 }
 
-static int follow_changes(rp_engine *engine, rp_frameset *set, const rp_frame_ref *refs, rp_error *error) {
+static int follow_changes(rp_engine *engine, rp_frameset *set, const rp_frame_ref *refs, const rp_log *log,
+                          rp_error *error) {
     bool any = false;
     for (int camera = 0; camera < set->count; camera++)
         any |= has_changed(engine, set, camera);
@@ -77,11 +78,11 @@ static int follow_changes(rp_engine *engine, rp_frameset *set, const rp_frame_re
                                                       : engine->plan->layers[0].layouts[camera];
     rp_plan *plan;
     if (rp_engine_try_plan(engine, layouts, &plan, error) != RP_OK)
-        plan = plan_what_fits(engine, set, refs, layouts);
+        plan = plan_what_fits(engine, set, refs, log, layouts);
     free(layouts);
     if (!plan)
         return RP_OK;
-    note_changes(engine, set, refs);
+    note_changes(engine, set, refs, log);
     return rp_engine_switch_plan(engine, plan, error);
 }
 
@@ -103,11 +104,11 @@ static void name_incomplete_set(const rp_engine *engine, const rp_frameset *set,
                  skipped ? ", and is skipped: the merge needs all of its cameras" : "");
 }
 
-int rp_admit_set(rp_engine *engine, rp_frameset *set, const rp_frame_ref *refs, bool name_gaps,
-                 rp_counts *counts, rp_error *error) {
+int rp_admit_set(rp_engine *engine, rp_frameset *set, const rp_frame_ref *refs, const rp_log *log,
+                 bool name_gaps, rp_counts *counts, rp_error *error) {
     counts->frames_read += count_present(set);
     if (!lacks_member(engine, set))
-        RP_TRY(follow_changes(engine, set, refs, error));
+        RP_TRY(follow_changes(engine, set, refs, log, error));
     int present = count_present(set);
     for (int camera = 0; camera < set->count; camera++)
         counts->frames_failed += refs[camera].present && !set->frames[camera].present;

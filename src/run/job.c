@@ -2,10 +2,9 @@
  */
 #include "run/job.h"
 
-#include "plan/change.h"
+#include "cuda/driver.h"
 #include "plan/lists.h"
 #include "run/listing_checks.h"
-#include "run/preflight.h"
 #include "run/report.h"
 
 #include <inttypes.h>
@@ -131,8 +130,11 @@ static int check_sequel(rp_job *job, rp_capture *stacks, rp_error *error) {
         free(path);
     }
     free(refs);
-    return status < 0 ? status
-                      : rp_preflight(&leg->sinks, leg->engine.plan, &leg->engine.maps, NULL, stacks, error);
+    rp_scope scope = {{0, 1}, .allows_existing = job->scope.allows_existing};
+    if (status >= 0)
+        status = rp_preflight(&leg->sinks, leg->engine.plan, &leg->engine.maps, NULL, stacks, &scope, error);
+    job->scope.has_existing |= scope.has_existing;
+    return status;
 }
 
 static int prepare_sequel(rp_job *job, rp_error *error) {
@@ -151,6 +153,14 @@ static int prepare_sequel(rp_job *job, rp_error *error) {
                         &job->sequel.ring, error);
 }
 
+static void choose_gpu(rp_options *options, int local_rank) {
+    const rp_driver *driver;
+    rp_error unused; /* opening the back end will say it */
+    if (local_rank && !options->device_given && options->backend != RP_BACKEND_CPU &&
+        rp_driver_load(&driver, &unused) == RP_OK)
+        options->device = local_rank % driver->device_count;
+}
+
 static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
     const rp_options *options = job->options;
     const rp_log *log = &job->context->log;
@@ -162,6 +172,8 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     RP_TRY(divide_pipeline(job, error));
     RP_TRY(open_source(job, inputs, input_count, error));
     introduce_cameras(job->source, log);
+    RP_TRY(rp_job_choose_sets(job, error));
+    choose_gpu(&main->options, job->member.local_rank);
     rp_context_deliver(job->context, RP_OK);
 
     RP_TRY(rp_pool_open((int)options->threads, &job->pool, error));
@@ -170,10 +182,14 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     bool is_timed =
         job->source->ops->live && job->purpose != RP_FOR_CALLER && !rp_script_has_lists(job->pipeline);
     RP_TRY(plan_leg(job, main, job->source, 0, cut(job) || options->preview || is_timed, error));
-    RP_TRY(rp_preflight(&main->sinks, engine->plan, &engine->maps, options->report, job->source, error));
+    bool is_checked = job->member.rank || job->purpose == RP_FOR_TRIAL; /* by the job that it serves */
+    if (!is_checked)
+        RP_TRY(rp_preflight(&main->sinks, engine->plan, &engine->maps, job->report, job->source, &job->scope,
+                            error));
     if (cut(job))
         RP_TRY(prepare_sequel(job, error));
-    RP_TRY(rp_check_listings(job, error));
+    if (!is_checked)
+        RP_TRY(rp_check_listings(job, error));
     if (job->purpose == RP_FOR_CALLER)
         RP_TRY(rp_outlet_open(job->context, cut(job) ? &job->sequel.engine : engine, &job->outlet, error));
     if (job->sequel.ring)
@@ -184,6 +200,7 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
         RP_TRY(rp_viewer_open(options->preview, job->source, engine->plan, log, &job->viewer, error));
     RP_TRY(rp_ring_open(job->source, engine, &main->sinks, &main->listings, &main->ring, error));
     rp_ring_attach(main->ring, job->recorder, job->viewer, job->stacking, cut(job) ? NULL : job->outlet);
+    RP_TRY(rp_job_set_course(job, inputs, input_count, error));
     job->early_allocations = engine->backend->allocations;
     rp_log_write(log, RP_NOTE, "back end %s (%s), %d pass%s a set", engine->backend->name,
                  engine->backend->device, engine->plan->pass_count,
@@ -193,14 +210,15 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     return RP_OK;
 }
 
-int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
-                     int input_count, rp_purpose purpose, rp_job **job) {
+static int open_job(rp_context *context, const rp_options *options, const char *const *inputs,
+                    int input_count, rp_purpose purpose, rp_member member, rp_job **job) {
     *job = calloc(1, sizeof **job);
     if (!*job)
         return rp_fail_memory(&context->error);
     (*job)->context = context;
     (*job)->options = options;
     (*job)->purpose = purpose;
+    (*job)->member = member;
     (*job)->outcome = RP_AGAIN;
     context->open_jobs++;
     int status = prepare(*job, inputs, input_count, &context->error);
@@ -211,19 +229,23 @@ int rp_job_open_with(rp_context *context, const rp_options *options, const char 
     return rp_context_deliver(context, status);
 }
 
-int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job) {
-    return rp_job_open_with(context, &context->options, inputs, input_count, RP_FOR_FILES, job);
+int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
+                     int input_count, rp_purpose purpose, rp_job **job) {
+    return open_job(context, options, inputs, input_count, purpose, (rp_member){0}, job);
 }
 
-int rp_job_change(rp_job *job, const char *stage, const char *settings) {
-    rp_error *error = &job->context->error;
-    rp_script *changed;
-    RP_TRY(
-        rp_script_change(job->changed ? job->changed : &job->main.stages, stage, settings, &changed, error));
-    int status = rp_ring_switch_script(job->main.ring, changed, error);
-    rp_script_free(status == RP_OK ? job->changed : changed);
-    job->changed = status == RP_OK ? changed : job->changed;
-    return rp_context_deliver(job->context, status);
+int rp_team_join(rp_context *context, const char *const *inputs, int input_count, const rp_member *member,
+                 rp_job **job) {
+    *job = NULL;
+    if (member->size < sizeof *member || member->rank < 0 || member->rank >= member->ranks ||
+        member->local_rank < 0)
+        return rp_fail(&context->error, RP_ERROR_INVALID,
+                       "a member needs its size, and a rank from 0 to ranks - 1");
+    return open_job(context, &context->options, inputs, input_count, RP_FOR_FILES, *member, job);
+}
+
+int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job) {
+    return rp_job_open_with(context, &context->options, inputs, input_count, RP_FOR_FILES, job);
 }
 
 static void close_leg(rp_leg *leg) {
@@ -238,6 +260,7 @@ void rp_job_close(rp_job *job) {
     rp_outlet_shut(job->outlet);
     rp_ring_close(job->main.ring);
     rp_ring_close(job->sequel.ring);
+    rp_job_close_course(job);
     rp_outlet_close(job->outlet);
     rp_viewer_close(job->viewer);
     rp_recorder_close(job->recorder);

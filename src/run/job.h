@@ -3,7 +3,13 @@
 #define RP_RUN_JOB_H
 
 #include "run/context.h"
+#include "run/preflight.h"
 #include "run/ring.h"
+
+#include <rigpipe/team.h>
+
+typedef struct rp_ledger rp_ledger;
+typedef struct rp_team rp_team;
 
 /* A stretch of the pipeline, from a source to its sinks. */
 typedef struct rp_leg {
@@ -20,6 +26,7 @@ typedef enum rp_purpose {
     RP_FOR_STACKS, /* it ends with `integrate`, whose images are for a tool; the output only says what to pass
                       over */
     RP_FOR_CALLER, /* its results go to the outlet too */
+    RP_FOR_TRIAL,  /* to compare one set's outputs with those that exist, for a job that has checked all */
 } rp_purpose;
 
 struct rp_job {
@@ -37,6 +44,13 @@ struct rp_job {
     rp_stacking *stacking; /* NULL without `integrate` */
     rp_leg sequel;         /* what follows `integrate` */
 
+    rp_scope scope;
+    rp_course course;  /* of the main leg, unless its input is live or it serves a tool */
+    rp_ledger *ledger; /* NULL without a course, and for a team's helpers */
+    rp_member member;  /* zeroed outside a team */
+    rp_team *team;
+    char *report; /* its path, or NULL */
+
     int64_t passed_over; /* files and folders taken for our own output */
     rp_error first_passed_over;
     int64_t early_allocations;
@@ -48,5 +62,16 @@ struct rp_job {
 /* As rp_job_open, with options that outlive the job. */
 int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
                      int input_count, rp_purpose purpose, rp_job **job);
+
+/* job_course.c, in the order of a job's life. */
+int rp_job_choose_sets(rp_job *job, rp_error *error); /* once the source is open */
+bool rp_job_streams(const rp_job *job);               /* to standard output */
+int rp_job_set_course(rp_job *job, const char *const *inputs, int input_count, rp_error *error);
+void rp_job_allow_replacing(rp_job *job, bool allowed);
+void rp_job_begin(rp_job *job); /* may be repeated; a failure is the ring's */
+int rp_job_allow_change(rp_job *job, rp_error *error);
+int rp_job_finish_lists(rp_job *job, bool is_whole, rp_error *error);
+void rp_job_settle_state(rp_job *job, bool is_finished);
+void rp_job_close_course(rp_job *job);
 
 #endif

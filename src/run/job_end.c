@@ -1,7 +1,10 @@
 /* The public calls that run a job to its end, and its summing up. */
 #include "core/file.h"
-#include "run/job.h"
+#include "core/system.h"
+#include "plan/change.h"
+#include "run/ledger.h"
 #include "run/report.h"
+#include "run/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,7 +58,14 @@ static int write_report(const rp_job *job, const char *path, const char *failure
                             rp_ring_slot_count(job->main.ring),
                             job->main.engine.backend->allocations - job->early_allocations,
                             failure,
-                            rp_ring_tally(job->main.ring)};
+                            rp_ring_tally(job->main.ring),
+                            job->member.ranks,
+                            job->team ? rp_team_sets(job->team) : NULL,
+                            job->team ? rp_team_launches(job->team) : 0};
+    const rp_shard *shard = &job->options->shard;
+    if (shard->count && rp_is_report_of_other_shard(path, shard))
+        rp_log_write(&job->context->log, RP_WARNING,
+                     "%s was another shard's report; put {shard} in its name to keep them all", path);
     rp_text json = {0};
     rp_report_json(&report, &json);
     int status = json.failed ? rp_fail_memory(error) : rp_write_file(path, json.data, json.length, error);
@@ -75,6 +85,14 @@ static int keep_first(rp_job *job, int first, int later, const rp_error *later_e
     return later;
 }
 
+/* For a leg without a course, whose sets do not each bring their count. */
+static int count_clipped(rp_job *job, rp_leg *leg, rp_error *error) {
+    int64_t own = 0;
+    int status = rp_engine_count_clipped(&leg->engine, &own, error);
+    job->final_counts.samples_clipped += own;
+    return status;
+}
+
 /* Makes the integrated images, takes them through the rest of the pipeline, and adds that to the counts. */
 static int run_sequel(rp_job *job, rp_error *error) {
     rp_counts *counts = &job->final_counts;
@@ -85,57 +103,71 @@ static int run_sequel(rp_job *job, rp_error *error) {
     while ((status = rp_ring_wait(job->sequel.ring, 1, error)) == RP_AGAIN)
         continue;
     rp_counts own = rp_ring_counts(job->sequel.ring);
-    counts->frames_written += own.frames_written;
-    counts->frames_failed += own.frames_failed;
-    counts->records_lost += own.records_lost;
+    rp_counts_add(counts, &(rp_counts){.frames_written = own.frames_written,
+                                       .frames_failed = own.frames_failed,
+                                       .records_lost = own.records_lost,
+                                       .seconds_transfer = own.seconds_transfer,
+                                       .seconds_compute = own.seconds_compute,
+                                       .seconds_writing = own.seconds_writing});
     if (status == RP_END)
         RP_TRY(rp_listings_finish(&job->sequel.listings, error));
     if (status == RP_ERROR_INCOMPLETE || (status == RP_END && own.frames_skipped))
         return rp_fail(error, RP_ERROR_INCOMPLETE, "integrate: too few frames arrived to give a result");
-    return status < 0 ? status
-                      : rp_engine_count_clipped(&job->sequel.engine, &counts->samples_clipped, error);
-}
-
-static int count_clipped(rp_job *job, rp_error *error) {
-    int64_t own = 0;
-    int status = rp_engine_count_clipped(&job->main.engine, &own, error);
-    job->final_counts.samples_clipped += own;
-    return status;
+    return status < 0 ? status : count_clipped(job, &job->sequel, error);
 }
 
 static int conclude(rp_job *job, int ending) {
     rp_counts *counts = &job->final_counts;
     rp_error later;
     *counts = rp_ring_counts(job->main.ring);
+    if (job->member.rank) {
+        rp_team_leave(job->team, ending, &job->error);
+        return RP_END;
+    }
     int outcome = RP_OK;
     if (job->stacking && (ending == RP_END || ending == RP_ERROR_INCOMPLETE))
         outcome = run_sequel(job, &later);
+    bool is_finished = ending == RP_END && (outcome == RP_OK || outcome == RP_ERROR_INCOMPLETE);
     outcome = keep_first(job, judge(job, ending, &job->error), outcome, &later);
     /* Files can be measured again, but what live cameras saw cannot. */
-    if (ending == RP_END || ending == RP_ERROR_INCOMPLETE || (counts->live && counts->sets))
-        outcome = keep_first(job, outcome, rp_listings_finish(&job->main.listings, &later), &later);
+    if (ending == RP_END || ending == RP_ERROR_INCOMPLETE || (counts->live && counts->sets)) {
+        int status = rp_job_finish_lists(job, ending == RP_END, &later);
+        is_finished &= status == RP_OK;
+        outcome = keep_first(job, outcome, status, &later);
+    }
+    rp_job_settle_state(job, is_finished);
     outcome = keep_first(job, outcome, rp_recorder_finish(job->recorder, &later), &later);
-    if (ending != RP_ERROR_DEVICE)
-        outcome = keep_first(job, outcome, count_clipped(job, &later), &later);
+    if (ending != RP_ERROR_DEVICE && !job->course.take_run)
+        outcome = keep_first(job, outcome, count_clipped(job, &job->main, &later), &later);
     if (counts->samples_clipped && (job->outlet || job->main.sinks.count + job->sequel.sinks.count))
         rp_log_write(&job->context->log, RP_WARNING,
                      "%" PRId64 " sample%s clipped to the output's range; a depth of f32 keeps them",
                      counts->samples_clipped, counts->samples_clipped == 1 ? " was" : "s were");
     if (counts->live)
         rp_report_live(rp_ring_tally(job->main.ring), job->source, &job->context->log);
-    const char *report = job->options->report;
+    const char *report = job->report;
     if (report)
         outcome = keep_first(
             job, outcome, write_report(job, report, outcome < 0 ? job->error.message : NULL, &later), &later);
     return outcome;
 }
 
+static int await_end(rp_job *job, int milliseconds) {
+    int64_t deadline = rp_now_ns() + milliseconds * RP_MILLISECOND;
+    int ending = rp_ring_wait(job->main.ring, milliseconds / 1000.0, &job->error);
+    if (ending == RP_AGAIN || !job->team || !rp_team_has_helpers(job->team))
+        return ending;
+    rp_sleep_until(deadline);
+    return RP_AGAIN;
+}
+
 int rp_job_wait(rp_job *job, int milliseconds) {
     /* In slices, so that messages arrive while it runs. */
     enum { SLICE = 100 };
+    rp_job_begin(job);
     for (int left = milliseconds; job->outcome == RP_AGAIN; left -= left < 0 ? 0 : SLICE) {
         bool last = left >= 0 && left <= SLICE;
-        int ending = rp_ring_wait(job->main.ring, (last ? left : SLICE) / 1000.0, &job->error);
+        int ending = await_end(job, last ? left : SLICE);
         job->outcome = ending == RP_AGAIN ? RP_AGAIN : conclude(job, ending);
         rp_viewer_update(job->viewer, rp_ring_tally(job->main.ring), ending != RP_AGAIN);
         rp_context_deliver(job->context, RP_OK);
@@ -145,6 +177,21 @@ int rp_job_wait(rp_job *job, int milliseconds) {
     if (job->outcome < 0)
         job->context->error = job->error;
     return job->outcome;
+}
+
+int rp_job_change(rp_job *job, const char *stage, const char *settings) {
+    rp_error *error = &job->context->error;
+    rp_script *changed;
+    RP_TRY(rp_job_allow_change(job, error));
+    RP_TRY(
+        rp_script_change(job->changed ? job->changed : &job->main.stages, stage, settings, &changed, error));
+    int status = rp_ring_switch_script(job->main.ring, changed, error);
+    rp_script_free(status == RP_OK ? job->changed : changed);
+    job->changed = status == RP_OK ? changed : job->changed;
+    /* No command could go on from here. */
+    if (status == RP_OK && job->ledger)
+        rp_ledger_discard(job->ledger);
+    return rp_context_deliver(job->context, status);
 }
 
 void rp_job_stop(rp_job *job) {

@@ -27,14 +27,14 @@ static bool is_read_by_a_stage(const rp_script *script, const char *resolved) {
     return false;
 }
 
-static int check_file(const rp_job *job, const rp_listing_file *file, rp_error *error) {
+static int check_file(rp_job *job, const rp_listing_file *file, rp_error *error) {
     const rp_options *options = job->options;
     if (!file->resolved && options->output && strcmp(options->output, "-") == 0)
         return rp_fail(error, RP_ERROR_INVALID,
                        "the images and a list would share standard output; give the list a file");
     if (!file->resolved)
         return RP_OK;
-    if (leads_to(options->report, file->resolved) || leads_to(options->output, file->resolved))
+    if (leads_to(job->report, file->resolved) || leads_to(options->output, file->resolved))
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s is the report or the output too; give the list a file of its own", file->path);
     RP_TRY(rp_refuse_replacing(file->path, job->source, &job->main.engine.maps, error));
@@ -44,13 +44,15 @@ static int check_file(const rp_job *job, const rp_listing_file *file, rp_error *
     if (is_read_by_a_stage(job->pipeline, file->resolved))
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s is an input, and a list would replace it; write somewhere else", file->path);
-    return options->overwrite
+    job->scope.has_existing = true;
+    return options->overwrite || job->scope.allows_existing
                ? RP_OK
                : rp_fail(error, RP_ERROR_INVALID,
-                         "%s exists already; add --overwrite, or write somewhere else", file->path);
+                         "%s exists already; add --resume or --overwrite, or write somewhere else",
+                         file->path);
 }
 
-int rp_check_listings(const rp_job *job, rp_error *error) {
+int rp_check_listings(rp_job *job, rp_error *error) {
     const rp_listings *main = &job->main.listings, *sequel = &job->sequel.listings;
     for (int i = 0; i < main->file_count; i++)
         RP_TRY(check_file(job, &main->files[i], error));

@@ -5,6 +5,6 @@
 #include "run/job.h"
 
 /* Once all of the job's legs are planned. */
-int rp_check_listings(const rp_job *job, rp_error *error);
+int rp_check_listings(rp_job *job, rp_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "core/path.h"
 #include "formats/csv.h"
 #include "plan/lists.h"
+#include "run/shard.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +23,11 @@ int rp_refuse_sharing(const rp_listing_file *a, const rp_listing_file *b, rp_err
 static int find_or_add_file(rp_listings *listings, const char *pattern, rp_listing *listing,
                             rp_error *error) {
     rp_listing_file *added = &listings->files[listings->file_count++];
-    *added = (rp_listing_file){.path = rp_path_expand(pattern, &(rp_path_fields){.camera = listing->camera}),
+    char *own = rp_shard_path(listings->options, pattern, strcmp(pattern, "-") != 0);
+    *added = (rp_listing_file){.path = own ? rp_path_expand(own, &(rp_path_fields){.camera = listing->camera})
+                                           : NULL,
                                .layer = listing->layer};
+    free(own);
     if (!added->path)
         return rp_fail_memory(error);
     if (strstr(pattern, "{frame}") || strstr(pattern, "{name}") || rp_is_image_path(pattern))
@@ -80,7 +84,8 @@ int rp_listings_connect(rp_listings *listings, const rp_plan_request *request, c
     *listings = (rp_listings){.forms = calloc(plan->layer_count, sizeof *listings->forms),
                               .all = calloc(most, sizeof *listings->all),
                               .files = calloc(most, sizeof *listings->files),
-                              .overwrite = request->options->overwrite};
+                              .overwrite = request->options->overwrite,
+                              .options = request->options};
     if (!listings->forms || !listings->all || !listings->files)
         return rp_fail_memory(error);
     for (int i = 0; i < plan->layer_count; i++) {
@@ -124,11 +129,11 @@ void rp_listing_render(const rp_listings *listings, const rp_listing *listing, c
                     rp_settle_list(&layers[listing->layer], listing->index, form), &form->columns);
 }
 
-static int put(const rp_listing_file *file, const rp_text *text, rp_error *error) {
-    if (text->failed)
+static int put(const rp_listing_file *file, rp_bytes text, rp_error *error) {
+    if (text.failed)
         return rp_fail_memory(error);
-    return file->resolved ? rp_write_all(file->file.descriptor, file->path, text->data, text->length, error)
-                          : rp_write_all(STDOUT_FILENO, "standard output", text->data, text->length, error);
+    return file->resolved ? rp_write_all(file->file.descriptor, file->path, text.at, text.size, error)
+                          : rp_write_all(STDOUT_FILENO, "standard output", text.at, text.size, error);
 }
 
 static int begin(const rp_listings *listings, rp_listing_file *file, rp_error *error) {
@@ -139,13 +144,13 @@ static int begin(const rp_listings *listings, rp_listing_file *file, rp_error *e
     file->begun = true;
     rp_text header = {0};
     rp_csv_add_header(&header, &listings->forms[file->layer].columns);
-    int status = put(file, &header, error);
+    int status = put(file, rp_bytes_of(&header), error);
     free(header.data);
     return status;
 }
 
-int rp_listing_write(rp_listings *listings, const rp_listing *listing, const rp_text *rows, rp_error *error) {
-    rp_listing_file *file = &listings->files[listing->file];
+int rp_listing_write(rp_listings *listings, int file_index, rp_bytes rows, rp_error *error) {
+    rp_listing_file *file = &listings->files[file_index];
     int status = begin(listings, file, error);
     if (status == RP_OK)
         status = put(file, rows, error);
@@ -164,6 +169,12 @@ int64_t rp_listing_check(const rp_listings *listings, rp_listing *listing, const
     return lost;
 }
 
+void rp_listings_tidy(const rp_listings *listings) {
+    for (int i = 0; i < listings->file_count; i++)
+        if (listings->files[i].resolved)
+            rp_remove_fragments(listings->files[i].path);
+}
+
 int rp_listings_finish(rp_listings *listings, rp_error *error) {
     for (int i = 0; i < listings->file_count; i++) {
         rp_listing_file *file = &listings->files[i];
@@ -171,8 +182,12 @@ int rp_listings_finish(rp_listings *listings, rp_error *error) {
             continue;
         RP_TRY(begin(listings, file, error));
         file->begun = false;
-        if (file->resolved)
-            RP_TRY(rp_new_file_commit(&file->file, listings->overwrite, error));
+        if (!file->resolved)
+            continue;
+        bool replaces =
+            listings->overwrite || (listings->options->resume && rp_new_file_extends(&file->file));
+        int status = rp_new_file_commit(&file->file, replaces, error);
+        RP_TRY(status == RP_ERROR_ALREADY_THERE ? RP_OK : status);
     }
     return RP_OK;
 }

@@ -5,6 +5,7 @@
 #include "capture/source.h"
 #include "core/file.h"
 #include "plan/plan.h"
+#include "run/packing.h"
 
 typedef struct rp_listing_file {
     char *path, *resolved; /* the second is NULL for standard output */
@@ -30,6 +31,7 @@ typedef struct rp_listings {
     rp_listing_file *files;
     int file_count;
     bool overwrite;
+    const rp_options *options;
 } rp_listings;
 
 /* Makes no file yet. If `need_files`, refuses a list that would go nowhere. */
@@ -44,10 +46,12 @@ void rp_listings_free(rp_listings *listings);
 void rp_listing_render(const rp_listings *listings, const rp_listing *listing, const rp_frameset *layers,
                        const rp_frame_ref *refs, rp_text *rows);
 /* In the order of the sets and of the listings. */
-int rp_listing_write(rp_listings *listings, const rp_listing *listing, const rp_text *rows, rp_error *error);
+int rp_listing_write(rp_listings *listings, int file_index, rp_bytes rows, rp_error *error);
 /* How many records did not fit. Names the loss: in each frame, or for `live` input now and then. */
 int64_t rp_listing_check(const rp_listings *listings, rp_listing *listing, const rp_frameset *layers,
                          const rp_frame_ref *refs, bool live, const rp_log *log);
+/* Removes what killed runs left of the files. */
+void rp_listings_tidy(const rp_listings *listings);
 /* Gives the files their names. */
 int rp_listings_finish(rp_listings *listings, rp_error *error);
 

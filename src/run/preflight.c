@@ -20,6 +20,7 @@ typedef struct preflight {
     rp_capture *source;
     rp_frame_ref *refs;
     rp_error *error;
+    rp_scope *scope;
     number_list paths;    /* the hashes of all outputs' paths */
     number_list replaced; /* the identities of the files that are there already */
     uint64_t suspect;     /* a hash that came up twice */
@@ -122,10 +123,23 @@ static int check_place(preflight *state, const char *path, bool check_rights) {
     return check_rights ? rp_check_folder_of(path, state->error) : RP_OK;
 }
 
+static bool is_in_scope(const preflight *state) {
+    return state->set >= state->scope->sets.first && state->set < state->scope->sets.end;
+}
+
 static int note_output(preflight *state, const rp_sink *sink, const char *path) {
     (void)sink;
     add_number(&state->paths, rp_hash(RP_HASH_START, path, strlen(path)));
-    return check_place(state, path, state->set == 0);
+    if (!is_in_scope(state))
+        return RP_OK;
+    rp_scope *scope = state->scope;
+    size_t before = state->replaced.length;
+    RP_TRY(check_place(state, path, state->set == scope->sets.first));
+    if (state->replaced.length > before && !scope->has_taken_set) {
+        scope->has_existing = scope->has_taken_set = true;
+        scope->first_taken = state->set;
+    }
+    return RP_OK;
 }
 
 static int note_outputs(preflight *state) {
@@ -184,10 +198,11 @@ static int check_inputs(preflight *state) {
 static int refuse_existing(preflight *state, const rp_sink *sink, const char *path) {
     (void)sink;
     struct stat file;
-    if (lstat(path, &file) != 0)
+    if (!is_in_scope(state) || lstat(path, &file) != 0)
         return RP_OK;
     return rp_fail(state->error, RP_ERROR_INVALID,
-                   "%s exists already; add --overwrite, or write somewhere else", path);
+                   "%s exists already; add %s--overwrite, or write somewhere else", path,
+                   state->source->ops->live ? "" : "--resume or ");
 }
 
 static int refuse_any_existing(preflight *state) {
@@ -208,21 +223,22 @@ static int check_all(preflight *state, const rp_maps *maps, const char *report) 
                        report);
     if (report)
         RP_TRY(check_place(state, report, true));
-    size_t without_outputs = state->replaced.length;
     if (state->sinks->count)
         RP_TRY(walk_sets(state, note_outputs));
     if (state->paths.failed || state->replaced.failed)
         return rp_fail_memory(state->error);
     RP_TRY(check_names_differ(state));
     RP_TRY(check_all_inputs(state, maps));
-    bool refused = state->replaced.length > without_outputs && !state->sinks->write_options.overwrite;
+    bool refused = state->scope->has_taken_set && !state->scope->allows_existing &&
+                   !state->sinks->write_options.overwrite;
     return refused ? walk_sets(state, refuse_any_existing) : RP_OK;
 }
 
 int rp_preflight(const rp_sinks *sinks, const rp_plan *plan, const rp_maps *maps, const char *report,
-                 rp_capture *source, rp_error *error) {
-    preflight state = {sinks, plan, source, calloc(source->camera_count, sizeof(rp_frame_ref)),
-                       .error = error};
+                 rp_capture *source, rp_scope *scope, rp_error *error) {
+    preflight state = {sinks,          plan,
+                       source,         calloc(source->camera_count, sizeof(rp_frame_ref)),
+                       .error = error, .scope = scope};
     int status = state.refs ? check_all(&state, maps, report) : rp_fail_memory(error);
     free(state.refs);
     free(state.paths.data);

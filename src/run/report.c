@@ -112,6 +112,40 @@ static json_t *describe_latency(const rp_latency *latency, rp_text *text) {
     return object(members, RP_COUNT(members), text);
 }
 
+static json_t *describe_time(const rp_counts *counts, rp_text *text) {
+    const member members[] = {
+        {"reading", json_real(counts->seconds_reading)},
+        {"transfer", json_real(counts->seconds_transfer)},
+        {"compute", json_real(counts->seconds_compute)},
+        {"writing", json_real(counts->seconds_writing)},
+    };
+    return object(members, RP_COUNT(members), text);
+}
+
+static json_t *describe_ranks(const rp_run_report *report, rp_text *text) {
+    int64_t own = report->counts.sets - report->counts.sets_resumed;
+    for (int rank = 1; rank < report->ranks; rank++)
+        own -= report->helpers_sets[rank];
+    json_t *sets = json_array();
+    for (int rank = 0; rank == 0 || rank < report->ranks; rank++)
+        text->failed |=
+            json_array_append_new(sets, json_integer(rank ? report->helpers_sets[rank] : own)) != 0;
+    return sets;
+}
+
+static json_t *describe_shard(const rp_shard *shard) {
+    return shard->count ? json_sprintf("%" PRId64 "/%" PRId64, shard->index, shard->count) : json_null();
+}
+
+bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {
+    json_t *report = json_load_file(path, 0, NULL), *name = describe_shard(own);
+    const json_t *found = json_object_get(report, "shard");
+    bool is_other = json_is_string(found) && !json_equal(found, name);
+    json_decref(name);
+    json_decref(report);
+    return is_other;
+}
+
 void rp_report_json(const rp_run_report *report, rp_text *text) {
     const rp_engine *engine = report->engine;
     const rp_counts *counts = &report->counts;
@@ -128,6 +162,9 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"transfer", string(engine->transfer == RP_MAPPED ? "mapped" : "copy")},
         {"cameras", cameras},
         {"sets", json_integer(counts->sets)},
+        {"sets_resumed", json_integer(counts->sets_resumed)},
+        {"sets_by_rank", describe_ranks(report, text)},
+        {"shard", describe_shard(&engine->request.options->shard)},
         {"incomplete_sets", json_integer(counts->incomplete_sets)},
         {"sets_dropped", json_integer(counts->sets_dropped)},
         {"frames_read", json_integer(counts->frames_read)},
@@ -139,10 +176,11 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"records_lost", json_integer(counts->records_lost)},
         {"passes", json_integer(engine->plan->pass_count)},
         {"launches_per_set", json_integer(engine->plan->pass_count)},
-        {"launches", json_integer(engine->launches)},
+        {"launches", json_integer(engine->launches + report->helpers_launches)},
         {"ring_sets", json_integer(report->ring_sets)},
         {"allocations_after_start", json_integer(report->late_allocations)},
         {"seconds", json_real(counts->seconds)},
+        {"seconds_spent", describe_time(counts, text)},
         {"per_camera", accounts},
         {"latency_ms", describe_latency(rp_tally_latency(report->tally), text)},
         {"error", report->error ? string(report->error) : json_null()},
@@ -196,6 +234,11 @@ int rp_need_json(const char *option, rp_error *error) {
 void rp_report_json(const rp_run_report *report, rp_text *text) {
     (void)report;
     text->failed = true;
+}
+
+bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {
+    (void)path, (void)own;
+    return false;
 }
 
 void rp_survey_json(const rp_survey *survey, rp_text *text) {

@@ -14,6 +14,9 @@ typedef struct rp_run_report {
     int64_t late_allocations; /* after start-up */
     const char *error;        /* NULL if all was done */
     rp_tally *tally;
+    int ranks;                   /* 0 outside a team */
+    const int64_t *helpers_sets; /* by rank */
+    int64_t helpers_launches;
 } rp_run_report;
 
 typedef struct rp_camera_survey {
@@ -34,6 +37,7 @@ void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log
 /* Refuses `option` in a build without Jansson. */
 int rp_need_json(const char *option, rp_error *error);
 void rp_report_json(const rp_run_report *report, rp_text *text);
+bool rp_is_report_of_other_shard(const char *path, const rp_shard *own);
 void rp_survey_json(const rp_survey *survey, rp_text *text);
 
 #endif

@@ -34,7 +34,7 @@ void rp_ring_hand_to_pool(flight *held, chore *work, int index, void (*run)(rp_t
     pthread_mutex_lock(&held->ring->lock);
     held->holds++;
     pthread_mutex_unlock(&held->ring->lock);
-    *work = (chore){{run, NULL}, held, index, false};
+    *work = (chore){{run, NULL}, held, .index = index};
     rp_pool_submit(held->ring->engine->request.pool, &work->task);
 }
 
@@ -115,7 +115,8 @@ int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error) {
         *error = ring->error;
         return ring->status;
     }
-    return ring->end < ring->source->set_count && !ring->source->ops->live ? RP_ERROR_INCOMPLETE : RP_END;
+    rp_counts counts = rp_tally_counts(ring->tally);
+    return counts.sets < counts.sets_expected && !counts.live ? RP_ERROR_INCOMPLETE : RP_END;
 }
 
 void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
@@ -126,8 +127,20 @@ void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_
     ring->viewer = viewer;
 }
 
+int rp_ring_steer(rp_ring *ring, rp_course *course, int64_t sets, rp_error *error) {
+    ring->course = course;
+    rp_tally_expect(ring->tally, sets);
+    for (int i = 0; i < ring->count; i++)
+        RP_TRY(rp_clip_meter_init(&ring->flights[i].clipped, ring->engine->backend, error));
+    return RP_OK;
+}
+
 void rp_ring_stop(rp_ring *ring) {
     ring->stopping = true;
+}
+
+bool rp_ring_is_stopping(const rp_ring *ring) {
+    return ring->stopping;
 }
 
 int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error) {
@@ -166,7 +179,9 @@ static int add_flights(rp_ring *ring, rp_error *error) {
         added->refs = calloc(cameras, sizeof *added->refs);
         added->chores = calloc(cameras + ring->sinks->count + ring->listings->count, sizeof *added->chores);
         added->rows = calloc(ring->listings->count + 1, sizeof *added->rows);
-        if (!added->refs || !added->chores || !added->rows)
+        added->receipt =
+            (rp_receipt){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
+        if (!added->refs || !added->chores || !added->rows || !added->receipt.frames)
             return rp_fail_memory(error);
         RP_TRY(rp_slot_init(&added->slot, ring->engine, error));
     }
@@ -207,10 +222,14 @@ void rp_ring_close(rp_ring *ring) {
         for (int listing = 0; ring->flights[i].rows && listing < ring->listings->count; listing++)
             free(ring->flights[i].rows[listing].data);
         free(ring->flights[i].rows);
+        rp_clip_meter_release(&ring->flights[i].clipped, ring->engine->backend);
+        free(ring->flights[i].receipt.frames);
         free(ring->flights[i].refs);
         free(ring->flights[i].chores);
     }
     rp_tally_free(ring->tally);
+    free(ring->images.data);
+    free(ring->rows.data);
     free(ring->flights);
     free(ring);
 }

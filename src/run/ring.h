@@ -3,6 +3,7 @@
 #ifndef RP_RUN_RING_H
 #define RP_RUN_RING_H
 
+#include "run/course.h"
 #include "run/engine.h"
 #include "run/listings.h"
 #include "run/outlet.h"
@@ -21,6 +22,8 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
 /* Before the flow starts. Each may be NULL, and must outlive the ring. */
 void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
                     rp_outlet *outlet);
+/* Before the flow starts, for files. The course must outlive the ring, and the whole job has `sets`. */
+int rp_ring_steer(rp_ring *ring, rp_course *course, int64_t sets, rp_error *error);
 /* Stops, and waits for the sets in flight. NULL is allowed. */
 void rp_ring_close(rp_ring *ring);
 
@@ -29,6 +32,9 @@ void rp_ring_close(rp_ring *ring);
 int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error);
 /* Takes no more sets from the source. Safe in a signal handler. */
 void rp_ring_stop(rp_ring *ring);
+bool rp_ring_is_stopping(const rp_ring *ring);
+/* After the first failure the sets in flight still go round, but nothing is done to them. */
+void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
 
 /* As rp_engine_switch_script, between two sets. */
 int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error);

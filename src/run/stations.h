@@ -1,7 +1,9 @@
-/* Private to ring.c, which moves the slots from station to station, and stations.c, which works on them. */
+/* Private to ring.c, which moves the slots from station to station, stations.c, which works on them, and
+ * ring_books.c, which counts. */
 #ifndef RP_RUN_STATIONS_H
 #define RP_RUN_STATIONS_H
 
+#include "run/clip_meter.h"
 #include "run/ring.h"
 #include "run/slot.h"
 
@@ -16,6 +18,8 @@ typedef struct chore {
     flight *flight;
     int index; /* of the camera to load, the sink to write, the camera to record or the listing to render */
     bool refused;
+    const char *extension; /* of the file that it wrote, if a receipt is wanted; */
+    int64_t size;          /* and its size */
 } chore;
 
 /* A slot, with the set that is in it. */
@@ -26,6 +30,9 @@ struct flight {
     chore *chores; /* one for each sink, camera and listing */
     rp_text *rows; /* by listing */
     bool submitted;
+    bool is_lead_in;       /* it only gives the stages their history, and counts for nothing */
+    rp_clip_meter clipped; /* on a course */
+    rp_receipt receipt;    /* chores add to it under the ring's lock */
     /* Under the ring's lock. The slot moves on when nothing holds it any more. */
     station at;
     int holds;
@@ -47,6 +54,7 @@ struct rp_ring {
     rp_viewer *viewer;
     rp_stacking *stacking;
     rp_tally *tally;
+    rp_course *course; /* NULL if it takes every set, and nobody wants receipts */
     flight *flights;
     int count;
     attendant attendants[STATION_COUNT];
@@ -55,6 +63,8 @@ struct rp_ring {
     atomic_bool stopping, failed;
     int64_t interval, next_due; /* the feeder's, for files */
     int64_t incomplete_sets;    /* the submitter's */
+    int64_t clipped;            /* the collector's */
+    rp_text images, rows;       /* the retirer's, for a receipt */
     atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
 
     pthread_mutex_t plan_lock; /* for whoever uses or changes the engine's plan */
@@ -71,8 +81,24 @@ struct rp_ring {
  */
 int rp_station_work(flight *held, station at, rp_error *error);
 
-/* After the first failure the sets in flight still go round, but nothing is done to them. */
-void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
+/* Adds to the set's counts. */
+void rp_ring_count(flight *held, rp_counts more);
+/* The last thing that is done to a set: it goes into the tally, and its receipt to the course. */
+int rp_ring_sign_off(flight *held, rp_error *error);
+
+static inline bool rp_has_image(const flight *held, const rp_sink *sink, bool streamed) {
+    return held->submitted && (sink->destination->kind == RP_TO_STREAM) == streamed &&
+           held->slot.layers[sink->layer].frames[sink->index].present;
+}
+
+static inline bool rp_has_list(const flight *held, const rp_listing *listing) {
+    return held->submitted && held->slot.layers[listing->layer].frames[listing->index].present;
+}
+
+static inline bool rp_wants_receipts(const rp_ring *ring) {
+    return ring->course && ring->course->hand_in;
+}
+
 /* The chore holds the slot at its station, until `run` lets go of it. */
 void rp_ring_hand_to_pool(flight *held, chore *work, int index, void (*run)(rp_task *));
 void rp_ring_let_go(flight *held);

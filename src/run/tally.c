@@ -29,15 +29,22 @@ void rp_tally_free(rp_tally *tally) {
     free(tally);
 }
 
-void rp_tally_add(rp_tally *tally, rp_counts more) {
-    pthread_mutex_lock(&tally->lock);
-    tally->counts.incomplete_sets += more.incomplete_sets;
-    tally->counts.frames_read += more.frames_read;
-    tally->counts.frames_written += more.frames_written;
-    tally->counts.frames_failed += more.frames_failed;
-    tally->counts.frames_skipped += more.frames_skipped;
-    tally->counts.records_lost += more.records_lost;
-    pthread_mutex_unlock(&tally->lock);
+void rp_tally_expect(rp_tally *tally, int64_t sets) {
+    tally->counts.sets_expected = sets;
+}
+
+void rp_counts_add(rp_counts *sum, const rp_counts *more) {
+    sum->incomplete_sets += more->incomplete_sets;
+    sum->frames_read += more->frames_read;
+    sum->frames_written += more->frames_written;
+    sum->frames_failed += more->frames_failed;
+    sum->frames_skipped += more->frames_skipped;
+    sum->records_lost += more->records_lost;
+    sum->samples_clipped += more->samples_clipped;
+    sum->seconds_reading += more->seconds_reading;
+    sum->seconds_transfer += more->seconds_transfer;
+    sum->seconds_compute += more->seconds_compute;
+    sum->seconds_writing += more->seconds_writing;
 }
 
 void rp_tally_result(rp_tally *tally, const rp_frame_ref *refs) {
@@ -54,7 +61,8 @@ static void note_skew(rp_camera_tally *camera, int64_t skew) {
     camera->timed++;
     camera->skew = skew;
     camera->skew_sum += (double)skew;
-    if (imaxabs(skew) > imaxabs(camera->largest_skew))
+    /* A tie goes to the positive one, in whichever order the sets come. */
+    if (imaxabs(skew) > imaxabs(camera->largest_skew) || (skew > 0 && skew == -camera->largest_skew))
         camera->largest_skew = skew;
 }
 
@@ -66,22 +74,30 @@ static int64_t *choose_fate(rp_account *account, bool loaded, rp_set_fate fate) 
     return fate == RP_SET_SKIPPED ? &account->unmatched : &account->written;
 }
 
-void rp_tally_set(rp_tally *tally, const rp_frame_ref *refs, const rp_frameset *frames, rp_set_fate fate) {
+void rp_tally_receipt(rp_tally *tally, const rp_receipt *receipt, bool is_resumed) {
+    rp_set_fate fate = receipt->fate;
+    rp_counts counts = receipt->counts;
+    if (is_resumed)
+        counts.seconds_reading = counts.seconds_transfer = counts.seconds_compute = counts.seconds_writing =
+            0;
     bool whole = true;
-    for (int i = 0; i < frames->count; i++)
-        whole &= frames->frames[i].present;
+    for (int i = 0; i < receipt->camera_count; i++)
+        whole &= (receipt->frames[i].flags & RP_FRAME_SERVED) != 0;
     pthread_mutex_lock(&tally->lock);
+    rp_counts_add(&tally->counts, &counts);
     tally->counts.sets += fate != RP_SET_ABANDONED;
-    for (int i = 0; i < frames->count; i++) {
+    tally->counts.sets_resumed += is_resumed;
+    for (int i = 0; i < receipt->camera_count; i++) {
         rp_camera_tally *camera = &tally->cameras[i];
-        if (!refs[i].present)
+        unsigned flags = receipt->frames[i].flags;
+        if (!(flags & RP_FRAME_EXPECTED))
             continue;
-        if (refs[i].timed)
-            note_skew(camera, refs[i].skew);
-        camera->repeats += refs[i].repeat;
-        if (refs[i].repeat)
+        if (flags & RP_FRAME_TIMED)
+            note_skew(camera, receipt->frames[i].skew);
+        camera->repeats += (flags & RP_FRAME_REPEAT) != 0;
+        if (flags & RP_FRAME_REPEAT)
             continue;
-        int64_t *count = choose_fate(&camera->account, frames->frames[i].present, fate);
+        int64_t *count = choose_fate(&camera->account, flags & RP_FRAME_SERVED, fate);
         ++*count;
         camera->account.frames += !tally->source->ops->live;
         tally->counts.frames_dropped += tally->source->ops->live && fate == RP_SET_ABANDONED;

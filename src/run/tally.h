@@ -5,6 +5,7 @@
 
 #include "capture/source.h"
 #include "run/latency.h"
+#include "run/receipt.h"
 
 typedef struct rp_tally rp_tally;
 
@@ -16,20 +17,17 @@ typedef struct rp_camera_tally {
     double skew_sum;
 } rp_camera_tally;
 
-typedef enum rp_set_fate {
-    RP_SET_WRITTEN,
-    RP_SET_SKIPPED,   /* a merge lacked a camera, or no frame was left */
-    RP_SET_ABANDONED, /* the run had failed */
-} rp_set_fate;
-
 rp_tally *rp_tally_new(rp_capture *source); /* NULL if memory ran out */
 void rp_tally_free(rp_tally *tally);
 
-void rp_tally_add(rp_tally *tally, rp_counts more);
+/* Fewer than the source has. */
+void rp_tally_expect(rp_tally *tally, int64_t sets);
+/* Adds what belongs to single sets. */
+void rp_counts_add(rp_counts *sum, const rp_counts *more);
 /* A live set's result is in host memory. */
 void rp_tally_result(rp_tally *tally, const rp_frame_ref *refs);
-/* A set leaves. A frame with a ref that is absent from `frames` has failed. */
-void rp_tally_set(rp_tally *tally, const rp_frame_ref *refs, const rp_frameset *frames, rp_set_fate fate);
+/* A set leaves. The time of one that an earlier run did is not this run's. */
+void rp_tally_receipt(rp_tally *tally, const rp_receipt *receipt, bool is_resumed);
 
 /* Both include what the source has counted. */
 rp_counts rp_tally_counts(rp_tally *tally);

@@ -46,7 +46,7 @@ def test_a_killed_run_leaves_no_partial_picture():
     finally:
         process.kill()
     finish(process, status=-signal.SIGKILL)
-    for hidden in Path("out").glob("*/.*"):
+    for hidden in Path("out").rglob(".*"):
         hidden.unlink()
     assert {samples.shape for samples in read_folder("out").values()} == {(256, 256)}
 

@@ -80,6 +80,9 @@ typedef struct rp_counts {
     int64_t cameras_missing; /* those that have not come back yet */
     int64_t live;            /* 1 if frames come by the clock */
     int64_t records_lost;    /* found by a stage, but beyond its list's capacity */
+    int64_t sets_resumed;    /* done by an earlier run; all counts include them, but no time does */
+    /* Where the time went. They overlap, and the first and last are summed over threads. */
+    double seconds_reading, seconds_transfer, seconds_compute, seconds_writing;
 } rp_counts;
 
 /* `inputs` are those of `rigpipe run`. Checks all that can be checked, compiles and allocates; writes no

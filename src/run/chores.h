@@ -1,0 +1,17 @@
+/* The work on single frames and lists, which the stations hand to the pool. */
+#ifndef RP_RUN_CHORES_H
+#define RP_RUN_CHORES_H
+
+#include "run/stations.h"
+
+/* Each task is a chore. */
+void rp_chore_load_frame(rp_task *task);
+void rp_chore_record_frame(rp_task *task);
+void rp_chore_write_file(rp_task *task);
+void rp_chore_render_list(rp_task *task);
+
+/* Their parts that a station may do itself. Both name their failures. */
+void rp_chore_end_load(const flight *held, int camera, int status, const rp_error *error);
+int rp_chore_write_image(flight *held, const rp_sink *sink);
+
+#endif
