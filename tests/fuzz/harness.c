@@ -38,7 +38,7 @@ void fail_property(const char *format, ...) {
     vfprintf(stderr, format, arguments);
     va_end(arguments);
     fputs(current.data ? "\nThe input, for bash's printf: " : "", stderr);
-    for (size_t i = 0; i < current.length; i++) {
+    for (size_t i = 0; current.data && i < current.length; i++) {
         unsigned char byte = current.data[i];
         fprintf(stderr, byte < ' ' || byte > '~' || strchr("\\%'", byte) ? "\\x%02x" : "%c", byte);
     }

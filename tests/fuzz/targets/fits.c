@@ -10,9 +10,8 @@ enum { CARD = 80, BLOCK = 2880 };
 void make_seeds(void) {
 #ifdef RP_HAVE_CFITSIO
     static const char *const headers[] = {
-        "SIMPLE  = T\nBITPIX  = 16\nNAXIS   = 2\nNAXIS1  = 6\nNAXIS2  = 4\nBZERO   = 32768\nBAYERPAT= "
-        "'RGGB'\n"
-        "ROWORDER= 'BOTTOM-UP'\nXBAYROFF= 1\nEND",
+        ("SIMPLE  = T\nBITPIX  = 16\nNAXIS   = 2\nNAXIS1  = 6\nNAXIS2  = 4\nBZERO   = 32768\n"
+         "BAYERPAT= 'RGGB'\nROWORDER= 'BOTTOM-UP'\nXBAYROFF= 1\nEND"),
         "SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 3\nNAXIS1  = 5\nNAXIS2  = 3\nNAXIS3  = 3\nCOMMENT a\nEND",
         "SIMPLE  = T\nBITPIX  = 32\nNAXIS   = 2\nNAXIS1  = 2\nNAXIS2  = 7\nBSCALE  = 0.5\nBLANK   = 0\nEND",
         "SIMPLE  = T\nBITPIX  = -64\nNAXIS   = 4\nNAXIS1  = 2\nNAXIS2  = 2\nNAXIS3  = 2\nNAXIS4  = 1\nEND",
