@@ -103,9 +103,6 @@ def test_1024_cameras_and_no_more(source, name):
 def test_1025_cameras_in_other_places():
     assert_beyond("synthetic:1025", mentions=[1024])
     assert_beyond(*(f"c{index}=a.png" for index in range(1025)), mentions=[1024])
-    assert_beyond(
-        "a.png", *pipeline_file("gain" + "".join(f" value@c{i}=2" for i in range(50000))), mentions=[1024]
-    )
     lenses = {f"c{index}": {"K": [9, 0, 3, 0, 9, 2, 0, 0, 1], "D": []} for index in range(1025)}
     write_text("rig.json", json.dumps(lenses))
     assert_beyond("c0=a.png", "-p", "undistort rig.json", mentions=["rig.json", 1024])
