@@ -118,7 +118,6 @@ template <int VALUE_BYTES> RP_MATHS void rp_share_values(rp_lane &lane) {
 struct rp_place {
     unsigned x, y;
     bool odd_row, inside;
-    bool in_fours; /* each four threads share 32 pixels of one row, which its padding makes whole */
 
     template <class Byte> RP_METHOD Byte *in(Byte *image, unsigned pitch, unsigned pixel_bytes) const {
         return rp_advance(image + x * pixel_bytes, y, pitch);

@@ -89,25 +89,6 @@ template <int SIZE, int COUNT> struct rp_run {
         }
     }
 
-    /* For runs of 24 bytes, where each four threads have neighbouring runs in one row: those are three
-     * sectors, and each store writes one of them whole. The first thread's address counts. */
-    RP_METHOD void store_in_fours(char *to) const {
-        unsigned own = threadIdx.x % 32;
-        uint2 *table = (uint2 *)(rp_trading_table() + threadIdx.x / 32 * RP_TRADED_BYTES) + own / 4 * 12;
-        char *first = (char *)__shfl_sync(RP_WHOLE_WARP, (size_t)to, 0, 4);
-        __syncwarp();
-        RP_UNROLL
-        for (int i = 0; i < 3; i++)
-            table[own % 4 * 3 + i] = make_uint2(words[2 * i], words[2 * i + 1]);
-        __syncwarp();
-        RP_UNROLL
-        for (int i = 0; i < 3; i++) {
-            uint2 part = table[4 * i + own % 4];
-            if (first)
-                rp_run<4, 2>{{part.x, part.y}}.store(first + own % 4 * 8 + 32 * i);
-        }
-    }
-
     RP_METHOD float operator[](int i) const {
         if constexpr (SIZE == 4) {
             return __uint_as_float(words[i]);

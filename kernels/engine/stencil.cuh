@@ -104,11 +104,8 @@ RP_MATHS void rp_stencil_tile(rp_lane &lane, unsigned tile) {
             Stencil::template run<8>(lane, rows + 2 * 12 + 2, 12, 0, false),
             Stencil::template run<8>(lane, rows + 3 * 12 + 2, 12, 0, true)};
         RP_UNROLL
-        for (int i = 0; i < 2; i++) {
-            rp_place place = rp_place_run<8>(lane, x, top + row + i, i);
-            place.in_fours = true;
-            rp_finish<Tail>(lane, place, results[i]);
-        }
+        for (int i = 0; i < 2; i++)
+            rp_finish<Tail>(lane, rp_place_run<8>(lane, x, top + row + i, i), results[i]);
     }
 }
 

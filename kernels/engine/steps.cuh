@@ -168,14 +168,9 @@ template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_
     template <int C, class Run>
     static RP_METHOD void write(const rp_lane &lane, rp_place place, const Run &packed) {
         char *to = place.in(lane.targets[OUTPUT], lane.target_pitches[OUTPUT], TYPE * C);
-        if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16) {
+        if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16)
             packed.store_traded(place.inside ? to : nullptr);
-            return;
-        } else if constexpr (Run::bytes == 24 && RP_TRADED_BYTES) {
-            if (place.in_fours)
-                return packed.store_in_fours(place.inside ? to : nullptr);
-        }
-        if (place.inside)
+        else if (place.inside)
             packed.store(to);
     }
 };

@@ -118,8 +118,7 @@ static const rp_chain *first_called(const rp_pass *pass) {
 /* The longest runs that a pass stores by way of shared memory: 8 pixels of float RGB, if there is room. */
 static int traded_bytes(int shared_bytes) {
     enum { GRANTED = 48 << 10, SMALL_CHANGE = 64, HALF_WARPS = RP_BLOCK_THREADS / 2 };
-    int room = (GRANTED - SMALL_CHANGE - shared_bytes) / HALF_WARPS;
-    return room >= 96 ? 96 : room >= 48 ? 48 : 0;
+    return shared_bytes + SMALL_CHANGE + HALF_WARPS * 96 <= GRANTED ? 96 : 0;
 }
 
 /* Returns how many blocks should fit on a multiprocessor, or 0. */
