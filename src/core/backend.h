@@ -29,6 +29,7 @@ typedef struct rp_buffer {
     void *host; /* NULL for device memory */
     void *device;
     size_t size;
+    bool is_registered; /* with CUDA, which did not allocate it */
 } rp_buffer;
 
 /* Memory and events may be used on any thread; prepare and launch on one at a time. */

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 int rp_cuda_leave(rp_backend *backend, int result, const char *call, rp_error *error) {
     const rp_driver *driver = cuda_of(backend)->driver;
@@ -20,14 +21,42 @@ int rp_cuda_leave(rp_backend *backend, int result, const char *call, rp_error *e
 }
 
 static void release(rp_backend *backend, const rp_buffer *buffer) {
-    if (buffer->memory == RP_MEMORY_HOST)
+    if (buffer->is_registered) {
+        /* As the driver does before it frees its own. */
+        FREE(cuCtxSynchronize, );
+        FREE(cuMemHostUnregister, buffer->host);
+        munmap(buffer->host, buffer->size);
+    } else if (buffer->memory == RP_MEMORY_HOST) {
         FREE(cuMemFreeHost, buffer->host);
-    else
+    } else {
         FREE(cuMemFree, buffer->device);
+    }
+}
+
+/* The driver would clear small pages one by one, under its lock. Huge ones are cleared here, on any number of
+ * threads. */
+static bool pin_own_block(rp_backend *backend, rp_buffer *buffer) {
+    enum { SMALL_PAGE = 4096, WORTHWHILE = 4 << 20 };
+    if (buffer->size < WORTHWHILE || backend->integrated)
+        return false;
+    buffer->host = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer->host == MAP_FAILED)
+        return false;
+    madvise(buffer->host, buffer->size, MADV_HUGEPAGE);
+    madvise(buffer->host, buffer->size, MADV_DONTFORK);
+    for (size_t at = 0; at < buffer->size; at += SMALL_PAGE)
+        ((volatile char *)buffer->host)[at] = 0;
+    rp_error ignored;
+    buffer->is_registered = CALL_INTO(&ignored, cuMemHostRegister, buffer->host, buffer->size,
+                                      RP_CU_MEMHOSTREGISTER_DEVICEMAP) == RP_OK;
+    if (!buffer->is_registered)
+        munmap(buffer->host, buffer->size);
+    return buffer->is_registered;
 }
 
 static int allocate_pinned(rp_backend *backend, rp_buffer *buffer, rp_error *error) {
-    RP_TRY(CALL(cuMemHostAlloc, &buffer->host, buffer->size, RP_CU_MEMHOSTALLOC_DEVICEMAP));
+    if (!pin_own_block(backend, buffer))
+        RP_TRY(CALL(cuMemHostAlloc, &buffer->host, buffer->size, RP_CU_MEMHOSTALLOC_DEVICEMAP));
     int status = CALL(cuMemHostGetDevicePointer, &buffer->device, buffer->host, 0);
     if (status != RP_OK)
         release(backend, buffer);

@@ -29,6 +29,8 @@
     CALL(cuMemAlloc, "_v2", (void **device, size_t size))                                                    \
     CALL(cuMemFree, "_v2", (void *device))                                                                   \
     CALL(cuMemHostAlloc, "", (void **host, size_t size, unsigned flags))                                     \
+    CALL(cuMemHostRegister, "_v2", (void *host, size_t size, unsigned flags))                                \
+    CALL(cuMemHostUnregister, "", (void *host))                                                              \
     CALL(cuMemFreeHost, "", (void *host))                                                                    \
     CALL(cuMemHostGetDevicePointer, "_v2", (void **device, void *host, unsigned flags))                      \
     CALL(cuMemcpyAsync, "", (void *to, const void *from, size_t size, void *stream))                         \
@@ -98,6 +100,7 @@
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                               \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                               \
     CONSTANT(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                   \
+    CONSTANT(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                                \
     CONSTANT(CU_STREAM_NON_BLOCKING, 1)                                                                      \
     CONSTANT(CU_EVENT_BLOCKING_SYNC, 1)                                                                      \
     CONSTANT(CU_EVENT_DISABLE_TIMING, 2)

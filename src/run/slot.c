@@ -11,6 +11,25 @@ static int fit_layer(rp_frameset *set, const rp_layer *layer, rp_error *error) {
     return RP_OK;
 }
 
+typedef struct fitting {
+    rp_frameset *set;
+    const rp_layer *layer;
+} fitting;
+
+static void try_fitting(void *user, int64_t camera, int worker) {
+    (void)worker;
+    const fitting *job = user;
+    rp_error ignored;
+    rp_frameset_reserve(job->set, (int)camera, &job->layer->layouts[camera], &ignored);
+}
+
+/* Pinning memory is most of a run's start. What fails here fails again in fit_layer, which reports it. */
+static int fit_layer_on_all_threads(rp_pool *pool, rp_frameset *set, const rp_layer *layer, rp_error *error) {
+    if (!layer->is_input && set->backend->gpu >= 0)
+        rp_pool_loop(pool, set->count, try_fitting, &(fitting){set, layer});
+    return fit_layer(set, layer, error);
+}
+
 static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
     rp_backend *backend = engine->backend;
     *slot = (rp_slot){.backend = backend, .layers = calloc(engine->plan->layer_count, sizeof(rp_frameset))};
@@ -23,7 +42,7 @@ static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
             RP_TRY(rp_frameset_init(&slot->layers[i], backend, layer->count,
                                     rp_engine_residence(engine, layer), error));
         if (whole)
-            RP_TRY(fit_layer(&slot->layers[i], layer, error));
+            RP_TRY(fit_layer_on_all_threads(engine->request.pool, &slot->layers[i], layer, error));
     }
     for (int i = whole ? 0 : RP_COMPLETE; i < RP_MILESTONES; i++)
         RP_TRY(backend->ops->new_event(backend, whole, &slot->events[i], error));
