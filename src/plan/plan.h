@@ -54,6 +54,7 @@ typedef struct rp_plan_request {
     rp_type result_type; /* 0 for each camera's default */
     bool drops_result;   /* nothing will read it, so it need not be copied from where it last was */
     bool lends_result;   /* only the host will read it, so it may be the input itself */
+    bool is_live;        /* its frames will not wait */
     rp_maps *maps;       /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log; /* may be NULL */

@@ -64,8 +64,10 @@ static int share(demand need, double available, const char *kind, int *count, rp
 int rp_choose_slot_count(const rp_engine *engine, int64_t sets, int *count, rp_error *error) {
     rp_backend *backend = engine->backend;
     /* One each to load, upload, download and write; more where a set has fewer frames than there are threads.
-     */
-    int wanted = 4 + 2 * (rp_pool_threads(engine->request.pool) / engine->request.camera_count);
+     * The CPU's threads do all of that in turn, so more sets would only take fresh pages, unless they are a
+     * camera's reserve. */
+    int stations = backend->gpu < 0 && !engine->request.is_live ? 2 : 4;
+    int wanted = stations + 2 * (rp_pool_threads(engine->request.pool) / engine->request.camera_count);
     *count = (int)fmin(fmin(wanted, MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);
 
     demand device = {0}, host = {0};

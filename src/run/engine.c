@@ -27,7 +27,13 @@ int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps
     *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
     engine->request.maps = &engine->maps;
     engine->request.rehearse = rp_rehearse;
-    RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
+    /* Starting a GPU takes longer than most conversions. */
+    if (request->options->backend == RP_BACKEND_AUTO && request->lends_result && !request->pipeline->count) {
+        rp_log_write(request->log, RP_NOTE, "using the CPU, as there are no stages for a GPU to run");
+        RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
+    } else {
+        RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
+    }
     int choice = request->options->transfer;
     bool mapped = choice == RP_TRANSFER_MAPPED || (choice == RP_TRANSFER_AUTO && engine->backend->integrated);
     engine->transfer = mapped ? RP_MAPPED : RP_COPIED;

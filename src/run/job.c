@@ -102,6 +102,8 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin
                                .origin = origin,
                                .result_type = leg->sinks.result_type,
                                .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
+                               .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
+                               .is_live = source->ops->live,
                                .pool = job->pool,
                                .log = &job->context->log};
     int status = rp_engine_open(&leg->engine, &request, keeps_result, error);

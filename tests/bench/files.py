@@ -1,7 +1,7 @@
 """Times whole runs from files to files, start-up included, beside OpenCV and `cp` on the same cores.
 
 The rig has 8 cameras of 4096x3000, with 12 bits in 16, and OpenCV writes its files. Each file that rigpipe
-writes must decode to the samples that went in.
+writes must decode to the right samples. Where a black level is subtracted, the frames cross the back end.
 """
 
 import argparse
@@ -24,6 +24,7 @@ import numpy as np
 
 HERE = Path(__file__).resolve().parent
 CAMERAS, WIDTH, HEIGHT = 8, 4096, 3000
+BLACK = 64
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -57,7 +58,7 @@ def scene(camera: int) -> Any:
 
 
 def convert_with_opencv(source: Path, target: Path) -> None:
-    execute([sys.executable, HERE / "opencv_files_peer.py", source, target])
+    execute([sys.executable, HERE / "opencv_files_peer.py", source, target, BLACK])
 
 
 def copy_in_parallel(source: Path, target: Path) -> None:
@@ -79,13 +80,15 @@ class Workload:
     peer_name: str
     peer: Callable[[Path, Path], None]
     runs: int
+    black: int
     settings: tuple[int, ...] = ()
 
 
 WORKLOADS = {
-    "png-noise": Workload(noise, "png", "OpenCV", convert_with_opencv, 1),
-    "png-scene": Workload(scene, "png", "OpenCV", convert_with_opencv, 1),
-    "tiff": Workload(noise, "tif", "cp", copy_in_parallel, 3, (cv2.IMWRITE_TIFF_COMPRESSION, 1)),
+    "png-noise": Workload(noise, "png", "OpenCV", convert_with_opencv, 1, BLACK),
+    "png-scene": Workload(scene, "png", "OpenCV", convert_with_opencv, 1, BLACK),
+    "tiff": Workload(noise, "tif", "cp", copy_in_parallel, 3, 0, (cv2.IMWRITE_TIFF_COMPRESSION, 1)),
+    "tiff-black": Workload(noise, "tif", "cp", copy_in_parallel, 3, BLACK, (cv2.IMWRITE_TIFF_COMPRESSION, 1)),
 }
 
 
@@ -105,7 +108,7 @@ def frame_paths(folder: Path, workload: Workload, camera: int, sets: int) -> lis
 
 
 def record(folder: Path, workload: Workload, camera: int, sets: int) -> Any:
-    """Writes a camera's files, which all hold the frame that it returns."""
+    """Writes a camera's files, which all hold one frame. Returns what should become of it."""
     frame = workload.paint(camera)
     first, *others = frame_paths(folder, workload, camera, sets)
     first.parent.mkdir(parents=True)
@@ -113,14 +116,14 @@ def record(folder: Path, workload: Workload, camera: int, sets: int) -> Any:
         sys.exit(f"cannot write {first}")
     for path in others:
         shutil.copyfile(first, path)
-    return frame
+    return np.maximum(frame, workload.black) - workload.black
 
 
 def verify(folder: Path, workload: Workload, frames: list[Any], sets: int) -> None:
     def check(job: tuple[Path, Any]) -> None:
         decoded = cv2.imread(str(job[0]), cv2.IMREAD_UNCHANGED)
         if decoded is None or not np.array_equal(decoded, job[1]):
-            sys.exit(f"{job[0]} does not hold the samples of its input")
+            sys.exit(f"{job[0]} does not hold the right samples")
 
     paths = (frame_paths(folder, workload, camera, sets) for camera in range(CAMERAS))
     on_all_cores(check, [(path, frame) for own, frame in zip(paths, frames, strict=True) for path in own])
@@ -148,7 +151,8 @@ def compare(workload: Workload, arguments: argparse.Namespace, folder: Path) -> 
 
     def convert(source: Path, target: Path, *options: str) -> None:
         command = [arguments.rigpipe.resolve(), "run", source, "-o", target, "--backend", arguments.backend]
-        execute([*command, "--format", workload.extension, *options])
+        pipeline = ["-p", f"black {workload.black}"] if workload.black else []
+        execute([*command, *pipeline, "--format", workload.extension, *options])
 
     source, target = folder / "in", folder / "out"
     frames = on_all_cores(lambda camera: record(source, workload, camera, arguments.sets), range(CAMERAS))

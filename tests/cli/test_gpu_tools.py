@@ -132,8 +132,9 @@ def test_a_cache_that_cannot_be_written_stops_nothing():
     assert cached_run("gain 0.5", cache="file/cache") == run(*SMALL_JOB, "-p", "gain 0.5").stdout
 
 
-def test_auto_takes_the_gpu():
-    assert run(*SMALL_JOB, backend="auto").report["backend"] == "cuda"
+def test_auto_takes_the_gpu_if_there_are_stages():
+    assert run(*SMALL_JOB, "-p", "gain 2", backend="auto").report["backend"] == "cuda"
+    assert run(*SMALL_JOB, backend="auto").report["backend"] == "cpu"
 
 
 def test_devices_lists_the_gpu():

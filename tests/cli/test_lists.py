@@ -106,7 +106,7 @@ def test_without_an_output_no_image_is_made_for_the_host(backend, pace):
         "spots s.csv threshold=9",
     )
     passes = run(*job, backend=backend).report["passes"]
-    run(*job, "-o", "out", backend=backend).assert_counts(passes=passes + 1)
+    run(*job, "-o", "out", "--depth", 8, backend=backend).assert_counts(passes=passes + 1)
 
 
 def test_ctrl_c_keeps_the_rows_of_live_cameras():

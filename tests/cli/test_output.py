@@ -208,3 +208,14 @@ def test_two_frames_with_one_name_are_refused(options):
 def test_names_that_collide_only_once_filled_in_are_refused():
     write_shots(("a", "a1"), (1, 11))
     refused("in", "-o", "out/{cam}{frame}.png", "--overwrite", mentions=["out/a11.png"])
+
+
+@pytest.mark.parametrize("pipeline", [(), ("-p", "stats s.csv")], ids=["no stage", "stats"])
+def test_unchanged_counts_are_written_from_where_they_were_read(backend, pipeline):
+    frames = [ramp(start=100 * key) for key in range(12)]
+    frames[5], frames[6] = ramp(40, 30), ramp().astype(np.float32) / 4
+    for key, samples in enumerate(frames):
+        write_image(f"in/{key}.tif", samples)
+    run("in", *pipeline, "-o", "out", backend=backend).assert_counts(passes=len(pipeline))
+    for key, samples in enumerate(frames):
+        np.testing.assert_array_equal(read_image(f"out/cam0/{key}.tif"), samples, strict=True)
