@@ -1,5 +1,7 @@
 #include "cuda/nvrtc.h"
 
+#include "core/text.h"
+
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
@@ -25,24 +27,45 @@ static void *open_in(const char *folder, const char *below, int major, char foun
     return open_library(found, name);
 }
 
-static void *open_in_toolkits(int major, char found[PATH_MAX]) {
-    void *library = open_in(getenv("CUDA_HOME"), "/lib64", major, found);
-    glob_t toolkits;
-    if (library || glob("/usr/local/cuda*", 0, NULL, &toolkits) != 0)
-        return library;
-    for (size_t i = 0; !library && i < toolkits.gl_pathc; i++)
-        library = open_in(toolkits.gl_pathv[i], "/lib64", major, found);
-    globfree(&toolkits);
+/* `pattern` may hold wildcards, and `folder` is taken as it is. */
+static void *open_in_any(const char *folder, const char *pattern, int major, char found[PATH_MAX]) {
+    rp_text whole = {0};
+    for (; *folder; folder++)
+        rp_text_print(&whole, "%s%c", strchr("*?[{\\", *folder) ? "\\" : "", *folder);
+    rp_text_print(&whole, "%s", pattern);
+    void *library = NULL;
+    glob_t folders;
+    if (!whole.failed && glob(whole.data, GLOB_BRACE, NULL, &folders) == 0) {
+        for (size_t i = 0; !library && i < folders.gl_pathc; i++)
+            library = open_in(folders.gl_pathv[i], "", major, found);
+        globfree(&folders);
+    }
+    free(whole.data);
     return library;
 }
 
-static void *open_beside_program(int major, char found[PATH_MAX]) {
+static void *open_in_toolkits(int major, char found[PATH_MAX]) {
+    void *library = open_in(getenv("CUDA_HOME"), "/lib64", major, found);
+    return library ? library : open_in_any("", "/usr/local/cuda*/lib64", major, found);
+}
+
+static void *open_beside(const char *file, const char *pattern, int major, char found[PATH_MAX]) {
     char folder[PATH_MAX];
-    if (!realpath("/proc/self/exe", folder))
+    if (!realpath(file, folder))
         return NULL;
     *strrchr(folder, '/') = '\0';
-    void *library = open_in(folder, "/nvrtc", major, found);
-    return library ? library : open_in(folder, "/../nvrtc", major, found);
+    return open_in_any(folder, pattern, major, found);
+}
+
+/* Where tests/setup.sh puts it, and where pip does, as seen from the command and from the Python module. */
+static void *open_beside_us(int major, char found[PATH_MAX]) {
+    static const char in_this_file;
+    Dl_info module;
+    void *library = open_beside("/proc/self/exe",
+                                "/{nvrtc,../nvrtc,../lib/python3*/site-packages/nvidia/*/lib}", major, found);
+    if (!library && dladdr(&in_this_file, &module))
+        library = open_beside(module.dli_fname, "/../nvidia/*/lib", major, found);
+    return library;
 }
 
 static void *search(int newest_major, char folder[PATH_MAX]) {
@@ -51,7 +74,7 @@ static void *search(int newest_major, char folder[PATH_MAX]) {
     for (; !library && major >= OLDEST_MAJOR; major--) {
         library = open_in("", "", major, folder);
         library = library ? library : open_in_toolkits(major, folder);
-        library = library ? library : open_beside_program(major, folder);
+        library = library ? library : open_beside_us(major, folder);
     }
     return library;
 }

@@ -181,6 +181,18 @@ def test_change(backend):
         pipeline([array])
 
 
+def test_a_changed_path_stays_a_path(tmp_path):
+    odd = tmp_path / 'a "b" | gain 9.npy'
+    np.save("first.npy", 0 * noise())
+    np.save(odd, noise())
+    pipeline = rigpipe.Pipeline("dark first.npy", backend="cpu")
+    for change in (lambda: pipeline.change("dark", odd), lambda: pipeline.change("dark", value=odd)):
+        pipeline.change("dark", "first.npy")
+        assert_array_equal(pipeline([noise()])[0], noise())
+        change()
+        assert_array_equal(pipeline([noise()])[0], 0 * noise())
+
+
 def test_lists_are_structured_arrays(backend):
     image = np.zeros((8, 8), np.uint16)
     image[1, 2:4], image[5, 5] = (10, 30), 7

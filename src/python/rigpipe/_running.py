@@ -13,6 +13,10 @@ Input: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Input | list[Any] | tuple[Input, ...] | Mapping[str, Input]
 
 
+def quoted(word: bytes) -> bytes:
+    return b'"' + word.replace(b'"', b'""') + b'"'
+
+
 class Running:
     def __init__(self, options: Mapping[str, object]) -> None:
         self._session = Session(options)
@@ -24,9 +28,9 @@ class Running:
         `stage` is "gain.2" for the second of that name. A string as `value` is taken as in a pipeline.
         """
         words = [b",".join(spell(value))]
-        words += [b'%s="%s"' % (key.encode(), b",".join(spell(item))) for key, item in settings.items()]
+        words += [key.encode() + b"=" + quoted(b",".join(spell(item))) for key, item in settings.items()]
         if isinstance(value, os.PathLike):
-            words[0] = b'"%s"' % words[0]
+            words[0] = quoted(words[0])
         try:
             self._session.core.change(stage, b" ".join(words))
         finally:
