@@ -94,7 +94,7 @@ static void read_rows(png_job *job, const rp_image *into) {
                 rp_unpack_in_place(wide ? rp_unpack_u16be : rp_unpack_u8, sample_bytes, row, samples);
         }
     }
-    png_read_end(png, NULL);
+    png_read_end(png, job->header); /* with NULL it would pass over critical chunks too */
 }
 
 static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, const rp_image *into) {

@@ -226,10 +226,21 @@ static void spare_data_passes_and_the_checksum_after_it_counts(void **state) {
     }
 }
 
+static void an_unknown_critical_chunk_fails_also_after_the_data(void **state) {
+    (void)state;
+    for (int depth = 4; depth <= 8; depth += 4) {
+        write_with_spares(depth, 0, 0, "prVt");
+        assert_samples(load("a.png"), 255);
+        write_with_spares(depth, 0, 0, "PrVt");
+        assert_refused("a.png", RP_ERROR_DATA, "PrVt");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(sound_files_read_as_libpng_reads_them),
         scratch_test(damaged_streams_fail),
+        scratch_test(an_unknown_critical_chunk_fails_also_after_the_data),
         scratch_test(cut_and_changed_files_fail),
         scratch_test(rows_must_name_a_filter_and_all_be_there),
         scratch_test(spare_data_passes_and_the_checksum_after_it_counts),
