@@ -1,8 +1,5 @@
 #include "cli.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int answer(const invocation *call, int status, const char *text) {
@@ -55,8 +52,7 @@ static int bench(const invocation *call) {
 }
 
 static const command commands[] = {
-    {"run", "INPUT... [-p PIPELINE] [-o OUTPUT] [OPTION]...", "Runs a pipeline over all cameras' frames.",
-     RP_OPTIONS_RUN | RP_OPTIONS_INPUT | RP_OPTIONS_ENGINE, false, run_job},
+    RUN_COMMAND(run_job),
     {"probe", "INPUT... [OPTION]...", "Shows the cameras, their sizes and values, and the sets.",
      RP_OPTIONS_INPUT, true, probe},
     {"calibrate", "--darks INPUT [--flats INPUT] -o DIR [OPTION]...",
@@ -80,32 +76,15 @@ static void print_usage(FILE *stream) {
             "\nFor example:\n  rigpipe run shots --bayer rggb --bits 12 -o out -p 'demosaic | gamma srgb'\n");
 }
 
-static int run_command(const command *chosen, int count, char **words) {
-    invocation call = {.context = rp_context_new(), .operands = calloc(count + 1, sizeof(char *))};
-    int status = EXIT_REFUSED;
-    if (!call.context || !call.operands) {
-        print_failure("out of memory");
-    } else if (parse_arguments(chosen, count, words, &call)) {
-        rp_context_on_message(call.context, print_message, NULL);
-        if (call.help)
-            print_command_help(chosen);
-        status = call.help ? EXIT_DONE : chosen->run(&call);
-    }
-    rp_context_free(call.context);
-    free(call.operands);
-    return status;
-}
-
 static int dispatch(int count, char **words) {
     for (int i = 0; count && i < COMMAND_COUNT; i++)
         if (strcmp(words[0], commands[i].name) == 0)
-            return run_command(&commands[i], count - 1, words + 1);
+            return invoke(&commands[i], rp_context_new(), count - 1, words + 1);
     if (count && strcmp(words[0], "--version") == 0) {
         printf("rigpipe %s\n", rp_version());
         return EXIT_DONE;
     }
-    bool asked = count && (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
-                           strcmp(words[0], "help") == 0);
+    bool asked = count && asks_for_help(words[0]);
     if (count && !asked)
         print_failure("unknown command '%s'", words[0]);
     print_usage(asked ? stdout : stderr);
@@ -113,14 +92,6 @@ static int dispatch(int count, char **words) {
 }
 
 int main(int argc, char **argv) {
-    /* A closed pipe and a size limit are then write errors, which are reported. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    int status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        print_failure("standard output: cannot write: %s", strerror(errno));
-        return EXIT_FAILED;
-    }
-    return status;
+    prepare_process();
+    return flush_output(dispatch(argc - 1, argv + 1));
 }

@@ -51,26 +51,36 @@ static void print_time(const rp_counts *counts) {
     print_message(NULL, RP_NOTE, line);
 }
 
-int run_job(const invocation *call) {
-    rp_job *job;
-    if (rp_job_open(call->context, call->operands, call->operand_count, &job) != RP_OK) {
-        print_failure("%s", rp_context_error(call->context));
-        return EXIT_REFUSED;
-    }
+int see_job_through(const invocation *call, rp_job *job, int (*wait)(rp_job *job), bool sums_up) {
     running = job;
     catch_signals(stop);
     rp_counts counts = {.size = sizeof counts};
     int status;
     do {
-        status = rp_job_wait(job, 100);
+        status = wait(job);
         rp_job_counts(job, &counts);
-        show_progress(&counts);
+        if (sums_up)
+            show_progress(&counts);
     } while (status == RP_AGAIN);
     catch_signals(SIG_DFL);
-    print_time(&counts);
-    print_summary(&counts);
+    if (sums_up) {
+        print_time(&counts);
+        print_summary(&counts);
+    }
     if (status != RP_END)
         print_failure("%s", rp_context_error(call->context));
     rp_job_close(job);
     return status == RP_END ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int wait_a_while(rp_job *job) {
+    return rp_job_wait(job, 100);
+}
+
+int run_job(const invocation *call) {
+    rp_job *job;
+    if (rp_job_open(call->context, call->operands, call->operand_count, &job) == RP_OK)
+        return see_job_through(call, job, wait_a_while, true);
+    print_failure("%s", rp_context_error(call->context));
+    return EXIT_REFUSED;
 }

@@ -6,7 +6,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool bar_is_shown;
+enum { LONGEST_MESSAGE = 8192 };
+
+static bool bar_is_shown, is_holding;
+static char held_failure[LONGEST_MESSAGE];
+
+void hold_messages(void) {
+    is_holding = true;
+}
+
+const char *release_messages(void) {
+    is_holding = false;
+    return held_failure;
+}
 
 void clear_progress(void) {
     if (bar_is_shown)
@@ -16,6 +28,10 @@ void clear_progress(void) {
 
 void print_message(void *unused, int level, const char *message) {
     (void)unused;
+    if (is_holding && level == RP_FAILURE)
+        snprintf(held_failure, sizeof held_failure, "%s", message);
+    if (is_holding)
+        return;
     clear_progress();
     fprintf(stderr, "rigpipe: %s", level == RP_FAILURE ? "error: " : level == RP_WARNING ? "warning: " : "");
     /* A file's name must not steer the terminal. */
@@ -25,7 +41,7 @@ void print_message(void *unused, int level, const char *message) {
 }
 
 void print_failure(const char *format, ...) {
-    char message[8192];
+    char message[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);

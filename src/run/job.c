@@ -170,6 +170,8 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     rp_engine *engine = &main->engine;
     if (options->report)
         RP_TRY(rp_need_json("--report", error));
+    if (options->output && strcmp(options->output, "-") == 0)
+        RP_TRY(rp_job_allow_streaming(job, error));
     RP_TRY(rp_script_parse(options->pipeline, &job->pipeline, error));
     RP_TRY(divide_pipeline(job, error));
     RP_TRY(open_source(job, inputs, input_count, error));

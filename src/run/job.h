@@ -64,6 +64,7 @@ int rp_job_open_with(rp_context *context, const rp_options *options, const char 
                      int input_count, rp_purpose purpose, rp_job **job);
 
 /* job_course.c, in the order of a job's life. */
+int rp_job_allow_streaming(const rp_job *job, rp_error *error);
 int rp_job_choose_sets(rp_job *job, rp_error *error); /* once the source is open */
 bool rp_job_streams(const rp_job *job);               /* to standard output */
 int rp_job_set_course(rp_job *job, const char *const *inputs, int input_count, rp_error *error);

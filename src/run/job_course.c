@@ -31,6 +31,13 @@ static const char *divider(const rp_job *job) {
     return job->options->shard.count && job->purpose != RP_FOR_STACKS ? "--shard" : NULL;
 }
 
+int rp_job_allow_streaming(const rp_job *job, rp_error *error) {
+    if (resumes(job) || job->member.ranks)
+        return rp_fail(error, RP_ERROR_INVALID, "%s cannot write to standard output (-); give files",
+                       resumes(job) ? "--resume" : "rigpipe-mpi");
+    return RP_OK;
+}
+
 int rp_job_choose_sets(rp_job *job, rp_error *error) {
     const rp_options *options = job->options;
     if (job->source->ops->live && (resumes(job) || divider(job)))
@@ -149,9 +156,8 @@ static int open_ledger(rp_job *job, const char *const *inputs, int input_count, 
 int rp_job_set_course(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
     if (job->source->ops->live || job->purpose == RP_FOR_STACKS || job->purpose == RP_FOR_TRIAL)
         return RP_OK;
-    if (rp_job_streams(job) && (resumes(job) || job->member.ranks))
-        return rp_fail(error, RP_ERROR_INVALID, "%s cannot write to standard output (-); give files",
-                       resumes(job) ? "--resume" : "rigpipe-mpi");
+    if (rp_job_streams(job))
+        RP_TRY(rp_job_allow_streaming(job, error));
     if (job->member.ranks)
         RP_TRY(rp_team_open(job, &job->team, error));
     if (job->member.rank)

@@ -7,6 +7,7 @@
 #include "run/ledger.h"
 #include "run/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef enum wish { WANTS_NOTHING, WANTS_RUN, LEAVES, WISHES } wish;
@@ -151,6 +152,15 @@ int rp_team_ask(rp_job *job, const void **message, size_t *size) {
     return has_news ? RP_OK : RP_AGAIN;
 }
 
+static void introduce_rank(const rp_job *job) {
+    const rp_backend *backend = job->main.engine.backend;
+    char number[32] = "";
+    if (backend->gpu >= 0)
+        snprintf(number, sizeof number, "GPU %d, ", backend->gpu);
+    rp_log_write(&job->context->log, RP_NOTE, "rank %d: back end %s (%s%s)", job->member.rank, backend->name,
+                 number, backend->device);
+}
+
 void rp_team_hear(rp_job *job, const void *answer, size_t size) {
     rp_team *team = job->team;
     rp_bytes heard = {.at = answer, .size = size};
@@ -165,6 +175,7 @@ void rp_team_hear(rp_job *job, const void *answer, size_t size) {
         if (is_first) {
             rp_job_allow_replacing(job, replaces);
             job->course.tidies = tidies;
+            introduce_rank(job);
         }
         team->run.first = rp_unpack_number(&heard);
         team->run.end = rp_unpack_number(&heard);

@@ -1,13 +1,16 @@
 """Runs that are interrupted, or cannot write."""
 
+import os
+import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from command import finish, in_shell, run, start_run, wait_for_files
-from images import files_under, read_folder, write_bytes, write_image
+from images import files_under, ramp, read_folder, write_bytes, write_image
 from rigs import write_shots
 
 LONG_JOB = ("synthetic:2", "--size", "256x256", "--frames", 20000)
@@ -87,3 +90,56 @@ def test_an_output_folder_that_cannot_be_made_is_named():
     assert result.status in (1, 2)
     result.assert_mentions("out/pictures")
     assert Path("out").read_bytes() == b"a file"
+
+
+def fragment_of(path):
+    """The hidden name under which a file is made: FNV-1a of its own."""
+    digest = 0xCBF29CE484222325
+    for byte in Path(path).name.encode():
+        digest = (digest ^ byte) * 0x100000001B3 % 2**64
+    return Path(path).absolute().with_name(f".rigpipe-{digest:016x}-0.part")
+
+
+def failing_to_close(path):
+    """As on NFS, or under a quota. LeakSanitizer cannot work under a tracer."""
+    if (
+        not shutil.which("strace")
+        or subprocess.run(["strace", "-o", os.devnull, "true"], check=False).returncode
+    ):
+        pytest.skip("strace is not installed, or may not trace")
+    tracer = ("strace", "-fo", os.devnull, "-P", path, "-e", "inject=close:error=ENOSPC")
+    return {"wrapper": tracer, "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
+
+
+@pytest.mark.parametrize(
+    "name", ["2.png", "2.tif", "2.jpg", "2.pgm", "2.raw", "2.npy", "2.fits", "stats.csv"]
+)
+def test_a_disk_that_is_full_only_at_close_stops_the_run_and_can_be_resumed(name):
+    for key in range(1, 4):
+        write_image(f"in/{key}.png", ramp(start=key))
+    extension = "png" if name == "stats.csv" else name.split(".")[1]
+    job = ("in", "-p", "stats out/stats.csv", "-o", f"out/{{frame}}.{extension}", "--resume")
+    run(*job, status=1, **failing_to_close(fragment_of(f"out/{name}"))).assert_mentions(
+        f"out/{name}", "space"
+    )
+    assert not any(left == name or left.endswith(".part") for left in files_under("out"))
+    run(*job)
+    assert Path("out", name).exists()
+    assert Path("out/stats.csv").read_text().count("\n") == 4
+
+
+def test_a_stream_that_fails_only_at_close_fails_the_run():
+    with open("stream.raw", "wb") as stream:
+        options = failing_to_close(Path("stream.raw").absolute())
+        run("synthetic:1", "--frames", 1, "-o", "-", stdout=stream, status=1, **options).assert_mentions(
+            "space"
+        )
+
+
+@pytest.mark.parametrize("stream", [("-o", "-"), ("-p", "stats -")], ids=["images", "list"])
+def test_a_closed_pipe_ends_live_capture(stream):
+    process = start_run("synthetic:2", "--size", "64x64", "--fps", 200, *stream)
+    assert len(process.stdout.read(100)) == 100
+    process.stdout.close()
+    process.stdout = None
+    finish(process, status=1).assert_mentions("standard output", "has ended")
