@@ -45,8 +45,8 @@ struct rp_job {
     rp_leg sequel;         /* what follows `integrate` */
 
     rp_scope scope;
-    rp_course course;  /* of the main leg, unless its input is live or it serves a tool */
-    rp_ledger *ledger; /* NULL without a course, and for a team's helpers */
+    rp_course course;  /* of the main leg; zeroed if that takes all sets and keeps no state */
+    rp_ledger *ledger; /* NULL for live input, for tools and for a team's helpers */
     rp_member member;  /* zeroed outside a team */
     rp_team *team;
     char *report; /* its path, or NULL */

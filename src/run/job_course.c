@@ -131,7 +131,7 @@ void rp_job_allow_replacing(rp_job *job, bool allowed) {
 
 static int take_up_earlier_work(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
     rp_ledger *ledger = job->ledger;
-    if (!rp_ledger_has_file(ledger))
+    if (!rp_ledger_keeps_state(ledger))
         return rp_fail(error, RP_ERROR_INVALID, "--resume has no output to go on with; add -o");
     RP_TRY(rp_resume(ledger, rp_ring_tally(job->main.ring), error));
     if (!ledger->has_past)
@@ -148,7 +148,7 @@ static int take_up_earlier_work(rp_job *job, const char *const *inputs, int inpu
 static int open_ledger(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
     bool is_needed = resumes(job) || job->team;
     RP_TRY(rp_ledger_open(job, is_needed, &job->ledger, error));
-    job->course = (rp_course){take_own_run, rp_ledger_has_file(job->ledger) ? hand_in_own : NULL, job,
+    job->course = (rp_course){take_own_run, rp_ledger_keeps_state(job->ledger) ? hand_in_own : NULL, job,
                               .defers_rows = is_needed, .tidies = resumes(job) || job->ledger->journal.size};
     return resumes(job) ? take_up_earlier_work(job, inputs, input_count, error) : RP_OK;
 }
@@ -164,6 +164,10 @@ int rp_job_set_course(rp_job *job, const char *const *inputs, int input_count, r
         job->course = rp_team_course(job->team);
     else
         RP_TRY(open_ledger(job, inputs, input_count, error));
+    if (!job->course.hand_in && !divider(job)) {
+        job->course = (rp_course){0};
+        return RP_OK;
+    }
     bool jumps = job->member.ranks > 1 || job->scope.sets.first || job->ledger->has_past;
     const char *endless = jumps ? rp_endless_stage(job->pipeline) : NULL;
     if (endless)
@@ -201,9 +205,11 @@ int rp_job_finish_lists(rp_job *job, bool is_whole, rp_error *error) {
 }
 
 void rp_job_settle_state(rp_job *job, bool is_finished) {
-    if (!job->ledger || !rp_ledger_has_file(job->ledger))
+    if (!job->ledger || !rp_ledger_keeps_state(job->ledger))
         return;
-    bool is_brief = job->final_counts.seconds < BRIEF_SECONDS && !job->options->overwrite && !job->stacking;
+    /* These leave files that differ from the finished job's, which only a state can explain. */
+    bool leaves_other_files = job->options->overwrite || job->stacking || job->team;
+    bool is_brief = job->final_counts.seconds < BRIEF_SECONDS && !leaves_other_files;
     if (!resumes(job) && (is_finished || is_brief))
         rp_ledger_discard(job->ledger);
     if (!is_finished)

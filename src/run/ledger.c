@@ -1,6 +1,7 @@
 #include "run/ledger.h"
 
 #include "core/hash.h"
+#include "core/path.h"
 #include "run/settings.h"
 #include "run/shard.h"
 
@@ -12,9 +13,15 @@
 
 /* In the last folder that all of the pattern's files share, and named after the rest of it. */
 static void name_after_pattern(const char *pattern, rp_text *path) {
-    const char *rest = (const char *)memrchr(pattern, '/', strcspn(pattern, "{")) + 1;
-    rp_text_print(path, "%.*s" STATE_NAME "-%08" PRIx32, (int)(rest - pattern), pattern,
-                  (uint32_t)rp_hash(RP_HASH_START, rest, strlen(rest)));
+    rp_text_print(path, "%s", pattern);
+    if (path->failed)
+        return;
+    do
+        *strrchr(path->data, '/') = '\0';
+    while (rp_path_has_placeholder(path->data));
+    path->length = strlen(path->data);
+    const char *rest = pattern + path->length + 1;
+    rp_text_print(path, "/" STATE_NAME "-%08" PRIx32, (uint32_t)rp_hash(RP_HASH_START, rest, strlen(rest)));
 }
 
 /* It goes with -o, or else with the first thing that the pipeline writes. */
@@ -74,8 +81,8 @@ void rp_ledger_close(rp_ledger *ledger) {
     free(ledger);
 }
 
-bool rp_ledger_has_file(const rp_ledger *ledger) {
-    return ledger->journal.path != NULL;
+bool rp_ledger_keeps_state(const rp_ledger *ledger) {
+    return ledger->journal.path && ledger->job->purpose == RP_FOR_FILES && !rp_job_streams(ledger->job);
 }
 
 static int write_settings(rp_ledger *ledger, rp_error *error) {
@@ -92,11 +99,11 @@ static int write_settings(rp_ledger *ledger, rp_error *error) {
 
 int rp_ledger_begin(rp_ledger *ledger, rp_error *error) {
     ledger->has_begun = true;
-    /* Such a job cannot be resumed, but an earlier state must not vouch for the files that it replaces. */
-    if (ledger->job->purpose != RP_FOR_FILES || rp_job_streams(ledger->job))
+    if (!rp_ledger_keeps_state(ledger)) {
+        /* An earlier state must not vouch for the files that this job replaces. */
         rp_journal_remove(&ledger->journal);
-    if (!rp_ledger_has_file(ledger))
         return RP_OK;
+    }
     if (ledger->has_past) {
         RP_TRY(rp_journal_cut(&ledger->journal, ledger->whole_until, error));
         return ledger->voided.length || ledger->voided.failed
@@ -145,7 +152,7 @@ static int enter(rp_ledger *ledger, const rp_receipt *receipt, rp_error *error) 
 
 int rp_ledger_enter(rp_ledger *ledger, const rp_receipt *receipt, rp_error *error) {
     pthread_mutex_lock(&ledger->lock);
-    int status = rp_ledger_has_file(ledger) && !ledger->is_shut ? enter(ledger, receipt, error) : RP_OK;
+    int status = ledger->journal.path && !ledger->is_shut ? enter(ledger, receipt, error) : RP_OK;
     /* A state that nobody asked for fails no run, and what it has so far still holds. */
     ledger->is_shut |= status != RP_OK && !ledger->is_needed;
     pthread_mutex_unlock(&ledger->lock);

@@ -34,8 +34,8 @@ struct rp_ledger {
 /* Holds the job's state file, if there is one, and changes nothing. Close it also after a failure. */
 int rp_ledger_open(const rp_job *job, bool is_needed, rp_ledger **ledger, rp_error *error);
 void rp_ledger_close(rp_ledger *ledger); /* NULL is allowed */
-/* Whether the job writes anything that the file could lie beside. */
-bool rp_ledger_has_file(const rp_ledger *ledger);
+/* Not if the job writes no file, or also gives results to a stream or a caller. */
+bool rp_ledger_keeps_state(const rp_ledger *ledger);
 
 /* Writes the file, before the first set. */
 int rp_ledger_begin(rp_ledger *ledger, rp_error *error);

@@ -50,8 +50,10 @@ def lasting(report):
 
 def assert_as_unbroken(result, pipeline=AVERAGE, *options, backend="cpu"):
     unbroken = run(*job(pipeline, "unbroken"), *options, "--overwrite", status=result.status, backend=backend)
-    assert contents("out") == contents("unbroken")
-    assert lasting(result.report) == lasting(unbroken.report)
+    ours, theirs = contents("out"), contents("unbroken")
+    differing = [name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name)]
+    assert not differing, differing
+    assert lasting(result.report) == lasting(unbroken.report), (result.report, unbroken.report)
 
 
 def wait_until(condition, process):

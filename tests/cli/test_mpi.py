@@ -102,7 +102,7 @@ def test_after_a_lost_rank_any_number_of_ranks_or_plain_rigpipe_finishes(lost, r
 
 def test_a_signal_to_one_rank_stops_all_in_good_order():
     write_recording(150)
-    launcher = launch(*ranks(2, *job(), "--fps", 10, "--resume"))
+    launcher = launch(*ranks(2, *job(), "--fps", 10))
     wait_until(lambda: images_in("out") >= 8, launcher)
     os.kill(rank_processes(launcher)[1], signal.SIGINT)
     sets = finish(launcher, status=1).report["sets"]

@@ -285,3 +285,38 @@ def test_a_version_1_state_is_continued():
     run(*arguments("out"), "--frames", 6, "--resume").assert_counts(sets=6, sets_resumed=3, frames_written=12)
     assert contents("out") == contents("unbroken")
     assert not any(name.startswith(".") for name in files_under("unbroken"))
+
+
+def test_large_files_of_each_format_compare_equal_at_any_thread_count():
+    """Codecs divide a large frame among the threads, and outputs without a state are judged by their bytes."""
+    write_frame("left", 0, side=1200)
+    for extension in ("png", "tif", "jpg", "fits", "npy"):
+        output = ("in", "-o", f"out/0.{extension}")
+        run(*output, "--threads", 1)
+        run(*output, "--threads", 7, "--resume").assert_mentions("compared")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("value", "sets_run"), [("launch->set", 8), ("7", 1)])
+def test_a_kernel_that_counts_sets_gets_all_earlier_ones(value, sets_run):
+    write_recording(10)
+    code = f"""
+__global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *launch) {{
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const rp_frame_info &info = launch->info[blockIdx.z];
+    if (rp_has_pixel(info, x, y))
+        rp_row(out[blockIdx.z], info, y)[x] = {value};
+}}"""
+    write_bytes("k.cu", code.encode())
+    run(*job("kernel k.cu"), "--resume", backend="cuda")
+    Path("out/left/007.png").unlink()
+    result = run(*job("kernel k.cu"), "--resume", backend="cuda")
+    result.assert_counts(sets_resumed=9, launches=sets_run * result.report["passes"])
+    assert_as_unbroken(result, "kernel k.cu", backend="cuda")
+
+
+@pytest.mark.gpu
+def test_the_other_back_end_finishes_the_job():
+    write_recording()
+    run(*job(), "--resume", "--frames", 10, backend="cuda")
+    assert_as_unbroken(run(*job(), "--resume"))
