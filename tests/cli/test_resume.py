@@ -288,7 +288,7 @@ def test_a_version_1_state_is_continued():
 
 
 def test_large_files_of_each_format_compare_equal_at_any_thread_count():
-    """Codecs divide a large frame among the threads, and outputs without a state are judged by their bytes."""
+    """Codecs divide a large frame among threads, and outputs without a state are judged by their bytes."""
     write_frame("left", 0, side=1200)
     for extension in ("png", "tif", "jpg", "fits", "npy"):
         output = ("in", "-o", f"out/0.{extension}")
