@@ -132,9 +132,7 @@ file(GLOB public_headers CONFIGURE_DEPENDS src/include/rigpipe/*)
 # A wheel holds only the Python package and the command.
 if(NOT SKBUILD)
   include(cmake/library.cmake)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/mpi/CMakeLists.txt)
-    add_subdirectory(src/mpi)
-  endif()
+  add_subdirectory(src/mpi)
 endif()
 
 # An interpreter cannot load a sanitized module unless it was started with the sanitizer's runtime.

@@ -32,6 +32,7 @@ RP_MATHS rp_vf rp_normalize(const rp_normalize_values *values, int mode, rp_vf v
 }
 
 /* Runs the statement for the team's share of a band's finite samples. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements */
 #define RP_EACH_FINITE(v, at, band_rows, statement)                                                          \
     do {                                                                                                     \
         rp_band band = rp_band_of(at, band_rows);                                                            \
@@ -47,6 +48,7 @@ RP_MATHS rp_vf rp_normalize(const rp_normalize_values *values, int mode, rp_vf v
             }                                                                                                \
         }                                                                                                    \
     } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 RP_MATHS void rp_keep_range(rp_range_search *search, double low, double high) {
     bool found = high >= low;

@@ -138,10 +138,14 @@ RP_MATHS void rp_stats_tally(const rp_stats_tally_values *values, const rp_sweep
     }
 }
 
+RP_MATHS rp_u64 rp_round_fraction(double fraction) {
+    return ((long long)(fraction * (2 * RP_FRACTION_ONE)) + 1) >> 1;
+}
+
 RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
     if (fraction == fraction) {
-        sums[0] += (long long)(fraction * RP_FRACTION_ONE + 0.5);
-        sums[1] += (long long)(fraction * fraction * RP_FRACTION_ONE + 0.5);
+        sums[0] += rp_round_fraction(fraction);
+        sums[1] += rp_round_fraction(fraction * fraction);
     }
 }
 
@@ -221,7 +225,7 @@ static int set_up_stats(rp_setup *setup, rp_error *error) {
                                    range->text ? range->numbers[1] : white, error);
     }
     *(rp_stats_tally_values *)setup->values = (rp_stats_tally_values){
-        rp_sweep_in_bands(setup), (unsigned)fmin(ceil((float)white), 65536), (float)white};
+        rp_sweep_in_bands(setup), (unsigned)fminf(ceilf((float)white), 65536), (float)white};
     if (setup->operation == RP_OP_stats_report) {
         setup->tiles = 1;
         setup->list_capacity = planes;

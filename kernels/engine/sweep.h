@@ -25,6 +25,7 @@ typedef unsigned long long rp_u64;
 #include "kernels/engine/team_cpu.h"
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define RP_SHARE(i, count) for (unsigned i = RP_MEMBER, i##_end = (count); i < i##_end; i += RP_MEMBERS)
 
 typedef struct rp_sweep {

@@ -32,6 +32,7 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_sweep *at, unsigned rows, unsigned i
 
 /* Runs the statement for the team's share of them. Several rows are read at once, to hide the memory's delay.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements */
 #define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
     do {                                                                                                     \
         rp_plane each = rp_plane_in_band(at, band_rows, index);                                              \
@@ -51,6 +52,7 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_sweep *at, unsigned rows, unsigned i
             }                                                                                                \
         }                                                                                                    \
     } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct rp_histogram_values {
     double low, high, per_count;
@@ -115,7 +117,7 @@ static int rp_set_up_histogram(rp_setup *setup, size_t offset, int planes, int b
     setup->values_size = sizeof(rp_histogram_count_values);
     if (setup->operation == RP_OP_histogram_report) {
         setup->tiles = 1;
-        setup->list_capacity = planes * bins;
+        setup->list_capacity = (size_t)planes * bins;
     }
     return RP_OK;
 }

@@ -1,4 +1,4 @@
-/* What the readers of calibration and settings files share. Private to this folder. */
+/* What the readers of calibration and settings files share. */
 #ifndef RP_FORMATS_DATA_FILE_H
 #define RP_FORMATS_DATA_FILE_H
 

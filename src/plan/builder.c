@@ -1,6 +1,6 @@
 #include "plan/builder.h"
 
-#include "kernels/engine/level_table.h"
+#include "plan/levels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,23 +91,6 @@ static rp_type stored_type(const rp_layout *layout, rp_type wanted) {
     return wanted ? wanted : layout->eight_bit ? RP_U8 : layout->type;
 }
 
-/* Only after a stencil is a pass short of instructions, and has shared memory for the table. */
-static bool tabulate_last_step(const rp_draft *draft, float scale, unsigned table[RP_LEVEL_ENTRIES]) {
-    enum { MOST_OTHER_BYTES = 4096 };
-    if (rp_find_step(&draft->chain, RP_WINDOWED) < 0 || draft->values.length > MOST_OTHER_BYTES ||
-        draft->values.failed)
-        return false;
-    const rp_step *last = &draft->chain.steps[draft->chain.count - 1];
-    const rp_stage *stage = last->operation == RP_STORE ? NULL : rp_stage_entries[last->operation].stage;
-    double steps[255];
-    if (!stage || !stage->find_steps ||
-        !stage->find_steps(draft->values.data + last->offset - sizeof(rp_lane_header), last->mode, scale,
-                           steps))
-        return false;
-    rp_fill_level_table(steps, table);
-    return true;
-}
-
 void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char *destination) {
     rp_strand *strand = &builder->strands[camera];
     rp_layout stored = strand->layout;
@@ -122,7 +105,7 @@ void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char 
         unsigned levels[RP_LEVEL_ENTRIES];
     } values = {.store = {exact ? most : (float)scale, (float)(scale - most)}};
     bool has_levels = stored.type == RP_U8 && !destination &&
-                      tabulate_last_step(&strand->draft, values.store.scale, values.levels);
+                      rp_tabulate_last_step(&strand->draft, values.store.scale, values.levels);
     rp_step step = {.operation = RP_STORE,
                     .mode = scale == 1 ? RP_KEEP_COUNTS
                             : exact    ? RP_SCALE_EXACTLY

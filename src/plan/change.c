@@ -2,12 +2,13 @@
 
 #include "core/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static int find_invocation(const rp_script *script, const char *stage, rp_error *error) {
-    char name[64] = "";
-    strncat(name, stage, sizeof name - 1);
+    char name[64];
+    snprintf(name, sizeof name, "%s", stage);
     char *dot = strchr(name, '.');
     int64_t wanted = 1;
     if (dot && rp_parse_integer(dot + 1, &wanted))

@@ -134,3 +134,10 @@ def test_a_full_list_keeps_the_first_and_fails_the_run(backend):
     assert len(groups) == 3
     for rows in groups.values():
         np.testing.assert_allclose(rows, expected_spots(frames[2], 1000))
+
+
+def test_the_most_cameras_and_the_widest_frame(backend):
+    rng = np.random.default_rng(4)
+    cameras = [Camera(f"c{i}", {1: lit(rng, rng.random((3, 5)) < 0.4)}) for i in range(1023)]
+    cameras.append(Camera("widest", {1: lit(rng, np.arange(262144)[None].repeat(2, axis=0) != 9)}))
+    check_spots(Rig(cameras), 1000, backend)
