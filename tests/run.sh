@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs all tests:
 #   tests/run.sh [--sanitize|--threads] [PYTEST_ARGUMENT...]
 # --sanitize does so in build/sanitize, under AddressSanitizer and UndefinedBehaviorSanitizer.
-# --threads runs the tests of live input and the preview in build/threads, under ThreadSanitizer.
+# --threads runs the tests of live input, the preview, lists and sets in build/threads, under ThreadSanitizer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,8 +20,8 @@ elif [[ ${1:-} == --threads ]]; then
     shift
     folder=build/threads
     options+=(-DRIGPIPE_SANITIZE=thread)
-    programs='live|v4l2|preview'
-    set -- -m 'not gpu' tests/cli/test_{live,recording,preview,stopping}.py "$@"
+    programs='live|v4l2|preview|sets|pool'
+    set -- -m 'not gpu' tests/cli/test_{live,recording,preview,stopping,lists,shards}.py "$@"
     export TSAN_OPTIONS=halt_on_error=1:exitcode=99${TSAN_OPTIONS:+:$TSAN_OPTIONS}
     # Older runtimes cannot start under the address randomisation of newer kernels.
     ! setarch -R true 2>/dev/null || wrapper=(setarch -R)

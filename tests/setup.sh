@@ -96,7 +96,7 @@ fetch_nvrtc() {
 packages=(gcc:cc libc6-dev make:make cmake:cmake libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev
     libmicrohttpd-dev libisal-dev libcfitsio-dev libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
-    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev)
+    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.
     if grep -qsx ID=debian /etc/os-release; then
         packages+=(chromium:chromium)

@@ -59,16 +59,34 @@ def lengthen(folder: Path, sets: int) -> None:
             os.link(camera / f"{key % DISTINCT:05}.png", camera / f"{key:05}.png")
 
 
-def time_run(program: Iterable[object], cores: list[int], folder: Path) -> float:
-    shutil.rmtree(folder / "out", ignore_errors=True)
+def execute(program: Iterable[object], cores: list[int], folder: Path, *options: str) -> None:
     job = ["run", "in", "--bayer", "rggb", "--bits", "12", "-p", PIPELINE, "-o", "out", "--backend", "cpu"]
-    words = ["taskset", "-c", ",".join(map(str, cores)), *map(str, program), *job, "--report", "report.json"]
-    start = time.perf_counter()
+    words = ["taskset", "-c", ",".join(map(str, cores)), *map(str, program), *job, *options]
     result = subprocess.run(
         words, cwd=folder, env=os.environ | MPI, check=False, capture_output=True, text=True
     )
     if result.returncode:
         sys.exit(f"{' '.join(words)} ended with status {result.returncode}:\n{result.stderr}")
+
+
+def time_run(program: Iterable[object], cores: list[int], folder: Path) -> float:
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    start = time.perf_counter()
+    execute(program, cores, folder, "--report", "report.json")
+    return time.perf_counter() - start
+
+
+def time_shards(rigpipe: Path, count: int, cores: list[int], folder: Path) -> float:
+    """Processes that never talk to each other: what the machine itself gives."""
+
+    def run_shard(index: int) -> None:
+        own = cores[index * len(cores) // count : (index + 1) * len(cores) // count]
+        execute([rigpipe], own, folder, "--shard", f"{index}/{count}")
+
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    start = time.perf_counter()
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(run_shard, range(count)))
     return time.perf_counter() - start
 
 
@@ -99,6 +117,9 @@ def compare(arguments: argparse.Namespace, cores: list[int], folder: Path) -> No
     expected = outcome(folder)
     print(f"{sets} sets of {CAMERAS} x {WIDTH}x{HEIGHT}, in {folder.parent}; {PIPELINE}")
     print(f"plain rigpipe on {len(everything)} cores: {alone:.2f} s")
+    print(
+        f"{arguments.ranks} shards, without MPI: {time_shards(rigpipe, arguments.ranks, everything, folder):.2f} s"
+    )
 
     seconds = {}
     for ranks in (1, arguments.ranks):
