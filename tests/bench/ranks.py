@@ -21,10 +21,9 @@ import cv2
 import numpy as np
 
 CAMERAS, WIDTH, HEIGHT, DISTINCT = 4, 2048, 1536, 8
-PIPELINE = (
-    "dark dark.tif | flat flat.tif | wb 1.9,1,1.4 | demosaic | ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0.1,-0.6,1.5"
-    " | stats out/stats.csv | gamma srgb"
-)
+CALIBRATE = "stats out/stats.csv | dark dark.tif | flat flat.tif"
+DEVELOP = f"{CALIBRATE} | wb 1.9,1,1.4 | demosaic | ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0.1,-0.6,1.5 | gamma srgb"
+PIPELINES = {"calibrate": CALIBRATE, "develop": DEVELOP}
 COUNTS = ("sets", "incomplete_sets", "frames_read", "frames_written", "frames_failed", "samples_clipped")
 MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -60,7 +59,8 @@ def lengthen(folder: Path, sets: int) -> None:
 
 
 def execute(program: Iterable[object], cores: list[int], folder: Path, *options: str) -> None:
-    job = ["run", "in", "--bayer", "rggb", "--bits", "12", "-p", PIPELINE, "-o", "out", "--backend", "cpu"]
+    pipeline = (folder / "pipeline.txt").read_text()
+    job = ["run", "in", "--bayer", "rggb", "--bits", "12", "-p", pipeline, "-o", "out", "--backend", "cpu"]
     words = ["taskset", "-c", ",".join(map(str, cores)), *map(str, program), *job, *options]
     result = subprocess.run(
         words, cwd=folder, env=os.environ | MPI, check=False, capture_output=True, text=True
@@ -111,11 +111,12 @@ def compare(arguments: argparse.Namespace, cores: list[int], folder: Path) -> No
     rigpipe = arguments.rigpipe.resolve()
     everything = cores[: arguments.ranks * arguments.cores]
     write_rig(folder)
+    (folder / "pipeline.txt").write_text(PIPELINES[arguments.workload])
     sets = choose_length(rigpipe, cores[: arguments.cores], arguments.seconds, folder)
     lengthen(folder, sets)
     alone = time_run([rigpipe], everything, folder)
     expected = outcome(folder)
-    print(f"{sets} sets of {CAMERAS} x {WIDTH}x{HEIGHT}, in {folder.parent}; {PIPELINE}")
+    print(f"{sets} sets of {CAMERAS} x {WIDTH}x{HEIGHT}, in {folder.parent}; {arguments.workload}")
     print(f"plain rigpipe on {len(everything)} cores: {alone:.2f} s")
     print(
         f"{arguments.ranks} shards, without MPI: {time_shards(rigpipe, arguments.ranks, everything, folder):.2f} s"
@@ -142,9 +143,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("/dev/shm"), help="for the files")
     parser.add_argument("--rigpipe", type=Path, default=Path(__file__).resolve().parents[2] / "build/rigpipe")
+    parser.add_argument("--workload", choices=list(PIPELINES), default="calibrate")
     parser.add_argument("--ranks", type=int, default=4)
     parser.add_argument("--cores", type=int, default=4, help="for each rank")
-    parser.add_argument("--seconds", type=float, default=16, help="about how long one rank is to take")
+    parser.add_argument("--seconds", type=float, default=24, help="about how long one rank is to take")
     parser.add_argument("--repeats", type=int, default=3, help="of the K ranks; one rank gets half as many")
     arguments = parser.parse_args()
     cores = sorted(os.sched_getaffinity(0))
