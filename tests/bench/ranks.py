@@ -118,9 +118,8 @@ def compare(arguments: argparse.Namespace, cores: list[int], folder: Path) -> No
     expected = outcome(folder)
     print(f"{sets} sets of {CAMERAS} x {WIDTH}x{HEIGHT}, in {folder.parent}; {arguments.workload}")
     print(f"plain rigpipe on {len(everything)} cores: {alone:.2f} s")
-    print(
-        f"{arguments.ranks} shards, without MPI: {time_shards(rigpipe, arguments.ranks, everything, folder):.2f} s"
-    )
+    apart = time_shards(rigpipe, arguments.ranks, everything, folder)
+    print(f"{arguments.ranks} shards, without MPI: {apart:.2f} s")
 
     seconds = {}
     for ranks in (1, arguments.ranks):
