@@ -7,11 +7,12 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import cv2
 
 
-def convert(source: Path, target: Path, black: float) -> None:
+def convert(source: Path, target: Path, black: Any) -> None:
     image = cv2.imread(str(source), cv2.IMREAD_UNCHANGED)
     target.parent.mkdir(parents=True, exist_ok=True)
     if image is None or not cv2.imwrite(str(target), cv2.subtract(image, black, dst=image)):
