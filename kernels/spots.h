@@ -58,7 +58,7 @@ RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_sweep *at, in
         RP_UNROLL
         for (unsigned i = 0; i < AT_ONCE; i++) {
             unsigned run = next + i * RP_MEMBERS, bits = 0;
-            RP_UNROLL
+            RP_OVER_RUNS
             for (int x = 0; x < RP_RUN; x++)
                 bits |= (unsigned)(samples[i][x] > threshold) << x;
             if (bits) {

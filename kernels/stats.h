@@ -51,28 +51,25 @@ enum { RP_STACKED_RUNS = 4 };
  */
 RP_MATHS void rp_tally_runs(const rp_stats_tally_values *values, rp_plane_tally own[2], const char *first,
                             rp_u64 step) {
-    rp_quad runs[RP_STACKED_RUNS];
+    unsigned words[4 * RP_STACKED_RUNS], least[2], greatest[2];
     RP_UNROLL
-    for (int i = 0; i < RP_STACKED_RUNS; i++)
-        runs[i] = rp_load_quad((const rp_quad *)(first + i * step));
-    unsigned least = ~0u, greatest = 0;
-    RP_UNROLL
-    for (int i = 0; i < 4 * RP_STACKED_RUNS; i++) {
-        least = rp_pair_min(least, runs[i / 4].words[i % 4]);
-        greatest = rp_pair_max(greatest, runs[i / 4].words[i % 4]);
-    }
+    for (rp_u64 i = 0; i < RP_STACKED_RUNS; i++)
+        rp_load_pairs(first + i * step, words + 4 * i);
+    rp_pair_extremes(words, 4 * RP_STACKED_RUNS, least, greatest);
     RP_UNROLL
     for (int odd = 0; odd < 2; odd++) {
         unsigned sum = 0, unsaturated = 0;
-        RP_UNROLL
+        rp_u64 squares = own[odd].squares;
+        RP_OVER_RUNS
         for (int i = 0; i < 4 * RP_STACKED_RUNS; i++) {
-            unsigned count = runs[i / 4].words[i % 4] >> 16 * odd & 0xffff;
+            unsigned count = words[i] >> 16 * odd & 0xffff;
             sum += count;
             unsaturated += (count - values->saturated_count) >> 31;
-            own[odd].squares += (rp_u64)count * count;
+            squares += (rp_u64)count * count;
         }
-        rp_include(&own[odd].extremes, rp_key_of((float)(least >> 16 * odd & 0xffff)));
-        rp_include(&own[odd].extremes, rp_key_of((float)(greatest >> 16 * odd & 0xffff)));
+        rp_include(&own[odd].extremes, rp_key_of((float)least[odd]));
+        rp_include(&own[odd].extremes, rp_key_of((float)greatest[odd]));
+        own[odd].squares = squares;
         own[odd].count += (rp_u64)4 * RP_STACKED_RUNS;
         own[odd].saturated += 4 * RP_STACKED_RUNS - unsaturated;
         own[odd].sum += sum;
@@ -88,8 +85,8 @@ RP_MATHS void rp_tally_rows(const rp_stats_tally_values *values, const rp_sweep 
     unsigned rows = (band.rows + spacing - 1 - top) / spacing, stacks = rows / RP_STACKED_RUNS;
     unsigned width = at->info.width, runs = width / RP_RUN;
     RP_SHARE(i, stacks * runs) {
-        rp_tally_runs(values, own, first + i / runs * step * RP_STACKED_RUNS + i % runs * sizeof(rp_quad),
-                      step);
+        rp_tally_runs(values, own,
+                      first + i / runs * step * RP_STACKED_RUNS + (rp_u64)(i % runs) * RP_RUN * RP_U16, step);
     }
     /* What is left at the right and at the bottom. */
     for (unsigned y = width % RP_RUN ? 0 : stacks * RP_STACKED_RUNS; y < rows; y++) {

@@ -7,6 +7,9 @@
  *   rp_team_sum, rp_team_max    over the team, for all of it; every member must call them
  *   rp_team_before(own)         the sum over the members before this one
  *   rp_team_count(counter)      adds 1 to a counter of the team's
+ *   rp_load_run, rp_load_pairs  a run as floats; or, of counts, as four words
+ *   rp_pair_extremes            of words' low halves and of their high ones
+ *   RP_OVER_RUNS                before a short loop that the GPU unrolls and the CPU vectorises
  *   rp_atomic_...               add, max, min, replace and read, on the stage's work memory
  */
 #ifndef RP_KERNELS_SWEEP_H
@@ -18,6 +21,8 @@
 #include <rigpipe/lists.h>
 
 typedef unsigned long long rp_u64;
+
+enum { RP_RUN = 8 }; /* samples; padding makes a row's last run whole */
 
 #ifdef __CUDACC__
 #include "kernels/engine/team_gpu.cuh"
@@ -65,18 +70,6 @@ RP_MATHS unsigned rp_most(unsigned a, unsigned b) {
 
 RP_MATHS float rp_sample_at(const char *row, int type, unsigned index) {
     return type == RP_F32 ? ((const float *)row)[index] : ((const unsigned short *)row)[index];
-}
-
-enum { RP_RUN = 8 };
-
-/* Run number `index` from a row's start. Padding makes a row's last run whole. */
-RP_MATHS void rp_load_run(const char *row, int type, unsigned index, float run[RP_RUN]) {
-    const rp_quad *from = (const rp_quad *)row + (rp_u64)index * (type / 2);
-    rp_quad first = rp_load_quad(from), second = type == RP_F32 ? rp_load_quad(from + 1) : first;
-    RP_UNROLL
-    for (int i = 0; i < RP_RUN; i++)
-        run[i] = type == RP_F32 ? rp_float_of(i < 4 ? first.words[i % 4] : second.words[i % 4])
-                                : (float)(unsigned short)(first.words[i / 2] >> i % 2 * 16);
 }
 
 /* Keys are in the order of their floats. No number has the key 0. */

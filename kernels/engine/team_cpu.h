@@ -43,23 +43,36 @@ RP_MATHS void rp_atomic_min(unsigned *word, unsigned to) {
 #define rp_float_of(bits) RP_REINTERPRET(unsigned, float, bits)
 #define rp_double_of(bits) RP_REINTERPRET(rp_u64, double, bits)
 
-/* Of each half of a word by itself. */
-RP_MATHS unsigned rp_pair_min(unsigned a, unsigned b) {
-    return ((a < b ? a : b) & 0xffff0000u) | (a << 16 < b << 16 ? a : b) % 0x10000;
+/* Unrolled first, a loop would no longer be vectorised. */
+#define RP_OVER_RUNS _Pragma("GCC unroll 1")
+
+RP_MATHS void rp_load_pairs(const char *from, unsigned words[4]) {
+    memcpy(words, from, 4 * sizeof *words);
 }
 
-RP_MATHS unsigned rp_pair_max(unsigned a, unsigned b) {
-    return ~rp_pair_min(~a, ~b);
+RP_MATHS void rp_load_run(const char *row, int type, unsigned index, float run[RP_RUN]) {
+    typedef unsigned short counts __attribute__((vector_size(2 * RP_RUN), aligned(2), may_alias));
+    typedef int wholes __attribute__((vector_size(4 * RP_RUN)));
+    typedef float floats __attribute__((vector_size(4 * RP_RUN), aligned(4), may_alias));
+    if (type == RP_F32)
+        *(floats *)run = ((const floats *)row)[index];
+    else
+        *(floats *)run =
+            __builtin_convertvector(__builtin_convertvector(((const counts *)row)[index], wholes), floats);
 }
 
-typedef struct rp_quad {
-    unsigned words[4];
-} rp_quad;
-
-RP_MATHS rp_quad rp_load_quad(const rp_quad *from) {
-    rp_quad got;
-    memcpy(&got, from, sizeof got);
-    return got;
+RP_MATHS void rp_pair_extremes(const unsigned *words, int count, unsigned least[2], unsigned greatest[2]) {
+    for (int half = 0; half < 2; half++) {
+        int low = 0xffff, high = 0;
+        RP_OVER_RUNS
+        for (int i = 0; i < count; i++) {
+            int own = (int)(words[i] >> 16 * half & 0xffff);
+            low = own < low ? own : low;
+            high = own > high ? own : high;
+        }
+        least[half] = low;
+        greatest[half] = high;
+    }
 }
 
 #endif

@@ -19,16 +19,32 @@
 #define rp_double_of __longlong_as_double
 #define rp_lowest_bit(word) (__ffs(word) - 1)
 #define rp_highest_bit(word) (31 - __clz(word))
-#define rp_pair_min __vminu2
-#define rp_pair_max __vmaxu2
+#define RP_OVER_RUNS RP_UNROLL
 
-typedef struct rp_quad {
-    unsigned words[4];
-} rp_quad;
-
-RP_MATHS rp_quad rp_load_quad(const rp_quad *from) {
+RP_MATHS void rp_load_pairs(const char *from, unsigned words[4]) {
     uint4 got = __ldg((const uint4 *)from);
-    return {{got.x, got.y, got.z, got.w}};
+    words[0] = got.x, words[1] = got.y, words[2] = got.z, words[3] = got.w;
+}
+
+RP_MATHS void rp_load_run(const char *row, int type, unsigned index, float run[RP_RUN]) {
+    const char *from = row + (rp_u64)index * (RP_RUN * type);
+    unsigned words[RP_RUN];
+    rp_load_pairs(from, words);
+    if (type == RP_F32)
+        rp_load_pairs(from + 16, words + 4);
+    RP_UNROLL
+    for (int i = 0; i < RP_RUN; i++)
+        run[i] = type == RP_F32 ? rp_float_of(words[i]) : (float)(unsigned short)(words[i / 2] >> i % 2 * 16);
+}
+
+RP_MATHS void rp_pair_extremes(const unsigned *words, int count, unsigned least[2], unsigned greatest[2]) {
+    unsigned low = ~0u, high = 0;
+    RP_UNROLL
+    for (int i = 0; i < count; i++) {
+        low = __vminu2(low, words[i]);
+        high = __vmaxu2(high, words[i]);
+    }
+    least[0] = low & 0xffff, least[1] = low >> 16, greatest[0] = high & 0xffff, greatest[1] = high >> 16;
 }
 
 /* Folds what the last thread of each of the first `warps` warps holds. */

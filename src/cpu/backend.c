@@ -1,7 +1,6 @@
 #include "cpu/backend.h"
 
 #include "core/system.h"
-#include "cpu/sweeps.h"
 #include "cpu/tile.h"
 
 #include <stdio.h>
@@ -142,7 +141,7 @@ static void run_tile(void *user, int64_t index, int worker) {
     if (!job->pass->runs_once && arguments->presence && !arguments->presence[tile->camera].present)
         return;
     if (job->pass->is_alone) {
-        rp_cpu_sweep_tile(job->pass, arguments, tile);
+        job->cpu->rows->sweep(job->pass, arguments, tile);
         return;
     }
     float *scratch = job->cpu->scratch + worker * job->cpu->scratch_floats;

@@ -37,6 +37,7 @@ typedef struct rp_row_functions {
     /* Before the warps and after them. */
     void (*start_positions)(const rp_row_call *call);
     void (*sample)(const rp_row_call *call, int sampling);
+    void (*sweep)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
     void (*operations[RP_OP_COUNT])(const rp_row_call *call);
 } rp_row_functions;
 

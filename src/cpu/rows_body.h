@@ -3,6 +3,7 @@
 #include "all_stages.h"
 #include "cpu/convert_body.h"
 #include "cpu/engine_body.h"
+#include "cpu/sweeps_body.h"
 
 /* As a parameter, `restrict` lets the values stay in registers while rows are written. */
 #define ROW_FUNCTION(name)                                                                                   \
@@ -130,5 +131,5 @@ RP_STAGES(DEFINE_STAGE_ROW)
 RP_PARTS(DEFINE_PART_ROW)
 
 #define LIST_ROW(name, ...) name##_row,
-const rp_row_functions RP_ROWS = {
-    load_row, store_row, start_positions, sample_row, {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};
+const rp_row_functions RP_ROWS = {load_row,   store_row,  start_positions,
+                                  sample_row, sweep_tile, {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};
