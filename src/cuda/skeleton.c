@@ -55,5 +55,5 @@ int rp_count_blocks(const rp_pass *pass, int chain, int width, int height) {
     rp_skeleton own = rp_choose_skeleton(pass, &pass->chains[chain]);
     if (own.width)
         return (int)(rp_divide_up(width, own.width) * rp_divide_up(height, own.height));
-    return (int)rp_divide_up(rp_divide_up(width, own.pixels) * height, own.runs * RP_BLOCK_THREADS);
+    return (int)rp_divide_up(rp_divide_up(width, own.pixels) * height, (int64_t)own.runs * RP_BLOCK_THREADS);
 }
