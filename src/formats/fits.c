@@ -12,7 +12,14 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* CFITSIO would start itself at its first use, where two threads can race. That use reports a failure. */
+static void start_library(void) {
+    fits_init_cfitsio();
+}
+
 void rp_fits_enter(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
     if (!fits_is_reentrant())
         pthread_mutex_lock(&lock);
 }
