@@ -1,6 +1,7 @@
 #include "capture/flat.h"
 
 #include "capture/scan.h"
+#include "core/path.h"
 #include "core/text.h"
 
 #include <stdio.h>

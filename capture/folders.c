@@ -2,6 +2,7 @@
 
 #include "capture/flat.h"
 #include "capture/scan.h"
+#include "core/path.h"
 #include "core/text.h"
 
 #include <limits.h>

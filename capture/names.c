@@ -1,5 +1,7 @@
 #include "capture/names.h"
 
+#include "core/path.h"
+
 #include <string.h>
 
 rp_span rp_span_of(const char *text) {
@@ -14,11 +16,6 @@ void rp_span_copy(rp_span span, char *to, size_t size) {
     size_t length = span.length < size ? span.length : size - 1;
     memcpy(to, span.text, length);
     to[length] = '\0';
-}
-
-const char *rp_base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 rp_span rp_stem(const char *path) {

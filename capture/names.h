@@ -31,7 +31,6 @@ static inline bool rp_is_digit(char letter) {
     return letter >= '0' && letter <= '9';
 }
 
-const char *rp_base_name(const char *path);
 /* The base name without its extension. */
 rp_span rp_stem(const char *path);
 

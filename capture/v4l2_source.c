@@ -2,6 +2,7 @@
 
 #include "capture/names.h"
 #include "capture/v4l2_camera.h"
+#include "core/path.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "core/file.h"
 
 #include "core/hash.h"
+#include "core/path.h"
 #include "core/text.h"
 
 #include <errno.h>
@@ -39,7 +40,7 @@ static int create(const char *path) {
 
 /* It follows from the path, so that a later run can find what a killed one left. */
 static char *temporary_name(const char *path, unsigned attempt) {
-    const char *slash = strrchr(path, '/'), *own = slash ? slash + 1 : path;
+    const char *own = rp_base_name(path);
     rp_text name = {0};
     rp_text_add(&name, path, own - path);
     rp_text_print(&name, ".rigpipe-%016" PRIx64 "-%u.part", rp_hash(RP_HASH_START, own, strlen(own)),

@@ -8,6 +8,11 @@
 
 static const char *const placeholders[] = {"{cam}", "{frame}", "{name}"};
 
+const char *rp_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 static int placeholder_at(const char *text) {
     for (int i = 0; *text == '{' && i < RP_COUNT(placeholders); i++)
         if (strncmp(text, placeholders[i], strlen(placeholders[i])) == 0)

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* What follows the last slash. */
+const char *rp_base_name(const char *path);
+
 /* What stands for {cam}, {frame} and {name}; a placeholder with NULL stays as it is. */
 typedef struct rp_path_fields {
     const char *camera, *frame, *name;

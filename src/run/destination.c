@@ -8,11 +8,6 @@
 
 #define FORMAT_NAMES "png|tif|jpg|pnm|npy|raw|fits"
 
-static const char *last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int find_format(const char *name, const rp_format **format, rp_error *error) {
     *format = name ? rp_format_find(name) : NULL;
     if (!name || *format)
@@ -75,7 +70,8 @@ char *rp_destination_path(const rp_destination *destination, bool resolved, cons
     if (destination->kind == RP_TO_PATTERN)
         return rp_path_expand(base, &(rp_path_fields){camera, frame->key, frame->name});
     rp_text path = {0};
-    rp_text_print(&path, "%s%s%s/%s.%s", base, *last_part(base) ? "/" : "", camera, frame->name, extension);
+    rp_text_print(&path, "%s%s%s/%s.%s", base, *rp_base_name(base) ? "/" : "", camera, frame->name,
+                  extension);
     return rp_text_finish(&path);
 }
 
@@ -83,7 +79,7 @@ bool rp_destination_owns(const rp_destination *destination, const char *path, bo
     if (destination->kind != (is_folder ? RP_TO_FOLDER : RP_TO_PATTERN))
         return false;
     /* Resolving costs system calls, which a million inputs should not pay. */
-    if (!is_folder && !rp_path_fits(last_part(destination->resolved), last_part(path)))
+    if (!is_folder && !rp_path_fits(rp_base_name(destination->resolved), rp_base_name(path)))
         return false;
     char *resolved = rp_path_resolve(path);
     bool owned = resolved && (is_folder ? strcmp(resolved, destination->resolved) == 0

@@ -31,10 +31,6 @@ struct rp_lead_in {
     camera_search cameras[];
 };
 
-static bool is_named(const rp_invocation *stage, const char *name) {
-    return strcmp(rp_stage_entries[stage->stage].name, name) == 0;
-}
-
 /* Over all cameras; 0 if it is not given. */
 static double largest_value(const rp_invocation *stage, const char *option) {
     double largest = 0;
@@ -62,13 +58,13 @@ static bool may_count_sets(const char *path) {
 }
 
 static int64_t stage_reach(const rp_invocation *stage) {
-    if (is_named(stage, "average"))
+    if (stage->stage == RP_OP_average)
         return largest_value(stage, "value") > 1 ? (int64_t)largest_value(stage, "value") - 1 : 0;
-    if (is_named(stage, "kernel"))
+    if (stage->stage == RP_OP_kernel)
         return largest_value(stage, "scratch") > 0 || may_count_sets(rp_setting_text(stage, 0, NULL))
                    ? RP_ENDLESS
                    : 0;
-    return is_named(stage, "background") || rp_has_shape(stage->stage, RP_SHAPE(END)) ? RP_ENDLESS : 0;
+    return stage->stage == RP_OP_background || rp_has_shape(stage->stage, RP_SHAPE(END)) ? RP_ENDLESS : 0;
 }
 
 const char *rp_endless_stage(const rp_script *script) {

@@ -1,5 +1,7 @@
 #include "run/shard.h"
 
+#include "core/path.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,7 +28,7 @@ char *rp_shard_path(const rp_options *options, const char *path, bool must_diffe
     int digits = snprintf(NULL, 0, "%" PRId64, shard->count - 1);
     rp_text text = {0};
     if (!strstr(path, PLACEHOLDER)) {
-        const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+        const char *name = rp_base_name(path), *dot = strrchr(name, '.');
         const char *extension = dot && dot > name ? dot : name + strlen(name);
         rp_text_print(&text, "%.*s.shard-%0*" PRId64 "-of-%" PRId64, (int)(extension - path), path, digits,
                       shard->index, shard->count);
