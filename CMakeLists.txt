@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(rigpipe VERSION 0.1.0 LANGUAGES C)
+project(rigpipe VERSION 1.0.0 LANGUAGES C)
 
 option(RIGPIPE_TESTS "Build the C tests (needs cmocka)" OFF)
 option(RIGPIPE_PYTHON "Build the Python package, in python/ under the build folder" OFF)

@@ -1,7 +1,7 @@
 # A project of its own, which uses the installed library: cmake -S samples -B DIR -DCMAKE_PREFIX_PATH=PREFIX
 cmake_minimum_required(VERSION 3.18)
 project(rigpipe_samples C)
-find_package(rigpipe 0.1 REQUIRED)
+find_package(rigpipe 1.0 REQUIRED)
 
 add_executable(means means.c)
 target_link_libraries(means PRIVATE rigpipe::rigpipe)

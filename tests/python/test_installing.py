@@ -55,7 +55,7 @@ def test_the_shared_library_exports_the_headers_calls(prefix):
     library = library_folder(prefix) / "librigpipe.so"
     exported = call("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
     assert sorted(exported) == sorted(re.findall(r"^RP_API .*?(\w+)\(", headers, re.MULTILINE))
-    assert "soname: [librigpipe.so.0]" in call("readelf", "-d", library, env={"LC_ALL": "C"})
+    assert "soname: [librigpipe.so.1]" in call("readelf", "-d", library, env={"LC_ALL": "C"})
     assert call(Path(prefix) / "bin/rigpipe", "stages", "gain")
 
 
