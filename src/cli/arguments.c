@@ -6,11 +6,12 @@
 static const char *const short_options[][2] = {{"-p", "pipeline"}, {"-o", "output"}};
 enum { SHORT_OPTIONS = sizeof short_options / sizeof *short_options };
 
-static const rp_option_info *find_option(const char *name) {
-    const rp_option_info *option;
-    for (int i = 0; (option = rp_option_at(i)) && strcmp(option->name, name) != 0; i++)
-        continue;
-    return option;
+static bool find_option(const char *name, rp_option_info *option) {
+    *option = (rp_option_info){.size = sizeof *option};
+    for (int i = 0; rp_option_at(i, option) == RP_OK; i++)
+        if (strcmp(option->name, name) == 0)
+            return true;
+    return false;
 }
 
 /* Splits "--name=value" in place, or takes "-pVALUE" apart. NULL for a short option that there is not. */
@@ -33,13 +34,14 @@ static const char *split_option(char *word, const char **value) {
 static int take_option(const command *chosen, int count, char **words, rp_context *context,
                        bool *has_pipeline) {
     const char *value, *name = split_option(words[0], &value);
+    rp_option_info option;
     /* "-overwrite" is a slip, not the output "verwrite". */
-    if (words[0][1] != '-' && (!name || find_option(words[0] + 1))) {
+    if (words[0][1] != '-' && (!name || find_option(words[0] + 1, &option))) {
         print_failure("unknown option %s; long options begin with two dashes", words[0]);
         return 0;
     }
-    const rp_option_info *option = find_option(name);
-    if (option && !(option->groups & chosen->option_groups)) {
+    bool is_known = find_option(name, &option);
+    if (is_known && !(option.groups & chosen->option_groups)) {
         print_failure("%s has no option --%s; see `rigpipe %s --help`", chosen->name, name, chosen->name);
         return 0;
     }
@@ -49,7 +51,7 @@ static int take_option(const command *chosen, int count, char **words, rp_contex
         return 0;
     }
     *has_pipeline |= is_pipeline;
-    bool takes_next = option && option->value && !value && count > 1 && strncmp(words[1], "--", 2) != 0;
+    bool takes_next = is_known && option.takes && !value && count > 1 && strncmp(words[1], "--", 2) != 0;
     value = takes_next ? words[1] : value;
     bool read_already = value && strcmp(name, "config") == 0;
     if (!read_already && rp_context_set(context, name, value) != RP_OK) {
@@ -108,10 +110,10 @@ void print_command_help(const command *chosen) {
            chosen->option_groups ? "\n" : "");
     if (chosen->takes_json)
         print_option("json", NULL, "answer in JSON");
-    const rp_option_info *option;
-    for (int i = 0; (option = rp_option_at(i)); i++)
-        if (option->groups & chosen->option_groups)
-            print_option(option->name, option->value, option->help);
+    rp_option_info option = {.size = sizeof option};
+    for (int i = 0; rp_option_at(i, &option) == RP_OK; i++)
+        if (option.groups & chosen->option_groups)
+            print_option(option.name, option.takes, option.help);
     if (chosen->option_groups & RP_OPTIONS_INPUT)
         printf("\nINPUT is a folder, a pattern such as 'shots/IMG_{frame}_{cam}.tif', files, "
                "/dev/videoN,\nNAME=PATH, a recording or "

@@ -4,7 +4,7 @@
 
 static int print_option_usage(const rp_stage_option_info *option) {
     bool bare = strcmp(option->name, "value") == 0;
-    return printf("%s%s%s", bare ? "" : option->name, bare ? "" : "=", option->value);
+    return printf("%s%s%s", bare ? "" : option->name, bare ? "" : "=", option->takes);
 }
 
 static void print_stage(int index, const rp_stage_info *stage, bool with_options) {
@@ -19,8 +19,8 @@ static void print_stage(int index, const rp_stage_info *stage, bool with_options
     for (int i = 0; with_options && rp_stage_option_at(index, i, &option) == RP_OK; i++) {
         printf("    ");
         print_option_usage(&option);
-        printf(": %s%s%s\n", option.help, option.fallback ? "; default " : "",
-               option.fallback ? option.fallback : "");
+        printf(": %s%s%s\n", option.help, option.default_value ? "; default " : "",
+               option.default_value ? option.default_value : "");
     }
 }
 

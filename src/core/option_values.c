@@ -19,11 +19,11 @@ int rp_option_integer(const rp_option_row *row, const char *value, int64_t *numb
 }
 
 int rp_option_choice(const rp_option_row *row, const char *value, int *choice, rp_error *error) {
-    int index = rp_choice_index(row->info.value, value);
+    int index = rp_choice_index(row->info.takes, value);
     if (index < 0) {
-        rp_error_set(error, "--%s takes %s, not '%s'", row->info.name, row->info.value, value);
+        rp_error_set(error, "--%s takes %s, not '%s'", row->info.name, row->info.takes, value);
         rp_spelling spelling = {.word = value};
-        rp_spelling_offer_choices(&spelling, row->info.value);
+        rp_spelling_offer_choices(&spelling, row->info.takes);
         rp_spelling_suggest(&spelling, error);
         return RP_ERROR_INVALID;
     }

@@ -186,7 +186,7 @@ static int set_option(rp_options *options, const rp_option_row *row, const char 
     if (row->kind == FLAG)
         return set_flag(row, value, field, error);
     if (!value)
-        return rp_fail(error, RP_ERROR_INVALID, "--%s needs a value: %s", row->info.name, row->info.value);
+        return rp_fail(error, RP_ERROR_INVALID, "--%s needs a value: %s", row->info.name, row->info.takes);
     if (row->kind == ELSEWHERE)
         return rp_fail(error, RP_ERROR_INVALID, "%s cannot be used here; give it on the command line",
                        row->info.name);

@@ -1,7 +1,7 @@
 #include "cores.h"
 
 #include <mpi.h>
-#include <rigpipe/team.h>
+#include <rigpipe/rigpipe.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>

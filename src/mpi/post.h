@@ -2,7 +2,7 @@
 #ifndef RP_MPI_POST_H
 #define RP_MPI_POST_H
 
-#include <rigpipe/team.h>
+#include <rigpipe/rigpipe.h>
 
 /* Both are rp_job_wait for about a tenth of a second, with the rank's talking done meanwhile. */
 int lead_a_while(rp_job *job);

@@ -100,7 +100,7 @@ static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
         view->white = ours->white;
     }
     view->type = type.bits / 8;
-    view->place = is_on_gpu(device) ? RP_IN_DEVICE : RP_IN_HOST;
+    view->location = is_on_gpu(device) ? RP_IN_DEVICE : RP_IN_HOST;
     view->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
     return describe(view, tensor->ndim, tensor->shape, tensor->strides, view->type);
 }
@@ -110,7 +110,7 @@ static int borrow_by_exchange(const DLPackExchangeAPI *exchange, PyObject *array
     if (exchange->managed_tensor_from_py_object_no_sync(array, &own->versioned) ||
         describe_tensor(array, own, view))
         return -1;
-    if (view->place == RP_IN_HOST)
+    if (view->location == RP_IN_HOST)
         return 0;
     DLDevice device = own->versioned->dl_tensor.device;
     if (exchange->current_work_stream(device.device_type, device.device_id, &own->stream))
@@ -168,7 +168,7 @@ static int borrow_by_interface(PyObject *array, rp_view *view, loan *own) {
         own->object = Py_NewRef(array);
         own->stream = PyLong_AsVoidPtr(stream);
         view->data = PyLong_AsVoidPtr(data);
-        view->place = RP_IN_DEVICE;
+        view->location = RP_IN_DEVICE;
         if (!PyErr_Occurred())
             status = view->type ? describe(view, dimensions, (int64_t[]){shape[0], shape[1], shape[2]},
                                            (int64_t[]){strides[0], strides[1], strides[2]}, 1)

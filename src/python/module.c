@@ -19,8 +19,8 @@ static PyObject *stage_option_at(PyObject *module, PyObject *arguments) {
         return NULL;
     if (rp_stage_option_at(stage, option, &info) != RP_OK)
         return PyErr_Format(PyExc_IndexError, "stage %d has no option %d", stage, option);
-    return Py_BuildValue("ssszN", info.name, info.value, info.help, info.fallback,
-                         PyBool_FromLong(info.required));
+    return Py_BuildValue("{ssssssszsN}", "name", info.name, "takes", info.takes, "help", info.help, "default",
+                         info.default_value, "required", PyBool_FromLong(info.required));
 }
 
 static PyMethodDef functions[] = {
@@ -40,7 +40,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     set_type = session_type ? (PyTypeObject *)PyType_FromSpec(&set_spec) : NULL;
     if (!set_type || PyModule_AddType(module, set_type) ||
         PyModule_AddType(module, (PyTypeObject *)session_type) ||
-        PyModule_AddStringConstant(module, "version", rp_version()))
+        PyModule_AddStringConstant(module, "version", rp_version()) ||
+        PyModule_AddIntConstant(module, "api_revision", rp_api_revision()))
         Py_CLEAR(module);
     Py_XDECREF(session_type);
     return module;

@@ -147,7 +147,7 @@ static PyObject *change(PyObject *object, PyObject *arguments) {
 
 static int update_counts(session *self) {
     if (self->source)
-        rp_job_counts(rp_source_job(self->source), &self->counts);
+        return rp_job_counts(rp_source_job(self->source), &self->counts);
     return self->pipeline ? rp_pipeline_counts(self->pipeline, &self->counts) : RP_OK;
 }
 
@@ -160,11 +160,12 @@ static PyObject *get_counts(PyObject *object, PyObject *unused) {
     if (leave_session(self, status) < 0)
         return NULL;
 #define COUNT(name) #name, (long long)counts.name
-    return Py_BuildValue(
-        "{sLsLsLsLsLsLsLsLsLsLsLsLsdsN}", COUNT(sets_expected), COUNT(sets), COUNT(incomplete_sets),
-        COUNT(frames_read), COUNT(frames_written), COUNT(frames_failed), COUNT(frames_skipped),
-        COUNT(frames_dropped), COUNT(samples_clipped), COUNT(sets_dropped), COUNT(camera_faults),
-        COUNT(records_lost), "seconds", counts.seconds, "live", PyBool_FromLong(counts.live));
+    return Py_BuildValue("{sLsLsLsLsLsLsLsLsLsLsLsLsLsdsN}", COUNT(cameras_missing), COUNT(sets_expected),
+                         COUNT(sets), COUNT(incomplete_sets), COUNT(frames_read), COUNT(frames_written),
+                         COUNT(frames_failed), COUNT(frames_skipped), COUNT(frames_dropped),
+                         COUNT(samples_clipped), COUNT(sets_dropped), COUNT(camera_faults),
+                         COUNT(records_lost), "seconds", counts.seconds, "live",
+                         PyBool_FromLong(counts.live));
 }
 
 static PyObject *close_session(PyObject *object, PyObject *unused) {

@@ -76,7 +76,7 @@ static PyObject *list_views(PyObject *object, PyObject *unused) {
     for (int camera = 0; views && rp_set_view(set_of(object), camera, &view) == RP_OK; camera++) {
         PyObject *item =
             Py_BuildValue("NNNiiiiidn", PyUnicode_DecodeFSDefault(view.camera),
-                          PyUnicode_DecodeFSDefault(view.frame), PyLong_FromVoidPtr(view.data), view.height,
+                          PyUnicode_DecodeFSDefault(view.key), PyLong_FromVoidPtr(view.data), view.height,
                           view.width, view.channels, view.type, view.bayer, view.white, view.strides[0]);
         if (!item || PyList_Append(views, item))
             Py_CLEAR(views);

@@ -91,7 +91,7 @@ static int run(session *self, submission *own, void *stream, submission **done, 
         void *other = own->loans[i].stream;
         if (other && other != stream && other != followed)
             status = follow_stream(self, own, followed = other, stream);
-        on_device |= own->views[i].place == RP_IN_DEVICE;
+        on_device |= own->views[i].location == RP_IN_DEVICE;
     }
     if (status == RP_OK)
         status = rp_set_wrap(self->context, own->views, own->count, stream, &own->wrapped);

@@ -1,4 +1,4 @@
-/* The public calls that list what there is: stages and devices. */
+/* The public calls that list what there is: the version, options, stages and devices. */
 #include "capture/v4l2_offers.h"
 #include "core/system.h"
 #include "cpu/backend.h"
@@ -6,14 +6,27 @@
 #include "cuda/nvrtc.h"
 #include "plan/stages.h"
 #include "run/context.h"
+#include "run/sized.h"
+
+const char *rp_version(void) {
+    return RP_VERSION;
+}
+
+int rp_api_revision(void) {
+    return RP_API_REVISION;
+}
+
+int rp_option_at(int option, rp_option_info *info) {
+    const rp_option_info *ours = rp_option_describe(option);
+    return ours ? rp_sized_give(info, ours, sizeof *ours, NULL) : RP_END;
+}
 
 int rp_stage_at(int stage, rp_stage_info *info) {
     if (stage < 0 || stage >= RP_STAGE_COUNT)
         return RP_END;
     const rp_stage_entry *entry = &rp_stage_entries[stage];
     rp_stage_info ours = {sizeof ours, entry->name, entry->stage->summary, rp_option_count(entry->stage)};
-    rp_fill_sized(info, &ours, sizeof ours);
-    return RP_OK;
+    return rp_sized_give(info, &ours, sizeof ours, NULL);
 }
 
 int rp_stage_option_at(int stage, int option, rp_stage_option_info *info) {
@@ -23,8 +36,7 @@ int rp_stage_option_at(int stage, int option, rp_stage_option_info *info) {
     const rp_stage_option *row = &rp_stage_entries[stage].stage->options[option];
     rp_stage_option_info ours = {sizeof ours, row->name,     row->usage,
                                  row->help,   row->fallback, !row->fallback && !row->optional};
-    rp_fill_sized(info, &ours, sizeof ours);
-    return RP_OK;
+    return rp_sized_give(info, &ours, sizeof ours, NULL);
 }
 
 int rp_stage_find(rp_context *context, const char *name) {

@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *rp_version(void) {
-    return RP_VERSION;
-}
-
 /* Each message is its level's byte and its text with the terminator. */
 static void keep_message(void *user, int level, const char *message) {
     rp_context *context = user;
@@ -77,10 +73,6 @@ void rp_context_on_message(rp_context *context, rp_message_handler *handler, voi
     context->user = user;
 }
 
-const rp_option_info *rp_option_at(int index) {
-    return rp_option_describe(index);
-}
-
 int rp_context_deliver(rp_context *context, int status) {
     pthread_mutex_lock(&context->lock);
     rp_text messages = context->pending;
@@ -98,10 +90,4 @@ int rp_context_answer(rp_context *context, int status, rp_text *answer, const ch
     free(context->text);
     *text = context->text = rp_text_finish(answer);
     return rp_context_deliver(context, context->text ? status : rp_fail_memory(&context->error));
-}
-
-void rp_fill_sized(void *theirs, const void *ours, size_t our_size) {
-    size_t size = *(size_t *)theirs < our_size ? *(size_t *)theirs : our_size;
-    if (size > sizeof(size_t))
-        memcpy((size_t *)theirs + 1, (const size_t *)ours + 1, size - sizeof(size_t));
 }

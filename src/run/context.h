@@ -31,7 +31,4 @@ int rp_context_deliver(rp_context *context, int status);
 /* Ends a call that answers with a text. Takes the text's memory in any case. */
 int rp_context_answer(rp_context *context, int status, rp_text *answer, const char **text);
 
-/* Fills a struct that begins with its size, as far as the caller's version of it reaches. */
-void rp_fill_sized(void *theirs, const void *ours, size_t our_size);
-
 #endif

@@ -6,6 +6,7 @@
 #include "plan/lists.h"
 #include "run/listing_checks.h"
 #include "run/report.h"
+#include "run/sized.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -241,11 +242,12 @@ int rp_job_open_with(rp_context *context, const rp_options *options, const char 
 int rp_team_join(rp_context *context, const char *const *inputs, int input_count, const rp_member *member,
                  rp_job **job) {
     *job = NULL;
-    if (member->size < sizeof *member || member->rank < 0 || member->rank >= member->ranks ||
-        member->local_rank < 0)
+    rp_member ours;
+    RP_TRY(rp_sized_take(&ours, sizeof ours, member, offsetof(rp_member, local_rank), &context->error));
+    if (ours.rank < 0 || ours.rank >= ours.ranks || ours.local_rank < 0)
         return rp_fail(&context->error, RP_ERROR_INVALID,
-                       "a member needs its size, and a rank from 0 to ranks - 1");
-    return open_job(context, &context->options, inputs, input_count, RP_FOR_FILES, *member, job);
+                       "a member needs a rank from 0 to ranks - 1, and a local_rank from 0");
+    return open_job(context, &context->options, inputs, input_count, RP_FOR_FILES, ours, job);
 }
 
 int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job) {

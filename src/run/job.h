@@ -6,8 +6,6 @@
 #include "run/preflight.h"
 #include "run/ring.h"
 
-#include <rigpipe/team.h>
-
 typedef struct rp_ledger rp_ledger;
 typedef struct rp_team rp_team;
 

@@ -4,6 +4,7 @@
 #include "plan/change.h"
 #include "run/ledger.h"
 #include "run/report.h"
+#include "run/sized.h"
 #include "run/team.h"
 
 #include <inttypes.h>
@@ -198,7 +199,7 @@ void rp_job_stop(rp_job *job) {
     rp_ring_stop(job->main.ring);
 }
 
-void rp_job_counts(rp_job *job, rp_counts *counts) {
+int rp_job_counts(rp_job *job, rp_counts *counts) {
     rp_counts ours = job->outcome == RP_AGAIN ? rp_ring_counts(job->main.ring) : job->final_counts;
-    rp_fill_sized(counts, &ours, sizeof ours);
+    return rp_sized_give(counts, &ours, sizeof ours, &job->context->error);
 }

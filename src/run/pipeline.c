@@ -2,6 +2,7 @@
 #include "plan/change.h"
 #include "run/set.h"
 #include "run/sinks.h"
+#include "run/sized.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -254,8 +255,7 @@ int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *set
 int rp_pipeline_counts(rp_pipeline *pipeline, rp_counts *counts) {
     rp_counts ours = pipeline->counts;
     RP_TRY(count_clipped(pipeline, &ours.samples_clipped, &pipeline->context->error));
-    rp_fill_sized(counts, &ours, sizeof ours);
-    return RP_OK;
+    return rp_sized_give(counts, &ours, sizeof ours, &pipeline->context->error);
 }
 
 void rp_pipeline_close(rp_pipeline *pipeline) {

@@ -94,7 +94,7 @@ static void read_batch(prober *state) {
         camera->changes |= found->changed;
         camera->min = fminf(camera->min, found->min);
         camera->max = fmaxf(camera->max, found->max);
-        state->survey.failed_frames += found->failed;
+        state->survey.frames_failed += found->failed;
     }
     state->batch_count = 0;
     rp_context_deliver(state->context, RP_OK);
@@ -109,7 +109,7 @@ static void note_set(prober *state) {
     state->survey.sets++;
     if (state->batch_count - before == cameras)
         return;
-    state->survey.unmatched_frames += state->batch_count - before;
+    state->survey.frames_unmatched += state->batch_count - before;
     if (++state->survey.incomplete_sets > LISTED_SETS)
         return;
     rp_text_print(&state->incomplete, "  set %s lacks", rp_set_key(state->refs, cameras));
@@ -173,8 +173,8 @@ static void describe(const prober *state, rp_text *text) {
     rp_text_print(text,
                   "%" PRId64 " set%s, %" PRId64 " incomplete; %" PRId64 " unmatched frame%s, %" PRId64
                   " failed\n",
-                  survey->sets, rp_plural(survey->sets), survey->incomplete_sets, survey->unmatched_frames,
-                  rp_plural(survey->unmatched_frames), survey->failed_frames);
+                  survey->sets, rp_plural(survey->sets), survey->incomplete_sets, survey->frames_unmatched,
+                  rp_plural(survey->frames_unmatched), survey->frames_failed);
     if (state->incomplete.length)
         rp_text_print(text, "%s", state->incomplete.data);
     if (survey->incomplete_sets > LISTED_SETS)
@@ -192,7 +192,7 @@ static int probe(prober *state, const rp_capture_request *request, bool json, rp
         rp_survey_json(&state->survey, text);
     else
         describe(state, text);
-    int64_t failed = state->survey.failed_frames;
+    int64_t failed = state->survey.frames_failed;
     return failed
                ? rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " frame%s failed", failed, rp_plural(failed))
                : RP_OK;

@@ -217,8 +217,8 @@ void rp_survey_json(const rp_survey *survey, rp_text *text) {
         {"cameras", cameras},
         {"sets", json_integer(survey->sets)},
         {"incomplete_sets", json_integer(survey->incomplete_sets)},
-        {"unmatched_frames", json_integer(survey->unmatched_frames)},
-        {"failed_frames", json_integer(survey->failed_frames)},
+        {"frames_unmatched", json_integer(survey->frames_unmatched)},
+        {"frames_failed", json_integer(survey->frames_failed)},
     };
     dump(object(members, RP_COUNT(members), text), text);
 }

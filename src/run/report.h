@@ -28,7 +28,7 @@ typedef struct rp_camera_survey {
 typedef struct rp_survey {
     const rp_capture *source;
     rp_camera_survey *cameras;
-    int64_t sets, incomplete_sets, unmatched_frames, failed_frames;
+    int64_t sets, incomplete_sets, frames_unmatched, frames_failed;
 } rp_survey;
 
 /* Says in a few lines what became of a live run's frames. */

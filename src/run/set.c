@@ -2,6 +2,7 @@
 #include "run/set.h"
 
 #include "run/listings.h"
+#include "run/sized.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,9 +70,9 @@ int rp_set_view(rp_set *set, int camera, rp_view *view) {
     const rp_layout *layout = &images->frames[camera].layout;
     rp_view ours = {.size = sizeof ours,
                     .camera = rp_set_image_name(set, camera),
-                    .frame = rp_set_image_key(set, camera),
+                    .key = rp_set_image_key(set, camera),
                     .data = images->frames[camera].present ? rp_frameset_address(images, camera) : NULL,
-                    .place = location_of(set),
+                    .location = location_of(set),
                     .width = layout->width,
                     .height = layout->height,
                     .channels = layout->channels,
@@ -81,9 +82,8 @@ int rp_set_view(rp_set *set, int camera, rp_view *view) {
                     .strided = 1,
                     .strides = {(ptrdiff_t)rp_layout_pitch(layout),
                                 (ptrdiff_t)layout->channels * layout->type, layout->type}};
-    rp_fill_sized(view, &ours, sizeof ours);
     set->was_shown = true;
-    return RP_OK;
+    return rp_sized_give(view, &ours, sizeof ours, error_of(set));
 }
 
 static const char *type_name(int type) {
@@ -93,9 +93,9 @@ static const char *type_name(int type) {
                             : "an unknown type";
 }
 
-int rp_set_table(rp_set *set, int type, int place, rp_table *table) {
+int rp_set_table(rp_set *set, int type, int location, rp_table *table) {
     const rp_frameset *images = rp_set_images(set);
-    if (place != location_of(set))
+    if (location != location_of(set))
         return rp_fail(error_of(set), RP_ERROR_INVALID,
                        "the table is in %s memory, as the back end is %s; set the option backend",
                        location_of(set) == RP_IN_HOST ? "the host's" : "a GPU's", set->slot.backend->name);
@@ -153,8 +153,7 @@ int rp_set_list(rp_set *set, int index, rp_list_view *list) {
                 sizeof ours,        form->kind->name, form->position,   rp_set_name(set, layer, camera),
                 form->columns.text, own + 1,          own->record_size, (int64_t)rp_list_kept(own),
                 (int64_t)own->found};
-            rp_fill_sized(list, &ours, sizeof ours);
-            return RP_OK;
+            return rp_sized_give(list, &ours, sizeof ours, error_of(set));
         }
     }
     return RP_END;

@@ -42,7 +42,7 @@ static void add_choice(rp_text *settings, const char *option, int choice) {
     const rp_option_info *info;
     for (int i = 0; strcmp((info = rp_option_describe(i))->name, option + strlen("--")) != 0;)
         i++;
-    const char *word = info->value;
+    const char *word = info->takes;
     for (int i = 0; i < choice; i++)
         word = strchr(word, '|') + 1;
     add_option(settings, choice != 0, option, NULL, "%.*s", (int)strcspn(word, "|"), word);

@@ -125,7 +125,14 @@ void rp_team_leave(rp_team *team, int ending, const rp_error *error) {
     rp_error_set(&team->error, "%s", ending < 0 && ending != RP_ERROR_INCOMPLETE ? error->message : "");
 }
 
+static int require_helper(rp_job *job) {
+    return job->member.rank ? RP_OK
+                            : rp_fail(&job->context->error, RP_ERROR_INVALID,
+                                      "only a team's helpers, of rank 1 and up, ask and hear");
+}
+
 int rp_team_ask(rp_job *job, const void **message, size_t *size) {
+    RP_TRY(require_helper(job));
     rp_team *team = job->team;
     if (team->has_left)
         return RP_END;
@@ -161,7 +168,8 @@ static void introduce_rank(const rp_job *job) {
                  number, backend->device);
 }
 
-void rp_team_hear(rp_job *job, const void *answer, size_t size) {
+int rp_team_hear(rp_job *job, const void *answer, size_t size) {
+    RP_TRY(require_helper(job));
     rp_team *team = job->team;
     rp_bytes heard = {.at = answer, .size = size};
     order told = (order)rp_unpack_index(&heard, ORDERS);
@@ -186,6 +194,7 @@ void rp_team_hear(rp_job *job, const void *answer, size_t size) {
         team->wants = WANTS_NOTHING;
     pthread_cond_broadcast(&team->changed);
     pthread_mutex_unlock(&team->lock);
+    return RP_OK;
 }
 
 /* ---- The leader ---- */
@@ -218,8 +227,11 @@ static int take_news(rp_team *team, int rank, wish wants, rp_bytes message, rp_e
     return ending;
 }
 
-void rp_team_answer(rp_job *job, int rank, const void *message, size_t size, const void **answer,
-                    size_t *answer_size) {
+int rp_team_answer(rp_job *job, int rank, const void *message, size_t size, const void **answer,
+                   size_t *answer_size) {
+    if (job->member.rank || rank < 1 || rank >= job->member.ranks)
+        return rp_fail(&job->context->error, RP_ERROR_INVALID,
+                       "only a team's leader answers, and only to ranks from 1 to ranks - 1");
     rp_team *team = job->team;
     rp_job_begin(job);
     wish wants = size ? (wish)((const char *)message)[size - 1] : WANTS_NOTHING;
@@ -246,6 +258,7 @@ void rp_team_answer(rp_job *job, int rank, const void *message, size_t size, con
         rp_pack_number(&team->said, words[i]);
     *answer = team->said.data;
     *answer_size = team->said.failed ? 0 : team->said.length; /* nothing reads as STOP */
+    return RP_OK;
 }
 
 bool rp_team_has_helpers(const rp_team *team) {

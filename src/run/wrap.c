@@ -4,6 +4,7 @@
 #include "capture/camera.h"
 #include "kernels/engine/repack.h"
 #include "run/set.h"
+#include "run/sized.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -50,9 +51,9 @@ static int open_wrapper(rp_context *context, rp_error *error) {
 static int find_layout(const rp_view *view, const rp_camera *camera, rp_layout *layout, rp_error *error) {
     if (view->type != RP_U8 && view->type != RP_U16 && view->type != RP_F32)
         return rp_fail(error, RP_ERROR_INVALID, "its type is %d; give RP_U8, RP_U16 or RP_F32", view->type);
-    if (view->place != RP_IN_HOST && view->place != RP_IN_DEVICE)
-        return rp_fail(error, RP_ERROR_INVALID, "its place is %d; give RP_IN_HOST or RP_IN_DEVICE",
-                       view->place);
+    if (view->location != RP_IN_HOST && view->location != RP_IN_DEVICE)
+        return rp_fail(error, RP_ERROR_INVALID, "its location is %d; give RP_IN_HOST or RP_IN_DEVICE",
+                       view->location);
     if (view->bayer < RP_BAYER_NONE || view->bayer > RP_BAYER_BGGR || (view->bayer && view->channels != 1))
         return rp_fail(error, RP_ERROR_INVALID,
                        "its pattern must be an rp_bayer, and a mosaic has one channel");
@@ -103,7 +104,7 @@ static int receive(const rp_view *view, const rp_camera *camera, rp_frameset *fr
                           camera->options.shift};
     for (int i = 0; view->strided && i < 3; i++)
         job->strides[i] = view->strides[i];
-    bool on_device = view->place == RP_IN_DEVICE, on_gpu = frames->backend->gpu >= 0;
+    bool on_device = view->location == RP_IN_DEVICE, on_gpu = frames->backend->gpu >= 0;
     RP_TRY(check_extent(frames->backend, job, on_device, error));
 
     rp_frame *frame = &frames->frames[index];
@@ -176,14 +177,16 @@ static int receive_all(rp_context *context, const rp_view *views, int count, rp_
     rp_frameset *frames = rp_set_images(set);
     RP_TRY(rp_set_begin_labels(set, count, error));
     for (int i = 0; i < count; i++) {
-        rp_view view = {0};
-        memcpy(&view, (const char *)views + i * views->size,
-               views->size < sizeof view ? views->size : sizeof view);
+        const size_t *theirs = (const size_t *)((const char *)views + i * views->size);
+        if (*theirs != views->size)
+            return rp_fail(error, RP_ERROR_INVALID, "set each view's size to sizeof(rp_view)");
+        rp_view view;
+        RP_TRY(rp_sized_take(&view, sizeof view, theirs, offsetof(rp_view, strided), error));
         char numbered[16];
         if (!view.camera)
             snprintf(numbered, sizeof numbered, "cam%d", i);
         const char *name = view.camera ? view.camera : numbered;
-        rp_set_label(set, i, name, view.frame ? view.frame : "");
+        rp_set_label(set, i, name, view.key ? view.key : "");
         rp_camera camera = {.name = (char *)name, .options = rp_options_for_camera(&context->options, name)};
         frames->frames[i].present = false;
         context->wrapper->arrivals[i].way = IN_PLACE;
@@ -215,8 +218,6 @@ static int wrap(rp_context *context, const rp_view *views, int count, void *stre
     if (count < 1 || count > RP_MAX_CAMERAS)
         return rp_fail(error, RP_ERROR_INVALID, "a set has from 1 to %d cameras, not %d", RP_MAX_CAMERAS,
                        count);
-    if (views->size < offsetof(rp_view, strided))
-        return rp_fail(error, RP_ERROR_INVALID, "set each view's size to sizeof(rp_view)");
     if (!context->wrapper)
         RP_TRY(open_wrapper(context, error));
     rp_backend *backend = context->wrapper->backend;

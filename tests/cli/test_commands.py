@@ -95,7 +95,7 @@ def test_probe_describes_the_rig():
         ("left", 6, 4, 1, "grbg", 16, 4095, 0, 223, 3),
         ("right", 2, 1, 3, "none", 8, 255, 3, 250, 2),
     ]
-    assert found == {"sets": 3, "incomplete_sets": 1, "unmatched_frames": 1, "failed_frames": 0}
+    assert found == {"sets": 3, "incomplete_sets": 1, "frames_unmatched": 1, "frames_failed": 0}
     assert_mentions(
         rigpipe("probe", *options).stdout.decode(), "left", "6x4", "grbg", 4095, 223, "right", "2x1"
     )
@@ -104,7 +104,7 @@ def test_probe_describes_the_rig():
 def test_probe_names_a_damaged_frame():
     write_shots()
     write_bytes("in/left/2.png", b"")
-    assert probe("in", status=1)["failed_frames"] == 1
+    assert probe("in", status=1)["frames_failed"] == 1
     rigpipe("probe", "in", status=1).assert_mentions("left/2.png")
 
 

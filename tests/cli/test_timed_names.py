@@ -54,7 +54,7 @@ def test_the_tolerance_is_exact(tolerance, sets):
 
 def test_skewed_cameras_are_counted_and_told_of_the_tolerance():
     write_times(a=[0, 200, 400], b=[110, 310, 510])
-    assert probe("mav0")["unmatched_frames"] == 2
+    assert probe("mav0")["frames_unmatched"] == 2
     run("mav0").assert_mentions("unmatched", "100 ms", "110 ms", "--tolerance")
     run("mav0", "--strict", status=1)
 

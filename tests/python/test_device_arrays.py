@@ -126,7 +126,9 @@ def test_the_pipeline_waits_for_the_producer(library, ours):
     with library.on(theirs):
         library.spin()
         library.copy(array, final)
-        frames = pipeline([array], {"default": None, "same": theirs, "other": other, "handle": handle}[ours])
+        frames = pipeline(
+            [array], stream={"default": None, "same": theirs, "other": other, "handle": handle}[ours]
+        )
     assert library.is_busy(theirs), "the call must not wait on the host"
     assert_array_equal(frames[0], 14)
 
@@ -150,7 +152,7 @@ def test_the_consumer_waits_for_the_pipeline(library, cupy, by_interface):
     library.finish()
     with library.on(ours):
         library.spin()
-        frame = pipeline([array], ours)[0]
+        frame = pipeline([array], stream=ours)[0]
     with library.on(theirs):
         library.copy(seen, library.take(cupy.asarray(OnlyInterface(frame)) if by_interface else frame))
     assert by_interface or library.is_busy(ours), "DLPack must not wait on the host"
@@ -186,7 +188,7 @@ def test_a_temporary_input_is_kept_until_it_is_read(library):
     library.finish()
     with library.on(stream):
         library.spin()
-    frames = pipeline([array], stream)
+    frames = pipeline([array], stream=stream)
     del array
     assert library.address(filled(library, 1)) != address
     assert_array_equal(frames[0], 14)
@@ -219,7 +221,7 @@ def test_two_contexts_on_two_threads_and_streams(library):
         with library.on(stream):
             for level in range(100):
                 pipeline.change("gain", gain + level % 2)
-                result = library.take(pipeline([filled(library, level)[:, 1:]], stream)[0])
+                result = library.take(pipeline([filled(library, level)[:, 1:]], stream=stream)[0])
                 assert_array_equal(library.host(result), level * (gain + level % 2))
 
     with ThreadPoolExecutor(2) as threads:

@@ -114,9 +114,9 @@ static void memory_that_is_not_as_described_is_refused(void **state) {
     view = view_of(pages, 8);
     assert_refused(rp_set_wrap(context, &view, 1, NULL, &set), "RP_F32");
     view = view_of(pages, RP_U16);
-    view.place = RP_IN_DEVICE;
+    view.location = RP_IN_DEVICE;
     assert_refused(rp_set_wrap(context, &view, 1, NULL, &set), "the back end is the CPU");
-    view.place = RP_IN_HOST;
+    view.location = RP_IN_HOST;
     assert_done(rp_context_set(context, "bits", "left=12"));
     assert_refused(rp_set_wrap(context, &view, 1, NULL, &set), "left");
     munmap(pages, 2 * page);
@@ -223,7 +223,7 @@ static void holding_every_set_stalls_no_source(void **state) {
         rp_list_view list = {.size = sizeof list};
         assert_done(rp_set_view(held[i], 0, &view));
         assert_done(rp_set_list(held[i], 0, &list));
-        assert_int_equal(strtol(view.frame, NULL, 10), i);
+        assert_int_equal(strtol(view.key, NULL, 10), i);
         assert_int_equal(last_sample(held[i]), 2 * (i + 1));
         assert_true(((const rp_channel_stats *)list.records)->mean == 2 * (i + 1));
         rp_set_release(held[i]);

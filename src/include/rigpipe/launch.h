@@ -7,7 +7,8 @@
 
 enum { RP_MAX_PARAMS = 32 };
 
-/* It lies in device memory, as does all that it points to. */
+/* It lies in device memory, as does all that it points to. The library makes it, and it may gain fields at
+ * its end. */
 typedef struct rp_launch {
     int cameras;
     int param_count;

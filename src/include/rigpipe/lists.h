@@ -1,5 +1,5 @@
 /* Bounded lists, and the records that the measuring stages put in them. Includes nothing, so NVRTC can read
- * it too. */
+ * it too. Records lie in arrays, so these structs are frozen. */
 #ifndef RIGPIPE_LISTS_H
 #define RIGPIPE_LISTS_H
 

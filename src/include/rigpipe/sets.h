@@ -1,12 +1,14 @@
 /* Frame sets in a program's own hands: read from a source, or wrapped around its memory and run through a
- * pipeline. Part of rigpipe.h, whose rules hold here too.
+ * pipeline.
  *
  * A `stream` is a cudaStream_t or CUstream of the device's primary context; NULL is CUDA's legacy default
  * stream. The CPU back end ignores it, and has finished its work when a call returns. */
 #ifndef RIGPIPE_SETS_H
 #define RIGPIPE_SETS_H
 
-#include <rigpipe/rigpipe.h>
+#include <rigpipe/jobs.h>
+#include <rigpipe/lists.h>
+#include <rigpipe/table.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,9 +27,9 @@ typedef enum rp_location { RP_IN_HOST, RP_IN_DEVICE } rp_location;
 typedef struct rp_view {
     size_t size;
     const char *camera; /* to rp_set_wrap, NULL means cam0, cam1, ... */
-    const char *frame;  /* its key, as in {frame}; empty for wrapped memory */
+    const char *key;    /* the frame's {frame}; to rp_set_wrap, NULL means none */
     void *data;         /* NULL if the set has no frame of this camera */
-    int place;          /* an rp_location; the host must not dereference device memory */
+    int location;       /* an rp_location; the host must not dereference device memory */
     int width, height, channels;
     int type;     /* an rp_type */
     int bayer;    /* an rp_bayer */
@@ -39,7 +41,8 @@ typedef struct rp_view {
 } rp_view;
 
 /* Makes a set of the caller's frames, in the order of `stream`. The options bayer, bits, white and shift
- * apply, and 8-bit samples become RP_U16. Memory that is not where its view says is refused.
+ * apply, and 8-bit samples become RP_U16. All views have one `size`. Memory that is not where its view says
+ * is refused.
  *
  * Frames are copied, except where the passes can read them in place: in the back end's memory, dense, aligned
  * to 16 bytes, and a multiple of 32 pixels wide. Host memory is free again when the call returns, unless the
@@ -62,9 +65,9 @@ RP_API int rp_set_device(const rp_set *set);
 RP_API int rp_set_camera_count(const rp_set *set);
 /* RP_END past the last camera. Does not wait. */
 RP_API int rp_set_view(rp_set *set, int camera, rp_view *view);
-/* The table for a kernel. Refused unless the samples of all frames are of `type`, and they lie in `place`.
+/* The table for a kernel. Refused unless the samples of all frames are of `type`, and they lie in `location`.
  * Does not wait. */
-RP_API int rp_set_table(rp_set *set, int type, int place, rp_table *table);
+RP_API int rp_set_table(rp_set *set, int type, int location, rp_table *table);
 /* Waits, and copies a frame to the host without its padding. `size` must be just that of the samples. */
 RP_API int rp_set_read(rp_set *set, int camera, void *to, size_t size);
 
@@ -74,8 +77,7 @@ typedef struct rp_list_view {
     const char *name; /* "stats", "histogram", "spots" or "kernel" */
     int stage;        /* its place in the pipeline, from 0 */
     const char *camera;
-    const char
-        *columns; /* as "x:f64,area:i64"; they lie as in a C struct, and lists.h has the built-in ones */
+    const char *columns; /* as "x:f64,area:i64", laid out as in a C struct; lists.h has the built-in ones */
     const void *records; /* in host memory */
     size_t record_size;
     int64_t count;

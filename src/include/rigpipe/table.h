@@ -1,8 +1,10 @@
-/* The device table: what a kernel knows of a frame set. Includes nothing, so NVRTC can read it too. */
+/* The device table: what a kernel knows of a frame set. Includes nothing, so NVRTC can read it too. Kernels
+ * index these structs, so they are frozen. */
 #ifndef RIGPIPE_TABLE_H
 #define RIGPIPE_TABLE_H
 
-typedef enum rp_type { RP_U8 = 1, RP_U16 = 2, RP_F32 = 4 } rp_type; /* the value is the size in bytes */
+/* The value of each of these three is its size in bytes. */
+typedef enum rp_type { RP_U8 = 1, RP_U16 = 2, RP_F32 = 4 } rp_type;
 
 /* The top-left 2x2 cell, row by row. */
 typedef enum rp_bayer { RP_BAYER_NONE, RP_BAYER_RGGB, RP_BAYER_GRBG, RP_BAYER_GBRG, RP_BAYER_BGGR } rp_bayer;

@@ -4,11 +4,12 @@
  * The library says what the ranks tell each other, and the caller carries the bytes, by MPI or any other way.
  * Once all ranks have opened the job, each calls rp_job_wait with a millisecond or two, over and over. In
  * between, a helper sends what rp_team_ask gives, and passes the leader's answer to rp_team_hear; the leader
- * answers with rp_team_answer. Bytes that a call gives are valid until the next of these calls. */
+ * answers with rp_team_answer. Bytes that a call gives are valid until the next of these calls. They mean
+ * something only to the same release, and a call on a job in another role is refused. */
 #ifndef RIGPIPE_TEAM_H
 #define RIGPIPE_TEAM_H
 
-#include <rigpipe/rigpipe.h>
+#include <rigpipe/jobs.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,10 +28,10 @@ RP_API int rp_team_join(rp_context *context, const char *const *inputs, int inpu
 /* For a helper. RP_AGAIN if it has nothing to say now; RP_END once it has said all, and its job has ended.
  * Its failures become the leader's. */
 RP_API int rp_team_ask(rp_job *job, const void **message, size_t *size);
-RP_API void rp_team_hear(rp_job *job, const void *answer, size_t size);
+RP_API int rp_team_hear(rp_job *job, const void *answer, size_t size);
 /* For the leader, whose job ends after all of its helpers'. */
-RP_API void rp_team_answer(rp_job *job, int rank, const void *message, size_t size, const void **answer,
-                           size_t *answer_size);
+RP_API int rp_team_answer(rp_job *job, int rank, const void *message, size_t size, const void **answer,
+                          size_t *answer_size);
 
 /* How many cores this process may use, within its affinity and its container's limit. */
 RP_API int rp_core_count(void);

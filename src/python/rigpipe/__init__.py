@@ -1,6 +1,6 @@
 """Image pipelines over all of a rig's cameras at once, on a GPU or the CPU."""
 
-from pathlib import Path
+import pathlib as _pathlib
 
 from . import _core
 from ._errors import DeviceError, Error, IncompleteError, InvalidError, RigpipeWarning
@@ -30,7 +30,20 @@ __all__ = [
 ]
 __version__: str = _core.version
 
+# The package spells out values from the C headers, such as statuses and Bayer patterns.
+_API_REVISION = 1
+if _core.api_revision != _API_REVISION:
+    raise ImportError(
+        f"rigpipe's Python files are for revision {_API_REVISION} of its C API, and {_core.__file__} "
+        f"has revision {_core.api_revision}; install the package again"
+    )
+
 
 def get_include() -> str:
     """The folder to give a compiler with -I, for `#include <rigpipe/kernel.cuh>`."""
-    return str(Path(__file__).with_name("include"))
+    return str(_pathlib.Path(__file__).with_name("include"))
+
+
+# Tracebacks and pickles should name the package, and not its private files.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,9 +1,10 @@
 from typing import Any, final
 
 version: str
+api_revision: int
 
 def stage_at(stage: int, /) -> tuple[str, str, int] | None: ...
-def stage_option_at(stage: int, option: int, /) -> tuple[str, str, str, str | None, bool]: ...
+def stage_option_at(stage: int, option: int, /) -> dict[str, Any]: ...
 
 @final
 class Set:

@@ -93,12 +93,12 @@ def open(inputs: Inputs = (), pipeline: str | None = None, **options: object) ->
 class Pipeline(Running):
     """Runs stages over arrays. The keywords are the long options of `rigpipe run`."""
 
-    def __init__(self, text: str | None = None, **options: object) -> None:
-        super().__init__({"pipeline": text, **options})
+    def __init__(self, pipeline: str | None = None, **options: object) -> None:
+        super().__init__({"pipeline": pipeline, **options})
         self._session.core.open_pipeline()
         self._session.watches_clipping = True
 
-    def __call__(self, arrays: Sequence[Any] | Mapping[str, Any], stream: Any = None) -> Frames:
+    def __call__(self, arrays: Sequence[Any] | Mapping[str, Any], /, *, stream: Any = None) -> Frames:
         """Queues one set on `stream`, or on CUDA's legacy default stream, and returns without waiting.
 
         A list's cameras are cam0, cam1 and so on. None stands for a camera without a frame.

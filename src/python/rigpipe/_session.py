@@ -12,10 +12,11 @@ NOTE = 0
 log = logging.getLogger("rigpipe")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Counts:
     """As in the command's report. `sets_expected` is -1 where there is no known end."""
 
+    live: bool
     sets_expected: int
     sets: int
     incomplete_sets: int
@@ -28,8 +29,8 @@ class Counts:
     samples_clipped: int
     records_lost: int
     camera_faults: int
+    cameras_missing: int
     seconds: float
-    live: bool
 
 
 def spell(value: object) -> Iterator[bytes]:

@@ -1,11 +1,12 @@
 """The stages, from the descriptors that the library parses pipelines with."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from . import _core
 
 
-class StageOption(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class StageOption:
     name: str
     takes: str
     help: str
@@ -13,7 +14,8 @@ class StageOption(NamedTuple):
     required: bool
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Stage:
     name: str
     summary: str
     options: dict[str, StageOption]
@@ -24,6 +26,6 @@ def stages() -> dict[str, Stage]:
     found: dict[str, Stage] = {}
     while stage := _core.stage_at(len(found)):
         name, summary, count = stage
-        options = [StageOption(*_core.stage_option_at(len(found), i)) for i in range(count)]
-        found[name] = Stage(name, summary, {option.name: option for option in options})
+        options = [StageOption(**_core.stage_option_at(len(found), i)) for i in range(count)]
+        found[name] = Stage(name=name, summary=summary, options={option.name: option for option in options})
     return found

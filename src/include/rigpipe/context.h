@@ -1,0 +1,55 @@
+/* Contexts: they hold the options, pass on messages, and keep the last error. */
+#ifndef RIGPIPE_CONTEXT_H
+#define RIGPIPE_CONTEXT_H
+
+#include <rigpipe/status.h>
+#include <rigpipe/version.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct rp_context rp_context;
+
+RP_API rp_context *rp_context_new(void); /* NULL if memory is short */
+/* Close the context's jobs, sources and pipelines first. NULL is allowed, as in every call that frees. */
+RP_API void rp_context_free(rp_context *context);
+/* The last failure's message; valid until the next call on the context. */
+RP_API const char *rp_context_error(const rp_context *context);
+
+/* `name` is a long option of `rigpipe run` without its dashes; `value` is as typed there, or NULL for a
+ * flag. Both are copied. "config" reads its file at once, so what is set later wins; its `inputs` serve where
+ * a call is given none. Refused while the context has a job, source or pipeline open. */
+RP_API int rp_context_set(rp_context *context, const char *name, const char *value);
+
+/* Receives notes and the failures of single frames, within a call to the library and on its thread. `level`
+ * is an rp_level. */
+typedef void rp_message_handler(void *user, int level, const char *message);
+RP_API void rp_context_on_message(rp_context *context, rp_message_handler *handler, void *user);
+
+/* The groups of options. Each command takes some of them. */
+enum {
+    RP_OPTIONS_INPUT = 1,
+    RP_OPTIONS_ENGINE = 2,
+    RP_OPTIONS_RUN = 4,
+    RP_OPTIONS_CALIBRATE = 8,
+    RP_OPTIONS_ALIGN = 16,
+};
+
+typedef struct rp_option_info {
+    size_t size;
+    const char *name;
+    const char *takes; /* its value, as in a usage line; NULL for a flag */
+    const char *help;
+    int groups; /* RP_OPTIONS_ bits */
+} rp_option_info;
+
+/* Counts from 0, and returns RP_END past the last. The strings are static. */
+RP_API int rp_option_at(int option, rp_option_info *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
