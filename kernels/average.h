@@ -26,17 +26,24 @@ RP_MATHS rp_vf rp_average(const rp_average_values *values, int mode, rp_vf v, rp
 }
 
 #ifdef RP_HOST_HALF
+static int64_t average_reach(const rp_argument *arguments) {
+    return (int64_t)arguments[0].numbers[0] - 1;
+}
+
 static int set_up_average(rp_setup *setup, rp_error *error) {
-    setup->state_planes = (int)setup->arguments[0].numbers[0] - 1;
+    setup->state_planes = (int)average_reach(setup->arguments);
     ((rp_average_values *)setup->values)->earlier = setup->state_planes;
     return RP_OK;
 }
 
 static const rp_stage rp_average_stage = {
+    .group = RP_GROUP_TIME,
     .summary =
         "The mean of the valid samples in each camera's last N frames, or in as many as there have been.",
+    .details = "It keeps N - 1 float frames on the device.",
     .options = {{"value", "N", "frames", RP_NUMBER(1, 1024), .whole = true}},
     .values_size = sizeof(rp_average_values),
+    .reach = average_reach,
     .set_up = set_up_average,
 };
 #endif

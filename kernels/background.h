@@ -25,11 +25,12 @@ static int set_up_background(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_background_stage = {
-    .summary =
-        "Subtracts each camera's running background B: gives v - B, then moves B by RATE * (v - B). B starts "
-        "as the first frame.",
+    .group = RP_GROUP_TIME,
+    .summary = "Subtracts each camera's running background B: gives v - B, then moves B by RATE * (v - B).",
+    .details = "B starts as the first finite sample, and ignores others that are not finite.",
     .options = {{"value", "RATE", "0 keeps the first frame, 1 takes the previous one", RP_NUMBER(0, 1)}},
     .values_size = sizeof(rp_background_values),
+    .reach = rp_endless_reach,
     .set_up = set_up_background,
 };
 #endif

@@ -10,9 +10,8 @@ static int set_up_bands(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_bands_stage = {
-    .summary = "Makes the cameras the channels of one image, in their order or that of only=. White is the "
-               "largest of "
-               "theirs.",
+    .group = RP_GROUP_ACROSS,
+    .summary = "Makes the cameras the channels of one image, up to 16. White is the largest of theirs.",
     .set_up = set_up_bands,
 };
 #endif

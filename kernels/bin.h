@@ -15,9 +15,9 @@ static int set_up_bin(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_bin_stage = {
-    .summary =
-        "Averages blocks of N x N pixels, dropping what is left over at the right and bottom. A mosaic is "
-        "binned by colour site, and stays one.",
+    .group = RP_GROUP_GEOMETRY,
+    .summary = "Averages blocks of N x N pixels, dropping what is left over at the right and bottom. A "
+               "mosaic is binned by colour site, and stays one.",
     .options = {{"value", "N", "the blocks' side", RP_NUMBER(1, 4096), .whole = true}},
     .set_up = set_up_bin,
 };

@@ -28,10 +28,12 @@ static int set_up_black(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_black_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Subtracts the black level: v - L. White falls by the largest L.",
+    .details = "Of four levels, Gr is the green in red's row. RGB takes the two greens' mean.",
     .fits = "a mosaic (see --bayer) or RGB for four levels",
-    .options = {{"value", "L|R,Gr,Gb,B", "one level, or one per Bayer site; RGB takes the greens' mean",
-                 .counts = RP_LIST_OF(1) | RP_LIST_OF(4), .min = -1e12, .max = 1e12}},
+    .options = {{"value", "L|R,Gr,Gb,B", "one level, or one per Bayer site",
+                 RP_ANY_NUMBERS(RP_LIST_OF(1) | RP_LIST_OF(4))}},
     .values_size = sizeof(rp_black_values),
     .set_up = set_up_black,
 };

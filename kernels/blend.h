@@ -67,9 +67,13 @@ static int set_up_blend(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_blend_stage = {
-    .summary =
-        "Merges overlapping views without seams: a mean, weighted by each camera's distance to its nearest "
-        "invalid pixel. White is the largest of theirs.",
+    .group = RP_GROUP_ACROSS,
+    .summary = "Merges overlapping views without seams: the mean of the valid samples, each weighted by the "
+               "distance to its camera's nearest invalid pixel. White is the largest of theirs.",
+    .details = "A distance is at least 1, and width + height if the camera has no invalid pixel. Distances "
+               "are measured once, at start, when only warps and maps can make pixels invalid. If any camera "
+               "has float input, or comes from an expression or your own kernel, all frames are searched "
+               "instead, and no distance exceeds 256; that takes two more passes and is much slower.",
     .rehearses = true,
     .prepare = add_distances,
     .set_up = set_up_blend,

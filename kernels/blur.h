@@ -46,7 +46,9 @@ static int set_up_blur(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_blur_stage = {
-    .summary = "A Gaussian blur, cut off at 4 sigma; on a mosaic, over each colour site's own samples.",
+    .group = RP_GROUP_NEIGHBOURS,
+    .summary =
+        "A Gaussian blur, out to round(4 * SIGMA) pixels; on a mosaic, over each colour site's own samples.",
     .options = {{"value", "SIGMA", "in pixels", RP_NUMBER(0, 1000)}},
     .values_size = sizeof(rp_blur_values),
     .set_up = set_up_blur,

@@ -24,10 +24,10 @@ static int set_up_ccm(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_ccm_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Colour correction: M * rgb, unclipped.",
     .fits = "RGB",
-    .options = {{"value", "M", "the matrix's nine values, row by row", .counts = RP_LIST_OF(9), .min = -1e12,
-                 .max = 1e12}},
+    .options = {{"value", "M", "the matrix's nine values, row by row", RP_ANY_NUMBERS(RP_LIST_OF(9))}},
     .values_size = sizeof(rp_ccm_values),
     .set_up = set_up_ccm,
 };

@@ -41,11 +41,13 @@ static int set_up_colormap(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_colormap_stage = {
-    .summary = "Turns mono into false colour. White stays.",
+    .group = RP_GROUP_SAMPLES,
+    .summary = "Turns mono into false colour: white * a map of 256 entries, interpolated linearly.",
+    .details = "For the maps, see calibration-files.md#colour-maps.",
     .fits = "mono",
     .options = {{"value", "NAME", RP_COLOUR_MAP_NAMES, .choices = RP_COLOUR_MAP_NAMES},
                 {"range", "LO,HI", "the values at the map's ends; 0 and white unless given", .optional = true,
-                 .counts = RP_LIST_OF(2), .min = -1e12, .max = 1e12}},
+                 RP_ANY_NUMBERS(RP_LIST_OF(2))}},
     .values_size = sizeof(rp_colormap_values),
     .set_up = set_up_colormap,
 };

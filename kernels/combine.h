@@ -59,12 +59,14 @@ static int set_up_combine(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_combine_stage = {
-    .summary = "Merges equal-sized cameras, pixel by pixel, into one named combined, ignoring invalid "
-               "samples. White is the largest of theirs, or for sum their sum.",
-    .options = {{"value", "mean|median|min|max|sum|sigma",
-                 "sigma averages what lies within kappa x 1.4826 MAD of the median, or else is the median",
+    .group = RP_GROUP_ACROSS,
+    .summary = "Merges equal-sized cameras, pixel by pixel, over their valid samples. White is the largest "
+               "of theirs, or for sum their sum.",
+    .details = "An even count's median is the mean of the middle two. `sigma` is the mean of what lies "
+               "within kappa * 1.4826 MAD of the median, or else the median.",
+    .options = {{"value", "mean|median|min|max|sum|sigma", "the method",
                  .choices = "mean|median|min|max|sum|sigma"},
-                {"kappa", "K", "for sigma", .fallback = "3", .counts = RP_LIST_OF(1), .min = 0, .max = 1e6}},
+                {"kappa", "K", "for sigma", .fallback = "3", RP_NUMBER(0, 1e6)}},
     .values_size = sizeof(rp_combine_values),
     .set_up = set_up_combine,
 };

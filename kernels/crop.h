@@ -16,6 +16,7 @@ static int set_up_crop(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_crop_stage = {
+    .group = RP_GROUP_GEOMETRY,
     .summary = "Cuts out a rectangle. A mosaic's pattern follows.",
     .options = {{"value", "X,Y,W,H", "its top-left pixel and its size", .counts = RP_LIST_OF(4), .min = 0,
                  .max = RP_MAX_SIDE, .whole = true}},

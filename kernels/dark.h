@@ -16,8 +16,10 @@ static int set_up_dark(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_dark_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Subtracts a dark frame: v - D(x,y). White falls by the mean of D.",
-    .options = {{"value", "FILE", "the dark frame; {cam} stands for the camera's name", .text = RP_TEXT_MAP}},
+    .details = RP_ABOUT_MAPS,
+    .options = {{"value", "FILE", "the dark frame", .text = RP_TEXT_MAP}},
     .set_up = set_up_dark,
 };
 #endif

@@ -81,7 +81,13 @@ static int set_up_defects(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_defects_stage = {
+    .group = RP_GROUP_NEIGHBOURS,
     .summary = "Replaces hot and dead pixels with the median of their eight neighbours of the same colour.",
+    .details = "A listed pixel takes the median of those that are valid and not listed, and is invalid if "
+               "none is. For the list, see calibration-files.md#defect-lists.\n"
+               "Without a list, a sample is replaced if all eight are valid and, taking them in order, it is "
+               "above the 7th or below the 2nd by more than margin * white + 2 * (6th - 3rd). Edges and "
+               "lines stay; stars of one pixel do not.",
     .options = {{"value", "FILE", "a CSV list of x,y; without it, they are detected in each frame",
                  .optional = true, .text = RP_TEXT_PATH},
                 {"margin", "M", "how far a detected one stands out at least, as a share of white",

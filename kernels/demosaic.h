@@ -63,12 +63,24 @@ static int set_up_demosaic(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_demosaic_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Turns a Bayer mosaic into RGB, unclipped.",
+    .details = "`malvar` is Malvar, He and Cutler's 5x5 filters (2004), and `bilinear` the mean of the "
+               "nearest samples of each colour. `best` is Pekkucuksen and Altunbasak's gradient-based "
+               "threshold-free method (2010). With d for green minus red or blue:\n"
+               "1. At every pixel, d is estimated along the row and along the column, with the filter (-1, "
+               "2, -2, 2, -1) / 4 for the line's other colour minus the centre.\n"
+               "2. At red and blue sites, each of four directions offers the mean of five estimates from the "
+               "centre outwards. Its weight is 1 / (S / white + 0.001)^2, where S sums abs(d before - d "
+               "after) over the 5x5 window that starts at the centre.\n"
+               "3. There, the opposite colour's d is 10/32 of the four diagonal neighbours' less 1/32 of the "
+               "eight at (+-1, +-3) and (+-3, +-1).\n"
+               "4. At green sites, each d is the mean of the four neighbours'.\n"
+               "Where the gradients nearly vanish, those weights magnify float32's rounding, so 16-bit "
+               "results can be 2 counts from float64's.",
     .fits = "a mosaic (give its pattern with --bayer)",
-    .options =
-        {{"value", "malvar|bilinear|best",
-          "Malvar-He-Cutler's 5x5 filters; the nearest neighbours' mean; or the direction-adaptive GBTF",
-          .fallback = "malvar", .choices = "malvar|bilinear|best"}},
+    .options = {{"value", "malvar|bilinear|best", "the method", .fallback = "malvar",
+                 .choices = "malvar|bilinear|best"}},
     .set_up = set_up_demosaic,
 };
 #endif

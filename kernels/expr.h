@@ -25,7 +25,9 @@ static int set_up_expr(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_expr_stage = {
-    .summary = "Computes each sample by an expression. White stays.",
+    .group = RP_GROUP_SAMPLES,
+    .summary = "Computes each sample by an expression.",
+    .details = "For operators and functions, see expressions.md.",
     .options = {{"value", "\"EXPR\"", "of v, x, y, cam (the camera's index) and white",
                  .text = RP_TEXT_EXPRESSION}},
     .values_size = sizeof(rp_expr_values),

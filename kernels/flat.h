@@ -31,10 +31,11 @@ static int set_up_flat(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_flat_stage = {
-    .summary = "Evens out sensitivity: v * mean(F) / F(x,y), with a mean per Bayer site or channel; v where "
-               "F <= 0.",
-    .options = {{"value", "FILE", "the flat field, already dark-subtracted; {cam} as in dark",
-                 .text = RP_TEXT_MAP}},
+    .group = RP_GROUP_SAMPLES,
+    .summary =
+        "Evens out sensitivity: v * mean(F) / F(x,y), with a mean per Bayer site or channel; v where F <= 0.",
+    .details = RP_ABOUT_MAPS,
+    .options = {{"value", "FILE", "the flat field, already dark-subtracted", .text = RP_TEXT_MAP}},
     .values_size = sizeof(rp_flat_values),
     .set_up = set_up_flat,
 };

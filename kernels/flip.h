@@ -12,6 +12,7 @@ static int set_up_flip(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_flip_stage = {
+    .group = RP_GROUP_GEOMETRY,
     .summary = "Mirrors the image. A mosaic's pattern follows.",
     .options = {{"value", "h|v", "h swaps left and right, v top and bottom", .choices = "h|v"}},
     .set_up = set_up_flip,

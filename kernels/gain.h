@@ -18,7 +18,8 @@ static int set_up_gain(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_gain_stage = {
-    .summary = "Multiplies: v * G, unclipped. White stays.",
+    .group = RP_GROUP_SAMPLES,
+    .summary = "Multiplies: v * G, unclipped.",
     .options = {{"value", "G", "the factor", RP_ANY_NUMBER}},
     .values_size = sizeof(rp_gain_values),
     .set_up = set_up_gain,

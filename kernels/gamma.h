@@ -127,9 +127,10 @@ static bool find_srgb_steps(const void *own_values, int mode, double scale, doub
 }
 
 static const rp_stage rp_gamma_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Applies a tone curve: white * f(clip(v / white, 0, 1)).",
     .options = {{"value", "srgb|G", "f is the sRGB curve, or x^(1/G)", .choices = "srgb",
-                 .counts = RP_LIST_OF(1), .min = 0.1, .max = 10}},
+                 RP_NUMBER(0.1, 10)}},
     .values_size = sizeof(rp_gamma_values),
     .approximate = true,
     .set_up = set_up_gamma,

@@ -17,6 +17,7 @@ static int set_up_gray(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_gray_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Turns RGB into mono with the Rec. 709 weights: 0.2126 R + 0.7152 G + 0.0722 B.",
     .fits = "RGB",
     .set_up = set_up_gray,

@@ -63,11 +63,12 @@ static int set_up_grid(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_grid_stage = {
-    .summary =
-        "Lays the cameras side by side, row by row, in cells as large as the largest. Each is scaled to the "
-        "largest white; empty space is invalid.",
-    .options = {{"columns", "N", "about as many as rows unless given", .optional = true,
-                 RP_NUMBER(1, RP_MAX_CAMERAS), .whole = true}},
+    .group = RP_GROUP_ACROSS,
+    .summary = "Lays the cameras side by side, row by row, in cells as large as the largest. Each is scaled "
+               "to the largest white; empty space is invalid.",
+    .details = "Mono joins RGB. Mosaics stay one only with one pattern and even cells.",
+    .options = {{"columns", "N", "cells in a row; the square root of the cameras, rounded up, unless given",
+                 .optional = true, RP_NUMBER(1, RP_MAX_CAMERAS), .whole = true}},
     .values_size = sizeof(rp_grid_values),
     .set_up = set_up_grid,
 };

@@ -45,13 +45,15 @@ static int set_up_hdr(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_hdr_stage = {
-    .summary =
-        "Merges cameras by exposure: the sum of the unsaturated samples over the sum of their exposures, in "
-        "the counts and with the white of the shortest. Subtract black first.",
+    .group = RP_GROUP_ACROSS,
+    .summary = "Merges cameras by exposure: sum(v) / sum(t) over the valid, unsaturated samples. White is "
+               "the shortest exposure's.",
+    .details = "t is in units of the shortest exposure. Where all samples are saturated, the result is the "
+               "largest v / t. Subtract black first. It takes up to 32 cameras.",
     .options = {{"value", "EXPOSURES", "one for each camera, in any unit",
                  .counts = RP_LIST_OF(RP_HDR_CAMERAS + 1) - 2, .min = 1e-9, .max = 1e12},
-                {"saturation", "S", "the share of white from which a sample is ignored", .fallback = "0.98",
-                 RP_NUMBER(0.01, 100)}},
+                {"saturation", "S", "the share of its camera's white from which a sample is saturated",
+                 .fallback = "0.98", RP_NUMBER(0.01, 100)}},
     .values_size = sizeof(rp_hdr_values),
     .set_up = set_up_hdr,
 };

@@ -10,11 +10,16 @@ static int set_up_integrate(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_integrate_stage = {
-    .summary =
-        "Merges all of each camera's frames into one image, at the end of the run, ignoring invalid samples. "
-        "White stays, or for sum is multiplied by their number.",
-    .options = {{"value", "mean|median|sum|sigma", "as in combine", .choices = "mean|median|sum|sigma"},
-                {"kappa", "K", "for sigma", .fallback = "3", RP_NUMBER(1e-6, 1e6)}},
+    .group = RP_GROUP_TIME,
+    .summary = "Merges all of each camera's frames into one image, as combine would, when the run ends or is "
+               "stopped. For sum, white is multiplied by their number.",
+    .details = "Later stages run on that image. It is named `integrated`, and its default depth is that of "
+               "its input. The stage can stand once in a pipeline, for all cameras.\n"
+               "It works on the host. For `median` and `sigma` it keeps the frames in a nameless file in "
+               "`TMPDIR`, or else in `/var/tmp`, at 2 or 4 bytes a sample.",
+    .options = {{"value", "mean|median|sum|sigma", "the method", .choices = "mean|median|sum|sigma"},
+                {"kappa", "K", "for sigma", .fallback = "3", RP_NUMBER(0, 1e6)}},
+    .reach = rp_endless_reach,
     .set_up = set_up_integrate,
 };
 #endif

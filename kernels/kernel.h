@@ -66,6 +66,11 @@ RP_MATHS void rp_kernel_collect(const rp_kernel_values *values, const rp_sweep *
 }
 
 #ifdef RP_HOST_HALF
+#include "formats/data_file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     KERNEL_FILE,
@@ -142,38 +147,63 @@ static int set_up_kernel(rp_setup *setup, rp_error *error) {
     return RP_OK;
 }
 
+/* Whether a user's source may read launch->set, keep a __device__ variable or hold on to the heap. It errs
+ * towards yes, which costs only time. */
+static bool may_count_sets(const char *path) {
+    char *code;
+    rp_error unused;
+    if (rp_read_text_file(path, &code, &unused) != RP_OK)
+        return true;
+    bool may = strstr(code, "#include \"") != NULL;
+    for (const char *at = code; !may && (at = strstr(at, "set")); at++)
+        may = at > code && strchr(">.", at[-1]) && !isalnum((unsigned char)at[3]) && at[3] != '_';
+    for (const char *at = code; !may && (at = strstr(at, "__device__")); at++)
+        may = at[strcspn(at, "(;=[")] != '(';
+    free(code);
+    return may;
+}
+
+static int64_t kernel_reach(const rp_argument *arguments) {
+    return arguments[KERNEL_SCRATCH].numbers[0] > 0 || may_count_sets(arguments[KERNEL_FILE].text)
+               ? RP_ENDLESS
+               : 0;
+}
+
 #define KERNEL_SIZES(most)                                                                                   \
     .counts = RP_LIST_OF(1) | RP_LIST_OF(2) | RP_LIST_OF(3), .min = 1, .max = (most), .whole = true,         \
     .separator = 'x'
 
 static const rp_stage rp_kernel_stage = {
-    .summary =
-        "Launches your rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *) once for all "
-        "cameras. GPU only.",
-    .options = {{"value", "FILE.cu", "the CUDA source", .text = RP_TEXT_PATH},
-                {"type", "u16|f32", "the samples; with f32 the tables are float **", .fallback = "u16",
-                 .choices = "u16|f32"},
-                {"params", "A,B,...", "up to 32 numbers, as launch->params", .optional = true,
-                 .counts = (RP_LIST_OF(RP_MAX_PARAMS) - 1) << 1, .min = -3e38, .max = 3e38},
-                {"scratch", "MIB", "device memory, as launch->scratch", .fallback = "0",
-                 RP_NUMBER(0, 1 << 20)},
-                {"out", "0|1", "with 0 it only reads: `out` is null, and the images go on", .fallback = "1",
-                 .choices = "0|1"},
-                {"block", "XxYxZ", "the threads of a block", .fallback = "32x8", KERNEL_SIZES(1024)},
-                {"grid", "XxYxZ",
-                 "the blocks; unless given they cover the largest frame, with z as the camera",
-                 .optional = true, KERNEL_SIZES(INT32_MAX)},
-                {"columns", "NAME:TYPE,...",
-                 "the fields of rp_record, for rp_append: i32, u32, i64, u64, f32 or f64", .optional = true},
-                {"list", "FILE.csv", "where the records go; - for standard output", .optional = true},
-                {"capacity", "N", "records for each frame; further ones are counted, and fail the run",
-                 .fallback = "65536", RP_NUMBER(1, 1 << 22), .whole = true},
-                {"dynamic", "0|1", "1 allows child launches and malloc", .fallback = "0", .choices = "0|1"},
-                {"heap", "MIB", "what malloc may take", .fallback = "64", RP_NUMBER(0.001, 1 << 20)},
-                {"pending", "N", "child launches that may wait at once", .fallback = "2048",
-                 RP_NUMBER(1, 1 << 24), .whole = true}},
+    .group = RP_GROUP_OTHER,
+    .summary = "Launches your `rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *)` once "
+               "for all cameras. GPU only.",
+    .details = "For `type=u16`, earlier stages' results are rounded, and clipping is counted; frames that "
+               "were floats from the start need the type stated. For how to write one, see kernels.md.",
+    .options =
+        {{"value", "FILE.cu", "the CUDA source", .text = RP_TEXT_PATH},
+         {"type", "u16|f32", "the samples; with f32 the tables are `float **`", .fallback = "u16",
+          .choices = "u16|f32"},
+         {"params", "A,B,...", "up to 32 floats, as launch->params; changing them compiles nothing",
+          .optional = true, .counts = (RP_LIST_OF(RP_MAX_PARAMS) - 1) << 1, .min = -3e38, .max = 3e38},
+         {"scratch", "MIB", "device memory, as launch->scratch; zeroed at the start and kept between sets",
+          .fallback = "0", RP_NUMBER(0, 1 << 20)},
+         {"out", "0|1", "with 0 it only reads: `out` is null, and the images go on", .fallback = "1",
+          .choices = "0|1"},
+         {"block", "XxYxZ", "the threads of a block", .fallback = "32x8", KERNEL_SIZES(1024)},
+         {"grid", "XxYxZ", "the blocks; unless given they cover the largest frame, with z as the camera",
+          .optional = true, KERNEL_SIZES(INT32_MAX)},
+         {"columns", "NAME:TYPE,...",
+          "the fields of rp_record, for rp_append: i32, u32, i64, u64, f32 or f64", .optional = true},
+         {"list", "FILE.csv", "where the records go; - for standard output", .optional = true},
+         {"capacity", "N", "records for each frame; further ones are counted, and fail the run",
+          .fallback = "65536", RP_NUMBER(1, 1 << 22), .whole = true},
+         {"dynamic", "0|1", "1 allows child launches and malloc", .fallback = "0", .choices = "0|1"},
+         {"heap", "MIB", "what malloc may take, with dynamic=1", .fallback = "64", RP_NUMBER(0.001, 1 << 20)},
+         {"pending", "N", "child launches that may wait at once, with dynamic=1", .fallback = "2048",
+          RP_NUMBER(1, 1 << 24), .whole = true}},
     .lists = {{"kernel", KERNEL_LIST, .columns_option = KERNEL_COLUMNS}},
     .values_size = sizeof(rp_kernel_values),
+    .reach = kernel_reach,
     .set_up = set_up_kernel,
 };
 

@@ -31,12 +31,12 @@ static int set_up_levels(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_levels_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Stretches a range: (v - B) * T / (W - B), unclipped. White becomes T.",
     .options = {{"black", "B", "the level that becomes 0", .fallback = "0", RP_ANY_NUMBER},
                 {"white", "W", "the level that becomes T; the image's white unless given", .optional = true,
                  RP_ANY_NUMBER},
-                {"to", "T", "the new white", .fallback = "65535", .counts = RP_LIST_OF(1), .min = 1e-12,
-                 .max = 1e12}},
+                {"to", "T", "the new white", .fallback = "65535", RP_NUMBER(1e-12, 1e12)}},
     .set_up = set_up_levels,
 };
 #endif

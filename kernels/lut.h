@@ -102,7 +102,10 @@ static int set_up_lut(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_lut_stage = {
-    .summary = "Looks samples up in a curve or a colour cube, interpolating linearly. White stays.",
+    .group = RP_GROUP_SAMPLES,
+    .summary = "Looks samples up in a curve or a colour cube, interpolated linearly and held at its ends.",
+    .details = "Coloured curves apply to a mosaic's sites. For the files, see "
+               "calibration-files.md#curves-and-cubes.",
     .fits = "RGB for a table of colours",
     .options = {{"value", "FILE", "a .cube file, or a curve as text, CSV or .npy", .text = RP_TEXT_PATH}},
     .values_size = sizeof(rp_lut_values),

@@ -15,8 +15,10 @@ static int set_up_mask(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_mask_stage = {
+    .group = RP_GROUP_SAMPLES,
     .summary = "Makes samples invalid where the file is 0.",
-    .options = {{"value", "FILE", "an image of the frame's size, with one channel or the frame's",
+    .details = "It must have the frame's size, and is read as stored, without `--shift`.",
+    .options = {{"value", "FILE", "an image with the frame's channels, or with one that serves for all",
                  .text = RP_TEXT_MASK}},
     .set_up = set_up_mask,
 };

@@ -28,11 +28,13 @@ static int set_up_math(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_math_stage = {
-    .summary =
-        "Merges cameras by an expression, such as ({nir}-{red})/({nir}+{red}). Without a range, white is 1.",
+    .group = RP_GROUP_ACROSS,
+    .summary = "Merges the cameras that an expression names, as in `({nir}-{red})/({nir}+{red})`. White is "
+               "the largest of theirs, or 1 without a range.",
+    .details = "Without a range the default depth is f32. For operators and functions, see expressions.md.",
     .options = {{"value", "\"EXPR\"", "with each camera written as {NAME}", .text = RP_TEXT_EXPRESSION},
                 {"range", "LO,HI", "the values that become 0 and white", .optional = true,
-                 .counts = RP_LIST_OF(2), .min = -1e12, .max = 1e12}},
+                 RP_ANY_NUMBERS(RP_LIST_OF(2))}},
     .set_up = set_up_math,
 };
 #endif

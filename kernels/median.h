@@ -34,7 +34,9 @@ static int set_up_median(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_median_stage = {
+    .group = RP_GROUP_NEIGHBOURS,
     .summary = "The median of the valid samples in a square window; on a mosaic, of each colour site's own.",
+    .details = "An invalid centre stays invalid.",
     .options = {{"value", "3|5", "the window's side", .choices = "3|5"}},
     .set_up = set_up_median,
 };

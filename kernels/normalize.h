@@ -170,8 +170,13 @@ static int set_up_normalize(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_normalize_stage = {
+    .group = RP_GROUP_MEASURES,
     .summary =
-        "Maps the range of each frame's finite samples to 0..white, unclipped. A constant frame becomes 0.",
+        "Maps each frame's range, or percentiles, L..H to 0..white: (v - L) * white / (H - L), unclipped.",
+    .details = "L and H are percentiles of the frame's finite samples, over all its channels or colours, "
+               "interpolated as by `numpy.percentile`. They are exact, and never leave the device. With "
+               "`shared=1` they are those of all the set's cameras together, in counts; each camera keeps "
+               "its white. Where H equals L, valid samples become 0.",
     .options = {{"low", "P", "the percentile that becomes 0", .fallback = "0", RP_NUMBER(0, 100),
                  .for_all = true},
                 {"high", "P", "the percentile that becomes white", .fallback = "100", RP_NUMBER(0, 100),

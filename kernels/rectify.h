@@ -17,9 +17,11 @@ static int set_up_rectify(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_rectify_stage = {
-    .summary = "Undistorts a stereo pair and turns it so that rows agree: by the file's R and P, or from its "
-               "pose as "
-               "OpenCV's stereoRectify with alpha 0.",
+    .group = RP_GROUP_GEOMETRY,
+    .summary = "Undistorts a stereo pair and turns it so that rows agree, as a warp: by the file's R and P, "
+               "or from its pose as OpenCV's stereoRectify with alpha 0.",
+    .details = "`size=` adds to or takes from all sides alike. For the files, see "
+               "calibration-files.md#rectification.",
     .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr", .text = RP_TEXT_PATH},
                 RP_LENS_OPTION_ROWS},
     .set_up = set_up_rectify,

@@ -1,4 +1,4 @@
-/* Every stage and its shape. A stage NAME lives in kernels/NAME.h. */
+/* Every stage and its shape, group by group. A stage NAME lives in kernels/NAME.h. */
 #ifndef RP_KERNELS_REGISTRY_H
 #define RP_KERNELS_REGISTRY_H
 
@@ -8,7 +8,6 @@
     STAGE(flat, SAMPLE)                                                                                      \
     STAGE(gain, SAMPLE)                                                                                      \
     STAGE(wb, SAMPLE)                                                                                        \
-    STAGE(defects, FILTER)                                                                                   \
     STAGE(demosaic, STENCIL)                                                                                 \
     STAGE(ccm, COLOUR)                                                                                       \
     STAGE(gray, COLOUR)                                                                                      \
@@ -18,6 +17,8 @@
     STAGE(colormap, COLOUR)                                                                                  \
     STAGE(threshold, SAMPLE)                                                                                 \
     STAGE(mask, SAMPLE)                                                                                      \
+    STAGE(expr, FORMULA)                                                                                     \
+    STAGE(defects, FILTER)                                                                                   \
     STAGE(blur, GATHER)                                                                                      \
     STAGE(median, FILTER)                                                                                    \
     STAGE(sharpen, GATHER)                                                                                   \
@@ -36,7 +37,6 @@
     STAGE(grid, PICK)                                                                                        \
     STAGE(bands, STACK)                                                                                      \
     STAGE(math, FORMULA_ACROSS)                                                                              \
-    STAGE(expr, FORMULA)                                                                                     \
     STAGE(average, SAMPLE)                                                                                   \
     STAGE(background, SAMPLE)                                                                                \
     STAGE(integrate, END)                                                                                    \
@@ -46,8 +46,7 @@
     STAGE(kernel, USER)                                                                                      \
     STAGE(save, OUTPUT)
 
-/* Operations that are no stage themselves: those that stages share, and further phases. Each with its file.
- */
+/* Operations that stages share, and their further phases, each with its file. */
 #define RP_PARTS(PART)                                                                                       \
     PART(attach, ATTACH, "engine/stage")                                                                     \
     PART(move, WARP, "parts/move")                                                                           \

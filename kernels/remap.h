@@ -30,7 +30,9 @@ static int set_up_remap(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_remap_stage = {
-    .summary = "Takes each pixel from the source position that a map gives, sampling bilinearly.",
+    .group = RP_GROUP_GEOMETRY,
+    .summary = "Warps by a map that gives each pixel its source position.",
+    .details = "For the files, see calibration-files.md#maps.",
     .options = {{"value", "FILE", "x and y for each pixel of the result, as H x W x 2 .npy or a float image",
                  .text = RP_TEXT_PATH}},
     .values_size = sizeof(rp_remap_values),

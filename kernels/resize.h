@@ -12,8 +12,10 @@ static int set_up_resize(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_resize_stage = {
+    .group = RP_GROUP_GEOMETRY,
     .summary =
         "Scales to a size: by the mean over each pixel's area where it shrinks, linearly where it grows.",
+    .details = "Each side is judged by itself, and one that grows is held at the edges. It refuses a mosaic.",
     .options = {{"value", "WxH", "the new size", RP_SIZE}},
     .set_up = set_up_resize,
 };

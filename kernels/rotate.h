@@ -14,6 +14,7 @@ static int set_up_rotate(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_rotate_stage = {
+    .group = RP_GROUP_GEOMETRY,
     .summary = "Turns the image clockwise. A mosaic's pattern follows.",
     .options = {{"value", "90|180|270", "degrees", .choices = "90|180|270"}},
     .set_up = set_up_rotate,

@@ -13,10 +13,13 @@ static int set_up_save(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_save_stage = {
+    .group = RP_GROUP_OTHER,
     .summary = "Writes the images at this point, and carries on.",
+    .details = "`--format` and `--depth` do not apply to it. For patterns and default depths, see output.md.",
     .options = {{"value", "PATTERN",
                  "a folder, a file, or a pattern with {cam}, {frame} or {name}, as for -o"},
-                {"depth", "8|16|f32", "as --depth", .optional = true, .choices = "8|16|f32"}},
+                {"depth", "8|16|f32", "of the samples written", .optional = true, .choices = "8|16|f32"}},
+    .only_reads = true,
     .set_up = set_up_save,
 };
 #endif

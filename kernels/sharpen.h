@@ -29,9 +29,11 @@ static int set_up_sharpen(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_sharpen_stage = {
+    .group = RP_GROUP_NEIGHBOURS,
     .summary = "An unsharp mask: v + AMOUNT * (v - blur(v)), unclipped.",
+    .details = "It takes up to 8 channels.",
     .options = {{"value", "AMOUNT", "1 doubles the fine detail", RP_NUMBER(0, 100)},
-                {"sigma", "SIGMA", "the blur's", .fallback = "1", RP_NUMBER(0, 1000)}},
+                {"sigma", "SIGMA", "the blur's, in pixels", .fallback = "1", RP_NUMBER(0, 1000)}},
     .values_size = sizeof(rp_sharpen_values),
     .set_up = set_up_sharpen,
 };

@@ -20,28 +20,12 @@ typedef struct rp_region {
     unsigned padding;
 } rp_region;
 
-enum { RP_TILE_WORDS = 1024, RP_REPORTED_BY_TEAM = 256, RP_NOT_LISTED = 0x7fffffff };
+enum { RP_REPORTED_BY_TEAM = 256, RP_NOT_LISTED = 0x7fffffff };
 
 RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_sweep *at) {
     rp_bit_mask mask = {(unsigned *)(at->work + values->mask_offset),
                         (unsigned *)(at->work + values->nodes_offset), values->words_per_row};
     return mask;
-}
-
-/* Each member has a stretch of the tile's words, in order. The mask is padded with zeros to whole tiles. */
-#define RP_EACH_WORD(mask, at)                                                                               \
-    for (unsigned word = (at)->tile * RP_TILE_WORDS + RP_MEMBER * (RP_TILE_WORDS / RP_MEMBERS),              \
-                  end = word + RP_TILE_WORDS / RP_MEMBERS;                                                   \
-         word < end; word++)
-
-#define RP_EACH_NODE(mask, at)                                                                               \
-    RP_EACH_WORD(mask, at)                                                                                   \
-    for (unsigned bits = (mask).words[word], stretch, node;                                                  \
-         (stretch = rp_first_stretch(bits)) && (node = word * 16 + rp_lowest_bit(stretch) / 2, true);        \
-         bits ^= stretch)
-
-RP_MATHS unsigned rp_length_of(unsigned stretch) {
-    return rp_highest_bit(stretch) - rp_lowest_bit(stretch) + 1;
 }
 
 RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_sweep *at, int type) {
@@ -81,7 +65,7 @@ RP_MATHS void rp_spots_mark(const rp_spots_values *values, const rp_sweep *at) {
 
 RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_sweep *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
-    RP_EACH_WORD(mask, at) {
+    RP_EACH_WORD(at) {
         if (mask.words[word])
             rp_link_word(&mask, word, mask.words[word]);
     }
@@ -278,9 +262,16 @@ static int set_up_spots(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_spots_stage = {
-    .summary =
-        "Lists the 8-connected regions of v > T, with their weighted centroids, in the raster order of their "
-        "first pixels.",
+    .group = RP_GROUP_MEASURES,
+    .summary = "Lists `frame,camera,x,y,area,sum,peak` for each 8-connected region of v > T, in the raster "
+               "order of their first pixels.",
+    .details =
+        "It takes mono frames, and regions of any shape and size. x and y are the centroid, weighted by v, "
+        "so subtract the background first; they are nan where the sum is 0 or infinite. Counts are summed "
+        "exactly, and floats to 38 bits of the region's largest.\n"
+        "Past `capacity` it keeps the first, names the true number, and counts the rest as the report's "
+        "`records_lost`; the run goes on, and exits with 1. It takes about 2.2 bytes a pixel and 64 a spot "
+        "on the device, and 40 bytes a spot for each set in the ring. For the file, see measuring.md.",
     .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
                 {"threshold", "T", "the level, in counts", RP_ANY_NUMBER},
                 {"min_area", "N", "smaller regions are left out", .fallback = "1",
@@ -289,6 +280,7 @@ static const rp_stage rp_spots_stage = {
                  .fallback = "65536", RP_NUMBER(1, 1 << 24), .whole = true}},
     .lists = {{"spots", SPOTS_FILE, RP_SPOT_COLUMNS}},
     .values_size = sizeof(rp_spots_values),
+    .only_reads = true,
     .set_up = set_up_spots,
 };
 

@@ -231,18 +231,26 @@ static int set_up_stats(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_stats_stage = {
+    .group = RP_GROUP_MEASURES,
     .summary =
-        "Lists each channel's min, max, mean, standard deviation and saturated samples, and on request its "
-        "histogram. A mosaic's channels are R, Gr, Gb and B.",
+        "Lists `frame,camera,channel,min,max,mean,std,saturated`, and on request each channel's histogram.",
+    .details = "Channels count from 0. A mosaic has four: R, Gr, Gb and B, whatever its pattern. The figures "
+               "are of the valid samples, or nan if there are none. `std` divides by their number, and is "
+               "nan if one is infinite. `saturated` counts the samples at white or above. Counts are summed "
+               "exactly; floats, and so the results of other stages, to 40 bits of the frame's range.\n"
+               "A histogram's rows are `frame,camera,channel,low,high,count`, with or without the first "
+               "file. A bin holds low <= v < high, and the outer two also whatever lies beyond them. With "
+               "12-bit data, `bins=4096` gives each count its own. For the files, see measuring.md.",
     .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
                 {"histogram", "FILE.csv", "where the histograms go", .optional = true},
                 {"bins", "N", "the histograms' bins; 256 unless given", .optional = true, RP_NUMBER(1, 65536),
                  .whole = true},
                 {"range", "LO,HI", "what the bins span; 0 to white unless given", .optional = true,
-                 .counts = RP_LIST_OF(2), .min = -1e12, .max = 1e12}},
+                 RP_ANY_NUMBERS(RP_LIST_OF(2))}},
     .lists = {{"stats", STATS_FILE, RP_CHANNEL_STATS_COLUMNS},
               {"histogram", STATS_HISTOGRAM, RP_HISTOGRAM_BIN_COLUMNS}},
     .values_size = sizeof(rp_stats_tally_values),
+    .only_reads = true,
     .set_up = set_up_stats,
 };
 

@@ -31,8 +31,12 @@ static int set_up_undistort(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_undistort_stage = {
-    .summary = "Removes a lens's distortion, sampling bilinearly. The camera matrix is kept, but size= puts "
-               "the optical axis at W/2, H/2.",
+    .group = RP_GROUP_GEOMETRY,
+    .summary =
+        "Removes a lens's distortion, as a warp. The camera matrix is kept unless an option changes it.",
+    .details = "`size=` puts the optical axis at (W/2, H/2), `matrix=` replaces the matrix, and `zoom=` then "
+               "scales its focal lengths. As in OpenCV's maps, a skew counts only in the result's matrix. "
+               "For the files, see calibration-files.md#lenses.",
     .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr", .optional = true,
                  .text = RP_TEXT_PATH},
                 RP_LENS_OPTION_ROWS,

@@ -59,11 +59,14 @@ static int set_up_warp(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_warp_stage = {
-    .summary = "Applies a 3x3 homography from input to output, sampling bilinearly.",
+    .group = RP_GROUP_GEOMETRY,
+    .summary = "Warps by a 3x3 homography from input to output.",
+    .details = "For the files, see calibration-files.md#homographies.",
     .options = {{"value", "FILE", "the matrix, as YAML, text or .npy", .text = RP_TEXT_PATH},
                 {"size", "WxH", "the result's; the file's, or else the input's, unless given",
                  .optional = true, RP_SIZE},
-                {"side", "centre|other|both", "which side of the horizon to keep: that of the input's centre",
+                {"side", "centre|other|both",
+                 "the side of the horizon to keep; centre is the one that holds the input's centre",
                  .fallback = "centre", .choices = "centre|other|both"}},
     .values_size = sizeof(rp_warp_values),
     .set_up = set_up_warp,

@@ -60,11 +60,15 @@ static int set_up_wb(rp_setup *setup, rp_error *error) {
 }
 
 static const rp_stage rp_wb_stage = {
-    .summary = "White balance: a gain per colour, clipped at white so that highlights stay neutral.",
+    .group = RP_GROUP_SAMPLES,
+    .summary =
+        "White balance: min(v * gain, white), with a gain per colour. The clip keeps highlights neutral.",
+    .details = "`auto` brings red's and blue's means to green's, which on a mosaic is the mean of its two "
+               "sites'. The means are each frame's own, over its valid samples held to 0..white and rounded "
+               "to white / 65535.",
     .fits = "a mosaic (see --bayer) or RGB",
-    .options = {{"value", "R,G,B|auto",
-                 "the gains; or for each frame those that bring red's and blue's means to green's",
-                 .choices = "auto", .counts = RP_LIST_OF(3), .min = 0, .max = 1e12}},
+    .options = {{"value", "R,G,B|auto", "the gains, or auto for each frame's own", .choices = "auto",
+                 .counts = RP_LIST_OF(3), .min = 0, .max = 1e12}},
     .values_size = sizeof(rp_wb_values),
     .set_up = set_up_wb,
 };

@@ -36,7 +36,8 @@ typedef enum rp_shape {
 enum { RP_MAX_NUMBERS = 32, RP_MAX_OPTIONS = 16, RP_MAX_LISTS = 2, RP_ONCE_FOR_ALL = -1 };
 #define RP_LIST_OF(count) (UINT64_C(1) << (count))
 #define RP_NUMBER(least, most) .counts = RP_LIST_OF(1), .min = (least), .max = (most)
-#define RP_ANY_NUMBER RP_NUMBER(-1e12, 1e12)
+#define RP_ANY_NUMBERS(lengths) .counts = (lengths), .min = -1e12, .max = 1e12
+#define RP_ANY_NUMBER RP_ANY_NUMBERS(RP_LIST_OF(1))
 #define RP_SIZE .counts = RP_LIST_OF(2), .min = 1, .max = RP_MAX_SIDE, .whole = true, .separator = 'x'
 
 typedef enum rp_text_kind {
@@ -125,14 +126,34 @@ typedef struct rp_list_kind {
     int columns_option;
 } rp_list_kind;
 
+#define RP_GROUP_SAMPLES "Samples and colour"
+#define RP_GROUP_NEIGHBOURS "Neighbours"
+#define RP_GROUP_GEOMETRY "Geometry"
+#define RP_GROUP_ACROSS "Across cameras"
+#define RP_GROUP_TIME "Over time"
+#define RP_GROUP_MEASURES "Measures"
+#define RP_GROUP_OTHER "Your own kernels, and saving"
+
+#define RP_ABOUT_MAPS                                                                                        \
+    "The file must have the frame's size and channels. It is read as stored, without `--shift`, and its "    \
+    "means leave out NaN and infinities."
+
+#define RP_ENDLESS INT64_MAX
+
+/* Its texts are the user's reference: ASCII, with `code` in backticks and manual pages as NAME.md#HEADING. */
 typedef struct rp_stage {
-    const char *summary;
-    const char *fits; /* the cameras that it applies to, for a stage that passes others through */
+    const char *group;
+    const char *summary; /* with the formula, and the new white if that changes */
+    const char *details; /* paragraphs, with a \n between them; may be NULL */
+    const char *fits;    /* the cameras that it applies to, for a stage that passes others through */
     rp_stage_option options[RP_MAX_OPTIONS];
     rp_list_kind lists[RP_MAX_LISTS];
     size_t values_size;
     bool approximate; /* even whole-numbered inputs give results that are only near the formula's */
-    bool rehearses;
+    bool rehearses;   /* see rp_setup's rehearsal */
+    bool only_reads;  /* the images go on unchanged */
+    /* How many of a camera's earlier frames can bear on a result; RP_ENDLESS if all. NULL for none. */
+    int64_t (*reach)(const rp_argument *arguments);
     rp_set_up *prepare; /* phases for each member, before a merge; may be NULL */
     rp_set_up *set_up;
     /* For level_table.h: where rp_NAME_position must be for the result times `scale` to round to each level.
@@ -154,6 +175,12 @@ static inline int rp_make_map(rp_setup *setup, rp_type type, rp_error *error) {
     rp_layout map = {
         .width = setup->layout.width, .height = setup->layout.height, .channels = 1, .type = type};
     return rp_image_allocate(&setup->made, &map, error);
+}
+
+/* The reach of a stage that forgets nothing. */
+static inline int64_t rp_endless_reach(const rp_argument *arguments) {
+    (void)arguments;
+    return RP_ENDLESS;
 }
 
 /* From one sample to the next of its colour. */

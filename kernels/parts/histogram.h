@@ -1,6 +1,6 @@
 /* A frame's planes, which are its channels or a mosaic's colours, and their histograms. */
-#ifndef RP_KERNELS_HISTOGRAM_H
-#define RP_KERNELS_HISTOGRAM_H
+#ifndef RP_KERNELS_PARTS_HISTOGRAM_H
+#define RP_KERNELS_PARTS_HISTOGRAM_H
 
 #include "kernels/engine/sweep.h"
 

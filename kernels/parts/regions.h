@@ -1,8 +1,8 @@
 /* Connected regions of a bit mask, by union-find. A node is a stretch of set bits within one 32-bit word, and
  * is numbered by half of its first pixel's place. A parent has a lower number than its children, so a
  * region's root holds its first pixel, in whatever order the threads come. */
-#ifndef RP_KERNELS_REGIONS_H
-#define RP_KERNELS_REGIONS_H
+#ifndef RP_KERNELS_PARTS_REGIONS_H
+#define RP_KERNELS_PARTS_REGIONS_H
 
 #include "kernels/engine/sweep.h"
 
@@ -17,6 +17,24 @@ typedef struct rp_bit_mask {
 /* The lowest stretch of set bits. */
 RP_MATHS unsigned rp_first_stretch(unsigned bits) {
     return bits & ~(bits + (bits & -bits));
+}
+
+enum { RP_TILE_WORDS = 1024 };
+
+/* Each member has a stretch of the tile's words, in order. The mask is padded with zeros to whole tiles. */
+#define RP_EACH_WORD(at)                                                                                     \
+    for (unsigned word = (at)->tile * RP_TILE_WORDS + RP_MEMBER * (RP_TILE_WORDS / RP_MEMBERS),              \
+                  end = word + RP_TILE_WORDS / RP_MEMBERS;                                                   \
+         word < end; word++)
+
+#define RP_EACH_NODE(mask, at)                                                                               \
+    RP_EACH_WORD(at)                                                                                         \
+    for (unsigned bits = (mask).words[word], stretch, node;                                                  \
+         (stretch = rp_first_stretch(bits)) && (node = word * 16 + rp_lowest_bit(stretch) / 2, true);        \
+         bits ^= stretch)
+
+RP_MATHS unsigned rp_length_of(unsigned stretch) {
+    return rp_highest_bit(stretch) - rp_lowest_bit(stretch) + 1;
 }
 
 /* The node that holds this set bit of the word. */

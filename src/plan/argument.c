@@ -38,8 +38,9 @@ static bool parse_list(const rp_stage_option *option, const char *text, rp_argum
 static int check_range(const rp_stage_option *option, const rp_argument *argument, rp_error *error) {
     for (int i = 0; i < argument->count; i++)
         if (argument->numbers[i] < option->min || argument->numbers[i] > option->max)
-            return rp_fail(error, RP_ERROR_INVALID, "%g is out of range; give a number from %g to %g",
-                           argument->numbers[i], option->min, option->max);
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%.10g is out of range; give a number from %.10g to %.10g", argument->numbers[i],
+                           option->min, option->max);
     return RP_OK;
 }
 

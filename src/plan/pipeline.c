@@ -71,13 +71,11 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     rp_setting setting = {find_option(stage_of(invocation), key, error), word->camera, .span = word->span};
     if (setting.option < 0)
         return setting.option;
-    if (word->camera && rp_has_shape(invocation->stage, RP_MERGING))
-        return rp_fail(error, RP_ERROR_INVALID, "it merges cameras, so its options hold for all; drop @%.80s",
-                       word->camera);
-    if (word->camera && (stage_of(invocation)->options[setting.option].for_all ||
-                         rp_has_shape(invocation->stage, RP_SHAPE(USER))))
-        return rp_fail(error, RP_ERROR_INVALID, "%s holds for all of its cameras; drop @%.80s", key,
-                       word->camera);
+    if (word->camera && !rp_option_is_per_camera(invocation->stage, setting.option))
+        return rp_fail(error, RP_ERROR_INVALID, "%s holds for all of its cameras; drop @%.80s%s", key,
+                       word->camera,
+                       rp_has_shape(invocation->stage, RP_MERGING) ? ", as it merges them"
+                                                                   : ", or use a second stage with only=");
     if (rp_find_setting(invocation, setting.option, word->camera))
         return word->key ? rp_fail(error, RP_ERROR_INVALID, "%s is given twice", key)
                          : rp_fail(error, RP_ERROR_INVALID,
@@ -243,4 +241,25 @@ int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
     for (int i = 0; i < invocation->setting_count; i++)
         arguments[invocation->settings[i].option].varies |= invocation->settings[i].camera != NULL;
     return RP_OK;
+}
+
+/* 0 if the camera lacks an option, for which the planner refuses it. */
+static int64_t camera_reach(const rp_invocation *invocation, const char *camera) {
+    rp_argument arguments[RP_MAX_OPTIONS];
+    rp_error unused;
+    return rp_resolve_arguments(invocation, camera, arguments, &unused) == RP_OK
+               ? stage_of(invocation)->reach(arguments)
+               : 0;
+}
+
+int64_t rp_stage_reach(const rp_invocation *invocation) {
+    if (!stage_of(invocation)->reach)
+        return 0;
+    int64_t most = camera_reach(invocation, NULL);
+    for (int i = 0; i < invocation->setting_count; i++) {
+        const char *camera = invocation->settings[i].camera;
+        int64_t own = camera ? camera_reach(invocation, camera) : 0;
+        most = own > most ? own : most;
+    }
+    return most;
 }

@@ -52,4 +52,7 @@ const char *rp_setting_text(const rp_invocation *invocation, int option, const c
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
                          rp_argument arguments[RP_MAX_OPTIONS], rp_error *error);
 
+/* How many of a camera's earlier frames can bear on the stage's result, at most; RP_ENDLESS if all. */
+int64_t rp_stage_reach(const rp_invocation *invocation);
+
 #endif

@@ -18,6 +18,8 @@ extern const rp_expression_inputs rp_sample_inputs; /* of a FORMULA */
 /* The stage's number, in any letter case; or RP_ERROR_INVALID, with a message that suggests one. */
 int rp_find_stage(const char *name, rp_error *error);
 int rp_option_count(const rp_stage *stage);
+/* Whether it may be given as key@CAM=VALUE. */
+bool rp_option_is_per_camera(int stage, int option);
 
 /* `shapes` is a set of RP_SHAPE bits. False for a number below 0. */
 static inline bool rp_has_shape(int operation, unsigned shapes) {

@@ -8,7 +8,8 @@ static PyObject *stage_at(PyObject *module, PyObject *arguments) {
         return NULL;
     if (rp_stage_at(stage, &info) != RP_OK)
         Py_RETURN_NONE;
-    return Py_BuildValue("ssi", info.name, info.summary, info.option_count);
+    return Py_BuildValue("{ssssssss}i", "name", info.name, "group", info.group, "summary", info.summary,
+                         "details", info.details, info.option_count);
 }
 
 static PyObject *stage_option_at(PyObject *module, PyObject *arguments) {
@@ -19,8 +20,9 @@ static PyObject *stage_option_at(PyObject *module, PyObject *arguments) {
         return NULL;
     if (rp_stage_option_at(stage, option, &info) != RP_OK)
         return PyErr_Format(PyExc_IndexError, "stage %d has no option %d", stage, option);
-    return Py_BuildValue("{ssssssszsN}", "name", info.name, "takes", info.takes, "help", info.help, "default",
-                         info.default_value, "required", PyBool_FromLong(info.required));
+    return Py_BuildValue("{ssssssszsdsdsNsN}", "name", info.name, "takes", info.takes, "help", info.help,
+                         "default", info.default_value, "min", info.min, "max", info.max, "required",
+                         PyBool_FromLong(info.required), "per_camera", PyBool_FromLong(info.per_camera));
 }
 
 static PyMethodDef functions[] = {

@@ -25,7 +25,12 @@ int rp_stage_at(int stage, rp_stage_info *info) {
     if (stage < 0 || stage >= RP_STAGE_COUNT)
         return RP_END;
     const rp_stage_entry *entry = &rp_stage_entries[stage];
-    rp_stage_info ours = {sizeof ours, entry->name, entry->stage->summary, rp_option_count(entry->stage)};
+    rp_stage_info ours = {.size = sizeof ours,
+                          .name = entry->name,
+                          .group = entry->stage->group,
+                          .summary = entry->stage->summary,
+                          .details = entry->stage->details ? entry->stage->details : "",
+                          .option_count = rp_option_count(entry->stage)};
     return rp_sized_give(info, &ours, sizeof ours, NULL);
 }
 
@@ -34,8 +39,15 @@ int rp_stage_option_at(int stage, int option, rp_stage_option_info *info) {
         option >= rp_option_count(rp_stage_entries[stage].stage))
         return RP_END;
     const rp_stage_option *row = &rp_stage_entries[stage].stage->options[option];
-    rp_stage_option_info ours = {sizeof ours, row->name,     row->usage,
-                                 row->help,   row->fallback, !row->fallback && !row->optional};
+    rp_stage_option_info ours = {.size = sizeof ours,
+                                 .name = row->name,
+                                 .takes = row->usage,
+                                 .help = row->help,
+                                 .default_value = row->fallback,
+                                 .min = row->min,
+                                 .max = row->max,
+                                 .required = !row->fallback && !row->optional,
+                                 .per_camera = rp_option_is_per_camera(stage, option)};
     return rp_sized_give(info, &ours, sizeof ours, NULL);
 }
 

@@ -1,10 +1,6 @@
 #include "run/lead_in.h"
 
-#include "formats/data_file.h"
-
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Enough of an rp_frame_ref to load it. */
 typedef struct frame_handle {
@@ -31,45 +27,9 @@ struct rp_lead_in {
     camera_search cameras[];
 };
 
-/* Over all cameras; 0 if it is not given. */
-static double largest_value(const rp_invocation *stage, const char *option) {
-    double largest = 0;
-    for (const rp_setting *own = stage->settings; own < stage->settings + stage->setting_count; own++)
-        if (strcmp(rp_stage_entries[stage->stage].stage->options[own->option].name, option) == 0 &&
-            own->argument.numbers[0] > largest)
-            largest = own->argument.numbers[0];
-    return largest;
-}
-
-/* Whether a user's source may read launch->set, keep a __device__ variable or hold on to the heap. It errs
- * towards yes, which costs only time. */
-static bool may_count_sets(const char *path) {
-    char *code;
-    rp_error unused;
-    if (!path || rp_read_text_file(path, &code, &unused) != RP_OK)
-        return true;
-    bool may = strstr(code, "#include \"") != NULL;
-    for (const char *at = code; !may && (at = strstr(at, "set")); at++)
-        may = at > code && strchr(">.", at[-1]) && !isalnum((unsigned char)at[3]) && at[3] != '_';
-    for (const char *at = code; !may && (at = strstr(at, "__device__")); at++)
-        may = at[strcspn(at, "(;=[")] != '(';
-    free(code);
-    return may;
-}
-
-static int64_t stage_reach(const rp_invocation *stage) {
-    if (stage->stage == RP_OP_average)
-        return largest_value(stage, "value") > 1 ? (int64_t)largest_value(stage, "value") - 1 : 0;
-    if (stage->stage == RP_OP_kernel)
-        return largest_value(stage, "scratch") > 0 || may_count_sets(rp_setting_text(stage, 0, NULL))
-                   ? RP_ENDLESS
-                   : 0;
-    return stage->stage == RP_OP_background || rp_has_shape(stage->stage, RP_SHAPE(END)) ? RP_ENDLESS : 0;
-}
-
 const char *rp_endless_stage(const rp_script *script) {
     for (int i = 0; i < script->count; i++)
-        if (stage_reach(&script->stages[i]) == RP_ENDLESS)
+        if (rp_stage_reach(&script->stages[i]) == RP_ENDLESS)
             return rp_stage_entries[script->stages[i].stage].name;
     return NULL;
 }
@@ -77,7 +37,7 @@ const char *rp_endless_stage(const rp_script *script) {
 int64_t rp_script_reach(const rp_script *script) {
     int64_t total = 0;
     for (int i = 0; i < script->count; i++) {
-        int64_t own = stage_reach(&script->stages[i]);
+        int64_t own = rp_stage_reach(&script->stages[i]);
         if (own == RP_ENDLESS)
             return own;
         total += own;
@@ -112,7 +72,7 @@ int rp_lead_in_open(const rp_script *script, const rp_plan *plan, rp_capture *so
     self->pool = pool;
     self->is_endless = rp_script_reach(script) == RP_ENDLESS;
     for (int i = 0; !self->is_endless && i < script->count; i++)
-        if ((self->reaches[self->stage_count] = stage_reach(&script->stages[i])))
+        if ((self->reaches[self->stage_count] = rp_stage_reach(&script->stages[i])))
             self->stage_count++;
     for (int i = 0; i < source->camera_count; i++)
         self->cameras[i] = (camera_search){.is_member = plan->needed[i], .last_set = -1};

@@ -7,8 +7,6 @@
 #include "capture/source.h"
 #include "plan/plan.h"
 
-#define RP_ENDLESS INT64_MAX
-
 /* How many of a camera's earlier frames can bear on a result; RP_ENDLESS if all. */
 int64_t rp_script_reach(const rp_script *script);
 /* The first stage that makes it endless, or NULL. */

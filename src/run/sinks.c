@@ -58,7 +58,7 @@ static unsigned find_changes(const rp_script *pipeline) {
     unsigned changes = 0;
     for (int i = 0; i < pipeline->count; i++) {
         int stage = pipeline->stages[i].stage;
-        if (rp_has_shape(stage, RP_SHAPE(OUTPUT)) || stage == RP_OP_stats || stage == RP_OP_spots)
+        if (rp_stage_entries[stage].stage->only_reads)
             continue;
         changes |= RP_CHANGED_VALUES;
         if (!rp_has_shape(stage, in_place))

@@ -7,9 +7,7 @@ from command import BINARY, DATA, rigpipe  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
-    parser.addoption(
-        "--update-golden", action="store_true", help="rewrite samples/golden from the CPU's results"
-    )
+    parser.addoption("--update-golden", action="store_true", help="rewrite samples/golden and docs/stages.md")
 
 
 def pytest_sessionstart():

@@ -11,7 +11,9 @@ extern "C" {
 typedef struct rp_stage_info {
     size_t size;
     const char *name;
-    const char *summary;
+    const char *group;   /* a heading; the stages of one are neighbours */
+    const char *summary; /* all texts are ASCII, with `code` in backticks */
+    const char *details; /* paragraphs, with a \n between them; may be empty */
     int option_count;
 } rp_stage_info;
 
@@ -21,7 +23,9 @@ typedef struct rp_stage_option_info {
     const char *takes; /* its value, as in a usage line */
     const char *help;
     const char *default_value; /* NULL if there is none */
+    double min, max;           /* of each of its numbers; both 0 if it takes none */
     int required;
+    int per_camera; /* it may be given as key@CAM=VALUE */
 } rp_stage_option_info;
 
 /* Both count from 0, and return RP_END past the last. The strings are static. */

@@ -11,13 +11,18 @@ class StageOption:
     takes: str
     help: str
     default: str | None
+    min: float  # of each of its numbers; both are 0 if it takes none
+    max: float
     required: bool
+    per_camera: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
     name: str
+    group: str
     summary: str
+    details: str
     options: dict[str, StageOption]
 
 
@@ -25,7 +30,7 @@ def stages() -> dict[str, Stage]:
     """What `rigpipe stages` prints. The option "value" is a stage's bare VALUE."""
     found: dict[str, Stage] = {}
     while stage := _core.stage_at(len(found)):
-        name, summary, count = stage
+        texts, count = stage
         options = [StageOption(**_core.stage_option_at(len(found), i)) for i in range(count)]
-        found[name] = Stage(name=name, summary=summary, options={option.name: option for option in options})
+        found[texts["name"]] = Stage(**texts, options={option.name: option for option in options})
     return found
