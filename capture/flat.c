@@ -5,7 +5,7 @@
 #include "core/text.h"
 
 #include <stdio.h>
-#include <string.h>
+#include <strings.h>
 
 static bool is_letter(char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
@@ -36,7 +36,7 @@ static bool describes_format(rp_span stem, rp_span number) {
 }
 
 /* The numbers that may count frames. A name's only number always may. */
-static void find_counters(const char *path, rp_numbers *numbers) {
+static void find_counters(const char *path, rp_name_numbers *numbers) {
     rp_span stem = rp_stem(path);
     rp_find_numbers(stem, numbers);
     if (numbers->count == 1)
@@ -53,8 +53,8 @@ static void find_counters(const char *path, rp_numbers *numbers) {
 typedef struct survey {
     const char *folder;
     const char *first;
-    rp_numbers counters;
-    bool varies[RP_MAX_NUMBERS];
+    rp_name_numbers counters;
+    bool varies[RP_MAX_NAME_NUMBERS];
     int varying_count;
     const char *misfit; /* a name of another form, if there is one */
 } survey;
@@ -63,7 +63,7 @@ static void survey_names(const rp_file_list *images, survey *names) {
     names->first = images->at[0].path;
     find_counters(names->first, &names->counters);
     for (size_t i = 1; i < images->count && !names->misfit; i++) {
-        rp_numbers other;
+        rp_name_numbers other;
         find_counters(images->at[i].path, &other);
         if (other.count != names->counters.count)
             names->misfit = images->at[i].path;
@@ -225,7 +225,7 @@ int rp_add_flat_folder(rp_rig *rig, const char *folder, rp_file_list *images, rp
     if (counter < 0)
         return refuse_ambiguous(&names, error);
     for (size_t i = 0; i < images->count; i++) {
-        rp_numbers numbers;
+        rp_name_numbers numbers;
         find_counters(images->at[i].path, &numbers);
         images->at[i] = rp_keyed_file(images->at[i].path, numbers.at[counter]);
     }

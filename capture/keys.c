@@ -1,6 +1,7 @@
 #include "capture/keys.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* How many numbers at each end of a camera's names are the same throughout, and so no part of the key. */
 typedef struct key_rule {
@@ -9,12 +10,8 @@ typedef struct key_rule {
     bool varies;
 } key_rule;
 
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
-
 static key_rule find_rule(const rp_file_list *files) {
-    rp_numbers first = {0}, other;
+    rp_name_numbers first = {0}, other;
     key_rule rule = {0};
     for (size_t i = 0; i < files->count; i++) {
         rp_find_numbers(rp_stem(files->at[i].path), &other);
@@ -24,12 +21,11 @@ static key_rule find_rule(const rp_file_list *files) {
             first = other;
             rule = (key_rule){first.count, first.count, first.count, false};
         }
-        rule.numbers = least(rule.numbers, other.count);
+        rule.numbers = MIN(rule.numbers, other.count);
         int front = 0, back = 0;
-        while (front < least(rule.front, other.count) &&
-               rp_compare_keys(first.at[front], other.at[front]) == 0)
+        while (front < MIN(rule.front, other.count) && rp_compare_keys(first.at[front], other.at[front]) == 0)
             front++;
-        while (back < least(rule.back, other.count) &&
+        while (back < MIN(rule.back, other.count) &&
                rp_compare_keys(first.at[first.count - 1 - back], other.at[other.count - 1 - back]) == 0)
             back++;
         rule.varies |= front < first.count || front < other.count;
@@ -38,8 +34,8 @@ static key_rule find_rule(const rp_file_list *files) {
     }
     if (!rule.varies)
         rule.front = rp_longest_number(&first);
-    rule.front = least(rule.front, rule.numbers - 1);
-    rule.back = least(rule.back, rule.numbers - 1 - rule.front);
+    rule.front = MIN(rule.front, rule.numbers - 1);
+    rule.back = MIN(rule.back, rule.numbers - 1 - rule.front);
     return rule;
 }
 
@@ -47,7 +43,7 @@ static key_rule find_rule(const rp_file_list *files) {
 static void apply_rule(const key_rule *rule, rp_file_list *files) {
     for (rp_file *file = files->at; file < files->at + files->count; file++) {
         rp_span key = rp_stem(file->path);
-        rp_numbers numbers;
+        rp_name_numbers numbers;
         rp_find_numbers(key, &numbers);
         if (numbers.count > 0 && numbers.count >= rule->numbers)
             key = rp_span_between(numbers.at[rule->front].text,
@@ -57,7 +53,7 @@ static void apply_rule(const key_rule *rule, rp_file_list *files) {
 }
 
 /* The 1 of cam1/cam1.png is the camera's number, not the frame's. */
-static void drop_camera_numbers(const char *camera, rp_span stem, rp_numbers *numbers) {
+static void drop_camera_numbers(const char *camera, rp_span stem, rp_name_numbers *numbers) {
     size_t length = strlen(camera);
     const char *start = memmem(stem.text, stem.length, camera, length);
     if (!start || strspn(camera, "0123456789") == length)
@@ -73,7 +69,7 @@ static void drop_camera_numbers(const char *camera, rp_span stem, rp_numbers *nu
 static void key_lone_file(rp_file_camera *camera, const key_rule *rules, int rule_count) {
     rp_file *file = camera->files.at;
     rp_span stem = rp_stem(file->path);
-    rp_numbers numbers;
+    rp_name_numbers numbers;
     rp_find_numbers(stem, &numbers);
     for (const key_rule *rule = rules; rule < rules + rule_count; rule++) {
         if (rule->numbers == numbers.count) {

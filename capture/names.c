@@ -60,10 +60,10 @@ int rp_compare_names(const char *a, const char *b) {
     return order != 0 ? order : strcmp(a, b);
 }
 
-void rp_find_numbers(rp_span name, rp_numbers *numbers) {
+void rp_find_numbers(rp_span name, rp_name_numbers *numbers) {
     numbers->count = 0;
     const char *at = name.text, *end = rp_span_end(name);
-    while (at < end && numbers->count < RP_MAX_NUMBERS) {
+    while (at < end && numbers->count < RP_MAX_NAME_NUMBERS) {
         const char *start = at;
         if (rp_is_digit(*at)) {
             take_number(&at, end);
@@ -74,7 +74,7 @@ void rp_find_numbers(rp_span name, rp_numbers *numbers) {
     }
 }
 
-int rp_longest_number(const rp_numbers *numbers) {
+int rp_longest_number(const rp_name_numbers *numbers) {
     int longest = 0;
     for (int i = 1; i < numbers->count; i++)
         if (numbers->at[i].length >= numbers->at[longest].length)

@@ -40,16 +40,16 @@ int rp_compare_keys(rp_span a, rp_span b);
 int rp_compare_names(const char *a, const char *b);
 
 /* A name of 255 bytes holds no more than this. */
-enum { RP_MAX_NUMBERS = 128 };
+enum { RP_MAX_NAME_NUMBERS = 128 };
 
-typedef struct rp_numbers {
+typedef struct rp_name_numbers {
     int count;
-    rp_span at[RP_MAX_NUMBERS];
-} rp_numbers;
+    rp_span at[RP_MAX_NAME_NUMBERS];
+} rp_name_numbers;
 
 /* The runs of digits in `name`, from left to right. */
-void rp_find_numbers(rp_span name, rp_numbers *numbers);
+void rp_find_numbers(rp_span name, rp_name_numbers *numbers);
 /* The likeliest frame number where no other name helps: the longest, and of equals the last. */
-int rp_longest_number(const rp_numbers *numbers);
+int rp_longest_number(const rp_name_numbers *numbers);
 
 #endif

@@ -101,7 +101,8 @@ void rp_v4l2_device_close(rp_v4l2_device *device) {
     device->descriptor = -1;
 }
 
-bool rp_v4l2_same_hardware(const rp_v4l2_device *a, const rp_v4l2_device *b) {
+/* Of the same model, on the same port. One such device may have several nodes, as depth cameras do. */
+static bool is_same_hardware(const rp_v4l2_device *a, const rp_v4l2_device *b) {
     return memcmp(a->identity.card, b->identity.card, sizeof a->identity.card) == 0 &&
            memcmp(a->identity.bus_info, b->identity.bus_info, sizeof a->identity.bus_info) == 0;
 }
@@ -109,8 +110,7 @@ bool rp_v4l2_same_hardware(const rp_v4l2_device *a, const rp_v4l2_device *b) {
 /* Leaves open, as `found`, the first node from `*number` on that has the device's hardware. */
 static bool open_sibling(const rp_v4l2_device *device, int *number, rp_v4l2_device *found) {
     for (rp_error unused; *number < RP_V4L2_NODES;) {
-        if (rp_v4l2_device_open_node(found, (*number)++, &unused) == RP_OK &&
-            rp_v4l2_same_hardware(device, found))
+        if (rp_v4l2_device_open_node(found, (*number)++, &unused) == RP_OK && is_same_hardware(device, found))
             return true;
         rp_v4l2_device_close(found);
     }

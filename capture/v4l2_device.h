@@ -36,8 +36,6 @@ int rp_v4l2_device_open(rp_v4l2_device *device, const char *path, rp_error *erro
 int rp_v4l2_device_open_node(rp_v4l2_device *device, int number, rp_error *error);
 void rp_v4l2_device_close(rp_v4l2_device *device);
 
-/* Of the same model, on the same port. One such device may have several nodes, as depth cameras do. */
-bool rp_v4l2_same_hardware(const rp_v4l2_device *a, const rp_v4l2_device *b);
 /* How many of its hardware's camera nodes come before this one. */
 int rp_v4l2_rank(const rp_v4l2_device *device);
 /* Opens a closed device again, under whatever number it has now. */

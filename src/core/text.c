@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static bool make_room(rp_text *text, size_t extra) {
     size_t needed = text->length + extra + 1;
@@ -95,10 +96,6 @@ int rp_choice_index(const char *choices, const char *word) {
 
 enum { LONGEST_WORD = 63 };
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static bool same_letter(char a, char b) {
     return rp_lower(a) == rp_lower(b);
 }
@@ -110,10 +107,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
             if (i && j)
-                best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-                             cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                           cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
+                best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }

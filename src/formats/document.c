@@ -71,8 +71,9 @@ static int add_numbers(const rp_node *owner, const rp_node *node, rp_numbers *nu
     if (node->kind == RP_NODE_MAPPING)
         return rp_fail_node(error, owner, "this is not a list of numbers; write one, as in [1, 2, 3]");
     if (node->kind == RP_NODE_TEXT) {
-        if (numbers->count == RP_MAX_NUMBERS)
-            return rp_fail_node(error, owner, "over %d numbers are too many; check the key", RP_MAX_NUMBERS);
+        if (numbers->count == RP_MAX_NODE_NUMBERS)
+            return rp_fail_node(error, owner, "over %d numbers are too many; check the key",
+                                RP_MAX_NODE_NUMBERS);
         if (rp_parse_number(node->text, &numbers->values[numbers->count++]))
             return RP_OK;
         return rp_fail_node(error, owner,
@@ -114,7 +115,7 @@ int rp_node_numbers(const rp_node *node, rp_numbers *numbers, rp_error *error) {
 rp_numbers rp_numbers_of_grid(const rp_grid *grid) {
     rp_numbers numbers = {.count = grid->rows * grid->columns,
                           .columns = grid->rows > 1 && grid->columns > 1 ? grid->columns : 0};
-    if (numbers.count <= RP_MAX_NUMBERS)
+    if (numbers.count <= RP_MAX_NODE_NUMBERS)
         memcpy(numbers.values, grid->values, numbers.count * sizeof(double));
     return numbers;
 }

@@ -53,11 +53,11 @@ const rp_node *rp_node_find(const rp_node *mapping, const char *names);
 /* A list, or OpenCV's or ROS's mapping with `data`. */
 bool rp_node_is_array(const rp_node *node);
 
-enum { RP_MAX_NUMBERS = 16 };
+enum { RP_MAX_NODE_NUMBERS = 16 };
 
 typedef struct rp_numbers {
-    int count, columns;            /* `columns` is 0 for a flat list, which states no shape */
-    double values[RP_MAX_NUMBERS]; /* by rows; finite */
+    int count, columns;                 /* `columns` is 0 for a flat list, which states no shape */
+    double values[RP_MAX_NODE_NUMBERS]; /* by rows; finite */
 } rp_numbers;
 
 int rp_node_numbers(const rp_node *node, rp_numbers *numbers, rp_error *error);

@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The cards that pass from input to output, and the changes that make them false. */
 static const struct {

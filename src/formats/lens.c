@@ -177,7 +177,6 @@ int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_error *error)
         return rp_fail(error, RP_ERROR_INVALID,
                        "give either a calibration file, or both K= and D= as .npy files");
     RP_TRY(request->path ? read_file(request, lens, error) : read_arrays(request, lens, error));
-    lens->has_rectification = request->rectify;
     if (!request->rectify) {
         memcpy(lens->rotation, (double[])RP_MATRIX_IDENTITY, sizeof lens->rotation);
         memcpy(lens->new_matrix, lens->matrix, sizeof lens->new_matrix);

@@ -18,9 +18,8 @@ typedef struct rp_lens {
     int width, height; /* as the file states them, else 0 */
     double matrix[9];  /* fx skew cx, 0 fy cy, 0 0 1 */
     rp_lens_model model;
-    double distortion[8];   /* k1 k2 p1 p2 k3 k4 k5 k6, or k1 k2 k3 k4 for a fisheye; then zeros */
-    bool has_rectification; /* if and only if it was asked for; without it: the identity, and `matrix` */
-    double rotation[9], new_matrix[9];
+    double distortion[8];              /* k1 k2 p1 p2 k3 k4 k5 k6, or k1 k2 k3 k4 for a fisheye; then zeros */
+    double rotation[9], new_matrix[9]; /* the identity and `matrix`, unless the request is to rectify */
 } rp_lens;
 
 typedef struct rp_lens_request {

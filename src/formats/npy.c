@@ -177,13 +177,6 @@ static void *read_array(const char *path, size_t limit, bool as_floats, rp_npy_s
     return NULL;
 }
 
-int rp_npy_read_doubles(const char *path, size_t limit, rp_npy_shape *shape, double **values,
-                        rp_error *error) {
-    int status;
-    *values = read_array(path, limit, false, shape, &status, error);
-    return rp_name_file(path, status, error);
-}
-
 int rp_npy_read_floats(const char *path, size_t limit, rp_npy_shape *shape, float **values, rp_error *error) {
     int status;
     *values = read_array(path, limit, true, shape, &status, error);

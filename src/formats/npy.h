@@ -20,8 +20,6 @@ bool rp_npy_is_table(const char *path);
 
 /* The values come in C order (the last index fastest), whatever the file's order and type, and may be NaN.
  * More than `limit` of them are refused before allocating. Free them; NULL after a failure. */
-int rp_npy_read_doubles(const char *path, size_t limit, rp_npy_shape *shape, double **values,
-                        rp_error *error);
 int rp_npy_read_floats(const char *path, size_t limit, rp_npy_shape *shape, float **values, rp_error *error);
 
 typedef struct rp_npy_shape_name {

@@ -6,6 +6,7 @@
 #include "formats/tiff_parts.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 typedef struct decoder {
     rp_tiff_file *file;
@@ -16,10 +17,6 @@ typedef struct decoder {
     uint8_t *block; /* as libtiff decodes it, in the host's byte order */
     void *line;     /* one row of the block, in the image's type */
 } decoder;
-
-static uint32_t least(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
 
 /* Samples of up to 16 bits, most significant bit first. */
 static void unpack_bits(const uint8_t *restrict from, uint16_t *restrict to, size_t count, int bits) {
@@ -99,7 +96,7 @@ static bool decode_block(const decoder *job, uint32_t x, uint32_t y, int plane) 
     TIFF *tiff = job->file->tiff;
     const rp_tiff_page *page = job->page;
     uint16_t sample = page->planar ? page->kept[plane] : 0;
-    uint32_t rows = least(page->block_height, page->height - y);
+    uint32_t rows = MIN(page->block_height, page->height - y);
     tmsize_t size = (tmsize_t)(job->block_pitch * (TIFFIsTiled(tiff) ? page->block_height : rows));
     tmsize_t got = TIFFIsTiled(tiff)
                        ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, sample), job->block, size)
@@ -110,7 +107,7 @@ static bool decode_block(const decoder *job, uint32_t x, uint32_t y, int plane) 
     for (uint32_t row = 0; row < rows; row++)
         place_row(job, job->block + row * job->block_pitch, plane,
                   (char *)rp_image_row(job->into, (int)(y + row)) + skipped,
-                  least(page->block_width, page->width - x));
+                  MIN(page->block_width, page->width - x));
     return true;
 }
 
@@ -144,7 +141,7 @@ static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unp
         if (offset > (uint64_t)reader->file.st_size)
             return rp_fail_read(0, error);
         do { /* strips that follow one another are read as one */
-            uint32_t rows = least(page->block_height, page->height - y);
+            uint32_t rows = MIN(page->block_height, page->height - y);
             if (offset == 0 || TIFFGetStrileByteCount(tiff, strip++) < rows * job->block_pitch)
                 return rp_tiff_fail_read(job->file, error);
             size += rows * job->block_pitch;

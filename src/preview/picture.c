@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* For loops over samples: where `type` is a constant, each becomes that type's own vector code. */
 #define PER_TYPE static inline __attribute__((always_inline))
@@ -10,14 +11,10 @@
 /* A shown sample is the mean of this many: a mosaic's two greens, or two points on its cell's diagonal. */
 enum { TAPS = 2 };
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
 rp_window rp_window_overlap(rp_window a, rp_window b) {
     int x = a.x > b.x ? a.x : b.x, y = a.y > b.y ? a.y : b.y;
-    int width = smaller(a.x + a.width, b.x + b.width) - x;
-    int height = smaller(a.y + a.height, b.y + b.height) - y;
+    int width = MIN(a.x + a.width, b.x + b.width) - x;
+    int height = MIN(a.y + a.height, b.y + b.height) - y;
     return width > 0 && height > 0 ? (rp_window){x, y, width, height} : (rp_window){0};
 }
 
@@ -37,8 +34,8 @@ static inline uint8_t to_byte(float value) {
 /* Where a tap lies along one axis. `parity` is its colour's in a mosaic, else -1. */
 static int tap_position(int cell_start, int step, int tap, int parity, int side) {
     if (parity < 0)
-        return smaller(cell_start + (2 * tap + 1) * step / (2 * TAPS), side - 1);
-    int at = smaller(cell_start + (step - 1) / 2, side - 1);
+        return MIN(cell_start + (2 * tap + 1) * step / (2 * TAPS), side - 1);
+    int at = MIN(cell_start + (step - 1) / 2, side - 1);
     at += (at ^ parity) & 1;
     return at < side ? at : side > 1 ? at - 2 : 0;
 }
@@ -62,7 +59,7 @@ PER_TYPE void pick_colour(const rp_picture *picture, const rp_image *image, rp_t
         for (int x = 0; x < width; x++) {
             int at = tap_position(picture->source.x + x * step, step, tap, site < 0 ? -1 : site & 1,
                                   layout->width);
-            columns[x * TAPS + tap] = at * layout->channels + smaller(colour, layout->channels - 1);
+            columns[x * TAPS + tap] = at * layout->channels + MIN(colour, layout->channels - 1);
         }
     }
     for (int y = 0; y < picture->height; y++) {
@@ -103,7 +100,7 @@ PER_TYPE int flag_row(const void *row, rp_type type, int count, float level, uin
     int total = 0;
     for (int start = 0; start < count; start += BLOCK) {
         uint8_t found = 0;
-        for (int i = start, end = smaller(start + BLOCK, count); i < end; i++) {
+        for (int i = start, end = MIN(start + BLOCK, count); i < end; i++) {
             uint8_t over = type == RP_U8    ? ((const uint8_t *)row)[i] >= (uint8_t)whole
                            : type == RP_U16 ? ((const uint16_t *)row)[i] >= whole
                                             : ((const float *)row)[i] >= level;
@@ -120,7 +117,7 @@ static void mark_cells(uint8_t *flags, int count, int per_cell, uint8_t *cells) 
     for (const uint8_t *at = flags; (at = memchr(at, 1, flags + count - at));) {
         int cell = (int)(at - flags) / per_cell;
         cells[cell] = 1;
-        at = flags + smaller((cell + 1) * per_cell, count);
+        at = flags + MIN((cell + 1) * per_cell, count);
     }
     memset(flags, 0, count);
 }
@@ -133,7 +130,7 @@ PER_TYPE void find_saturation(rp_picture *picture, const rp_image *image, rp_typ
     float level = type == RP_F32 ? white * (1 - 1e-6f) : fmaxf(nearbyintf(white), 1);
     for (int y = 0; y < picture->height; y++) {
         int64_t found = 0;
-        int end = smaller((y + 1) * picture->step, picture->source.height);
+        int end = MIN((y + 1) * picture->step, picture->source.height);
         for (int row = y * picture->step; row < end; row++)
             found += flag_row(source_row(picture, image, row), type, count, level, flags);
         if (found)

@@ -26,12 +26,11 @@ static int brightness_of(const rp_stacked *stacked, int camera, rp_image *mono, 
 
 static int fit(const rp_stacked *stacked, int camera, const rp_image *reference, rp_alignment *found,
                rp_error *error) {
-    static const rp_align_model models[] = {RP_ALIGN_HOMOGRAPHY, RP_ALIGN_AFFINE, RP_ALIGN_SHIFT};
     rp_image moving = {0};
     int status = brightness_of(stacked, camera, &moving, error);
     if (status == RP_OK)
-        status = rp_align_fit(reference, &moving, models[stacked->options.model], stacked->job->pool, found,
-                              error);
+        status = rp_align_fit(reference, &moving, (rp_align_model)stacked->options.model, stacked->job->pool,
+                              found, error);
     rp_image_free(&moving);
     return status;
 }

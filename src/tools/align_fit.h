@@ -5,8 +5,8 @@
 #include "core/image.h"
 #include "core/pool.h"
 
-typedef enum rp_align_model { RP_ALIGN_SHIFT, RP_ALIGN_AFFINE, RP_ALIGN_HOMOGRAPHY } rp_align_model;
-#define RP_ALIGN_MODELS "shift|affine|homography" /* in that order, for rp_choice_index */
+/* In the order of --model's choices. */
+typedef enum rp_align_model { RP_ALIGN_HOMOGRAPHY, RP_ALIGN_AFFINE, RP_ALIGN_SHIFT } rp_align_model;
 
 typedef struct rp_alignment {
     /* By rows, from moving to reference coordinates, with pixel centres at whole ones. The last is 1. */

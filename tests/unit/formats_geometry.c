@@ -24,9 +24,9 @@ static void arrays_of_every_type(void **state) {
         write_npy("file", i % 3 + 1, cases[i].type, false, "1,", cases[i].bytes, cases[i].type[2] - '0');
         rp_npy_shape shape;
         rp_error error;
-        double *values;
-        assert_ok(rp_npy_read_doubles("file", 1, &shape, &values, &error), &error);
-        assert_near(values, &cases[i].value, 1, 0);
+        float *values;
+        assert_ok(rp_npy_read_floats("file", 1, &shape, &values, &error), &error);
+        assert_near(&(double){*values}, &cases[i].value, 1, 0);
         free(values);
     }
 }

@@ -135,7 +135,6 @@ static void rectification_comes_from_the_file_first(void **state) {
         "T: [1, 0, 0]\nR2: [0, 1, 0, -1, 0, 0, 0, 0, 1]\nP2: [500, 0, 320, -40, 0, 501, 240, 0, 0, 0, 1, 0]"};
     for (int i = 0; i < RP_COUNT(texts); i++) {
         rp_lens lens = lens_of(texts[i], .camera = "right", .rectify = true);
-        assert_true(lens.has_rectification);
         assert_near(lens.rotation, (double[]){0, 1, 0, -1, 0, 0, 0, 0, 1}, 9, 0);
         assert_near(lens.new_matrix, (double[]){500, 0, 320, 0, 501, 240, 0, 0, 1}, 9, 0);
     }

@@ -2,6 +2,7 @@
 #include "formats/npy.h"
 #include "formats/homography.h"
 #include "formats/lut.h"
+#include "formats/sheet.h"
 #include "image_files.h"
 
 #include <math.h>
@@ -36,17 +37,16 @@ void make_seeds(void) {
 
 static bool try_as_numbers(void) {
     rp_npy_shape shape;
-    double *wide;
     float *narrow;
     rp_error error;
-    if (!is_accepted(rp_npy_read_doubles(PATH, MAX_SAMPLES, &shape, &wide, &error), &error, PATH))
+    if (!is_accepted(rp_npy_read_floats(PATH, MAX_SAMPLES, &shape, &narrow, &error), &error, PATH))
         return false;
-    require(rp_npy_read_floats(PATH, MAX_SAMPLES, &shape, &narrow, &error) == RP_OK, "%s", error.message);
-    for (size_t i = 0; i < shape.count; i++)
-        require(isnan(wide[i]) ? isnan(narrow[i])
-                               : narrow[i] == (float)wide[i] || fabs(narrow[i] / wide[i] - 1) < 2e-7,
-                "value %zu is %g as a double, and %g as a float", i, wide[i], narrow[i]);
-    free(wide);
+    rp_grid grid = {0};
+    bool is_grid = rp_grid_read_npy(PATH, &grid, &error) == RP_OK;
+    for (size_t i = 0; is_grid && i < shape.count; i++)
+        require(narrow[i] == (float)grid.values[i] || fabs(narrow[i] / grid.values[i] - 1) < 2e-7,
+                "value %zu is %g as a double, and %g as a float", i, grid.values[i], narrow[i]);
+    free(grid.values);
     free(narrow);
     return true;
 }

@@ -1,5 +1,4 @@
 /* A pipeline's text, parsed and then planned for two small cameras. */
-#include "formats/format.h"
 #include "harness.h"
 #include "plan/plan.h"
 
