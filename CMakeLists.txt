@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(rigpipe VERSION 1.0.0 LANGUAGES C)
+project(rigpipe VERSION 1.0.0 LANGUAGES C
+  DESCRIPTION "Image pipelines over all of a rig's cameras at once")
 
 option(RIGPIPE_TESTS "Build the C tests (needs cmocka)" OFF)
 option(RIGPIPE_PYTHON "Build the Python package, in python/ under the build folder" OFF)
@@ -131,8 +132,10 @@ file(GLOB public_headers CONFIGURE_DEPENDS src/include/rigpipe/*)
 
 # A wheel holds only the Python package and the command.
 if(NOT SKBUILD)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
   include(cmake/library.cmake)
   add_subdirectory(src/mpi)
+  include(cmake/manual.cmake)
 endif()
 
 # An interpreter cannot load a sanitized module unless it was started with the sanitizer's runtime.
