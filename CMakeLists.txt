@@ -136,6 +136,7 @@ if(NOT SKBUILD)
   include(cmake/library.cmake)
   add_subdirectory(src/mpi)
   include(cmake/manual.cmake)
+  include(cmake/debian.cmake)
 endif()
 
 # An interpreter cannot load a sanitized module unless it was started with the sanitizer's runtime.

@@ -1,0 +1,70 @@
+"""The Debian packages, made from the build under test and unpacked."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from command import BINARY, ROOT, rigpipe
+from manual import broken_links
+from products import IS_SANITIZED, SHOTS, call
+
+CONFIG = BINARY.parent / "CPackConfig.cmake"
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if not path.is_dir()}
+
+
+def field(package, name):
+    return call("dpkg-deb", "--field", package, name).strip()
+
+
+@pytest.mark.skipif(IS_SANITIZED or not CONFIG.exists(), reason="needs a build folder without sanitizers")
+@pytest.mark.skipif(
+    not shutil.which("dpkg-shlibdeps"), reason="no dpkg-shlibdeps; tests/setup.sh installs it"
+)
+def test_the_packages():
+    call("cpack", "--config", CONFIG, "-B", Path("packages").resolve())
+    packages = {field(path, "Package"): path for path in Path("packages").glob("*.deb")}
+    has_mpi = (BINARY.parent / "rigpipe-mpi").exists()
+    assert set(packages) == {"rigpipe", *["rigpipe-mpi"] * has_mpi}
+    for name, path in packages.items():
+        call("dpkg-deb", "--raw-extract", path, name)
+        listing = call("dpkg-deb", "--contents", path).splitlines()
+        assert [line for line in listing if not re.match(r"(.rw.r-.r-.|lrwxrwxrwx) root/root ", line)] == []
+
+    version = field(packages["rigpipe"], "Version")
+    needs = field(packages["rigpipe"], "Depends") + field(packages["rigpipe"], "Recommends")
+    assert "libpng" in needs
+    assert not re.search("mpi|cuda|nvidia|nvrtc|python", needs)
+    assert Path("rigpipe/DEBIAN/shlibs").read_text() == f"librigpipe 1 rigpipe (>= {version})\n"
+
+    files = {re.sub(r"^lib/[^/]*-linux-[^/]*/", "lib/", name) for name in files_in("rigpipe/usr")}
+    assert files >= {
+        "bin/rigpipe",
+        "lib/librigpipe.a",
+        "lib/librigpipe.so",
+        "lib/librigpipe.so.1",
+        "lib/cmake/rigpipe/rigpipe-config.cmake",
+        "lib/pkgconfig/rigpipe.pc",
+        "share/man/man1/rigpipe.1.gz",
+        "share/bash-completion/completions/rigpipe",
+        "share/fish/vendor_completions.d/rigpipe.fish",
+        "share/zsh/vendor-completions/_rigpipe",
+        *(f"include/{name}" for name in files_in(ROOT / "src/include")),
+        *(f"share/doc/rigpipe/docs/{name}" for name in files_in(ROOT / "docs")),
+    }
+    assert [name for name in files if "rigpipe-mpi" in name] == []
+    manual = Path("rigpipe/usr/share/doc/rigpipe")
+    assert broken_links(manual) == []
+
+    assert call("rigpipe/usr/bin/rigpipe", "--version") == f"rigpipe {version}\n"
+    job = ["--bayer", "rggb", "--backend", "cpu", "-p", "demosaic | stats -"]
+    printed = call("rigpipe/usr/bin/rigpipe", "run", manual / "samples/shots", *job)
+    assert printed == rigpipe("run", SHOTS, *job).stdout.decode()
+
+    if has_mpi:
+        assert files_in("rigpipe-mpi/usr") == {"bin/rigpipe-mpi", "share/man/man1/rigpipe-mpi.1.gz"}
+        assert re.match(rf"rigpipe \(= {version}\), .*mpi", field(packages["rigpipe-mpi"], "Depends"))
