@@ -35,7 +35,7 @@ _rigpipe_stages() {
 }
 
 _rigpipe_pipeline() {
-    local said usage item key=
+    local said help usage item key=
     in_pipeline=1
     _rigpipe_pass $'|\n'
     read -ra said <<<"$rest."
@@ -46,9 +46,12 @@ _rigpipe_pipeline() {
     fi
     [[ $rest != *=* ]] || key=${rest%%[@=]*}
     _rigpipe_pass '='
-    read -ra usage < <("$program" stages -- "${said[0]}" 2>/dev/null)
+    help=$("$program" stages -- "${said[0]}" 2>/dev/null)
+    read -ra usage <<<"$help"
     for item in "${usage[@]:1}"; do
         item=${item//[][]/}
+        # Choices that are too many for the usage line open the value's help.
+        [[ $item == *[=\|]* || ! $help =~ "    $item: "([^[:space:]]*\|[^[:space:]]*) ]] || item=${BASH_REMATCH[1]}
         [[ $item == *=* ]] || item=value=$item
         if [[ $item == "$key="* || (! $key && $item == value=* && ${#said[@]} == 2) ]]; then
             _rigpipe_value "${item#*=}"

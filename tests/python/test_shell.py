@@ -28,7 +28,7 @@ COMMANDS = ["run", "probe", "calibrate", "align", "stages", "devices", "bench"]
 
 
 def stage_names():
-    return re.findall(r"^[a-z]\w*", printed("stages"), re.MULTILINE)
+    return re.findall(r"^[a-z]\w*", printed("stages").split("\n\n")[0], re.MULTILINE)
 
 
 def test_the_man_page_has_no_warnings_and_all_of_the_help(prefix):
@@ -102,6 +102,7 @@ CASES = [
     ("run -p 'demo", "saic"),
     ("run 'my shots' -p 'dark \"a b.tif\" | demosaic bil", "inear"),
     ('run --pipeline="gain 2|demo', "saic"),
+    ("run -p 'colormap viri", "dis"),
     ("run -p 'dark sho", "ts/"),
     ("run -p 'dark shots/da", "rk.tif"),
     ("run -p 'undistort job.yaml zo", "om="),
