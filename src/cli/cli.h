@@ -44,7 +44,6 @@ void print_command_help(const command *chosen);
 void print_message(void *unused, int level, const char *message);
 __attribute__((format(printf, 1, 2))) void print_failure(const char *format, ...);
 void show_progress(const rp_counts *counts); /* only on a terminal */
-void clear_progress(void);
 /* Between these nothing is printed. The second gives the last failure that was held back. */
 void hold_messages(void);
 const char *release_messages(void);
@@ -52,6 +51,8 @@ const char *release_messages(void);
 /* The commands that have files of their own. */
 int run_job(const invocation *call);
 int describe_stages(const invocation *call);
+/* Before a job opens. Ctrl-C then stops it as soon as it is open, so that it still sums up and reports. */
+void catch_interruptions(void);
 /* Calls `wait` until the job has ended, closes it, and gives the exit status. */
 int see_job_through(const invocation *call, rp_job *job, int (*wait)(rp_job *job), bool sums_up);
 

@@ -2,12 +2,17 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 
-static rp_job *volatile running;
+static rp_job *_Atomic running;
+static atomic_bool was_interrupted;
 
 static void stop(int signal_number) {
     (void)signal_number;
-    rp_job_stop(running);
+    was_interrupted = true;
+    rp_job *job = running;
+    if (job)
+        rp_job_stop(job);
 }
 
 /* The first Ctrl-C finishes the sets in flight; a second one ends the process. */
@@ -15,6 +20,10 @@ static void catch_signals(void (*handler)(int)) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+void catch_interruptions(void) {
+    catch_signals(stop);
 }
 
 static void print_summary(const rp_counts *counts) {
@@ -53,7 +62,8 @@ static void print_time(const rp_counts *counts) {
 
 int see_job_through(const invocation *call, rp_job *job, int (*wait)(rp_job *job), bool sums_up) {
     running = job;
-    catch_signals(stop);
+    if (was_interrupted)
+        rp_job_stop(job);
     rp_counts counts = {.size = sizeof counts};
     int status;
     do {
@@ -78,6 +88,7 @@ static int wait_a_while(rp_job *job) {
 }
 
 int run_job(const invocation *call) {
+    catch_interruptions();
     rp_job *job;
     if (rp_job_open(call->context, call->operands, call->operand_count, &job) == RP_OK)
         return see_job_through(call, job, wait_a_while, true);

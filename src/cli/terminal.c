@@ -20,7 +20,7 @@ const char *release_messages(void) {
     return held_failure;
 }
 
-void clear_progress(void) {
+static void clear_progress(void) {
     if (bar_is_shown)
         fputs("\r\033[K", stderr);
     bar_is_shown = false;

@@ -24,6 +24,7 @@ static bool all_agree(bool agrees) {
 }
 
 static int run_in_team(const invocation *call) {
+    catch_interruptions();
     rp_job *job;
     bool is_open = rp_team_join(call->context, call->operands, call->operand_count, &member, &job) == RP_OK;
     if (!is_open)

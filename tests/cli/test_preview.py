@@ -58,16 +58,7 @@ class Preview:
         client.connect(("127.0.0.1", self.port))
         return client
 
-    def catches_interrupts(self):
-        caught = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]
-        return int(caught, 16) >> (signal.SIGINT - 1) & 1
-
     def interrupt(self):
-        # The server answers while the job is still opening, before the command has its handler.
-        deadline = time.monotonic() + PATIENCE
-        while self.process.poll() is None and not self.catches_interrupts():
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
         self.process.send_signal(signal.SIGINT)
         return finish(self.process)
 

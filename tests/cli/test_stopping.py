@@ -1,6 +1,8 @@
 """Runs that are interrupted, or cannot write."""
 
+import fcntl
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 
 from command import finish, in_shell, run, start_run, wait_for_files
 from images import files_under, ramp, read_folder, write_bytes, write_image
+from resumable import wait_until
 from rigs import write_shots
 
 LONG_JOB = ("synthetic:2", "--size", "256x256", "--frames", 20000)
@@ -40,6 +43,39 @@ def test_ctrl_c_leaves_whole_sets_of_whole_files():
         process.send_signal(signal.SIGINT)
     result = finish(process, status=1)
     assert len(read_folder("out")) == result.report["frames_written"] == 2 * result.report["sets"]
+
+
+def interrupt_while_opening(*arguments, status):
+    """Standard error is full, so the run cannot get past naming its cameras before the signal comes."""
+    ours, theirs = os.pipe()
+    filling = os.write(theirs, bytes(fcntl.fcntl(theirs, fcntl.F_GETPIPE_SZ)))
+    process = start_run(*arguments, stderr=theirs)
+    os.close(theirs)
+    with open(ours, "rb") as messages:
+        facts = Path(f"/proc/{process.pid}/status")
+        wait_until(
+            lambda: int(re.search(r"SigCgt:\s*(\w+)", facts.read_text())[1], 16) >> signal.SIGINT - 1 & 1,
+            process,
+        )
+        process.send_signal(signal.SIGINT)
+        said = messages.read()[filling:].decode()
+    result = finish(process, status)
+    assert re.search(r"\d+ sets? in", said)
+    return result
+
+
+@pytest.mark.parametrize("pipeline", ["stats out/stats.csv", "integrate mean"])
+def test_ctrl_c_while_a_job_opens_is_summed_up_and_reported(pipeline):
+    write_shots()
+    job = ("in", "-p", pipeline, "-o", "out")
+    result = interrupt_while_opening(*job, status=1)
+    result.assert_counts(sets=0, frames_written=0, error="interrupted; stopped after 0 of 3 sets")
+    run(*job, "--resume").assert_counts(sets=3)
+
+
+def test_ctrl_c_while_live_cameras_open_is_no_failure():
+    result = interrupt_while_opening("synthetic:2", "--size", "64x64", "--fps", 0.1, status=0)
+    result.assert_counts(error=None)
 
 
 def test_a_killed_run_leaves_no_partial_picture():
