@@ -4,17 +4,7 @@
 
 #include "core/options.h"
 
-typedef enum option_kind {
-    FLAG,
-    TEXT,
-    LIST,
-    ELSEWHERE, /* the context reads it */
-    CHOICE,
-    INTEGER,
-    DURATION,
-    SHARD,
-    CAMERA
-} option_kind;
+typedef enum option_kind { FLAG, TEXT, LIST, CHOICE, INTEGER, DURATION, SHARD, CAMERA } option_kind;
 
 typedef struct rp_option_row rp_option_row;
 typedef int rp_camera_parser(const rp_option_row *row, const char *value, rp_camera_options *camera,

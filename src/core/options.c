@@ -64,8 +64,8 @@ static const rp_option_row all_options[] = {
     {INFO("no-fuse", NULL, RUN, "run each stage as its own pass; the samples are the same"), FLAG,
      FIELD(no_fuse)},
 
-    {INFO("config", "FILE", IN, "YAML with long options, inputs and pipeline; the command line wins"),
-     ELSEWHERE, .offset = 0},
+    {INFO("config", "FILE", IN, "YAML with long options, inputs and pipeline; the command line wins"), LIST,
+     FIELD(configs)},
     {INFO("bayer", "none|rggb|grbg|gbrg|bggr", IN, "the mosaic's top-left 2x2 cell, row by row"), CAMERA,
      .apply = rp_option_bayer},
     {INFO("bits", "N", IN, "white is 2^N - 1"), CAMERA, .min = 1, .max = 32, .apply = rp_option_bits},
@@ -164,7 +164,20 @@ static int set_text(const char *value, char **text, rp_error *error) {
     return RP_OK;
 }
 
-static int add_to_list(const char *value, rp_strings *list, rp_error *error) {
+static void free_list(rp_strings *list) {
+    while (list->count)
+        free((char *)list->items[--list->count]);
+    free(list->items);
+    list->items = NULL;
+}
+
+/* What is given directly takes the place of a file's items. */
+static int add_to_list(const char *value, bool from_file, rp_strings *list, rp_error *error) {
+    if (list->count && from_file && !list->from_file)
+        return RP_OK;
+    if (from_file != list->from_file)
+        free_list(list);
+    list->from_file = from_file;
     const char **grown = reallocarray(list->items, list->count + 1, sizeof *grown);
     if (!grown)
         return rp_fail_memory(error);
@@ -175,23 +188,17 @@ static int add_to_list(const char *value, rp_strings *list, rp_error *error) {
     return RP_OK;
 }
 
-static void free_list(rp_strings *list) {
-    while (list->count)
-        free((char *)list->items[--list->count]);
-    free(list->items);
-}
-
 static int set_option(rp_options *options, const rp_option_row *row, const char *value, rp_error *error) {
     void *field = (char *)options + row->offset;
     if (row->kind == FLAG)
         return set_flag(row, value, field, error);
     if (!value)
         return rp_fail(error, RP_ERROR_INVALID, "--%s needs a value: %s", row->info.name, row->info.takes);
-    if (row->kind == ELSEWHERE)
+    if (field == &options->configs && options->reading_file)
         return rp_fail(error, RP_ERROR_INVALID, "%s cannot be used here; give it on the command line",
                        row->info.name);
     if (row->kind == LIST)
-        return add_to_list(value, field, error);
+        return add_to_list(value, options->reading_file, field, error);
     if (row->kind == TEXT)
         return set_text(value, field, error);
     if (row->kind == CHOICE)

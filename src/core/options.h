@@ -41,6 +41,7 @@ typedef struct rp_camera_setting rp_camera_setting;
 typedef struct rp_strings {
     const char **items;
     int count;
+    bool from_file;
 } rp_strings;
 
 typedef struct rp_shard {
@@ -59,7 +60,8 @@ typedef struct rp_options {
     bool no_fuse, strict, overwrite, resume;
     rp_shard shard;
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
-    rp_strings inputs; /* from a configuration file */
+    rp_strings configs; /* their paths; the context reads them */
+    rp_strings inputs;  /* from a configuration file */
     rp_strings darks, flats, flat_darks;
     int method, model; /* by the order of their choices */
     char *reference;

@@ -64,7 +64,7 @@ int rp_context_set(rp_context *context, const char *name, const char *value) {
                        name);
     close_wrapper(context);
     if (value && strcmp(name, "config") == 0)
-        return rp_config_read(value, set_from_file, &context->options, &context->error);
+        RP_TRY(rp_config_read(value, set_from_file, &context->options, &context->error));
     return rp_options_set(&context->options, name, value, &context->error);
 }
 

@@ -107,7 +107,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp
 int rp_align(rp_context *context, const char *const *inputs, int input_count, const char **text) {
     rp_text scores = {0};
     rp_stacked stacked = {0};
-    int status = align(&stacked, context, (rp_strings){(const char **)inputs, input_count}, &scores);
+    int status = align(&stacked, context, (rp_strings){(const char **)inputs, .count = input_count}, &scores);
     rp_stacked_close(&stacked);
     return rp_context_answer(context, status, &scores, text);
 }

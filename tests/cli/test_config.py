@@ -3,8 +3,8 @@
 import pytest
 
 from calibrations import write_text
-from command import refused, run
-from images import read_folder
+from command import refused, rigpipe, run
+from images import ramp, read_folder, read_image, write_image
 from rigs import assert_identical, write_shots
 
 SETTINGS = """\
@@ -86,3 +86,12 @@ def test_a_bad_file_is_refused(text, mentions):
 
 def test_a_missing_file_is_refused():
     refused("--config", "absent.yaml", mentions=["absent.yaml"])
+
+
+@pytest.mark.parametrize(("typed", "level"), [((), 10), (("--darks", "a=new"), 20)])
+def test_a_typed_list_takes_the_place_of_the_files(typed, level):
+    for folder, start in (("old", 10), ("new", 20)):
+        write_image(f"{folder}/1.png", ramp(start=start))
+    write_text("job.yaml", "darks: [a=old]")
+    rigpipe("calibrate", *typed, "--config", "job.yaml", "-o", "cal")
+    assert read_image("cal/a-dark.tif")[0, 0] == level
