@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 void rp_chore_end_load(const flight *held, int camera, int status, const rp_error *error) {
     rp_ring *ring = held->ring;
@@ -52,57 +53,59 @@ void rp_chore_record_frame(rp_task *task) {
     rp_ring_let_go(held);
 }
 
-static int judge_write(flight *held, const rp_sink *sink, int status, const rp_error *error) {
+static void judge_write(flight *held, const rp_sink *sink, double start, int status, const rp_error *error) {
     rp_error label;
-    rp_ring_count(held, (rp_counts){.frames_written = status == RP_OK, .frames_failed = status != RP_OK});
+    rp_ring_count(held, (rp_counts){.frames_written = status == RP_OK,
+                                    .frames_failed = status != RP_OK,
+                                    .seconds_writing = rp_now() - start});
     if (status == RP_ERROR_UNSUPPORTED)
         rp_log_write(held->ring->engine->request.log, RP_FAILURE, "%s: %s",
                      rp_frame_label(&held->refs[sink->source], &label), error->message);
     else if (status != RP_OK)
         rp_ring_fail(held->ring, status, error);
-    return status;
 }
 
-int rp_chore_write_image(flight *held, const rp_sink *sink) {
+void rp_chore_stream_image(flight *held, const rp_sink *sink) {
     if (held->ring->failed)
-        return RP_OK;
+        return;
     rp_image image = rp_frameset_image(&held->slot.layers[sink->layer], sink->index);
     rp_error error;
     double start = rp_now();
-    int status = rp_sink_write(held->ring->sinks, sink, &held->refs[sink->source], &image, &error);
-    rp_ring_count(held, (rp_counts){.seconds_writing = rp_now() - start});
-    return judge_write(held, sink, status == RP_ERROR_ALREADY_THERE ? RP_OK : status, &error);
+    judge_write(held, sink, start, rp_write_rows(STDOUT_FILENO, "standard output", &image, &error), &error);
 }
 
-/* On a course, the file's path is needed before and after it is written. */
-static int write_on_course(chore *write, const rp_sink *sink) {
-    flight *held = write->flight;
-    const rp_course *course = held->ring->course;
-    const rp_layout *layout = &held->slot.layers[sink->layer].frames[sink->index].layout;
+static int write_file(chore *write, const rp_sink *sink, rp_error *error) {
+    const flight *held = write->flight;
+    const rp_ring *ring = held->ring;
+    const rp_frame_ref *frame = &held->refs[sink->source];
+    rp_image image = rp_frameset_image(&held->slot.layers[sink->layer], sink->index);
     char *path;
     const rp_format *format;
-    rp_error error;
-    int status = rp_sink_path(sink, &held->refs[sink->source], layout, false, &path, &format, &error);
-    if (status != RP_OK)
-        return judge_write(held, sink, status, &error);
-    if (course->tidies)
+    RP_TRY(rp_sink_path(sink, frame, &image.layout, false, &path, &format, error));
+    if (ring->course && ring->course->tidies)
         rp_remove_fragments(path);
     struct stat file;
-    if (!course->is_trial || lstat(path, &file) == 0)
-        status = rp_chore_write_image(held, sink);
-    write->extension = rp_format_extension(format, layout);
-    write->size = course->hand_in && stat(path, &file) == 0 ? file.st_size : -1;
+    bool is_passed_over = ring->course && ring->course->is_trial && lstat(path, &file) != 0;
+    int status =
+        is_passed_over ? RP_OK : rp_sink_write(ring->sinks, sink, frame, path, format, &image, error);
+    write->extension = rp_format_extension(format, &image.layout);
+    write->size = rp_wants_receipts(ring) && stat(path, &file) == 0 ? file.st_size : -1;
     free(path);
     return status;
 }
 
 void rp_chore_write_file(rp_task *task) {
     chore *write = (chore *)task;
-    const rp_ring *ring = write->flight->ring;
-    const rp_sink *sink = &ring->sinks->all[write->index];
-    write->refused =
-        (ring->course ? write_on_course(write, sink) : rp_chore_write_image(write->flight, sink)) != RP_OK;
-    rp_ring_let_go(write->flight);
+    flight *held = write->flight;
+    const rp_sink *sink = &held->ring->sinks->all[write->index];
+    if (!held->ring->failed) {
+        rp_error error;
+        double start = rp_now();
+        int status = write_file(write, sink, &error);
+        judge_write(held, sink, start, status, &error);
+        write->refused = status != RP_OK;
+    }
+    rp_ring_let_go(held);
 }
 
 void rp_chore_render_list(rp_task *task) {

@@ -10,8 +10,8 @@ void rp_chore_record_frame(rp_task *task);
 void rp_chore_write_file(rp_task *task);
 void rp_chore_render_list(rp_task *task);
 
-/* Their parts that a station may do itself. Both name their failures. */
+/* What a station does itself. Both name their failures. */
 void rp_chore_end_load(const flight *held, int camera, int status, const rp_error *error);
-int rp_chore_write_image(flight *held, const rp_sink *sink);
+void rp_chore_stream_image(flight *held, const rp_sink *sink);
 
 #endif

@@ -18,4 +18,7 @@ void rp_clip_meter_release(rp_clip_meter *meter, rp_backend *backend);
 int rp_clip_meter_take(rp_clip_meter *meter, const rp_engine *engine, rp_error *error);
 int rp_clip_meter_read(const rp_clip_meter *meter, rp_backend *backend, int64_t *total, rp_error *error);
 
+/* Without a meter: waits for the work in flight, and adds the engine's count so far to `sum`. */
+int rp_add_clipped(const rp_engine *engine, int64_t *sum, rp_error *error);
+
 #endif

@@ -189,18 +189,6 @@ int rp_engine_switch_script(rp_engine *engine, const rp_script *script, rp_error
     return status;
 }
 
-int rp_engine_count_clipped(rp_engine *engine, int64_t *total, rp_error *error) {
-    rp_backend *backend = engine->backend;
-    unsigned long long counters[RP_CLIP_COUNTERS];
-    RP_TRY(backend->ops->copy(backend, RP_QUEUE_COMPUTE, counters, engine->clipped.device, sizeof counters,
-                              error));
-    RP_TRY(backend->ops->finish(backend, error));
-    *total = 0;
-    for (int i = 0; i < RP_CLIP_COUNTERS; i++)
-        *total += (int64_t)counters[i];
-    return RP_OK;
-}
-
 void rp_engine_close(rp_engine *engine) {
     rp_backend *backend = engine->backend;
     for (int i = 0; i < engine->pass_count; i++) {

@@ -53,7 +53,5 @@ int rp_engine_switch_plan(rp_engine *engine, rp_plan *plan, rp_error *error);
 int rp_engine_switch_script(rp_engine *engine, const rp_script *script, rp_error *error);
 
 rp_residence rp_engine_residence(const rp_engine *engine, const rp_layer *layer);
-/* Waits for the work in flight, and gives the total so far. */
-int rp_engine_count_clipped(rp_engine *engine, int64_t *total, rp_error *error);
 
 #endif

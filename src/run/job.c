@@ -4,7 +4,6 @@
 
 #include "cuda/driver.h"
 #include "plan/lists.h"
-#include "run/listing_checks.h"
 #include "run/report.h"
 #include "run/sized.h"
 
@@ -116,31 +115,7 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin
     return rp_sinks_connect(&leg->sinks, leg->engine.plan, source, error);
 }
 
-/* Its outputs must not replace the main leg's inputs either. */
-static int check_sequel(rp_job *job, rp_capture *stacks, rp_error *error) {
-    const rp_leg *leg = &job->sequel;
-    rp_frame_ref *refs = calloc(stacks->camera_count, sizeof *refs);
-    int status = refs ? stacks->ops->next(stacks, refs, error) : rp_fail_memory(error);
-    stacks->ops->rewind(stacks);
-    for (const rp_sink *sink = leg->sinks.all; status == RP_OK && sink < leg->sinks.all + leg->sinks.count;
-         sink++) {
-        const rp_layout *layout = &leg->engine.plan->layers[sink->layer].layouts[sink->index];
-        char *path = NULL;
-        if (layout->width && sink->destination->kind != RP_TO_STREAM)
-            status = rp_sink_path(sink, &refs[sink->source], layout, false, &path, NULL, error);
-        if (path)
-            status = rp_refuse_replacing(path, job->source, &job->main.engine.maps, error);
-        free(path);
-    }
-    free(refs);
-    rp_scope scope = {{0, 1}, .allows_existing = job->scope.allows_existing};
-    if (status >= 0)
-        status = rp_preflight(&leg->sinks, leg->engine.plan, &leg->engine.maps, NULL, stacks, &scope, error);
-    job->scope.has_existing |= scope.has_existing;
-    return status;
-}
-
-static int prepare_sequel(rp_job *job, rp_error *error) {
+static int plan_sequel(rp_job *job, rp_error *error) {
     const rp_plan *plan = job->main.engine.plan;
     int status = rp_stacking_open(cut(job), plan, job->source, &job->stacking, error);
     if (status != RP_OK)
@@ -150,10 +125,11 @@ static int prepare_sequel(rp_job *job, rp_error *error) {
     rp_capture *stacks = rp_stacking_source(job->stacking);
     job->sequel.options.backend =
         strcmp(job->main.engine.backend->name, "cpu") == 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
-    RP_TRY(plan_leg(job, &job->sequel, stacks, plan->origin, false, error));
-    RP_TRY(check_sequel(job, stacks, error));
-    return rp_ring_open(stacks, &job->sequel.engine, &job->sequel.sinks, &job->sequel.listings,
-                        &job->sequel.ring, error);
+    return plan_leg(job, &job->sequel, stacks, plan->origin, false, error);
+}
+
+static int open_ring(rp_leg *leg, rp_capture *source, rp_error *error) {
+    return rp_ring_open(source, &leg->engine, &leg->sinks, &leg->listings, &leg->ring, error);
 }
 
 static void choose_gpu(rp_options *options, int local_rank) {
@@ -187,14 +163,14 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     bool is_timed =
         job->source->ops->live && job->purpose != RP_FOR_CALLER && !rp_script_has_lists(job->pipeline);
     RP_TRY(plan_leg(job, main, job->source, 0, cut(job) || options->preview || is_timed, error));
+    if (cut(job))
+        RP_TRY(plan_sequel(job, error));
+    job->guard = (rp_safeguard){job->source, job->pipeline, .options = options};
     bool is_checked = job->member.rank || job->purpose == RP_FOR_TRIAL; /* by the job that it serves */
     if (!is_checked)
-        RP_TRY(rp_preflight(&main->sinks, engine->plan, &engine->maps, job->report, job->source, &job->scope,
-                            error));
-    if (cut(job))
-        RP_TRY(prepare_sequel(job, error));
-    if (!is_checked)
-        RP_TRY(rp_check_listings(job, error));
+        RP_TRY(rp_job_check_outputs(job, error));
+    if (job->sequel.engine.plan)
+        RP_TRY(open_ring(&job->sequel, rp_stacking_source(job->stacking), error));
     if (job->purpose == RP_FOR_CALLER)
         RP_TRY(rp_outlet_open(job->context, cut(job) ? &job->sequel.engine : engine, &job->outlet, error));
     if (job->sequel.ring)
@@ -203,7 +179,7 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
         RP_TRY(rp_recorder_open(options, job->source, &job->recorder, error));
     if (options->preview)
         RP_TRY(rp_viewer_open(options->preview, job->source, engine->plan, log, &job->viewer, error));
-    RP_TRY(rp_ring_open(job->source, engine, &main->sinks, &main->listings, &main->ring, error));
+    RP_TRY(open_ring(main, job->source, error));
     rp_ring_attach(main->ring, job->recorder, job->viewer, job->stacking, cut(job) ? NULL : job->outlet);
     RP_TRY(rp_job_set_course(job, inputs, input_count, error));
     job->early_allocations = engine->backend->allocations;
@@ -275,7 +251,8 @@ void rp_job_close(rp_job *job) {
     rp_stacking_close(job->stacking);
     rp_pool_close(job->pool);
     rp_capture_close(job->source);
-    rp_script_free(job->changed);
+    free(job->guard.inputs.data);
+    rp_script_free(job->revised);
     rp_script_free(job->pipeline);
     job->context->open_jobs--;
     rp_context_deliver(job->context, RP_OK);

@@ -33,7 +33,7 @@ struct rp_job {
     rp_purpose purpose;
     rp_pool *pool;
     rp_script *pipeline;
-    rp_script *changed; /* the main leg's stages after rp_job_change; or NULL */
+    rp_script *revised; /* the main leg's stages after rp_job_change; or NULL */
     rp_capture *source;
     rp_recorder *recorder;
     rp_viewer *viewer;
@@ -42,7 +42,9 @@ struct rp_job {
     rp_stacking *stacking; /* NULL without `integrate` */
     rp_leg sequel;         /* what follows `integrate` */
 
+    rp_safeguard guard;
     rp_scope scope;
+    rp_reach reach;    /* of a job that may jump over sets */
     rp_course course;  /* of the main leg; zeroed if that takes all sets and keeps no state */
     rp_ledger *ledger; /* NULL for live input, for tools and for a team's helpers */
     rp_member member;  /* zeroed outside a team */
@@ -60,6 +62,9 @@ struct rp_job {
 /* As rp_job_open, with options that outlive the job. */
 int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
                      int input_count, rp_purpose purpose, rp_job **job);
+
+/* job_checks.c. Once all of the job's legs are planned. */
+int rp_job_check_outputs(rp_job *job, rp_error *error);
 
 /* job_course.c, in the order of a job's life. */
 int rp_job_allow_streaming(const rp_job *job, rp_error *error);

@@ -56,6 +56,8 @@ int rp_job_choose_sets(rp_job *job, rp_error *error) {
     if (resumes(job) && job->purpose == RP_FOR_CALLER)
         return rp_fail(error, RP_ERROR_INVALID,
                        "resume cannot know which sets a caller has seen; leave it out, or run a job");
+    if (resumes(job) || divider(job))
+        rp_find_reach(job->pipeline, &job->reach);
     rp_run all = {0, job->source->ops->live ? RP_ENDLESS : job->source->set_count};
     job->scope = (rp_scope){.sets = divider(job) ? rp_shard_sets(options, all.end) : all,
                             .allows_existing = resumes(job)};
@@ -79,7 +81,7 @@ static int hand_in_own(void *user, const rp_receipt *receipt, rp_error *error) {
 }
 
 static int open_lead_in(rp_job *job, rp_error *error) {
-    return rp_lead_in_open(job->pipeline, job->main.engine.plan, job->source, job->pool, &job->course.lead_in,
+    return rp_lead_in_open(&job->reach, job->main.engine.plan, job->source, job->pool, &job->course.lead_in,
                            error);
 }
 
@@ -169,11 +171,10 @@ int rp_job_set_course(rp_job *job, const char *const *inputs, int input_count, r
         return RP_OK;
     }
     bool jumps = job->member.ranks > 1 || job->scope.sets.first || job->ledger->has_past;
-    const char *endless = jumps ? rp_endless_stage(job->pipeline) : NULL;
-    if (endless)
+    if (jumps && job->reach.endless_stage)
         rp_log_write(&job->context->log, RP_NOTE,
-                     "%s depends on all earlier sets, so %s reads and computes those too", endless,
-                     job->team ? "each rank" : "this run");
+                     "%s depends on all earlier sets, so %s reads and computes those too",
+                     job->reach.endless_stage, job->team ? "each rank" : "this run");
     if (jumps)
         RP_TRY(open_lead_in(job, error));
     return rp_ring_steer(job->main.ring, &job->course, job->scope.sets.end - job->scope.sets.first, error);

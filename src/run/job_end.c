@@ -1,9 +1,10 @@
 /* The public calls that run a job to its end, and its summing up. */
 #include "core/file.h"
 #include "core/system.h"
-#include "plan/change.h"
+#include "run/clip_meter.h"
 #include "run/ledger.h"
 #include "run/report.h"
+#include "run/revise.h"
 #include "run/sized.h"
 #include "run/team.h"
 
@@ -86,14 +87,6 @@ static int keep_first(rp_job *job, int first, int later, const rp_error *later_e
     return later;
 }
 
-/* For a leg without a course, whose sets do not each bring their count. */
-static int count_clipped(rp_job *job, rp_leg *leg, rp_error *error) {
-    int64_t own = 0;
-    int status = rp_engine_count_clipped(&leg->engine, &own, error);
-    job->final_counts.samples_clipped += own;
-    return status;
-}
-
 /* Makes the integrated images, takes them through the rest of the pipeline, and adds that to the counts. */
 static int run_sequel(rp_job *job, rp_error *error) {
     rp_counts *counts = &job->final_counts;
@@ -114,7 +107,7 @@ static int run_sequel(rp_job *job, rp_error *error) {
         RP_TRY(rp_listings_finish(&job->sequel.listings, error));
     if (status == RP_ERROR_INCOMPLETE || (status == RP_END && own.frames_skipped))
         return rp_fail(error, RP_ERROR_INCOMPLETE, "integrate: too few frames arrived to give a result");
-    return status < 0 ? status : count_clipped(job, &job->sequel, error);
+    return status < 0 ? status : rp_add_clipped(&job->sequel.engine, &counts->samples_clipped, error);
 }
 
 static int conclude(rp_job *job, int ending) {
@@ -138,8 +131,10 @@ static int conclude(rp_job *job, int ending) {
     }
     rp_job_settle_state(job, is_finished);
     outcome = keep_first(job, outcome, rp_recorder_finish(job->recorder, &later), &later);
+    /* On a course, each set has brought its own count. */
     if (ending != RP_ERROR_DEVICE && !job->course.take_run)
-        outcome = keep_first(job, outcome, count_clipped(job, &job->main, &later), &later);
+        outcome = keep_first(job, outcome,
+                             rp_add_clipped(&job->main.engine, &counts->samples_clipped, &later), &later);
     if (counts->samples_clipped && (job->outlet || job->main.sinks.count + job->sequel.sinks.count))
         rp_log_write(&job->context->log, RP_WARNING,
                      "%" PRId64 " sample%s clipped to the output's range; a depth of f32 keeps them",
@@ -180,15 +175,15 @@ int rp_job_wait(rp_job *job, int milliseconds) {
     return job->outcome;
 }
 
+static int adopt_script(void *ring, const rp_script *script, rp_error *error) {
+    return rp_ring_switch_script(ring, script, error);
+}
+
 int rp_job_change(rp_job *job, const char *stage, const char *settings) {
     rp_error *error = &job->context->error;
-    rp_script *changed;
     RP_TRY(rp_job_allow_change(job, error));
-    RP_TRY(
-        rp_script_change(job->changed ? job->changed : &job->main.stages, stage, settings, &changed, error));
-    int status = rp_ring_switch_script(job->main.ring, changed, error);
-    rp_script_free(status == RP_OK ? job->changed : changed);
-    job->changed = status == RP_OK ? changed : job->changed;
+    int status =
+        rp_revise(&job->revised, &job->main.stages, stage, settings, adopt_script, job->main.ring, error);
     /* No command could go on from here. */
     if (status == RP_OK && job->ledger)
         rp_ledger_discard(job->ledger);

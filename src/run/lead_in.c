@@ -19,30 +19,24 @@ typedef struct camera_search {
 struct rp_lead_in {
     rp_capture *source;
     rp_pool *pool;
-    int64_t reaches[RP_MAX_STAGES];
-    int stage_count;
-    bool is_endless;
+    const rp_reach *reach;
     frame_handle *frames; /* by set, then by camera */
     const frame_handle *under_test;
     camera_search cameras[];
 };
 
-const char *rp_endless_stage(const rp_script *script) {
-    for (int i = 0; i < script->count; i++)
-        if (rp_stage_reach(&script->stages[i]) == RP_ENDLESS)
-            return rp_stage_entries[script->stages[i].stage].name;
-    return NULL;
-}
-
-int64_t rp_script_reach(const rp_script *script) {
-    int64_t total = 0;
+void rp_find_reach(const rp_script *script, rp_reach *reach) {
+    *reach = (rp_reach){0};
     for (int i = 0; i < script->count; i++) {
         int64_t own = rp_stage_reach(&script->stages[i]);
-        if (own == RP_ENDLESS)
-            return own;
-        total += own;
+        if (own == RP_ENDLESS) {
+            *reach = (rp_reach){RP_ENDLESS, .endless_stage = rp_stage_entries[script->stages[i].stage].name};
+            return;
+        }
+        reach->total += own;
+        if (own)
+            reach->by_stage[reach->stage_count++] = own;
     }
-    return total;
 }
 
 static int list_frames(rp_lead_in *self, rp_error *error) {
@@ -63,20 +57,17 @@ static int list_frames(rp_lead_in *self, rp_error *error) {
     return status == RP_END ? RP_OK : status;
 }
 
-int rp_lead_in_open(const rp_script *script, const rp_plan *plan, rp_capture *source, rp_pool *pool,
+int rp_lead_in_open(const rp_reach *reach, const rp_plan *plan, rp_capture *source, rp_pool *pool,
                     rp_lead_in **lead_in, rp_error *error) {
     rp_lead_in *self = *lead_in = calloc(1, sizeof *self + source->camera_count * sizeof *self->cameras);
     if (!self)
         return rp_fail_memory(error);
     self->source = source;
     self->pool = pool;
-    self->is_endless = rp_script_reach(script) == RP_ENDLESS;
-    for (int i = 0; !self->is_endless && i < script->count; i++)
-        if ((self->reaches[self->stage_count] = rp_stage_reach(&script->stages[i])))
-            self->stage_count++;
+    self->reach = reach;
     for (int i = 0; i < source->camera_count; i++)
         self->cameras[i] = (camera_search){.is_member = plan->needed[i], .last_set = -1};
-    return self->stage_count ? list_frames(self, error) : RP_OK;
+    return reach->stage_count ? list_frames(self, error) : RP_OK;
 }
 
 void rp_lead_in_close(rp_lead_in *lead_in) {
@@ -144,9 +135,9 @@ static int64_t go_back(rp_lead_in *self, int64_t position, int64_t start, int64_
 }
 
 int64_t rp_lead_in_start(rp_lead_in *lead_in, int64_t position, int64_t set) {
-    if (lead_in->is_endless)
+    if (lead_in->reach->endless_stage)
         return position;
-    for (int stage = lead_in->stage_count; stage-- > 0;)
-        set = go_back(lead_in, position, set, lead_in->reaches[stage]);
+    for (int stage = lead_in->reach->stage_count; stage-- > 0;)
+        set = go_back(lead_in, position, set, lead_in->reach->by_stage[stage]);
     return set;
 }

@@ -1,5 +1,6 @@
 /* The public calls that run a caller's sets through an engine, on the caller's stream. */
-#include "plan/change.h"
+#include "run/clip_meter.h"
+#include "run/revise.h"
 #include "run/set.h"
 #include "run/sinks.h"
 #include "run/sized.h"
@@ -9,7 +10,7 @@
 
 struct rp_pipeline {
     rp_context *context;
-    rp_script *parsed, *changed; /* the second may be NULL */
+    rp_script *parsed, *revised; /* the second may be NULL */
     rp_type result_type;
     rp_pool *pool;
     rp_counts counts; /* its clipped samples are those of earlier engines */
@@ -75,18 +76,14 @@ static int await_idle(rp_pipeline *pipeline, rp_error *error) {
     return pipeline->idle ? backend->ops->host_wait(backend, pipeline->idle, error) : RP_OK;
 }
 
-static int count_clipped(rp_pipeline *pipeline, int64_t *total, rp_error *error) {
-    int64_t own = 0;
+static int add_clipped(rp_pipeline *pipeline, int64_t *sum, rp_error *error) {
     RP_TRY(await_idle(pipeline, error));
-    if (pipeline->stock)
-        RP_TRY(rp_engine_count_clipped(&pipeline->engine, &own, error));
-    *total = pipeline->counts.samples_clipped + own;
-    return RP_OK;
+    return pipeline->stock ? rp_add_clipped(&pipeline->engine, sum, error) : RP_OK;
 }
 
 static void stop_engine(rp_pipeline *pipeline) {
     rp_error ignored;
-    count_clipped(pipeline, &pipeline->counts.samples_clipped, &ignored);
+    add_clipped(pipeline, &pipeline->counts.samples_clipped, &ignored);
     if (pipeline->idle)
         pipeline->engine.backend->ops->free_event(pipeline->engine.backend, pipeline->idle);
     rp_stock_close(pipeline->stock);
@@ -111,7 +108,7 @@ static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *erro
             return rp_fail_memory(error);
         pipeline->layouts[i] = frames->frames[i].present ? frames->frames[i].layout : (rp_layout){0};
     }
-    rp_plan_request request = {.pipeline = pipeline->changed ? pipeline->changed : pipeline->parsed,
+    rp_plan_request request = {.pipeline = pipeline->revised ? pipeline->revised : pipeline->parsed,
                                .options = &context->options,
                                .names = (const char *const *)pipeline->names,
                                .layouts = pipeline->layouts,
@@ -238,23 +235,22 @@ int rp_pipeline_submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set 
     return rp_context_deliver(pipeline->context, status);
 }
 
-int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *settings) {
-    rp_error *error = &pipeline->context->error;
-    rp_script *changed;
+static int adopt_script(void *user, const rp_script *script, rp_error *error) {
+    rp_pipeline *pipeline = user;
     RP_TRY(await_idle(pipeline, error));
-    RP_TRY(rp_script_change(pipeline->changed ? pipeline->changed : pipeline->parsed, stage, settings,
-                            &changed, error));
-    int status = pipeline->stock
-                     ? end_switch(pipeline, rp_engine_switch_script(&pipeline->engine, changed, error))
-                     : RP_OK;
-    rp_script_free(status == RP_OK ? pipeline->changed : changed);
-    pipeline->changed = status == RP_OK ? changed : pipeline->changed;
-    return rp_context_deliver(pipeline->context, status);
+    return pipeline->stock ? end_switch(pipeline, rp_engine_switch_script(&pipeline->engine, script, error))
+                           : RP_OK;
+}
+
+int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *settings) {
+    rp_context *context = pipeline->context;
+    return rp_context_deliver(context, rp_revise(&pipeline->revised, pipeline->parsed, stage, settings,
+                                                 adopt_script, pipeline, &context->error));
 }
 
 int rp_pipeline_counts(rp_pipeline *pipeline, rp_counts *counts) {
     rp_counts ours = pipeline->counts;
-    RP_TRY(count_clipped(pipeline, &ours.samples_clipped, &pipeline->context->error));
+    RP_TRY(add_clipped(pipeline, &ours.samples_clipped, &pipeline->context->error));
     return rp_sized_give(counts, &ours, sizeof ours, &pipeline->context->error);
 }
 
@@ -263,7 +259,7 @@ void rp_pipeline_close(rp_pipeline *pipeline) {
         return;
     stop_engine(pipeline);
     rp_pool_close(pipeline->pool);
-    rp_script_free(pipeline->changed);
+    rp_script_free(pipeline->revised);
     rp_script_free(pipeline->parsed);
     pipeline->context->open_jobs--;
     free(pipeline);

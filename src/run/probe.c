@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { BATCH = 2 * RP_MAX_CAMERAS, LISTED_SETS = 20, LIVE_SETS = 10, LIVE_PATIENCE_SECONDS = 10 };
 

@@ -4,7 +4,7 @@
 #include "capture/replay.h"
 #include "core/file.h"
 #include "core/path.h"
-#include "run/preflight.h"
+#include "run/safeguard.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -28,7 +28,6 @@ void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log
 #ifdef RP_HAVE_JANSSON
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
 int rp_need_json(const char *option, rp_error *error) {
     (void)option, (void)error;

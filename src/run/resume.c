@@ -151,8 +151,7 @@ int rp_resume(rp_ledger *ledger, rp_tally *tally, rp_error *error) {
     RP_TRY(check_settings(ledger, entry, error));
     RP_TRY(find_receipts(ledger, place, error));
     int cameras = ledger->receipt.camera_count;
-    review state = {ledger, tally, calloc(cameras, sizeof *state.refs),
-                    rp_script_reach(ledger->job->pipeline),
+    review state = {ledger, tally, calloc(cameras, sizeof *state.refs), ledger->job->reach.total,
                     .tainted = calloc(cameras, sizeof *state.tainted)};
     status = state.refs && state.tainted ? review_sets(&state, error) : rp_fail_memory(error);
     free(state.refs);

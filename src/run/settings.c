@@ -1,7 +1,7 @@
 #include "run/settings.h"
 
 #include "core/hash.h"
-#include "core/path.h"
+#include "run/stage_files.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -114,46 +114,39 @@ static uint64_t hash_content(FILE *file) {
     return hash;
 }
 
-static void add_file(rp_text *settings, const char *pattern, const char *camera, bool by_content) {
-    char *path = rp_path_expand(pattern, &(rp_path_fields){.camera = camera});
-    struct stat facts;
-    settings->failed |= !path;
-    if (path && stat(path, &facts) == 0 && S_ISREG(facts.st_mode)) {
-        FILE *file = by_content ? fopen(path, "rbe") : NULL;
-        rp_text value = {0};
-        if (file) {
-            rp_text_print(&value, "%jd %016" PRIx64, (intmax_t)facts.st_size, hash_content(file));
-            fclose(file);
-        } else {
-            rp_text_print(&value, "%jd %jd.%09ld", (intmax_t)facts.st_size, (intmax_t)facts.st_mtim.tv_sec,
-                          facts.st_mtim.tv_nsec);
-        }
-        rp_error name;
-        rp_error_set(&name, FILE_LABEL "%s", path);
-        add_text(settings, name.message, &value);
-    }
-    free(path);
-}
+typedef struct file_list {
+    rp_text *settings;
+    bool by_content;
+} file_list;
 
-static void add_files(rp_text *settings, const rp_invocation *stage, const rp_capture *source,
-                      bool by_content) {
-    for (const rp_setting *own = stage->settings; own < stage->settings + stage->setting_count; own++) {
-        rp_text_kind kind = rp_stage_entries[stage->stage].stage->options[own->option].text;
-        const char *pattern = own->argument.text;
-        if (kind != RP_TEXT_PATH && kind != RP_TEXT_MAP && kind != RP_TEXT_MASK)
-            continue;
-        add_file(settings, pattern, own->camera ? own->camera : RP_MERGED_NAME, by_content);
-        for (int i = 0; !own->camera && rp_path_has_placeholder(pattern) && i < source->camera_count; i++)
-            add_file(settings, pattern, source->names[i], by_content);
+static int add_file(void *user, const char *path, rp_error *scratch) {
+    const file_list *list = user;
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return RP_OK;
+    FILE *file = list->by_content ? fopen(path, "rbe") : NULL;
+    rp_text value = {0};
+    if (file) {
+        rp_text_print(&value, "%jd %016" PRIx64, (intmax_t)facts.st_size, hash_content(file));
+        fclose(file);
+    } else {
+        rp_text_print(&value, "%jd %jd.%09ld", (intmax_t)facts.st_size, (intmax_t)facts.st_mtim.tv_sec,
+                      facts.st_mtim.tv_nsec);
     }
+    rp_error_set(scratch, FILE_LABEL "%s", path);
+    add_text(list->settings, scratch->message, &value);
+    return RP_OK;
 }
 
 void rp_describe_settings(const rp_job *job, rp_file_detail detail, rp_text *settings) {
     add_cameras(settings, job->source);
     add_options(settings, job->options);
     add_pipeline(settings, job->pipeline);
-    for (int i = 0; detail != RP_WITHOUT_FILES && i < job->pipeline->count; i++)
-        add_files(settings, &job->pipeline->stages[i], job->source, detail == RP_BY_CONTENT);
+    file_list files = {settings, detail == RP_BY_CONTENT};
+    rp_error scratch;
+    if (detail != RP_WITHOUT_FILES)
+        settings->failed |=
+            rp_visit_stage_files(job->pipeline, job->source, add_file, &files, &scratch) != RP_OK;
 }
 
 static const char *look_up(rp_bytes settings, const char *name) {

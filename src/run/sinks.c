@@ -1,5 +1,7 @@
 #include "run/sinks.h"
 
+#include "core/file.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,25 +109,30 @@ static int check_compression(const rp_sinks *sinks, const rp_sink *sink, const r
                         error);
 }
 
-static int check_formats(const rp_sinks *sinks, const rp_plan *plan, rp_error *error) {
+static int check_formats(rp_sinks *sinks, const rp_plan *plan, rp_error *error) {
     rp_compression compression = sinks->write_options.compression;
-    const rp_format *format = NULL;
-    bool is_used = compression == RP_COMPRESSION_AUTO;
     for (const rp_sink *sink = sinks->all; sink < sinks->all + sinks->count; sink++) {
         const rp_layout *layout = &plan->layers[sink->layer].layouts[sink->index];
         if (!layout->width)
             continue;
+        const rp_format *format;
         RP_TRY(choose_format(sink, layout, &format, error));
         RP_TRY(check_compression(sinks, sink, format, error));
-        is_used |=
-            rp_format_compresses(format) || (compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg);
+        if (rp_format_compresses(format) || (compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg))
+            sinks->heeds_compression = true;
+        sinks->last_format = format;
     }
-    /* Without -o, these may be the sinks before `integrate`, and those after it may have a use for it. */
-    if (is_used || !format || !sinks->has_output)
+    return RP_OK;
+}
+
+int rp_refuse_idle_compression(const rp_sinks *first, const rp_sinks *second, rp_error *error) {
+    const rp_format *format = second->last_format ? second->last_format : first->last_format;
+    if (first->write_options.compression == RP_COMPRESSION_AUTO || !format || first->heeds_compression ||
+        second->heeds_compression)
         return RP_OK;
     return rp_fail(error, RP_ERROR_INVALID, "--compression is for PNG and TIFF, but the output is %s; %s",
                    format->name,
-                   format == &rp_format_jpeg ? "use --quality" : "leave it out, or use --format tif");
+                   format == &rp_format_jpeg ? "use --quality" : "leave it out, or write one of those");
 }
 
 /* Whether the samples of a pipeline without stages still differ from the file's. */
@@ -199,22 +206,15 @@ static int open_origin(const rp_sink *sink, const rp_frame_ref *frame, const rp_
     return name_refusal(sink, status, error);
 }
 
-int rp_sink_write(const rp_sinks *sinks, const rp_sink *sink, const rp_frame_ref *frame,
-                  const rp_image *image, rp_error *error) {
-    if (sink->destination->kind == RP_TO_STREAM)
-        return rp_write_rows(STDOUT_FILENO, "standard output", image, error);
-    char *path;
-    const rp_format *format;
-    RP_TRY(rp_sink_path(sink, frame, &image->layout, false, &path, &format, error));
+int rp_sink_write(const rp_sinks *sinks, const rp_sink *sink, const rp_frame_ref *frame, const char *path,
+                  const rp_format *format, const rp_image *image, rp_error *error) {
+    RP_TRY(check_compression(sinks, sink, format, error));
     rp_reader *origin = NULL;
-    int status = check_compression(sinks, sink, format, error);
-    if (status == RP_OK)
-        status = open_origin(sink, frame, format, &origin, error);
+    int status = open_origin(sink, frame, format, &origin, error);
     rp_write_options options = sinks->write_options;
     options.origin = (rp_origin){origin, sink->changes};
     if (status == RP_OK)
         status = rp_write_image(path, format, image, &options, error);
     rp_reader_close(origin);
-    free(path);
-    return status;
+    return status == RP_ERROR_ALREADY_THERE ? RP_OK : status;
 }

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* What finishing may hold of the spool, and again for sorting. A band is large so that a disk seldom seeks.
  */
@@ -118,10 +119,6 @@ typedef struct finishing {
     size_t sorters;
 } finishing;
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static void finish_summed_row(void *user, int64_t y, int worker) {
     (void)worker;
     const finishing *work = user;
@@ -160,7 +157,7 @@ static void store_samples(const finishing *work, size_t index, const float *samp
     for (size_t done = 0, piece; done < count; done += piece) {
         size_t x = (index + done) % row_samples;
         float *row = rp_image_row(work->result, (int)((index + done) / row_samples));
-        piece = least(count - done, row_samples - x);
+        piece = MIN(count - done, row_samples - x);
         memcpy(row + x, samples + done, piece * sizeof *samples);
     }
 }
@@ -179,14 +176,14 @@ static void select_share(void *user, int64_t sorter, int worker) {
         size_t start = group * RP_STACK_LANES;
         gather_lanes(work, start, frames);
         rp_lanes merged = rp_stack_select(frames, stack->count, &stack->settings);
-        store_samples(work, work->first + start, merged.at, least(RP_STACK_LANES, work->length - start));
+        store_samples(work, work->first + start, merged.at, MIN(RP_STACK_LANES, work->length - start));
     }
 }
 
 static int select_bands(finishing *work, size_t band_samples, rp_pool *pool, rp_error *error) {
     const rp_stack *stack = work->stack;
     for (; work->first < stack->samples; work->first += band_samples) {
-        work->length = least(band_samples, stack->samples - work->first);
+        work->length = MIN(band_samples, stack->samples - work->first);
         rp_pool_loop(pool, stack->count, read_into_band, work);
         int number = atomic_load(&work->read_error);
         if (number != 0)
@@ -201,10 +198,10 @@ static int finish_spooled(finishing *work, rp_pool *pool, rp_error *error) {
     const rp_stack *stack = work->stack;
     size_t group_bytes = (size_t)RP_STACK_LANES * stack->spool->widest;
     /* An odd count keeps the frames' rows from sharing cache sets. */
-    size_t groups = least(BAND_BYTES / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
+    size_t groups = MIN(BAND_BYTES / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
     work->band_pitch = groups * group_bytes;
     work->band = calloc(stack->count, work->band_pitch);
-    work->sorters = least(rp_pool_threads(pool), 1 + BAND_BYTES / (sizeof(rp_lanes) * stack->count));
+    work->sorters = MIN(rp_pool_threads(pool), 1 + BAND_BYTES / (sizeof(rp_lanes) * stack->count));
     work->sorting = malloc(work->sorters * stack->count * sizeof(rp_lanes));
     int status = work->band && work->sorting ? select_bands(work, groups * RP_STACK_LANES, pool, error)
                                              : rp_fail_memory(error);

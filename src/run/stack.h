@@ -8,7 +8,6 @@
 /* The median of an even count is the mean of the middle two. Sigma averages what lies within
  * kappa x 1.4826 MAD of the median, and gives the median if nothing does. */
 typedef enum rp_stack_method { RP_STACK_MEAN, RP_STACK_MEDIAN, RP_STACK_SUM, RP_STACK_SIGMA } rp_stack_method;
-#define RP_STACK_METHODS "mean|median|sum|sigma" /* in that order, for rp_choice_index */
 
 typedef struct rp_stack_settings {
     rp_stack_method method;

@@ -169,7 +169,7 @@ static int retire(flight *held, rp_error *error) {
         rp_ring_fail(ring, status, error);
     for (int i = 0; i < sinks->count; i++)
         if (rp_has_image(held, &sinks->all[i], true))
-            rp_chore_write_image(held, &sinks->all[i]);
+            rp_chore_stream_image(held, &sinks->all[i]);
     status = rp_ring_sign_off(held, error);
     if (status == RP_OK && ring->outlet && held->submitted && !ring->failed)
         status = rp_outlet_offer(ring->outlet, &held->slot, held->refs, &ring->plan_lock, error);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum wish { WANTS_NOTHING, WANTS_RUN, LEAVES, WISHES } wish;
+typedef enum wish { WANTS_NOTHING, WANTS_RUN, LEAVES } wish;
 typedef enum order { STOP, CARRY_ON, TAKE_RUN, NO_MORE, ORDERS } order;
 
 struct rp_team {
@@ -48,7 +48,7 @@ static uint64_t sign(const rp_job *job) {
 
 /* Long beside its lead-in, which is read twice; but every rank should get one. */
 static int64_t shortest_run(const rp_job *job) {
-    int64_t reach = rp_script_reach(job->pipeline), wanted = reach == RP_ENDLESS ? 1 : 8 * reach;
+    int64_t reach = job->reach.total, wanted = reach == RP_ENDLESS ? 1 : 8 * reach;
     int64_t fair = (job->scope.sets.end - job->scope.sets.first) / job->member.ranks;
     wanted = wanted < fair ? wanted : fair;
     return wanted > 1 ? wanted : 1;

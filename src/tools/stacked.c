@@ -1,7 +1,6 @@
 #include "tools/stacked.h"
 
 #include "core/path.h"
-#include "run/preflight.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +68,7 @@ int rp_check_camera_file(const rp_stacked *stacked, const char *camera, const ch
     if (!path)
         return rp_fail_memory(error);
     struct stat file;
-    int status = rp_refuse_replacing(path, stacked->job->source, &stacked->job->main.engine.maps, error);
+    int status = rp_refuse_replacing(&stacked->job->guard, path, error);
     if (status == RP_OK && !stacked->options.overwrite && lstat(path, &file) == 0)
         status = rp_fail(error, RP_ERROR_INVALID,
                          "%s exists already; add --overwrite, or write somewhere else", path);

@@ -77,6 +77,7 @@ def test_each_camera_has_its_own_default_depth(backend):
         (["-o", "out", "--format", "tif", "--compression", "zstd", "-p", "save s"], ["png", "zstd"]),
         (["-o", "out", "--format", "jpg", "--compression", "none"], ["--compression", "--quality"]),
         (["-o", "out", "--format", "npy", "--compression", "fast"], ["--compression", "npy"]),
+        (["-p", "save s/{cam}{frame}.npy", "--compression", "fast"], ["--compression", "npy"]),
         (["-o", "-", "--compression", "best"], ["--compression", "raw"]),
         (
             ["-o", "out", "--format", "pnm", "--compression", "best", "-p", "integrate mean"],
@@ -97,6 +98,7 @@ def test_impossible_outputs_are_refused(options, mentions):
         ["--format", "npy", "--compression", "none"],
         ["--format", "npy", "--compression", "fast", "-p", "save s/{cam}{frame}.tif"],
         ["--format", "tif", "--compression", "fast", "-p", "save s/{cam}{frame}.npy | integrate mean"],
+        ["--format", "npy", "--compression", "fast", "-p", "save s/{cam}{frame}.tif | integrate mean"],
     ],
 )
 def test_compression_needs_only_one_output_that_it_fits(options):
@@ -192,12 +194,33 @@ def test_a_map_is_never_replaced():
 
 
 @pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("shift.npy", ["-p", "warp shift.npy", "-o", "shift.npy"]),
+        ("shift.npy", ["-p", "warp shift.npy | integrate mean", "-o", "shift.npy"]),
+        ("shift.txt", ["-p", "warp shift.txt", "--report", "shift.txt"]),
+        ("shift.txt", ["-p", "integrate mean | warp shift.txt", "--report", "link.json"]),
+        ("shift.txt", ["-p", "warp shift.txt | stats shift.txt"]),
+        ("job.json", ["--config", "job.json", "--report", "job.json"]),
+    ],
+)
+def test_no_other_file_that_the_run_reads_is_replaced(name, options):
+    write_shots(["left"], [1])
+    np.save("shift.npy", np.eye(3))
+    np.savetxt("shift.txt", np.eye(3))
+    Path("link.json").hardlink_to("shift.txt")
+    Path("job.json").write_text('{"bits": 12}')
+    refused("in", *options, "--overwrite", mentions=[name, "is an input"])
+
+
+@pytest.mark.parametrize(
     "options",
     [
         ["-o", "out/all.png"],
         ["-o", "out/{cam}.png"],
         ["-o", "out/{frame}.png"],
         ["-o", "out", "-p", "save out/{cam}/{name}.png | gain 2"],
+        ["-o", "out/{cam}_1.png", "-p", "save out/{cam}_{frame}.png | integrate mean"],
     ],
 )
 def test_two_frames_with_one_name_are_refused(options):

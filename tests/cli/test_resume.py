@@ -316,6 +316,18 @@ __global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_la
 
 
 @pytest.mark.gpu
+def test_a_changed_header_of_a_kernel_is_refused():
+    write_recording(2)
+    write_bytes("cuda/level.h", b"enum { LEVEL = 1 };")
+    code = b"""#include "level.h"
+__global__ void rp_kernel(unsigned short **, unsigned short **out, const rp_launch *) { **out = LEVEL; }"""
+    write_bytes("cuda/k.cu", code)
+    run(*job("kernel cuda/k.cu"), "--resume", backend="cuda")
+    write_bytes("cuda/level.h", b"enum { LEVEL = 2 };")
+    refused(*job("kernel cuda/k.cu"), "--resume", backend="cuda", mentions=["cuda/level.h"])
+
+
+@pytest.mark.gpu
 def test_the_other_back_end_finishes_the_job():
     write_recording()
     run(*job(), "--resume", "--frames", 10, backend="cuda")
