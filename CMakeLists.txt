@@ -46,7 +46,7 @@ endfunction()
 
 # One static library per folder, linked only to the folders that it may use.
 function(rigpipe_module name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_library(rp_${name} STATIC ${sources})
   target_link_libraries(rp_${name} PUBLIC ${ARGN})
   set_property(GLOBAL APPEND PROPERTY RIGPIPE_MODULES rp_${name})

@@ -1,7 +1,7 @@
 #include "run/context.h"
 
 #include "formats/config.h"
-#include "run/wrap.h"
+#include "run/sets/wrap.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #define RP_RUN_JOB_H
 
 #include "run/context.h"
-#include "run/preflight.h"
-#include "run/ring.h"
+#include "run/output/preflight.h"
+#include "run/ring/ring.h"
 
 typedef struct rp_ledger rp_ledger;
 typedef struct rp_team rp_team;

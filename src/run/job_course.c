@@ -1,7 +1,7 @@
 /* Which sets a job takes, and what it keeps of them: --resume, --shard and teams, wired to the ring. */
-#include "run/resume.h"
-#include "run/shard.h"
-#include "run/team.h"
+#include "run/state/resume.h"
+#include "run/state/shard.h"
+#include "run/state/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 /* The public calls that run a job to its end, and its summing up. */
 #include "core/file.h"
 #include "core/system.h"
-#include "run/clip_meter.h"
-#include "run/ledger.h"
+#include "run/engine/clip_meter.h"
 #include "run/report.h"
 #include "run/revise.h"
 #include "run/sized.h"
-#include "run/team.h"
+#include "run/state/ledger.h"
+#include "run/state/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The public calls that run a caller's sets through an engine, on the caller's stream. */
-#include "run/clip_meter.h"
+#include "run/engine/clip_meter.h"
+#include "run/output/sinks.h"
 #include "run/revise.h"
-#include "run/set.h"
-#include "run/sinks.h"
+#include "run/sets/set.h"
 #include "run/sized.h"
 
 #include <stdlib.h>

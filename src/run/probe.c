@@ -1,8 +1,8 @@
 /* The public call that reads all of the input, and says what is there. */
 #include "core/system.h"
-#include "run/admit.h"
 #include "run/context.h"
 #include "run/report.h"
+#include "run/ring/admit.h"
 
 #include <inttypes.h>
 #include <math.h>

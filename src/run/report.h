@@ -4,8 +4,8 @@
 
 #include "capture/source.h"
 #include "core/text.h"
-#include "run/engine.h"
-#include "run/tally.h"
+#include "run/engine/engine.h"
+#include "run/ring/tally.h"
 
 typedef struct rp_run_report {
     const rp_engine *engine;

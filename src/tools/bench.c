@@ -1,8 +1,8 @@
 /* The public call that times the standard workloads, through the same planner, engine and ring as a job. */
 #include "capture/publish.h"
 #include "run/context.h"
-#include "run/ring.h"
-#include "run/slot.h"
+#include "run/engine/slot.h"
+#include "run/ring/ring.h"
 #include "tools/bench_rig.h"
 #include "tools/bench_timing.h"
 

@@ -1,7 +1,7 @@
 /* Whole jobs on a stand-in driver, through the public calls. */
 #include "capture_driver.h"
 
-#include "run/latency.h"
+#include "run/ring/latency.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "run/stack.h"
+#include "run/integrate/stack.h"
 #include "support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Which files a pipeline reads: --resume watches them, and no output may replace them. */
-#include "run/stage_files.h"
+#include "run/output/stage_files.h"
 #include "support.h"
 
 #include <stdlib.h>
