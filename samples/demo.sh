@@ -19,6 +19,10 @@ printf '\nThe same frames through %s:\n' "'$pipeline'"
 "$rigpipe" run shots --bayer rggb --bits 12 --depth 8 -o "$demo/after" -p "$pipeline"
 
 cd "$demo"
+printf '\nOne frame both ways, as in the README:\n'
+"$rigpipe" run raw=before/wide/0001.png done=after/wide/0001.png -p 'colormap gray only=raw | grid' \
+    --quality 75 -o before-after.jpg
+
 {
     echo '<!doctype html><meta charset="utf-8"><title>rigpipe: before and after</title>'
     echo '<body style="background: #222; color: #eee; font-family: sans-serif">'
