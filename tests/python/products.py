@@ -1,6 +1,7 @@
 """Where the products under test are. Importing this makes the build's Python package importable."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -31,6 +32,12 @@ def import_package():
     return rigpipe
 
 
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"no {program}; tests/setup.sh installs it")
+
+
 def call(*command, status=0, env=None):
     """Gives the standard output."""
     done = subprocess.run(
@@ -40,8 +47,8 @@ def call(*command, status=0, env=None):
     return done.stdout
 
 
-def python(*arguments, **options):
+def python(*arguments, env=None, **options):
     """Runs another interpreter with the package under test."""
     folder = os.path.dirname(import_package().__path__[0])
     path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
-    return call(sys.executable, *arguments, env={"PYTHONPATH": path}, **options)
+    return call(sys.executable, *arguments, env={"PYTHONPATH": path} | (env or {}), **options)

@@ -1,14 +1,13 @@
 """The Debian packages, made from the build under test and unpacked."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from command import BINARY, ROOT, rigpipe
 from manual import broken_links
-from products import IS_SANITIZED, SHOTS, call
+from products import IS_SANITIZED, SHOTS, call, need
 
 CONFIG = BINARY.parent / "CPackConfig.cmake"
 
@@ -22,10 +21,8 @@ def field(package, name):
 
 
 @pytest.mark.skipif(IS_SANITIZED or not CONFIG.exists(), reason="needs a build folder without sanitizers")
-@pytest.mark.skipif(
-    not shutil.which("dpkg-shlibdeps"), reason="no dpkg-shlibdeps; tests/setup.sh installs it"
-)
 def test_the_packages():
+    need("dpkg-shlibdeps", "file")
     call("cpack", "--config", CONFIG, "-B", Path("packages").resolve())
     packages = {field(path, "Package"): path for path in Path("packages").glob("*.deb")}
     has_mpi = (BINARY.parent / "rigpipe-mpi").exists()

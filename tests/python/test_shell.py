@@ -4,20 +4,13 @@ import os
 import pty
 import re
 import select
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from command import TIMEOUT, rigpipe
-from products import call
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"no {program}; tests/setup.sh installs it")
+from products import call, need
 
 
 def printed(*arguments):

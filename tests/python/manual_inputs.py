@@ -1,0 +1,116 @@
+"""Makes the files that the manual's examples name, in the working folder, from the sample rig."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from calibrations import write_table, write_text
+from command import BINARY, ROOT
+from images import read_image, write_bytes, write_image
+
+SAMPLES = ROOT / "samples"
+SAMPLE_CAMERAS = ("boat", "sky", "tower", "wide")
+MATRIX = [[400.0, 0, 216], [0, 400, 162], [0, 0, 1]]
+DISTORTION = [-0.1, 0.02, 0, 0]
+
+
+def mosaic():
+    return read_image(SAMPLES / "shots/boat/0001.png")
+
+
+def picture():
+    return (mosaic() >> 4).astype(np.uint8)
+
+
+def named_cameras(text):
+    """Equal cameras with the names that the text uses; else the sample rig's own."""
+    names = set(re.findall(r"\b(?:left|right|thermal|nir|red)\b", text))
+    models = dict.fromkeys([*names, "boat"], "boat") if names else {name: name for name in SAMPLE_CAMERAS}
+    for name, model in models.items():
+        shutil.copytree(SAMPLES / "shots" / model, f"shots/{name}")
+        for kind in ("dark", "flat"):
+            write_bytes(f"cal/{name}-{kind}.tif", (SAMPLES / f"cal/{model}-{kind}.tif").read_bytes())
+
+
+def stereo_pair():
+    for side in ("left", "right"):
+        write_image(f"shots/{side}01.jpg", picture())
+    lens = {"K": MATRIX, "D": [*DISTORTION, 0]}
+    write_text("left_intrinsics.yml", json.dumps(lens))
+    pair = {f"{key}{n}": lens[ours] for key, ours in ("MK", "DD") for n in (1, 2)}
+    write_text("stereo.yml", json.dumps(pair | {"R": [0, 0.01, 0], "T": [-0.1, 0, 0]}))
+
+
+def bands():
+    scene = read_image(SAMPLES / "shots/wide/0001.png")[::2, 1::2]
+    for band in range(1, 6):
+        write_image(
+            f"shots/IMG_0001_{band}.tif", 4800 + band * scene[band : band + 190, 2 * band : 2 * band + 300]
+        )
+
+
+def exposures():
+    for key in range(3):
+        write_image(f"darks/{key}.tif", read_image(SAMPLES / "cal/boat-dark.tif"))
+        write_image(f"flats/{key}.tif", 256 + read_image(SAMPLES / "cal/boat-flat.tif"))
+        write_image(f"lights/{key}.png", mosaic())
+
+
+def camchain():
+    write_image("1.png", mosaic())
+    entry = {
+        "intrinsics": [400, 400, 216, 162],
+        "distortion_model": "equidistant",
+        "distortion_coeffs": DISTORTION,
+    }
+    write_text("camchain.yaml", json.dumps({"cam0": entry, "cam1": entry}))
+
+
+def car():
+    for camera, shift in (("front", -1100), ("back", -700)):
+        write_image(f"car/{camera}/{camera}.jpg", picture())
+        for key, matrix in zip(
+            "KDH", (MATRIX, DISTORTION, [[1.0, 0, -780], [0, 1, shift], [0, 0, 1]]), strict=True
+        ):
+            np.save(f"car/{camera}/camera_{camera}_{key}.npy", matrix)
+    write_image("outline.png", np.full((1000, 1000), 255, np.uint8))
+
+
+def single_frames():
+    for name in ("raw", "short", "middle", "long"):
+        write_image(f"{name}.png", mosaic())
+    write_table("tone.csv", [0, 0.2, 0.5, 0.8, 1])
+
+
+def checkout():
+    """With the build under test, and set-up and build scripts that have nothing left to do."""
+    shutil.copytree(SAMPLES, "samples", ignore=shutil.ignore_patterns("out"))
+    Path("build").mkdir()
+    for name in ("rigpipe", "cmake_install.cmake", "python"):
+        Path("build", name).symlink_to(BINARY.parent / name)
+    for name in ("setup.sh", "build.sh"):
+        assert (ROOT / "tests" / name).exists()
+        Path(write_text(f"tests/{name}", "#!/bin/sh\n")).chmod(0o755)
+
+
+MAKERS = {
+    r"left\*|stereo\.yml": stereo_pair,
+    r"IMG_": bands,
+    r"--darks darks": exposures,
+    r"camchain": camchain,
+    r"car/": car,
+    r"(raw|short)\.png": single_frames,
+    r"dump\.raw": lambda: write_bytes("dump.raw", bytes(6112 * 3040)),
+    r"samples|build": checkout,
+}
+
+
+def make_inputs(text):
+    for pattern, make in MAKERS.items():
+        if re.search(pattern, text):
+            make()
+    if not Path("shots").exists() and not Path("darks").exists():
+        named_cameras(text)
