@@ -16,6 +16,7 @@ int rp_capture_add_camera(rp_capture *source, const char *name, const rp_options
         return rp_fail_memory(error);
     cameras[source->camera_count] =
         (rp_camera){.name = copy, .options = rp_options_for_camera(options, name)};
+    cameras[source->camera_count].options.hold &= options->sets != RP_SETS_UNRELATED;
     names[source->camera_count++] = copy;
     return RP_OK;
 }

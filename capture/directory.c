@@ -1,6 +1,7 @@
 #include "capture/directory.h"
 
 #include "capture/discover.h"
+#include "capture/first_headers.h"
 #include "capture/keys.h"
 #include "capture/load.h"
 #include "capture/matcher.h"
@@ -15,8 +16,8 @@ typedef struct directory {
     rp_capture base;
     rp_rig rig;
     rp_matching matching;
-    int64_t next_set;
-    int64_t next_frame[RP_MAX_CAMERAS];
+    int64_t first_set, next_set, end_set; /* in the matching's numbers */
+    int64_t first_frame[RP_MAX_CAMERAS], next_frame[RP_MAX_CAMERAS], end_frame[RP_MAX_CAMERAS];
     int64_t unused[RP_MAX_CAMERAS]; /* the frames of a held camera that serve in no set */
 } directory;
 
@@ -44,7 +45,7 @@ static void rename_repeat(const rp_file *file, const char *set_key, rp_frame_ref
 static void take_frame(directory *self, int camera, rp_frame_ref *ref) {
     const rp_camera *described = &self->base.cameras[camera];
     int64_t *next = &self->next_frame[camera], first = *next;
-    while (*next < described->frame_count && rp_set_of(&self->matching, camera, *next) == self->next_set)
+    while (*next < self->end_frame[camera] && rp_set_of(&self->matching, camera, *next) == self->next_set)
         ++*next;
     *ref = (rp_frame_ref){.index = -1, .repeat = *next == first && first > 0 && described->options.hold};
     ref->present = *next > first || ref->repeat;
@@ -60,7 +61,7 @@ static void take_frame(directory *self, int camera, rp_frame_ref *ref) {
 static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     directory *self = (directory *)source;
-    if (self->next_set == source->set_count)
+    if (self->next_set == self->end_set)
         return RP_END;
     const char *set_key = NULL;
     for (int i = 0; i < source->camera_count; i++) {
@@ -84,8 +85,8 @@ static rp_account account(rp_capture *source, int camera) {
 
 static void rewind_sets(rp_capture *source) {
     directory *self = (directory *)source;
-    self->next_set = 0;
-    memset(self->next_frame, 0, sizeof self->next_frame);
+    self->next_set = self->first_set;
+    memcpy(self->next_frame, self->first_frame, sizeof self->next_frame);
 }
 
 static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
@@ -100,84 +101,46 @@ static void close_directory(rp_capture *source) {
     rp_rig_free(&self->rig);
 }
 
-static bool refuses_run(int status) {
-    return status == RP_ERROR_INVALID || status == RP_ERROR_MEMORY;
+static bool has_frame(directory *self, int camera, int64_t set) {
+    int64_t *frame = &self->first_frame[camera], count = rp_frame_count(&self->rig.cameras[camera]);
+    while (*frame < count && rp_set_of(&self->matching, camera, *frame) < set)
+        ++*frame;
+    return (*frame < count && rp_set_of(&self->matching, camera, *frame) == set) ||
+           (*frame > 0 && self->base.cameras[camera].options.hold);
 }
 
-/* Damaged files are left to fail as frames. If all are, the error is that of the first. */
-static int read_first_header(rp_camera *camera, const rp_file_list *files, int64_t *pages, rp_error *error) {
-    int first = rp_describe_camera(camera, files->at[0].path, pages, error);
-    for (size_t i = 1; i < files->count && first != RP_OK && !refuses_run(first); i++) {
-        rp_error later;
-        int status = rp_describe_camera(camera, files->at[i].path, NULL, &later);
-        if (refuses_run(status))
-            *error = later;
-        if (status == RP_OK || refuses_run(status))
-            return status;
+static int skip_to_whole_set(directory *self, rp_error *error) {
+    for (; self->first_set < self->matching.set_count; self->first_set++) {
+        int present = 0;
+        while (present < self->rig.count && has_frame(self, present, self->first_set))
+            present++;
+        if (present == self->rig.count)
+            return RP_OK;
     }
-    return first;
-}
-
-/* A numbered file that was found beside longer sequences is one frame of a sequence, not a stack. */
-static bool may_be_stack(const rp_file_camera *camera, bool rig_has_sequences) {
-    return camera->files.count == 1 &&
-           (camera->is_one_file || !rig_has_sequences || !camera->files.at[0].key_length);
-}
-
-static int read_headers(directory *self, rp_error *error) {
-    rp_rig *rig = &self->rig;
-    bool has_sequences = false, any_readable = false;
-    for (int i = 0; i < rig->count; i++)
-        has_sequences |= rig->cameras[i].files.count > 1;
-    int status = RP_OK;
-    for (int i = rig->count; i-- > 0;) { /* backwards, so that the error left is the first camera's */
-        rp_file_camera *camera = &rig->cameras[i];
-        int64_t pages = 0;
-        rp_error problem;
-        int result = read_first_header(&self->base.cameras[i], &camera->files,
-                                       may_be_stack(camera, has_sequences) ? &pages : NULL, &problem);
-        if (result != RP_OK && (refuses_run(result) || !refuses_run(status))) {
-            status = result;
-            *error = problem;
-        }
-        any_readable |= result == RP_OK;
-        camera->pages = pages > 1 ? pages : 0;
-    }
-    if (refuses_run(status))
-        return status;
-    if (any_readable)
-        return RP_OK;
-    rp_error_prepend(error, "no frame can be read: ");
-    return status;
-}
-
-/* A file without a key is page 0; so is any file given beside stacks, which may be a stack cut short. */
-static void count_lone_images_as_pages(rp_rig *rig) {
-    bool has_stacks = false;
-    for (int i = 0; i < rig->count; i++)
-        has_stacks |= rig->cameras[i].pages > 0;
-    for (rp_file_camera *camera = rig->cameras; camera < rig->cameras + rig->count; camera++)
-        if (!camera->pages && (!camera->files.at[0].key_length || (has_stacks && camera->is_one_file)))
-            camera->pages = 1;
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "no set has every camera; see what is missing with `rigpipe probe`");
 }
 
 static void count_frames(directory *self, int64_t limit) {
     rp_capture *source = &self->base;
-    source->set_count = limit && limit < self->matching.set_count ? limit : self->matching.set_count;
+    int64_t left = self->matching.set_count - self->first_set;
+    source->set_count = limit && limit < left ? limit : left;
+    self->end_set = self->first_set + source->set_count;
     for (int i = 0; i < source->camera_count; i++) {
-        int64_t count = rp_frame_count(&self->rig.cameras[i]);
-        while (count > 0 && rp_set_of(&self->matching, i, count - 1) >= source->set_count)
-            count--;
-        source->cameras[i].frame_count = count;
+        int64_t end = rp_frame_count(&self->rig.cameras[i]);
+        while (end > 0 && rp_set_of(&self->matching, i, end - 1) >= self->end_set)
+            end--;
+        self->end_frame[i] = end;
+        source->cameras[i].frame_count = end - self->first_frame[i];
     }
 }
 
 static void count_unused(directory *self, int camera, const rp_log *log) {
     const rp_capture *source = &self->base;
-    int64_t count = source->cameras[camera].frame_count, *unused = &self->unused[camera];
-    if (source->set_count == self->matching.set_count)
-        *unused = rp_frame_count(&self->rig.cameras[camera]) - count;
-    for (int64_t frame = 1; frame < count; frame++)
+    int64_t end = self->end_frame[camera], *unused = &self->unused[camera];
+    if (self->end_set == self->matching.set_count)
+        *unused = rp_frame_count(&self->rig.cameras[camera]) - end;
+    for (int64_t frame = self->first_frame[camera] + 1; frame < end; frame++)
         *unused += rp_set_of(&self->matching, camera, frame) == rp_set_of(&self->matching, camera, frame - 1);
     if (*unused)
         rp_log_write(log, RP_WARNING,
@@ -202,10 +165,12 @@ int rp_directory_open(const rp_capture_request *request, rp_capture **source, rp
         RP_TRY(rp_capture_add_camera(*source, rig->cameras[i].name, request->options, error));
     RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_assign_keys(rig, error));
-    RP_TRY(read_headers(self, error));
-    count_lone_images_as_pages(rig);
+    RP_TRY(rp_read_first_headers(rig, self->base.cameras, error));
     RP_TRY(rp_match_frames(rig, &self->matching, error));
+    if (request->options->sets == RP_SETS_FROM_FIRST_WHOLE)
+        RP_TRY(skip_to_whole_set(self, error));
     count_frames(self, request->options->frames);
+    rewind_sets(*source);
     for (int i = 0; i < rig->count; i++)
         count_unused(self, i, request->log);
     rig->request = NULL;

@@ -1,5 +1,7 @@
 #include "capture/keys.h"
 
+#include "core/path.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -83,14 +85,19 @@ static void key_lone_file(rp_file_camera *camera, const key_rule *rules, int rul
         *file = rp_keyed_file(file->path, numbers.at[rp_longest_number(&numbers)]);
 }
 
+static rp_span folder_of(const rp_file *file) {
+    return rp_span_between(file->path, rp_base_name(file->path));
+}
+
 static int check_keys_differ(const rp_file_camera *camera, rp_error *error) {
     for (size_t i = 1; i < camera->files.count; i++) {
         const rp_file *a = &camera->files.at[i - 1], *b = a + 1;
         if (rp_compare_keys(rp_file_key(a), rp_file_key(b)) == 0)
             return rp_fail(error, RP_ERROR_INVALID,
                            "camera %s: %s and %s are both frame %.*s; move one away, or give a pattern that "
-                           "takes only one or tells them apart, as FOLDER/{frame}%s can",
+                           "takes only one or tells them apart, as FOLDER/%s{frame}%s can",
                            camera->name, a->path, b->path, RP_SPAN(rp_file_key(a)),
+                           rp_span_equal(folder_of(a), folder_of(b)) ? "" : "{cam}/",
                            rp_span_end(rp_stem(a->path)));
     }
     return RP_OK;

@@ -75,6 +75,8 @@ static void merge_keys(const rp_rig *rig, merge *state, rp_matching *matching) {
 static void warn_of_strangers(const rp_rig *rig, const merge *state) {
     int strangers = 0, first = 0;
     for (int i = rig->count; i-- > 0;) {
+        if (rp_options_for_camera(rig->request->options, rig->cameras[i].name).hold)
+            return; /* its frames serve under other keys */
         if (!state->cursors[i].met_another) {
             strangers++;
             first = i;
@@ -121,6 +123,10 @@ static bool positions_are_keys(const rp_rig *rig) {
 
 int rp_match_frames(const rp_rig *rig, rp_matching *matching, rp_error *error) {
     const rp_options *options = rig->request->options;
+    if (options->sets == RP_SETS_UNRELATED) {
+        match_by_position(rig, matching);
+        return RP_OK;
+    }
     if (options->tolerance_given && options->match != RP_MATCH_AUTO && options->match != RP_MATCH_TIME)
         return rp_fail(error, RP_ERROR_INVALID, "--tolerance is for --match time; leave one of them out");
     if (options->match == RP_MATCH_TIME || options->tolerance_given ||

@@ -72,8 +72,21 @@ static void close_replay(rp_capture *source) {
     free(((replay *)source)->entries.data);
 }
 
-static int keep_set(replay *self, const char *folder, const rp_frame_ref *refs, rp_error *error) {
-    const char *key = NULL;
+/* Takes out of the set what the rule has no use for. False if the set is to be passed over. */
+static bool apply_rule(const rp_capture *source, rp_set_rule rule, rp_frame_ref *refs) {
+    int present = 0;
+    for (rp_frame_ref *ref = refs; ref < refs + source->camera_count; ref++) {
+        ref->present &= !(ref->repeat && rule == RP_SETS_UNRELATED);
+        present += ref->present;
+    }
+    return rule == RP_SETS_FROM_FIRST_WHOLE && !source->set_count ? present == source->camera_count
+                                                                  : present > 0;
+}
+
+static int keep_set(replay *self, const rp_capture_request *request, rp_frame_ref *refs, rp_error *error) {
+    if (!apply_rule(&self->base, request->options->sets, refs))
+        return RP_OK;
+    const char *folder = request->inputs[0], *key = NULL;
     for (int i = 0; i < self->base.camera_count; i++) {
         const rp_frame_ref *ref = &refs[i];
         entry frame = {0};
@@ -125,7 +138,7 @@ static int read_lines(replay *self, index_reader *index, const rp_capture_reques
                          "%s: line %" PRId64 ", the last, is cut short, as by a crash; its set is left out",
                          index->path, index->number);
         else
-            RP_TRY(status == RP_OK ? keep_set(self, request->inputs[0], index->refs, error) : status);
+            RP_TRY(status == RP_OK ? keep_set(self, request, index->refs, error) : status);
     }
     return ferror(index->file) ? rp_fail(error, RP_ERROR_IO, "cannot read: %s", strerror(errno)) : RP_OK;
 }
@@ -142,7 +155,8 @@ static int read_index(replay *self, index_reader *index, const rp_capture_reques
         rp_error_prepend(error, "%s, line %" PRId64 ": ", index->path, index->number);
     else if (!self->base.set_count)
         return rp_fail(error, RP_ERROR_DATA,
-                       "%s lists no set; to read the frames alone, give the cameras' folders", index->path);
+                       "%s lists no set%s; to read the frames alone, give the cameras' folders", index->path,
+                       request->options->sets == RP_SETS_FROM_FIRST_WHOLE ? " with every camera" : "");
     return status;
 }
 

@@ -68,6 +68,7 @@ static rp_lens_request rp_ask_for_lens(const rp_setup *setup) {
     const rp_argument *arguments = setup->arguments;
     return (rp_lens_request){.path = arguments[RP_LENS_FILE].text,
                              .camera = setup->camera,
+                             .is_alone = setup->camera_count == 1,
                              .entry = arguments[RP_LENS_ENTRY].text,
                              .model = (rp_lens_model)(RP_LENS_PINHOLE + arguments[RP_LENS_MODEL].choice),
                              .width = setup->layout.width,

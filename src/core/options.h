@@ -20,6 +20,13 @@ typedef enum rp_compression {
 } rp_compression;
 typedef enum rp_io { RP_IO_AUTO, RP_IO_MMAP, RP_IO_USERPTR } rp_io;
 
+/* What a tool needs of the sets; no option says it. */
+typedef enum rp_set_rule {
+    RP_SETS_AS_MATCHED,
+    RP_SETS_FROM_FIRST_WHOLE, /* those before the first that has every camera are passed over */
+    RP_SETS_UNRELATED,        /* each frame once, whatever the other cameras have */
+} rp_set_rule;
+
 /* What the options say of one camera. Zero, or NULL, means that they say nothing. */
 typedef struct rp_camera_options {
     bool bayer_given;
@@ -59,6 +66,7 @@ typedef struct rp_options {
     bool tolerance_given, device_given;
     bool no_fuse, strict, overwrite, resume;
     rp_shard shard;
+    rp_set_rule sets;
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
     rp_strings configs; /* their paths; the context reads them */
     rp_strings inputs;  /* from a configuration file */

@@ -1,10 +1,11 @@
 #include "formats/data_file.h"
 
-#include "formats/codec.h"
+#include "core/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int fail_open(rp_error *error) {
     return rp_fail(error, RP_ERROR_IO, "cannot read: %s; check the path and its permissions",

@@ -8,6 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Of the files that we write. One without the key is of version 1. */
+enum { VERSION = 1 };
+
+static int check_version(const rp_node *root, rp_error *error) {
+    const rp_node *stated = rp_node_find(root, "rigpipeformat");
+    int64_t version = VERSION;
+    if (stated && (!rp_parse_integer(stated->text, &version) || version < 1))
+        return rp_fail_node(error, stated, "this is the version of the file's form, a whole number from 1");
+    if (version > VERSION)
+        return rp_fail_node(
+            error, stated,
+            "the file has version %.20s, and this rigpipe reads up to version %d; use a newer rigpipe",
+            stated->text, VERSION);
+    return RP_OK;
+}
+
 static int take_matrix(const rp_numbers *numbers, rp_homography *homography, rp_error *error) {
     if (!rp_numbers_fit(numbers, 3, 3) && !rp_numbers_fit(numbers, 2, 3))
         return rp_fail(
@@ -57,6 +73,7 @@ static int find_matrix(const rp_node *root, const rp_node **matrix, rp_error *er
 static int take_document(const rp_node *root, rp_homography *homography, rp_error *error) {
     const rp_node *matrix;
     rp_numbers numbers;
+    RP_TRY(check_version(root, error));
     RP_TRY(find_matrix(root, &matrix, error));
     RP_TRY(rp_node_numbers(matrix, &numbers, error));
     if (take_matrix(&numbers, homography, error) != RP_OK) {
@@ -130,7 +147,7 @@ int rp_homography_write(const char *path, const rp_homography *homography, bool 
         return rp_name_file(path, rp_fail_memory(error), error);
     locale_t previous = uselocale(plain);
     rp_text text = {0};
-    rp_text_print(&text, "%%YAML:1.0\n---\n");
+    rp_text_print(&text, "%%YAML:1.0\n---\nrigpipe_format: %d\n", VERSION);
     if (homography->width && homography->height)
         rp_text_print(&text, "width: %d\nheight: %d\n", homography->width, homography->height);
     rp_text_print(&text, "H: !!opencv-matrix\n   rows: 3\n   cols: 3\n   dt: d\n   data: [ ");

@@ -171,8 +171,9 @@ int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request
     if (matches > 1)
         return rp_fail(error, RP_ERROR_INVALID, "%d entries are named '%s'; rename all but one", matches,
                        name);
+    bool is_nameless = request->is_alone && !request->entry && strcmp(name, "cam0") == 0;
     if (!matches)
-        *index = position_in_pair(entries, name);
+        *index = is_nameless ? -1 : position_in_pair(entries, name);
     if (*index >= 0)
         return RP_OK;
     rp_error_set(error, "no entry is named '%s'; ", name);

@@ -1,6 +1,8 @@
 /* Headerless frames, one after another, as the options describe them. */
 #include "formats/codec.h"
 
+#include "core/text.h"
+
 #include <inttypes.h>
 
 static int64_t frame_bytes(const rp_reader *reader) {
@@ -12,6 +14,12 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     if (!camera->width)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a headerless file needs --size WxH, and --pixel-format unless it is u16le");
+    if (camera->pixel_format &&
+        rp_choice_index("YUYV|YUY2|UYVY|NV12|NM12|MJPG|MJPEG|JPEG", camera->pixel_format) >= 0)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "--pixel-format %s is for live cameras alone; convert the file to images first, as ffmpeg can",
+            camera->pixel_format);
     const rp_pixel_format *format;
     RP_TRY(rp_pixel_format_find(camera->pixel_format ? camera->pixel_format : "u16le", &format, error));
     RP_TRY(rp_reader_describe(reader, camera->width, camera->height, format->channels, format->packing->type,

@@ -9,8 +9,7 @@
 
 /* The mean of the channels. Free it also after a failure. */
 static int brightness_of(const rp_stacked *stacked, int camera, rp_image *mono, rp_error *error) {
-    const rp_image *image;
-    RP_TRY(rp_stacked_image(stacked, camera, &image, error));
+    const rp_image *image = rp_stacked_image(stacked, camera);
     rp_layout layout = image->layout;
     layout.channels = 1;
     RP_TRY(rp_image_allocate(mono, &layout, error));
@@ -50,8 +49,13 @@ static int write_fit(const rp_stacked *stacked, int camera, const rp_alignment *
 static int fit_all(const rp_stacked *stacked, int reference, const rp_image *target, rp_text *scores,
                    rp_error *error) {
     int poor = 0;
+    bool lost_frames = stacked->lost_frames;
     for (int camera = 0; camera < stacked->cameras->camera_count; camera++) {
         const char *name = stacked->cameras->names[camera];
+        if (rp_stacked_lacks(stacked, camera)) {
+            lost_frames = true;
+            continue;
+        }
         rp_alignment found = {RP_MATRIX_IDENTITY, 1, true, NULL};
         if (camera != reference)
             RP_TRY(fit(stacked, camera, target, &found, error));
@@ -71,7 +75,7 @@ static int fit_all(const rp_stacked *stacked, int reference, const rp_image *tar
             error, RP_ERROR_INCOMPLETE,
             "%d poor fit%s; use a distant scene with detail, a wider --model, or -p to undistort first", poor,
             rp_plural(poor));
-    return stacked->lost_frames ? rp_fail(error, RP_ERROR_INCOMPLETE, "some frames failed") : RP_OK;
+    return lost_frames ? rp_fail(error, RP_ERROR_INCOMPLETE, "some frames failed") : RP_OK;
 }
 
 static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp_text *scores) {
@@ -82,6 +86,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp
     RP_TRY(rp_need_output_folder(&options, error));
     /* The mean of a moving rig's frames would show nothing. */
     options.frames = options.frames ? options.frames : 1;
+    options.sets = RP_SETS_FROM_FIRST_WHOLE;
     RP_TRY(rp_stacked_open(stacked, context, &options, inputs, "mean"));
     const rp_capture *cameras = stacked->cameras;
     int reference = rp_find_camera(options.reference, cameras->names, cameras->camera_count, error);
@@ -92,10 +97,9 @@ static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp
     for (int camera = 0; camera < cameras->camera_count; camera++)
         RP_TRY(rp_check_camera_file(stacked, cameras->names[camera], ENDING, error));
     RP_TRY(rp_stacked_run(stacked));
-    const rp_image *image;
-    for (int camera = 0; camera < cameras->camera_count; camera++)
-        RP_TRY(rp_stacked_image(stacked, camera, &image, error));
-
+    if (rp_stacked_lacks(stacked, reference))
+        return rp_fail(error, RP_ERROR_DATA,
+                       "there is nothing to align onto; choose another --reference, or add --frames N");
     rp_image target = {0};
     int status = brightness_of(stacked, reference, &target, error);
     if (status == RP_OK)

@@ -17,6 +17,10 @@ typedef struct calibration {
     rp_text *summary;
 } calibration;
 
+static int stored_bits(const calibration *state, int kind, int camera) {
+    return state->kinds[kind].job->source->cameras[camera].stored_bits;
+}
+
 /* The same camera among another kind of frames. */
 static int find_twin(const calibration *state, int kind, int camera, rp_error *error) {
     const rp_capture *darks = state->kinds[DARKS].cameras, *others = state->kinds[kind].cameras;
@@ -27,6 +31,13 @@ static int find_twin(const calibration *state, int kind, int camera, rp_error *e
         return twin;
     }
     const rp_layout *a = &darks->cameras[camera].layout, *b = &others->cameras[twin].layout;
+    if (!a->width || !b->width) /* its frames will fail by name */
+        return twin;
+    if (a->eight_bit != b->eight_bit)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "camera %s: its darks have %d bits, but its %s have %d; take them in one mode",
+                       darks->names[camera], stored_bits(state, DARKS, camera), option_names[kind],
+                       stored_bits(state, kind, twin));
     if (a->width != b->width || a->height != b->height || a->channels != b->channels)
         return rp_fail(
             error, RP_ERROR_INVALID, "camera %s: its darks are %s, but its %s are %s; take them in one mode",
@@ -67,6 +78,7 @@ static int open_kinds(calibration *state, rp_context *context) {
     /* The frames only pass through. */
     options.pipeline = NULL;
     options.backend = RP_BACKEND_CPU;
+    options.sets = RP_SETS_UNRELATED;
     for (int kind = 0; kind < KINDS; kind++) {
         if (!inputs[kind].count)
             continue;
@@ -82,22 +94,26 @@ static int open_kinds(calibration *state, rp_context *context) {
     return RP_OK;
 }
 
-static int master_of(const calibration *state, int kind, int camera, const rp_image **master,
-                     rp_error *error) {
-    return rp_stacked_image(&state->kinds[kind], find_twin(state, kind, camera, error), master, error);
+/* NULL for a kind that is not given. False if the camera gave no frame of one that is. */
+static bool find_masters(const calibration *state, int camera, const rp_image *masters[KINDS],
+                         rp_error *error) {
+    for (int kind = 0; kind < KINDS; kind++) {
+        const rp_stacked *stacked = &state->kinds[kind];
+        int twin = stacked->job ? find_twin(state, kind, camera, error) : -1;
+        if (twin >= 0 && rp_stacked_lacks(stacked, twin))
+            return false;
+        masters[kind] = twin >= 0 ? rp_stacked_image(stacked, twin) : NULL;
+    }
+    return true;
 }
 
-static int subtract_dark(const calibration *state, int camera, const rp_image **flat, rp_error *error) {
-    const rp_image *dark;
-    RP_TRY(master_of(state, FLATS, camera, flat, error));
-    RP_TRY(master_of(state, state->kinds[FLAT_DARKS].job ? FLAT_DARKS : DARKS, camera, &dark, error));
+static void subtract(const rp_image *flat, const rp_image *dark) {
     for (int y = 0; y < dark->layout.height; y++) {
-        float *row = rp_image_row(*flat, y);
+        float *row = rp_image_row(flat, y);
         const float *level = rp_image_row(dark, y);
         for (size_t i = 0; i < (size_t)dark->layout.width * dark->layout.channels; i++)
             row[i] -= level[i];
     }
-    return RP_OK;
 }
 
 static int write_master(const calibration *state, const char *camera, const char *ending,
@@ -124,17 +140,26 @@ static int write_defects(const calibration *state, const char *camera, const rp_
     return status;
 }
 
-static int calibrate_camera(const calibration *state, int camera, rp_error *error) {
-    const char *name = state->kinds[DARKS].cameras->names[camera];
-    const rp_image *dark, *flat = NULL;
-    RP_TRY(master_of(state, DARKS, camera, &dark, error));
-    if (state->kinds[FLATS].job)
-        RP_TRY(subtract_dark(state, camera, &flat, error));
+static void sum_up_flat(const calibration *state, const char *camera, const rp_image *flat) {
+    double mean = rp_measure_map(flat).mean;
+    rp_text_print(state->summary, ", flat mean %.6g", mean);
+    if (!(mean > 0))
+        rp_log_write(&state->kinds[FLATS].job->context->log, RP_WARNING,
+                     "camera %s: its flats are no brighter than its darks, so they can correct nothing; are "
+                     "--darks and --flats swapped?",
+                     camera);
+}
+
+static int write_camera(const calibration *state, const char *name, const rp_image *const masters[KINDS],
+                        rp_error *error) {
+    const rp_image *dark = masters[DARKS], *flat = masters[FLATS];
+    if (flat)
+        subtract(flat, masters[FLAT_DARKS] ? masters[FLAT_DARKS] : dark);
     RP_TRY(write_master(state, name, DARK_ENDING, dark, error));
     rp_text_print(state->summary, "%s: dark mean %.6g", name, rp_measure_map(dark).mean);
     int status = flat ? write_master(state, name, FLAT_ENDING, flat, error) : RP_OK;
     if (flat && status == RP_OK)
-        rp_text_print(state->summary, ", flat mean %.6g", rp_measure_map(flat).mean);
+        sum_up_flat(state, name, flat);
     if (status == RP_OK)
         status = write_defects(state, name, dark, flat, error);
     rp_text_print(state->summary, "\n");
@@ -150,8 +175,16 @@ static int calibrate(calibration *state, rp_context *context) {
             RP_TRY(rp_stacked_run(&state->kinds[kind]));
         lost_frames |= state->kinds[kind].lost_frames;
     }
-    for (int camera = 0; camera < state->kinds[DARKS].cameras->camera_count; camera++)
-        RP_TRY(calibrate_camera(state, camera, error));
+    const rp_capture *cameras = state->kinds[DARKS].cameras;
+    for (int camera = 0; camera < cameras->camera_count; camera++) {
+        const rp_image *masters[KINDS];
+        if (find_masters(state, camera, masters, error))
+            RP_TRY(write_camera(state, cameras->names[camera], masters, error));
+        else
+            lost_frames = true;
+    }
+    if (lost_frames && !state->summary->length)
+        return rp_fail(error, RP_ERROR_DATA, "no camera gave the frames for its masters");
     return lost_frames
                ? rp_fail(error, RP_ERROR_INCOMPLETE, "some frames failed; the masters are made of the others")
                : RP_OK;

@@ -14,6 +14,7 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     stacked->options.pipeline = rp_text_finish(&pipeline);
     /* A configuration file may hold these for `run`. */
     stacked->options.report = stacked->options.record = stacked->options.preview = NULL;
+    stacked->options.strict = false;
     stacked->options.format = stacked->options.depth = NULL;
     if (!stacked->options.pipeline)
         return rp_fail_memory(&context->error);
@@ -35,13 +36,18 @@ int rp_stacked_run(rp_stacked *stacked) {
     return status == RP_END || stacked->lost_frames ? RP_OK : status;
 }
 
-int rp_stacked_image(const rp_stacked *stacked, int camera, const rp_image **image, rp_error *error) {
-    *image = rp_stacking_image(stacked->job->stacking, camera);
-    if (!(*image)->data)
-        return rp_fail(error, RP_ERROR_DATA,
-                       "camera %s gave no frame that could be used; check it with `rigpipe probe`",
-                       stacked->cameras->names[camera]);
-    return RP_OK;
+const rp_image *rp_stacked_image(const rp_stacked *stacked, int camera) {
+    return rp_stacking_image(stacked->job->stacking, camera);
+}
+
+bool rp_stacked_lacks(const rp_stacked *stacked, int camera) {
+    bool lacks = !rp_stacked_image(stacked, camera)->data;
+    if (lacks)
+        rp_log_write(
+            &stacked->job->context->log, RP_FAILURE,
+            "camera %s gave no frame that could be used, and gets no file; check it with `rigpipe probe`",
+            stacked->cameras->names[camera]);
+    return lacks;
 }
 
 void rp_stacked_close(rp_stacked *stacked) {

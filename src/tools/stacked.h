@@ -17,8 +17,9 @@ typedef struct rp_stacked {
 int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_strings inputs,
                     const char *method);
 int rp_stacked_run(rp_stacked *stacked);
-/* Refuses a camera that gave no frame. */
-int rp_stacked_image(const rp_stacked *stacked, int camera, const rp_image **image, rp_error *error);
+/* Whether the camera gave no frame, which is then named as a failure. */
+bool rp_stacked_lacks(const rp_stacked *stacked, int camera);
+const rp_image *rp_stacked_image(const rp_stacked *stacked, int camera);
 void rp_stacked_close(rp_stacked *stacked);
 
 /* Refuses an output that is not a folder. */

@@ -1,5 +1,6 @@
 """`rigpipe align`, on views of a scene whose true homographies are known."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from command import rigpipe
+from command import rigpipe, run
 from images import files_under, write_bytes, write_image
 from reference.geometry import pixel_centres, project
 
@@ -67,6 +68,53 @@ def test_a_poor_fit_fails_and_is_not_written(other):
     write_image("in/lost/1.png", view(seed=2) * (other != "blank"))
     rigpipe(*ALIGN, status=1).assert_mentions("lost")
     assert files_under("fit") == ["good.yaml", "main.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [
+        ((1, 2, 3), []),
+        ([1403636579763555584 + step * 50_000_000 for step in range(3)], []),
+        ((1, 2, 3), ["--hold", "late"]),
+    ],
+    ids=["keys", "times", "held"],
+)
+def test_the_fit_uses_the_first_set_that_has_every_camera(keys, options):
+    for seed, key in enumerate(keys):
+        write_image(f"in/main/{key}.png", view(seed=seed))
+        if seed:
+            write_image(f"in/late/{key}.png", view(TRUTHS["shift" if seed == 1 else "affine"], seed))
+    rigpipe(*ALIGN, *options)
+    assert_fit("late", TRUTHS["shift"])
+
+
+def test_a_recording_is_fitted_from_its_first_whole_set():
+    run("synthetic:2", "--size", "320x240", "--fps", 50, "--frames", 1, "--record", "in")
+    index = Path("in/recording.jsonl")
+    header, whole = index.read_text().splitlines()
+    early = '{"set":"early","frames":[{"file":"early.tif"},null]}'
+    write_image("in/cam0/00000000.tif", view())
+    write_image("in/cam1/00000000.tif", view(TRUTHS["shift"]))
+    index.write_text(f"{header}\n{early}\n")
+    rigpipe("align", "in", "--reference", "cam0", "-o", "fit", status=2).assert_mentions("every camera")
+    index.write_text(f"{header}\n{early}\n{whole}\n")
+    rigpipe("align", "in", "--reference", "cam0", "-o", "fit")
+    assert_fit("cam1", TRUTHS["shift"])
+
+
+def test_cameras_that_never_meet_are_refused():
+    write_image("in/main/1.png", view())
+    write_image("in/other/2.png", view())
+    rigpipe(*ALIGN, status=2).assert_mentions("every camera", "--match order")
+
+
+@pytest.mark.parametrize(("spoilt", "status", "files"), [("bad", 1, ["main.yaml"]), ("main", 2, [])])
+def test_a_damaged_frame_costs_its_cameras_fit_or_the_references_all(spoilt, status, files):
+    for camera in ("bad", "main"):
+        write_image(f"in/{camera}/1.png", view())
+    os.truncate(f"in/{spoilt}/1.png", 200)
+    rigpipe(*ALIGN, status=status).assert_mentions(f"{spoilt}/1.png")
+    assert files_under("fit") == files
 
 
 def test_fits_are_replaced_only_when_asked():

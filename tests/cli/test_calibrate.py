@@ -1,5 +1,6 @@
 """`rigpipe calibrate`: master darks, flats and defect lists."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,34 @@ def test_an_unreadable_frame_is_named():
     rigpipe("calibrate", "--darks", "darks", "-o", "cal", status=1).assert_mentions("darks/mono/2.tif")
 
 
+@pytest.mark.parametrize("spoilt", ["darks", "flats"])
+@pytest.mark.parametrize("length", [0, 200], ids=["empty", "cut"])
+def test_a_camera_without_a_frame_does_not_stop_the_others(spoilt, length):
+    shoot("darks", 100, 1), shoot("flats", 2000, 1)
+    os.truncate(f"{spoilt}/colour/0.tif", length)
+    rigpipe("calibrate", *BOTH, "-o", "cal", status=1).assert_mentions(f"{spoilt}/colour/0.tif", "no file")
+    assert files_under("cal") == ["mono-dark.tif", "mono-defects.csv", "mono-flat.tif"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "means"),
+    [("{}", [20, 50]), ("frames: 2", [15, 50]), ("{hold: b, strict: yes, match: time}", [20, 50])],
+)
+def test_each_frame_counts_once_whatever_the_other_cameras_have(settings, means):
+    for name, level in {"a/1": 10, "a/2": 20, "a/3": 30, "b/71": 40, "b/72": 60}.items():
+        write_image(f"darks/{name}.png", np.uint16([[level]]))
+    write_bytes("run.yaml", settings.encode())
+    result = rigpipe("calibrate", "--darks", "darks", "--config", "run.yaml", "-o", "cal")
+    assert [read_image(f"cal/{camera}-dark.tif").item() for camera in "ab"] == means
+    assert "share no key" not in result.stderr
+
+
+def test_swapped_darks_and_flats_get_a_warning():
+    shoot("darks", 2000, 1), shoot("flats", 100, 1)
+    rigpipe("calibrate", *BOTH, "-o", "cal").assert_mentions("warning: camera mono", "swapped")
+    assert "warning" not in rigpipe("calibrate", "--darks", "flats", "--flats", "darks", "-o", "right").stderr
+
+
 @pytest.mark.parametrize(
     ("options", "mentions"),
     [
@@ -103,6 +132,7 @@ def test_an_unreadable_frame_is_named():
         (["--darks", "darks", "--flats", "absent"], ["absent"]),
         (["--darks", "darks", "--flats", "small"], ["6x4"]),
         (["--darks", "darks", "--flats", "strangers"], ["thermal"]),
+        (["--darks", "small/mono", "--flats", "shallow.png"], ["16 bits", "8"]),
     ],
 )
 def test_refusals(options, mentions):
@@ -110,5 +140,6 @@ def test_refusals(options, mentions):
     shoot("strangers", 2000)
     for path in ("small/mono", "small/colour", "strangers/thermal"):
         write_image(f"{path}/0.tif", ramp())
+    write_image("shallow.png", ramp().astype(np.uint8))
     rigpipe("calibrate", *options, "-o", "cal", status=2).assert_mentions(*mentions)
     assert files_under("cal") == []

@@ -133,6 +133,31 @@ def test_two_frames_with_one_key_are_refused():
     refused("in", "-o", "out", mentions=["a/1.png", "a/01.tif"])
 
 
+def test_one_key_in_two_folders_suggests_two_cameras():
+    write_numbered(["in/a/1.png", "in/b/1.png"])
+    refused("in/*/*.png", mentions=["a/1.png", "b/1.png", "{cam}/{frame}.png"])
+
+
+def test_a_held_camera_need_share_no_key():
+    write_numbered(["in/fast/2.png", "in/fast/3.png", "in/slow/1.png"])
+    result = run("in", "--hold", "slow", "-p", "combine sum", "-o", "-", "--depth", 16)
+    assert np.frombuffer(result.stdout, "<u2").tolist() == [2, 3]
+    assert "no set is complete" not in result.stderr
+
+
+@pytest.mark.parametrize("option", [("--size", "1x1"), ("--pixel-format", "RG12"), ("--stride", 2)])
+def test_a_layout_that_no_camera_uses_gets_a_warning(option):
+    write_numbered(["a.png"])
+    write_bytes("b.raw", b"\1\0")
+    run("a.png", *option).assert_mentions(f"warning: {option[0]} changes nothing")
+    assert "warning" not in run("a.png", "b.raw", "--size", "b=1x1", *option).stderr
+
+
+def test_a_webcams_format_is_not_called_unknown_for_a_file():
+    write_bytes("dump.raw", bytes(8))
+    refused("dump.raw", "--size", "2x2", "--pixel-format", "yuyv", mentions=["dump.raw", "live cameras"])
+
+
 def test_two_cameras_with_one_name_are_refused():
     write_shots()
     refused("twin=in/left", "twin=in/right", "-o", "out", mentions=["twin"])

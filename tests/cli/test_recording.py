@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from accounts import accounts
-from command import TIMEOUT, finish, in_shell, probe, refused, run, start_run
-from images import files_under, ramp, read_folder, write_bytes, write_image
+from command import TIMEOUT, finish, in_shell, probe, refused, rigpipe, run, start_run
+from images import files_under, ramp, read_folder, read_image, write_bytes, write_image
 from rigs import write_shots
 
 RIG = ("synthetic:2", "--size", "32x8", "--fps", 50)
@@ -100,6 +100,14 @@ def test_version_1_replays(index):
         ("grbg", 4095),
         ("none", 200),
     ]
+
+
+def test_calibrate_counts_a_held_frame_once():
+    third = '{"set":"00000004","frames":[null,{"file":"00000004.tif"}]}\n'
+    write_recording(VERSION_1 + third)
+    write_image("rec/left/00000004.tif", ramp(start=30).astype(np.uint8))
+    rigpipe("calibrate", "--darks", "rec", "-o", "cal")
+    np.testing.assert_array_equal(read_image("cal/left-dark.tif"), ramp(start=15))
 
 
 def test_options_win_over_the_recording():

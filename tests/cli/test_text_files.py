@@ -147,3 +147,15 @@ def test_kalibrs_other_projections_are_never_read_as_a_focal_length(model, extra
     entry = f"camera_model: {model}, intrinsics: [{extra}, 4, 4, 2, 2], distortion_model: none"
     write_text("chain.yaml", f"cam0: {{{entry}, distortion_coeffs: []}}")
     refused("a.png", "-p", "undistort chain.yaml", mentions=["chain.yaml", "camera_model", model])
+
+
+def test_a_lone_camera_must_say_which_of_a_pair_it_is():
+    """It is called cam0 for want of a name, and may well be the right one."""
+    write_text(
+        "pair.yml", "M1: [9, 0, 2, 0, 9, 2, 0, 0, 1]\nD1: []\nM2: [4, 0, 2, 0, 4, 2, 0, 0, 1]\nD2: []\n"
+    )
+    stage = "undistort pair.yml matrix=4,4,3,2"
+    refused("a.png", "-p", stage, mentions=["pair.yml", "entry="])
+    assert_gives(f"{stage} entry=2", "a.png", SHIFTED)
+    assert_gives(stage, "right=a.png", SHIFTED)
+    assert run("cam0=a.png", "cam1=a.png", "-p", stage, "-o", "-").stdout.endswith(SHIFTED.tobytes())
