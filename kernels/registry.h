@@ -80,13 +80,14 @@
     SWEEP(spots_weigh, "spots")                                                                              \
     SWEEP(spots_report, "spots")                                                                             \
     SWEEP(kernel_brief, "kernel")                                                                            \
+    SWEEP(kernel_admit, "kernel")                                                                            \
     SWEEP(kernel_collect, "kernel")
 
 /* A stage's own operation has the stage's number. */
 #define RP_OP_NUMBER(name, ...) RP_OP_##name,
 enum {
     RP_STAGES(RP_OP_NUMBER) RP_STAGE_COUNT,
-    RP_LAST_STAGE = RP_STAGE_COUNT - 1,
+    RP_LAST_STAGE = RP_STAGE_COUNT - 1, /* so that the numbers go on without a gap */
     RP_PARTS(RP_OP_NUMBER) RP_SWEEPS(RP_OP_NUMBER) RP_OP_COUNT
 };
 

@@ -68,8 +68,9 @@ typedef struct rp_argument {
     int choice;       /* -1 unless it is one of the choices */
     int count;
     double numbers[RP_MAX_NUMBERS];
-    bool given;  /* it is not the default */
-    bool varies; /* it is given for some camera by name */
+    bool given;                        /* it is not the default */
+    bool varies;                       /* it is given for some camera by name */
+    const struct rp_argument *for_all; /* as it is given for no camera in particular; NULL if it is not */
 } rp_argument;
 
 typedef struct rp_map_facts {
@@ -83,6 +84,7 @@ typedef struct rp_setup {
     const rp_argument *arguments; /* in the order of the options */
     const char *camera;
     int camera_index, camera_count, phase;
+    bool is_limited;    /* by only= */
     bool reads_floats;  /* a sweep at this point finds floats in some camera's buffer */
     size_t record_size; /* of the stage's first list; 0 if it has none */
     const rp_map_facts *map;

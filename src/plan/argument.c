@@ -7,12 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-bool rp_is_bare_option(const rp_stage_option *option) {
-    return strcmp(option->name, "value") == 0;
-}
-
 void rp_append_usage(const rp_stage_option *option, rp_error *error) {
-    if (!rp_is_bare_option(option))
+    if (strcmp(option->name, "value") != 0)
         rp_error_append(error, "%s=", option->name);
     rp_error_append(error, "%s", option->usage);
 }

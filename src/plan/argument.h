@@ -8,7 +8,6 @@
 int rp_parse_argument(const rp_stage_option *option, const char *text, rp_argument *argument,
                       rp_error *error);
 
-bool rp_is_bare_option(const rp_stage_option *option);
 /* Appends "FILE" or "kappa=K". */
 void rp_append_usage(const rp_stage_option *option, rp_error *error);
 

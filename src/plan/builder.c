@@ -38,22 +38,13 @@ static void open_pass(rp_builder *builder) {
 }
 
 int rp_builder_init(rp_builder *builder, const rp_plan_request *request, rp_error *error) {
-    enum { MOST_PHASES = 9 }; /* of one stage, each of which may end a pass */
-    *builder = (rp_builder){.plan = calloc(1, sizeof(rp_plan)),
+    *builder = (rp_builder){.plan = rp_plan_allocate(request->pipeline->count, request->camera_count),
                             .fuse = !request->options->no_fuse,
                             .source = RP_FROM_INPUT,
                             .strands = calloc(request->camera_count, sizeof(rp_strand))};
-    rp_plan *plan = builder->plan;
-    if (!plan || !builder->strands)
+    if (!builder->plan || !builder->strands)
         return rp_fail_memory(error);
     builder->count = request->camera_count;
-    size_t stages = request->pipeline->count;
-    plan->passes = calloc(MOST_PHASES * stages + 1, sizeof(rp_pass));
-    plan->scratch = calloc(MOST_PHASES * stages + 2, sizeof(rp_layer));
-    plan->layers = calloc(RP_MAX_LISTS * stages + 2, sizeof(rp_layer));
-    plan->needed = calloc(builder->count, sizeof(bool));
-    if (!plan->passes || !plan->scratch || !plan->layers || !plan->needed)
-        return rp_fail_memory(error);
     rp_layer *input;
     RP_TRY(rp_builder_add_layer(builder, RP_LAYER_INPUT, &input, error));
     for (int camera = 0; camera < builder->count; camera++) {
@@ -140,7 +131,7 @@ static int close_pass(rp_builder *builder, rp_role role, rp_type type, rp_error 
         rp_strand *strand = &builder->strands[camera];
         if (!strand->layout.width)
             continue;
-        rp_builder_store(builder, camera, type, NULL);
+        rp_builder_store(builder, camera, strand->left_out ? RP_F32 : type, NULL);
         RP_TRY(rp_pass_add_lane(&builder->pass, camera, &strand->draft, &strand->layout, error));
     }
     if (!builder->step_count)
@@ -180,11 +171,15 @@ int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsi
     return shapes & RP_SHAPE(OUTPUT) ? add_output(builder, RP_LAYER_SAVED, error) : RP_OK;
 }
 
+/* A camera that is left out may keep its floats. Its counts are widened, for a kernel that reads it anyway.
+ */
 static bool stores_other_than(const rp_builder *builder, rp_type type) {
     const rp_layer *stored = stored_images(builder);
-    for (int camera = 0; camera < stored->count; camera++)
-        if (stored->layouts[camera].width && stored->layouts[camera].type != type)
+    for (int camera = 0; camera < stored->count; camera++) {
+        const rp_layout *layout = &stored->layouts[camera];
+        if (layout->width && (builder->strands[camera].left_out ? layout->type < type : layout->type != type))
             return true;
+    }
     return false;
 }
 
@@ -192,7 +187,12 @@ bool rp_builder_holds_floats(const rp_builder *builder) {
     return builder->step_count || stores_other_than(builder, RP_U16);
 }
 
-int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, rp_type type, rp_error *error) {
+int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, const rp_selection *cameras,
+                           rp_type type, rp_error *error) {
+    for (int camera = 0; camera < builder->count; camera++)
+        builder->strands[camera].left_out = builder->strands[camera].layout.width;
+    for (int i = 0; i < cameras->count; i++)
+        builder->strands[cameras->cameras[i]].left_out = false;
     if (builder->step_count || (type && stores_other_than(builder, type)))
         RP_TRY(close_pass(builder, RP_LAYER_SCRATCH, type ? type : RP_F32, error));
     rp_text_print(&builder->title, "%s", rp_stage_entries[stage->stage].name);
@@ -200,19 +200,49 @@ int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, rp_t
     return RP_OK;
 }
 
-int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error) {
-    if (writes)
-        RP_TRY(add_output(builder, RP_LAYER_SCRATCH, error));
+/* Gives the open pass a result of the layouts that it reads. */
+static int add_output_like_input(rp_builder *builder, rp_error *error) {
+    RP_TRY(add_output(builder, RP_LAYER_SCRATCH, error));
+    for (int camera = 0; camera < builder->count; camera++)
+        latest_output(builder)->layouts[camera] = builder->strands[camera].draft.input;
+    return RP_OK;
+}
+
+/* With the source of the launch before, this pass has its turn too, and so fills the gaps in its result. */
+static int copy_left_out(rp_builder *builder, int source, rp_error *error) {
+    builder->source = source;
+    open_pass(builder);
+    RP_TRY(add_output_like_input(builder, error));
     for (int camera = 0; camera < builder->count; camera++) {
         rp_strand *strand = &builder->strands[camera];
-        if (writes) {
-            latest_output(builder)->layouts[camera] = strand->draft.input;
-            strand->unpredictable = true;
-        }
+        if (!strand->left_out)
+            continue;
+        rp_builder_store(builder, camera, strand->draft.input.type, NULL);
+        RP_TRY(rp_pass_add_lane(&builder->pass, camera, &strand->draft, &strand->layout, error));
+    }
+    rp_text_print(&builder->title, "copy");
+    return keep_pass(builder, error);
+}
+
+int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error) {
+    int source = builder->source;
+    bool leaves_out = false;
+    if (writes)
+        RP_TRY(add_output_like_input(builder, error));
+    for (int camera = 0; camera < builder->count; camera++) {
+        rp_strand *strand = &builder->strands[camera];
+        /* Not even the others can be rehearsed, as that is done on the CPU. */
+        strand->unpredictable |= builder->pass.user_source != NULL;
+        leaves_out |= strand->left_out;
         if (strand->draft.chain.count)
             RP_TRY(rp_pass_add_lane(&builder->pass, camera, &strand->draft, &strand->layout, error));
     }
-    return keep_pass(builder, error);
+    RP_TRY(keep_pass(builder, error));
+    if (writes && leaves_out)
+        RP_TRY(copy_left_out(builder, source, error));
+    for (int camera = 0; camera < builder->count; camera++)
+        builder->strands[camera].left_out = false;
+    return RP_OK;
 }
 
 int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_layout *layout,
@@ -264,26 +294,4 @@ int rp_builder_finish(rp_builder *builder, const rp_plan_request *request, rp_pl
     *plan = builder->plan;
     builder->plan = NULL;
     return RP_OK;
-}
-
-static void free_layer(rp_layer *layer) {
-    free(layer->layouts);
-    free(layer->destinations);
-    free(layer->list);
-}
-
-void rp_plan_free(rp_plan *plan) {
-    if (!plan)
-        return;
-    for (int i = 0; i < plan->pass_count; i++)
-        rp_pass_free(&plan->passes[i]);
-    for (int i = 0; plan->scratch && i <= plan->pass_count; i++)
-        free_layer(&plan->scratch[i]);
-    for (int i = 0; i < plan->layer_count; i++)
-        free_layer(&plan->layers[i]);
-    free(plan->passes);
-    free(plan->scratch);
-    free(plan->layers);
-    free(plan->needed);
-    free(plan);
 }

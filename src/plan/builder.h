@@ -9,6 +9,7 @@ typedef struct rp_strand {
     rp_layout layout;   /* with the type of the source, on which the default output depends */
     bool approximate;   /* a stage's results were, so a tie in rounding means nothing */
     bool unpredictable; /* which samples are invalid depends on the frames' content */
+    bool left_out;      /* of the present launch of its own */
     rp_draft draft;
 } rp_strand;
 
@@ -39,10 +40,12 @@ int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsi
                            rp_error *error);
 /* Whether a launch of its own would find floats in some camera's buffer. */
 bool rp_builder_holds_floats(const rp_builder *builder);
-/* For a launch of its own, in place of rp_builder_begin_steps: has the images stored, as `type` unless that
- * is 0. */
-int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, rp_type type, rp_error *error);
-/* Once its steps are added. If it `writes`, later passes read its images. */
+/* For a launch of its own, in place of rp_builder_begin_steps: has the images stored, those of `cameras` as
+ * `type` unless that is 0. */
+int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, const rp_selection *cameras,
+                           rp_type type, rp_error *error);
+/* Once its steps are added. If it `writes`, later passes read its images, and copies of the other cameras'.
+ */
 int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error);
 int rp_builder_add_layer(rp_builder *builder, rp_role role, rp_layer **layer, rp_error *error);
 /* Leaves one strand, with this layout, in place of all. Those not selected end here. */

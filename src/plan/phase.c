@@ -110,6 +110,7 @@ int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, cons
     setup->camera = use->names[camera];
     setup->camera_index = camera;
     setup->camera_count = use->builder->count;
+    setup->is_limited = use->invocation->only;
     setup->reads_floats = use->reads_floats;
     setup->record_size = stage_of(use)->lists->name ? list_layer(use, 0)->list->columns.record_size : 0;
     setup->map = phase->map ? &phase->map->facts : NULL;

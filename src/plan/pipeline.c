@@ -54,9 +54,6 @@ const char *rp_setting_text(const rp_invocation *invocation, int option, const c
 }
 
 static int set_only(rp_invocation *invocation, const rp_word *word, rp_error *error) {
-    if (rp_has_shape(invocation->stage, RP_SHAPE(USER)))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "it is launched once for all cameras; drop only=, and choose in the kernel");
     if (word->camera || invocation->only || !*word->value)
         return rp_fail(error, RP_ERROR_INVALID, "give only= once, with a list of cameras");
     invocation->only = word->value;
@@ -221,6 +218,17 @@ int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation
     return RP_OK;
 }
 
+void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selected, const char *const *names,
+                      int count, const rp_log *log) {
+    bool listed[RP_MAX_CAMERAS] = {0};
+    for (int i = 0; i < selected->count; i++)
+        listed[selected->cameras[i]] = true;
+    for (int camera = 0; camera < count; camera++)
+        if (!listed[camera])
+            rp_log_write(log, RP_NOTE, "%s leaves out camera %s, which goes no further",
+                         rp_stage_entries[invocation->stage].name, names[camera]);
+}
+
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
                          rp_argument arguments[RP_MAX_OPTIONS], rp_error *error) {
     const rp_stage *stage = stage_of(invocation);
@@ -238,8 +246,13 @@ int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
         }
         arguments[i].given = setting;
     }
-    for (int i = 0; i < invocation->setting_count; i++)
-        arguments[invocation->settings[i].option].varies |= invocation->settings[i].camera != NULL;
+    for (int i = 0; i < invocation->setting_count; i++) {
+        const rp_setting *setting = &invocation->settings[i];
+        if (setting->camera)
+            arguments[setting->option].varies = true;
+        else
+            arguments[setting->option].for_all = &setting->argument;
+    }
     return RP_OK;
 }
 

@@ -43,6 +43,9 @@ typedef struct rp_selection {
  * them. */
 int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error);
+/* For a stage after which only its own cameras go on. */
+void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selected, const char *const *names,
+                      int count, const rp_log *log);
 /* The one for just this camera, or with NULL for all; NULL if there is none. */
 const rp_setting *rp_find_setting(const rp_invocation *invocation, int option, const char *camera);
 /* As typed for the camera, which may be NULL, or else for all; NULL if it is not given. */

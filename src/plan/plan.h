@@ -64,6 +64,8 @@ typedef struct rp_plan_request {
 } rp_plan_request;
 
 int rp_plan_make(const rp_plan_request *request, rp_plan **plan, rp_error *error);
+/* An empty one, with room for any pipeline of that length; NULL if memory ran out. */
+rp_plan *rp_plan_allocate(size_t stages, size_t cameras);
 /* The map's first use; NULL if there is none. */
 const rp_map_use *rp_plan_find_use(const rp_plan *plan, const rp_map *map);
 void rp_plan_free(rp_plan *plan); /* NULL is allowed */

@@ -38,6 +38,5 @@ int rp_option_count(const rp_stage *stage) {
 }
 
 bool rp_option_is_per_camera(int stage, int option) {
-    return !rp_has_shape(stage, RP_MERGING | RP_SHAPE(USER)) &&
-           !rp_stage_entries[stage].stage->options[option].for_all;
+    return !rp_has_shape(stage, RP_MERGING) && !rp_stage_entries[stage].stage->options[option].for_all;
 }

@@ -117,7 +117,7 @@ static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin
 
 static int plan_sequel(rp_job *job, rp_error *error) {
     const rp_plan *plan = job->main.engine.plan;
-    int status = rp_stacking_open(cut(job), plan, job->source, &job->stacking, error);
+    int status = rp_stacking_open(cut(job), &job->main.engine, job->source, &job->stacking, error);
     if (status != RP_OK)
         rp_error_prepend(error, "integrate: ");
     if (status != RP_OK || job->purpose == RP_FOR_STACKS)

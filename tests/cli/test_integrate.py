@@ -128,6 +128,18 @@ def test_ctrl_c_integrates_what_has_been_read():
     np.testing.assert_array_equal(read_image("all.tif"), np.median(seen, axis=0))
 
 
+def test_cameras_are_chosen_and_have_their_own_methods():
+    frames = np.random.default_rng(1).integers(0, 4096, (3, 5, 4, 6), np.uint16)
+    for name, stack in zip("abc", frames, strict=True):
+        for key, frame in enumerate(stack):
+            write_image(f"in/{name}/{key}.png", frame)
+    result = run("in", "-p", "integrate median value@c=sum only=c,a | bands", "-o", "both.tif")
+    result.assert_mentions("leaves out camera b")
+    result.assert_counts(frames_written=1, incomplete_sets=0)
+    expected = np.dstack([frames[2].sum(axis=0), np.median(frames[0], axis=0)])
+    np.testing.assert_array_equal(read_image("both.tif"), expected)
+
+
 def test_the_frames_on_disk_leave_no_trace():
     write_shots()
     Path("scratch").mkdir()
@@ -137,7 +149,13 @@ def test_the_frames_on_disk_leave_no_trace():
 
 
 @pytest.mark.parametrize(
-    "pipeline", ["integrate mean | integrate mean", "integrate mean only=left", "integrate max"]
+    "pipeline",
+    [
+        "integrate mean | integrate mean",
+        "integrate mean only=lift",
+        "integrate value@left=mean",
+        "integrate max",
+    ],
 )
 def test_refusals(pipeline):
     write_shots()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from command import ROOT, refused, run
-from images import files_under, write_image
+from images import files_under, read_image, write_image
 from listed import read_list
 from rigs import Rig, random_camera, write_shots
 
@@ -63,6 +63,51 @@ def test_between_other_stages(sample, option):
     images = rig.process(f"gain 0.25 | kernel k.cu {option} | kernel k.cu {option} | gain 4", backend="cuda")
     quarter = rig.cameras[1].frames[3] / 4
     np.testing.assert_array_equal(images["large/3"], 4 * ((quarter if option else np.rint(quarter)) + 2))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("before", ["", "gain 0.25 |"])
+@pytest.mark.parametrize(("sample", "option"), [("float", "type=f32"), ("unsigned short", "")])
+def test_only_passes_the_other_cameras_on_unrounded(before, sample, option):
+    rig = mono_rig()
+    write_kernel("rp_row(out[cam], info, y)[x] = rp_row(in[cam], info, y)[x] + 1;", sample)
+    pipeline = f"{before} kernel k.cu {option} only=large | kernel k.cu {option} only=tall,large"
+    images = rig.process(pipeline, backend="cuda")
+    assert len(images) == 8
+    for camera, launches in zip(rig.cameras, (0, 2, 1), strict=True):
+        for key, samples in camera.frames.items():
+            given = samples / (4 if before else 1)
+            expected = (np.rint(given) if launches and not option else given) + launches
+            np.testing.assert_array_equal(images[f"{camera.name}/{key}"], expected)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("options", "own"),
+    [("", (5, 5, 5)), ("params@small=7", (7, 5, 5)), ("params@tall=9 only=large,tall", (None, 5, 9))],
+)
+def test_each_camera_has_its_own_parameters_and_list(options, own):
+    rig = mono_rig()
+    write_kernel("if (!x && !y) rp_append(launch, cam, {launch->params[0], launch->camera_params[cam][0]});")
+    pipeline = f"kernel k.cu out=0 params=5 {options} columns=all:f32,own:f32 list=l.csv list@tall=t.csv"
+    run(*rig.arguments, "-p", pipeline, backend="cuda")
+    rows = {key: found.tolist() for name in ("l.csv", "t.csv") for key, found in read_list(name)[1].items()}
+    assert rows == {
+        (str(key), camera.name): [[5, value]]
+        for camera, value in zip(rig.cameras, own, strict=True)
+        for key in camera.frames
+        if value
+    }
+    assert {name for _, name in read_list("t.csv")[1]} == {"tall"}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("options", ["out=0", "only=c"])
+def test_blend_follows_a_kernel_that_leaves_its_cameras_alone(options):
+    for name, level in zip("abc", (100, 300, 0), strict=True):
+        write_image(f"in/{name}/1.png", np.full((4, 6), level, np.uint16))
+    run("in", "-p", f"kernel {write_kernel('')} {options} | blend only=a,b", "-o", "b.png", backend="cuda")
+    np.testing.assert_array_equal(read_image("b.png"), np.full((4, 6), 200))
 
 
 BRIGHT = "int v = rp_row(in[cam], info, y)[x]; if (v > 4000) rp_append(launch, cam, {y, x, v / 2.0});"
@@ -154,8 +199,9 @@ def test_what_cannot_run_is_refused_before_any_output(body, options, mentions):
     [
         ("kernel k.cu", ["k.cu", "GPU"]),
         ("kernel missing.cu", ["missing.cu"]),
-        ("kernel k.cu only=left", ["only="]),
-        ("kernel k.cu params@left=1", ["@left"]),
+        ("kernel k.cu only=left", ["k.cu", "GPU"]),
+        ("kernel k.cu params@left=1", ["params@CAM", "camera_params"]),
+        ("kernel k.cu block@left=8", ["@left", "only="]),
         ("kernel k.cu block=64x64", ["64x64", 1024]),
         ("kernel k.cu grid=1x70000", [65535]),
         ("kernel k.cu heap=8", ["dynamic=1"]),

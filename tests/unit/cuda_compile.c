@@ -136,7 +136,7 @@ static void every_kind_of_pass_compiles(void **state) {
         {"grid | gamma srgb", {MONO, COLOUR}, 2, RP_U8, 90},
         {"stats bins=8 | normalize | normalize low=1 | spots threshold=1 min_area=2", {MONO}, 2, RP_U16, 90},
         {"gain 2 | stats | spots threshold=1", {MONO}, 2, RP_U16, 75},
-        {"kernel user.cu columns=x:i32", {MONO}, 2, RP_U16, 87},
+        {"kernel user.cu columns=x:i32 only=b", {MONO}, 2, RP_U16, 87},
         {"bands", {MONO}, 5, RP_U16, 90},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16, 90},
     };

@@ -107,6 +107,26 @@ static void passes_end_only_where_they_must(void **state) {
     assert_passes("wb auto | demosaic best | gray", "[wb][wb | demosaic][demosaic][demosaic | gray]");
 }
 
+static void cameras_that_a_kernel_leaves_out_are_copied_into_its_result(void **state) {
+    (void)state;
+    write_bytes("k.cu", "\n", 1);
+    assert_passes("kernel k.cu", "[kernel][kernel][copy]");
+    planned made = {0};
+    assert_ok(plan_for(&made, "gain 0.5 | kernel k.cu only=b", &(rp_layout)MONO, 1, 2), &made.error);
+    enum { GAIN, BRIEF, ADMIT, KERNEL, COPY, RESULT, PASSES };
+    const rp_pass *passes = made.plan->passes;
+    assert_int_equal(made.plan->pass_count, PASSES);
+    assert_non_null(passes[KERNEL].user_source);
+    assert_int_equal(passes[COPY].source, GAIN);
+    assert_int_equal(passes[COPY].turn, passes[KERNEL].turn);
+    assert_int_equal(passes[COPY].lane_count, 1);
+    assert_int_equal(passes[COPY].lanes->camera, 0);
+    assert_int_equal(passes[RESULT].source, COPY);
+    assert_int_equal(made.plan->scratch[COPY].layouts[0].type, RP_F32);
+    assert_int_equal(made.plan->scratch[COPY].layouts[1].type, RP_U16);
+    free_planned(&made);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_pipeline_agree),
@@ -114,6 +134,7 @@ int main(void) {
         cmocka_unit_test(a_refusal_points_at_its_cause),
         cmocka_unit_test(random_text_is_parsed_or_refused),
         cmocka_unit_test(passes_end_only_where_they_must),
+        scratch_test(cameras_that_a_kernel_leaves_out_are_copied_into_its_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,8 @@ typedef struct rp_launch {
     rp_list *const *lists;       /* by camera, empty at each launch; null without columns= */
     void *scratch;               /* zeroed at the start of a run, and kept from one set to the next */
     unsigned long long scratch_bytes;
-    unsigned long long set; /* how many launches went before */
+    unsigned long long set;                      /* how many launches went before */
+    const float (*camera_params)[RP_MAX_PARAMS]; /* by camera: from its params@CAM=, or else as `params` */
 } rp_launch;
 
 #endif

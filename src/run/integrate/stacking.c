@@ -5,11 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct stacked_camera {
+    rp_stack *stack;
+    bool is_sum;
+    rp_image image;
+} stacked_camera;
+
 struct rp_stacking {
-    rp_capture source;
-    rp_stack_settings settings;
-    rp_stack **stacks;
-    rp_image *images;
+    rp_capture source; /* of the chosen cameras alone */
+    stacked_camera *cameras;
+    int places[RP_MAX_CAMERAS]; /* of the plan's cameras among those; -1 if it is not chosen */
     bool finished, given;
 };
 
@@ -18,7 +23,8 @@ static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     rp_stacking *self = (rp_stacking *)source;
     bool any = false;
     for (int camera = 0; !self->given && camera < source->camera_count; camera++) {
-        bool present = self->finished ? self->images[camera].data != NULL : self->stacks[camera] != NULL;
+        const stacked_camera *own = &self->cameras[camera];
+        bool present = self->finished ? own->image.data != NULL : own->stack != NULL;
         refs[camera] = (rp_frame_ref){.present = present, .key = "0", .name = "integrated"};
         any |= present;
     }
@@ -33,7 +39,7 @@ static void rewind_sets(rp_capture *source) {
 static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     (void)ref;
-    const rp_image *made = &((rp_stacking *)source)->images[camera];
+    const rp_image *made = &((rp_stacking *)source)->cameras[camera].image;
     rp_image image;
     RP_TRY(target->reserve(target->owner, camera, &made->layout, &image, error));
     for (int y = 0; y < made->layout.height; y++)
@@ -41,81 +47,95 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     return RP_OK;
 }
 
-static int add_cameras(rp_stacking *self, const rp_plan *plan, const rp_capture *inputs, rp_error *error) {
+static int add_camera(rp_stacking *self, const rp_invocation *stage, const char *name, const rp_camera *input,
+                      const rp_layout *layout, rp_error *error) {
+    rp_argument arguments[RP_MAX_OPTIONS];
+    RP_TRY(rp_resolve_arguments(stage, name, arguments, error));
+    rp_stack_settings settings = {.method = (rp_stack_method)arguments[0].choice,
+                                  .kappa = arguments[1].numbers[0]};
+    int place = self->source.camera_count++;
+    stacked_camera *own = &self->cameras[place];
+    *own = (stacked_camera){.is_sum = settings.method == RP_STACK_SUM, .image.layout = *layout};
+    self->source.names[place] = name;
+    self->source.cameras[place] = (rp_camera){.layout = *layout, .format = input->format, .frame_count = 1};
+    if (own->is_sum && input->frame_count > 0)
+        self->source.cameras[place].layout.white *= (double)input->frame_count;
+    return layout->width ? rp_stack_open(&settings, layout, &own->stack, error) : RP_OK;
+}
+
+static int add_cameras(rp_stacking *self, const rp_invocation *stage, const rp_engine *engine,
+                       const rp_capture *inputs, rp_error *error) {
+    static const char *const merged_names[] = {RP_MERGED_NAME};
+    const rp_plan *plan = engine->plan;
     const rp_layer *result = &plan->layers[plan->layer_count - 1];
-    rp_capture *source = &self->source;
-    source->cameras = calloc(result->count, sizeof *source->cameras);
-    source->names = calloc(result->count, sizeof *source->names);
-    self->stacks = calloc(result->count, sizeof(rp_stack *));
-    self->images = calloc(result->count, sizeof *self->images);
-    if (!source->cameras || !source->names || !self->stacks || !self->images)
+    const char *const *names = result->merged ? merged_names : inputs->names;
+    rp_selection chosen;
+    RP_TRY(rp_select_cameras(engine->request.pipeline, stage, names, result->count, &chosen, error));
+    rp_note_left_out(stage, &chosen, names, result->count, engine->request.log);
+    self->source.cameras = calloc(chosen.count, sizeof *self->source.cameras);
+    self->source.names = calloc(chosen.count, sizeof *self->source.names);
+    self->cameras = calloc(chosen.count, sizeof *self->cameras);
+    if (!self->source.cameras || !self->source.names || !self->cameras)
         return rp_fail_memory(error);
-    source->camera_count = result->count;
-    for (int i = 0; i < result->count; i++) {
-        const rp_camera *input = &inputs->cameras[result->merged ? plan->first_member : i];
-        source->names[i] = result->merged ? RP_MERGED_NAME : input->name;
-        self->images[i].layout = result->layouts[i];
-        source->cameras[i] =
-            (rp_camera){.layout = result->layouts[i], .format = input->format, .frame_count = 1};
-        if (self->settings.method == RP_STACK_SUM && input->frame_count > 0)
-            source->cameras[i].layout.white *= (double)input->frame_count;
-        if (result->layouts[i].width)
-            RP_TRY(rp_stack_open(&self->settings, &result->layouts[i], &self->stacks[i], error));
+    memset(self->places, -1, sizeof self->places);
+    for (int place = 0; place < chosen.count; place++) {
+        int camera = chosen.cameras[place];
+        self->places[camera] = place;
+        RP_TRY(add_camera(self, stage, names[camera],
+                          &inputs->cameras[result->merged ? plan->first_member : camera],
+                          &result->layouts[camera], error));
     }
     return RP_OK;
 }
 
-int rp_stacking_open(const rp_invocation *stage, const rp_plan *plan, const rp_capture *inputs,
+int rp_stacking_open(const rp_invocation *stage, const rp_engine *engine, const rp_capture *inputs,
                      rp_stacking **stacking, rp_error *error) {
     static const rp_capture_ops ops = {.next = next_set, .rewind = rewind_sets, .load = load};
-    bool by_camera = stage->only;
-    for (int i = 0; i < stage->setting_count; i++)
-        by_camera |= stage->settings[i].camera != NULL;
-    if (by_camera)
-        return rp_fail(error, RP_ERROR_INVALID, "it holds for all cameras alike; drop only= and @CAM");
-    rp_argument arguments[RP_MAX_OPTIONS];
-    RP_TRY(rp_resolve_arguments(stage, "", arguments, error));
     *stacking = calloc(1, sizeof **stacking);
     if (!*stacking)
         return rp_fail_memory(error);
     (*stacking)->source = (rp_capture){.ops = &ops, .set_count = 1};
-    (*stacking)->settings =
-        (rp_stack_settings){(rp_stack_method)arguments[0].choice, arguments[1].numbers[0], NULL};
-    return add_cameras(*stacking, plan, inputs, error);
+    return add_cameras(*stacking, stage, engine, inputs, error);
 }
 
 void rp_stacking_close(rp_stacking *stacking) {
     if (!stacking)
         return;
     for (int i = 0; i < stacking->source.camera_count; i++) {
-        rp_stack_close(stacking->stacks[i]);
-        rp_image_free(&stacking->images[i]);
+        rp_stack_close(stacking->cameras[i].stack);
+        rp_image_free(&stacking->cameras[i].image);
     }
-    free(stacking->stacks);
-    free(stacking->images);
+    free(stacking->cameras);
     free(stacking->source.cameras);
     free(stacking->source.names);
     free(stacking);
 }
 
 int rp_stacking_add(rp_stacking *stacking, int camera, const rp_image *result, rp_error *error) {
-    if (!stacking->stacks[camera])
-        return rp_fail(error, RP_ERROR_DATA, "the camera had no readable frame at the start");
-    return rp_stack_add(stacking->stacks[camera], result, error);
+    int place = stacking->places[camera];
+    if (place < 0)
+        return RP_OK;
+    rp_stack *stack = stacking->cameras[place].stack;
+    int status = stack ? rp_stack_add(stack, result, error)
+                       : rp_fail(error, RP_ERROR_DATA, "it had no readable frame at the start");
+    if (status != RP_OK)
+        rp_error_prepend(error, "camera %s: ", stacking->source.names[place]);
+    return status;
 }
 
 int rp_stacking_finish(rp_stacking *stacking, rp_pool *pool, rp_error *error) {
     stacking->finished = true;
     for (int i = 0; i < stacking->source.camera_count; i++) {
-        int64_t frames = stacking->stacks[i] ? rp_stack_count(stacking->stacks[i]) : 0;
+        stacked_camera *own = &stacking->cameras[i];
+        int64_t frames = own->stack ? rp_stack_count(own->stack) : 0;
         if (!frames)
             continue;
-        rp_layout layout = stacking->images[i].layout;
-        layout.white *= stacking->settings.method == RP_STACK_SUM ? (double)frames : 1;
-        RP_TRY(rp_image_allocate(&stacking->images[i], &layout, error));
-        RP_TRY(rp_stack_finish(stacking->stacks[i], pool, &stacking->images[i], error));
-        rp_stack_close(stacking->stacks[i]);
-        stacking->stacks[i] = NULL;
+        rp_layout layout = own->image.layout;
+        layout.white *= own->is_sum ? (double)frames : 1;
+        RP_TRY(rp_image_allocate(&own->image, &layout, error));
+        RP_TRY(rp_stack_finish(own->stack, pool, &own->image, error));
+        rp_stack_close(own->stack);
+        own->stack = NULL;
     }
     return RP_OK;
 }
@@ -125,5 +145,5 @@ rp_capture *rp_stacking_source(rp_stacking *stacking) {
 }
 
 const rp_image *rp_stacking_image(const rp_stacking *stacking, int camera) {
-    return &stacking->images[camera];
+    return &stacking->cameras[camera].image;
 }

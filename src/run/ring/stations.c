@@ -136,9 +136,8 @@ static int stack_results(flight *held, rp_error *error) {
         int status =
             results->frames[camera].present ? rp_stacking_add(ring->stacking, camera, &image, error) : RP_OK;
         if (status != RP_OK)
-            rp_error_prepend(
-                error, "integrate: camera %s, set %s: ", rp_stacking_source(ring->stacking)->names[camera],
-                rp_set_key(held->refs, ring->source->camera_count));
+            rp_error_prepend(error,
+                             "integrate: set %s: ", rp_set_key(held->refs, ring->source->camera_count));
         if (status != RP_ERROR_DATA) {
             RP_TRY(status);
             continue;
