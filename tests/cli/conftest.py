@@ -7,7 +7,11 @@ from command import BINARY, DATA, rigpipe  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
-    parser.addoption("--update-golden", action="store_true", help="rewrite samples/golden and docs/stages.md")
+    parser.addoption(
+        "--update-golden",
+        action="store_true",
+        help="rewrite samples/golden and docs/stages.md, and add to promised/",
+    )
 
 
 def pytest_sessionstart():

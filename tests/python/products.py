@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +46,10 @@ def call(*command, status=0, env=None):
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
+
+
+def library_folder(prefix):
+    return next(Path(prefix).rglob("librigpipe.a")).parent
 
 
 def python(*arguments, env=None, **options):

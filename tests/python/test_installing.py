@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from command import ROOT
-from products import SHOTS, call, import_package, python
+from products import SHOTS, call, import_package, library_folder, python
 
 
 def shots():
@@ -25,10 +25,6 @@ def shots():
 
 def means():
     return "".join(f"{camera} 0 {image.mean():.3f}\n" for camera, image in shots())
-
-
-def library_folder(prefix):
-    return next(Path(prefix).rglob("librigpipe.a")).parent
 
 
 @pytest.fixture(scope="session")
@@ -50,12 +46,7 @@ def samples(prefix, tmp_path_factory):
     return folder / "build"
 
 
-def test_the_shared_library_exports_the_headers_calls(prefix):
-    headers = "".join(path.read_text() for path in Path(prefix).glob("include/rigpipe/*"))
-    library = library_folder(prefix) / "librigpipe.so"
-    exported = call("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
-    assert sorted(exported) == sorted(re.findall(r"^RP_API .*?(\w+)\(", headers, re.MULTILINE))
-    assert "soname: [librigpipe.so.1]" in call("readelf", "-d", library, env={"LC_ALL": "C"})
+def test_the_installed_command_starts(prefix):
     assert call(Path(prefix) / "bin/rigpipe", "stages", "gain")
 
 

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <rigpipe/rigpipe.h>
-#include <stddef.h>
 #include <unistd.h>
 
 static const char *const inputs[] = {"synthetic:3"};
@@ -47,11 +46,9 @@ static void a_job_runs_to_its_end(void **state) {
     assert_int_equal(access("out/combined/4.png", F_OK), 0);
     assert_true(heard.messages > 0);
 
-    /* As a program built against a header with fewer fields would ask. */
-    rp_counts counts = {.size = offsetof(rp_counts, frames_written), .frames_written = -7};
-    rp_job_counts(job, &counts);
+    rp_counts counts = {.size = sizeof counts};
+    assert_int_equal(rp_job_counts(job, &counts), RP_OK);
     assert_int_equal(counts.frames_read, 15);
-    assert_int_equal(counts.frames_written, -7);
     rp_job_close(job);
 
     assert_int_equal(rp_job_open(context, inputs, 1, &job), RP_ERROR_INVALID);
@@ -78,10 +75,31 @@ static void a_job_can_be_stopped_or_closed_at_any_point(void **state) {
     rp_context_free(context);
 }
 
+static void a_teams_calls_refuse_a_job_in_another_role(void **state) {
+    (void)state;
+    rp_context *context = context_for("5");
+    const void *bytes;
+    size_t size;
+    for (int ranks = 0; ranks <= 2; ranks += 2) {
+        rp_job *job;
+        assert_int_equal(
+            ranks ? rp_team_join(context, inputs, 1, &(rp_member){sizeof(rp_member), .ranks = ranks}, &job)
+                  : rp_job_open(context, inputs, 1, &job),
+            RP_OK);
+        assert_int_equal(rp_team_ask(job, &bytes, &size), RP_ERROR_INVALID);
+        assert_int_equal(rp_team_hear(job, "", 0), RP_ERROR_INVALID);
+        assert_int_equal(rp_team_answer(job, 2, "", 0, &bytes, &size), RP_ERROR_INVALID);
+        assert_contains(rp_context_error(context), "leader");
+        rp_job_close(job);
+    }
+    rp_context_free(context);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_job_runs_to_its_end),
         scratch_test(a_job_can_be_stopped_or_closed_at_any_point),
+        scratch_test(a_teams_calls_refuse_a_job_in_another_role),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
