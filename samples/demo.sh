@@ -20,8 +20,7 @@ printf '\nThe same frames through %s:\n' "'$pipeline'"
 
 cd "$demo"
 printf '\nOne frame both ways, as in the README:\n'
-"$rigpipe" run raw=before/wide/0001.png done=after/wide/0001.png -p 'colormap gray only=raw | grid' \
-    --quality 75 -o before-after.jpg
+"$rigpipe" run raw=before/wide/0001.png done=after/wide/0001.png -p grid --quality 75 -o before-after.jpg
 
 {
     echo '<!doctype html><meta charset="utf-8"><title>rigpipe: before and after</title>'

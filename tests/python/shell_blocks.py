@@ -33,9 +33,9 @@ def check_fuzzer(command):
     assert (ROOT / f"tests/fuzz/targets/{re.search(r'/fuzz_([a-z]+)', command)[1]}.c").exists()
 
 
-def check_done_by(test, call):
+def check_done_by(files, call):
     def check(_):
-        assert call in (ROOT / test).read_text()
+        assert any(call in path.read_text() for path in ROOT.glob(files)), f"no longer in {files}: {call}"
 
     return check
 
@@ -56,12 +56,12 @@ NOT_RUN = [
     (
         r"cpack --config build/CPackConfig\.cmake -B |sudo apt install \./build/packages/rigpipe_",
         "another test makes the package, and unpacks it in place of changing this machine",
-        check_done_by("tests/python/test_debian.py", '"cpack", "--config"'),
+        check_done_by("tests/python/test_*.py", '"cpack", "--config"'),
     ),
     (
         r"pip install \.(\s|$)",
         "another test builds the wheel, and installs it in a folder of its own",
-        check_done_by("tests/python/test_installing.py", '"wheel"'),
+        check_done_by("tests/python/test_*.py", '"wheel"'),
     ),
 ]
 

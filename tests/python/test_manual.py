@@ -38,17 +38,27 @@ def test_broken_links_are_found():
     assert broken_links(Path()) == ["README.md: README.md#c", "README.md: d.md#e", "README.md: f.md#"]
 
 
+def spans(pattern):
+    """The code within sentences and tables that begins so."""
+    found = {span for page in pages() for span in re.findall(r"`([^`]+)`", prose(page))}
+    return sorted(span.replace("\\|", "|") for span in found if re.match(pattern, span))
+
+
+def test_files_within_sentences():
+    paths = spans(r"(src|kernels|capture|tests|samples|docs|packaging|cmake)/[a-z\d_./*-]*$")
+    assert len(paths) > 20
+    assert [path for path in paths if not list(ROOT.glob(path))] == []
+    for command in spans(r"(tests|samples)/\S+\.(sh|py) "):
+        check_script(command)
+
+
 def test_commands_within_sentences():
-    spans = {span for page in pages() for span in re.findall(r"`([^`]+)`", prose(page))}
-    ours = sorted(span.replace("\\|", "|") for span in spans if re.match(r"rigpipe [a-z]+\b", span))
+    ours = spans(r"rigpipe [a-z]+\b")
     assert len(ours) > 5
     for span in ours:
         check_usage(span)
         if re.match(r"rigpipe run synthetic:", span):
             call("bash", "-c", script_for(span, "cpu"), env=path_to(BINARY.parent))
-    for span in spans:
-        if re.match(r"(tests|samples)/\S+\.(sh|py)\b", span):
-            check_script(span)
 
 
 def test_the_demo_makes_the_picture_of_the_readme():
