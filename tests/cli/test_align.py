@@ -31,6 +31,7 @@ def view(to_reference=((1, 0, 0), (0, 1, 0), (0, 0, 1)), seed=1):
 
 def assert_fit(camera, truth, within=0.1):
     storage = cv2.FileStorage(f"fit/{camera}.yaml", cv2.FILE_STORAGE_READ)
+    assert storage.getNode("rigpipe_format").real() == 1
     found, true = (
         project(matrix, *pixel_centres(SIZE))[:2] for matrix in (storage.getNode("H").mat(), truth)
     )

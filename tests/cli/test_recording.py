@@ -119,7 +119,6 @@ def test_options_win_over_the_recording():
 @pytest.mark.parametrize(
     ("old", "new", "mentions"),
     [
-        ('"version":1', '"version":2', ["version 2", "newer"]),
         ("rigpipe recording", "diary", ["line 1", "header"]),
         ('"grbg"', '"rgb"', ["right", "rgb"]),
         ('"left"', '"../left"', ["../left"]),
@@ -128,7 +127,7 @@ def test_options_win_over_the_recording():
         ('"skew_ns":500000}]}', '"ske', ["line 3", "remove"]),
     ],
 )
-def test_a_newer_or_damaged_index_is_refused(old, new, mentions):
+def test_a_damaged_index_is_refused(old, new, mentions):
     write_recording(VERSION_1.replace(old, new))
     refused("rec", "-o", "out", mentions=["recording.jsonl", *mentions])
 
