@@ -153,7 +153,11 @@ static int set_up_normalize(rp_setup *setup, rp_error *error) {
     if (low >= high)
         return rp_fail(error, RP_ERROR_INVALID,
                        "low=%g is not below high=%g; give percentiles such as low=1 high=99", low, high);
-    bool whole = low == 0 && high == 100;
+    bool varies = setup->arguments[0].varies || setup->arguments[1].varies;
+    if (varies && setup->arguments[2].choice)
+        return rp_fail(error, RP_ERROR_INVALID, "shared=1 finds one range for all cameras; drop @CAM");
+    /* All cameras take the same sweeps. */
+    bool whole = !varies && low == 0 && high == 100;
     unsigned round = setup->phase / 2, rounds = whole ? 1 : setup->reads_floats ? RP_FLOAT_ROUNDS : 2;
     *(rp_normalize_values *)setup->values = (rp_normalize_values){
         {low / 100, high / 100}, (float)setup->layout.white, rp_sweep_in_bands(setup), round, rounds};
@@ -177,10 +181,8 @@ static const rp_stage rp_normalize_stage = {
                "interpolated as by `numpy.percentile`. They are exact, and never leave the device. With "
                "`shared=1` they are those of all the set's cameras together, in counts; each camera keeps "
                "its white. Where H equals L, valid samples become 0.",
-    .options = {{"low", "P", "the percentile that becomes 0", .fallback = "0", RP_NUMBER(0, 100),
-                 .for_all = true},
-                {"high", "P", "the percentile that becomes white", .fallback = "100", RP_NUMBER(0, 100),
-                 .for_all = true},
+    .options = {{"low", "P", "the percentile that becomes 0", .fallback = "0", RP_NUMBER(0, 100)},
+                {"high", "P", "the percentile that becomes white", .fallback = "100", RP_NUMBER(0, 100)},
                 {"shared", "0|1", "1 takes one range from all of the set's cameras", .fallback = "0",
                  .choices = "0|1", .for_all = true}},
     .values_size = sizeof(rp_normalize_values),

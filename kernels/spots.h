@@ -239,9 +239,7 @@ static int set_up_spots(rp_setup *setup, rp_error *error) {
                        "it needs mono, not %s; put %sgray first, or choose cameras with only=",
                        rp_layout_describe(layout).text, layout->channels == 1 ? "demosaic | " : "");
     rp_spots_values *values = setup->values;
-    double threshold = arguments[SPOTS_THRESHOLD].numbers[0];
-    /* As in the stage `threshold`. */
-    values->threshold = (float)threshold;
+    values->threshold = (float)arguments[SPOTS_THRESHOLD].numbers[0];
     values->least_area = min_area->numbers[0] > 1 ? (unsigned)min_area->numbers[0] : 0;
     values->capacity =
         (unsigned)fmin(arguments[SPOTS_CAPACITY].numbers[0],
@@ -273,7 +271,7 @@ static const rp_stage rp_spots_stage = {
         "`records_lost`; the run goes on, and exits with 1. It takes about 2.2 bytes a pixel and 64 a spot "
         "on the device, and 40 bytes a spot for each set in the ring. For the file, see measuring.md.",
     .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
-                {"threshold", "T", "the level, in counts", RP_ANY_NUMBER},
+                {"threshold", "T", "the level in counts, taken as float32", RP_ANY_NUMBER},
                 {"min_area", "N", "smaller regions are left out", .fallback = "1",
                  RP_NUMBER(1, RP_MAX_PIXELS), .whole = true},
                 {"capacity", "N", "for each frame; further spots are counted, and fail the run",

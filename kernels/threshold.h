@@ -21,7 +21,7 @@ static int set_up_threshold(rp_setup *setup, rp_error *error) {
 static const rp_stage rp_threshold_stage = {
     .group = RP_GROUP_SAMPLES,
     .summary = "Gives white where v > T, else 0.",
-    .options = {{"value", "T", "the level, in counts", RP_ANY_NUMBER}},
+    .options = {{"value", "T", "the level in counts, taken as float32", RP_ANY_NUMBER}},
     .values_size = sizeof(rp_threshold_values),
     .set_up = set_up_threshold,
 };

@@ -63,7 +63,7 @@ static const rp_stage rp_warp_stage = {
     .summary = "Warps by a 3x3 homography from input to output.",
     .details = "For the files, see calibration-files.md#homographies.",
     .options = {{"value", "FILE", "the matrix, as YAML, text or .npy", .text = RP_TEXT_PATH},
-                {"size", "WxH", "the result's; the file's, or else the input's, unless given",
+                {"size", "WxH", "the result's size; the file's, or else the input's, unless given",
                  .optional = true, RP_SIZE},
                 {"side", "centre|other|both",
                  "the side of the horizon to keep; centre is the one that holds the input's centre",

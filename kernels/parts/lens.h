@@ -61,7 +61,7 @@ enum { RP_LENS_FILE, RP_LENS_ENTRY, RP_LENS_MODEL, RP_LENS_SIZE, RP_LENS_OPTIONS
         {"model", "pinhole|fisheye", "for four coefficients of no stated model", .optional = true,           \
          .choices = "pinhole|fisheye"},                                                                      \
     {                                                                                                        \
-        "size", "WxH", "the result's; the input's unless given", .optional = true, RP_SIZE                   \
+        "size", "WxH", "the result's size; the input's unless given", .optional = true, RP_SIZE              \
     }
 
 static rp_lens_request rp_ask_for_lens(const rp_setup *setup) {

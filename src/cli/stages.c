@@ -23,11 +23,11 @@ static void print_option(const rp_stage_option_info *option) {
     const double no_real_limit = 1e9;
     printf("    ");
     print_option_usage(option);
-    printf(": %s", option->help);
+    printf(": %s.", option->help);
     if (option->min < option->max && option->max < no_real_limit)
-        printf("; %.10g to %.10g", option->min, option->max);
+        printf(" From %.10g to %.10g.", option->min, option->max);
     if (option->default_value)
-        printf("; default %s", option->default_value);
+        printf(" Default: %s.", option->default_value);
     printf("\n");
 }
 
@@ -36,7 +36,7 @@ static void print_options_for_all(int index) {
     int count = 0;
     for (int i = 0; rp_stage_option_at(index, i, &option) == RP_OK; i++)
         if (!option.per_camera)
-            printf("%s%s", count++ ? ", " : "    For all cameras alike: ", option.name);
+            printf("%s%s", count++ ? ", " : "    These cannot be set for one camera: ", option.name);
     printf("%s", count ? ".\n" : "");
 }
 

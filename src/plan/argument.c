@@ -57,6 +57,10 @@ int rp_parse_argument(const rp_stage_option *option, const char *text, rp_argume
         rp_error_append(error, "%d number%s", argument->count, rp_plural(argument->count));
     else
         rp_error_append(error, "'%.80s'", text);
+    /* A number that is spelt much like another need not mean anything like it. */
+    double number;
+    if (rp_parse_number(text, &number))
+        return RP_ERROR_INVALID;
     rp_spelling spelling = {.word = text};
     rp_spelling_offer_choices(&spelling, option->choices ? option->choices : "");
     rp_spelling_suggest(&spelling, error);

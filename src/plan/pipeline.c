@@ -77,7 +77,7 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
         return word->key ? rp_fail(error, RP_ERROR_INVALID, "%s is given twice", key)
                          : rp_fail(error, RP_ERROR_INVALID,
                                    "it takes one value; join stages with |, numbers with commas, and put "
-                                   "double quotes around a path with spaces");
+                                   "double quotes around a path or expression with spaces");
     if (invocation->setting_count == (RP_MAX_CAMERAS + 1) * RP_MAX_OPTIONS)
         return rp_fail(error, RP_ERROR_INVALID, "it has options for more than the limit of %d cameras",
                        RP_MAX_CAMERAS);

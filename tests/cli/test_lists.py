@@ -74,7 +74,7 @@ def test_a_frame_that_changes_size_is_measured(backend):
         (["-p", "spots s.csv threshold=1", "--bayer", "rggb"], ["left", "demosaic | gray"]),
         (["-p", "demosaic | spots s.csv threshold=1", "--bayer", "rggb"], ["RGB", "gray"]),
         (["-p", "normalize low=60 high=40"], ["low=60", "high=40"]),
-        (["-p", "normalize low@left=1"], ["@left"]),
+        (["-p", "normalize low@left=1 shared=1"], ["shared=1", "@CAM"]),
     ],
 )
 def test_refusals(arguments, mentions):

@@ -25,6 +25,15 @@ def assert_refused(pipeline, mentions, *options):
     return refused("in", "-p", pipeline, "-o", "out", *options, mentions=mentions)
 
 
+def test_a_wrong_number_is_not_taken_for_a_slip_of_the_pen():
+    assert "did you mean" not in assert_refused("rotate -90", [270]).stderr
+    assert_refused("demosaic bilnear", ["did you mean 'bilinear'"])
+
+
+def test_a_limit_is_given_in_full():
+    assert_refused("spots s.csv threshold=1 capacity=16777217", [16777217, 16777216])
+
+
 @pytest.mark.parametrize(
     ("stage", "changes", "mentions"),
     [

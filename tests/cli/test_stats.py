@@ -132,6 +132,15 @@ def test_normalize(backend, rows, pipeline):
     Rig(cameras).check(pipeline, backend=backend)
 
 
+@pytest.mark.parametrize("before", ["", "gain 0.5 |"])
+def test_normalize_takes_each_cameras_own_percentiles(backend, before):
+    samples = np.arange(100, 201, dtype=np.uint16)[None]
+    rig = Rig([Camera(name, {1: samples}, 1000) for name in "ab"])
+    images = rig.process(f"{before} normalize low@b=20 high@b=70", backend=backend)
+    np.testing.assert_allclose(images["a/1"], (samples - 100.0) * 10, atol=1e-3)
+    np.testing.assert_allclose(images["b/1"], (samples - 120.0) * 20, atol=1e-3)
+
+
 @pytest.mark.parametrize("options", ["", "low=25 high=75"])
 def test_normalize_on_frames_without_a_range(backend, options):
     frames = {"flat": [[7, 7, np.nan]], "none": [[np.nan] * 3], "wild": [[-np.inf, 1, 2, 5, np.inf]]}

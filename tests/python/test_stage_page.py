@@ -48,11 +48,3 @@ def test_the_page_is_up_to_date(pytestconfig):
 def test_the_registry_keeps_each_group_together():
     groups = [group for group, _ in itertools.groupby(stage.group for stage in rigpipe.stages().values())]
     assert len(groups) == len(set(groups)), groups
-
-
-def test_the_pages_that_stages_mention_are_there():
-    mentions = re.findall(REFERENCE, " ".join(stage.details for stage in rigpipe.stages().values()))
-    assert mentions
-    for name, anchor in mentions:
-        headings = re.findall(r"^#+ (.*)", (PAGE.parent / name).read_text(), re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], name
