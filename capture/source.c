@@ -11,7 +11,10 @@
 static const struct {
     bool (*takes)(const char *input);
     int (*open)(const rp_capture_request *request, rp_capture **source, rp_error *error);
-} whole_rigs[] = {{rp_is_synthetic, rp_synthetic_open}, {rp_is_recording, rp_replay_open}};
+} whole_rigs[] = {
+    {rp_is_synthetic, rp_synthetic_open},
+    {rp_is_recording, rp_replay_open},
+};
 
 static int open_any(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     if (request->input_count < 1)

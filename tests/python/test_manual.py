@@ -23,8 +23,8 @@ from products import call, need, python
 from shell_blocks import check_script, check_usage, commands, rule_for, script_for
 from test_mpi import ENVIRONMENT as MPI_ENVIRONMENT
 
-# This page is generated, and test_stage_page.py compares it.
-WRITTEN_PAGES = [page for page in pages() if page.name != "stages.md"]
+# test_stage_page.py and test_walks.py see to these.
+WRITTEN_PAGES = [page for page in pages() if page.name not in ("stages.md", "architecture.md")]
 
 
 def test_links_and_anchors_hold():
