@@ -1,5 +1,18 @@
 #include "binding.h"
 
+static PyObject *option_at(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int option;
+    rp_option_info info = {.size = sizeof info};
+    if (!PyArg_ParseTuple(arguments, "i", &option))
+        return NULL;
+    if (rp_option_at(option, &info) != RP_OK)
+        Py_RETURN_NONE;
+    return Py_BuildValue(
+        "sNN", info.name, PyBool_FromLong(!info.takes),
+        PyBool_FromLong(info.groups & (RP_OPTIONS_RUN | RP_OPTIONS_INPUT | RP_OPTIONS_ENGINE)));
+}
+
 static PyObject *stage_at(PyObject *module, PyObject *arguments) {
     (void)module;
     int stage;
@@ -26,6 +39,7 @@ static PyObject *stage_option_at(PyObject *module, PyObject *arguments) {
 }
 
 static PyMethodDef functions[] = {
+    {"option_at", option_at, METH_VARARGS, NULL},
     {"stage_at", stage_at, METH_VARARGS, NULL},
     {"stage_option_at", stage_option_at, METH_VARARGS, NULL},
     {0},

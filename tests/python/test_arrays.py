@@ -181,6 +181,20 @@ def test_change(backend):
         pipeline([array])
 
 
+def test_a_change_takes_arrays_mappings_and_truth_values():
+    colour = np.full((2, 2, 3), 10, np.uint16)
+    pipeline = rigpipe.Pipeline(["ccm 1,0,0,0,1,0,0,0,1", "gain 1"], backend="cpu")
+    pipeline.change("ccm", np.diag([1.0, 2, 3]))
+    pipeline.change("gain", {"cam1": np.float32(2)})
+    frames = pipeline([colour, colour])
+    assert [frame.numpy()[0, 0].tolist() for frame in frames.values()] == [[10, 20, 30], [20, 40, 60]]
+    assert frames[0] is frames["cam0"]
+
+    pipeline = rigpipe.Pipeline("normalize", backend="cpu", white=100)
+    pipeline.change("normalize", shared=True)
+    assert pipeline([np.uint16([[0, 1]]), np.uint16([[0, 4]])])[0].numpy().tolist() == [[0, 25]]
+
+
 def test_a_changed_path_stays_a_path(tmp_path):
     odd = tmp_path / 'a "b" | gain 9.npy'
     np.save("first.npy", 0 * noise())

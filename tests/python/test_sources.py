@@ -113,3 +113,17 @@ with rigpipe.open("{write_rig(3)}", backend="cpu", fps=0.001) as source:
         print("interrupted")
 """
     assert python("-c", script) == "interrupted\n"
+
+
+def test_pythons_values_mean_what_they_look_like():
+    Path("job.yaml").write_text("strict: true")
+    stages = ["black 1 # the first", "gain 2"]
+    options = {"config": "job.yaml", "strict": False, "output": False, "report": False, "backend": "cpu"}
+    ours = list(rigpipe.open(SHOTS.glob("s*"), stages, frames=np.int64(1), **options))
+    plain = next(rigpipe.open(SHOTS / "sky", backend="cpu"))
+    assert_array_equal([frames[0] for frames in ours], [2 * (plain[0].numpy() - 1)])
+    assert [path.name for path in Path().iterdir()] == ["job.yaml"]
+    with pytest.raises(rigpipe.InvalidError, match="flat_darks"):
+        rigpipe.open(SHOTS, flat_darks="darks")
+    with pytest.raises(TypeError, match="Pipeline"):
+        rigpipe.open(plain[0].numpy())

@@ -32,6 +32,7 @@ class Frames(Mapping[str, Frame]):
 
     def __init__(self, made: _core.Set, session: Session, call: int | None) -> None:
         self._result = Result(made, session, call)
+        self._frames: dict[str, Frame] = {}
 
     @functools.cached_property
     def _views(self) -> dict[str, tuple[int, tuple[Any, ...]]]:
@@ -58,7 +59,7 @@ class Frames(Mapping[str, Frame]):
         index, view = self._views[name]
         if not view[2]:
             raise KeyError(f"this set has no frame of camera {name!r}")
-        return Frame(self._result, index, view)
+        return self._frames.get(name) or self._frames.setdefault(name, Frame(self._result, index, view))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._present)

@@ -2,19 +2,16 @@
 
 import os
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 from ._foreign import LEGACY_STREAM, stream_handle
 from ._frames import Frames
-from ._session import Counts, Session, spell
+from ._session import Counts, Session
+from ._spelling import spell_inputs, spell_settings
 
 Input: TypeAlias = str | os.PathLike[str]
-Inputs: TypeAlias = Input | list[Any] | tuple[Input, ...] | Mapping[str, Input]
-
-
-def quoted(word: bytes) -> bytes:
-    return b'"' + word.replace(b'"', b'""') + b'"'
+Inputs: TypeAlias = Input | Iterable[Input] | Mapping[str, Input]
 
 
 class Running:
@@ -26,13 +23,10 @@ class Running:
         """Gives a stage new values: change("gain", 2.5), change("levels", black=64).
 
         `stage` is "gain.2" for the second of that name. A string as `value` is taken as in a pipeline.
+        Lists and arrays are lists of numbers, and a mapping gives each camera its own.
         """
-        words = [b",".join(spell(value))]
-        words += [key.encode() + b"=" + quoted(b",".join(spell(item))) for key, item in settings.items()]
-        if isinstance(value, os.PathLike):
-            words[0] = quoted(words[0])
         try:
-            self._session.core.change(stage, b" ".join(words))
+            self._session.core.change(stage, spell_settings(value, settings))
         finally:
             self._session.report()
 
@@ -58,7 +52,7 @@ class Source(Running):
     def __init__(self, inputs: Inputs, options: Mapping[str, object]) -> None:
         super().__init__(options)
         try:
-            self._session.core.open_source(*spell(inputs))
+            self._session.core.open_source(*spell_inputs(inputs))
         finally:
             self._session.report()
 
@@ -82,7 +76,7 @@ class Source(Running):
                 return Frames(result, session, None)
 
 
-def open(inputs: Inputs = (), pipeline: str | None = None, **options: object) -> Source:
+def open(inputs: Inputs = (), pipeline: str | Iterable[str] | None = None, **options: object) -> Source:
     """Reads `inputs` through `pipeline`, as `rigpipe run` does; the keywords are its long options.
 
     A frame that fails gives a RigpipeWarning at once, and an IncompleteError after the last set.
@@ -93,7 +87,7 @@ def open(inputs: Inputs = (), pipeline: str | None = None, **options: object) ->
 class Pipeline(Running):
     """Runs stages over arrays. The keywords are the long options of `rigpipe run`."""
 
-    def __init__(self, pipeline: str | None = None, **options: object) -> None:
+    def __init__(self, pipeline: str | Iterable[str] | None = None, **options: object) -> None:
         super().__init__({"pipeline": pipeline, **options})
         self._session.core.open_pipeline()
         self._session.watches_clipping = True

@@ -1,12 +1,12 @@
 """A context of the library: its options, messages and counts."""
 
 import logging
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from . import _core
 from ._errors import warn
+from ._spelling import spell_options
 
 NOTE = 0
 log = logging.getLogger("rigpipe")
@@ -33,32 +33,14 @@ class Counts:
     seconds: float
 
 
-def spell(value: object) -> Iterator[bytes]:
-    """The words that the command would be given: one for each item, and NAME=VALUE for a mapping's."""
-    if isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from (os.fsencode(f"{name}=") + word for word in spell(item))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from spell(item)
-    elif value is not None:
-        yield os.fsencode(value if isinstance(value, bytes | os.PathLike) else str(value))
-
-
 class Session:
     def __init__(self, options: Mapping[str, object]) -> None:
         self.messages: list[tuple[int, str]] = []
         self.core = _core.Session(self.messages)
         self.calls = 0
         self.watches_clipping = False
-        # The file first, so that keywords win.
-        for keyword in sorted(options, key=lambda keyword: keyword != "config"):
-            name, value = keyword.replace("_", "-"), options[keyword]
-            if value is True:
-                self.core.set(name)
-            else:
-                for word in spell("false" if value is False else value):
-                    self.core.set(name, word)
+        for arguments in spell_options(options):
+            self.core.set(*arguments)
 
     def report(self) -> None:
         while True:
