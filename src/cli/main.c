@@ -73,13 +73,19 @@ static void print_usage(FILE *stream) {
     for (int i = 0; i < COMMAND_COUNT; i++)
         fprintf(stream, "  %-11s%s\n", commands[i].name, commands[i].summary);
     fprintf(stream,
-            "\nFor example:\n  rigpipe run shots --bayer rggb --bits 12 -o out -p 'demosaic | gamma srgb'\n");
+            "\nFor example:\n  rigpipe run shots --bayer rggb --bits 12 -o out -p 'demosaic | gamma srgb'\n"
+            "\nSee also `man rigpipe`.\n");
 }
 
 static int dispatch(int count, char **words) {
-    for (int i = 0; count && i < COMMAND_COUNT; i++)
+    for (int i = 0; count && i < COMMAND_COUNT; i++) {
         if (strcmp(words[0], commands[i].name) == 0)
             return invoke(&commands[i], rp_context_new(), count - 1, words + 1);
+        if (count > 1 && asks_for_help(words[0]) && strcmp(words[1], commands[i].name) == 0) {
+            print_command_help(&commands[i]);
+            return EXIT_DONE;
+        }
+    }
     if (count && strcmp(words[0], "--version") == 0) {
         printf("rigpipe %s\n", rp_version());
         return EXIT_DONE;

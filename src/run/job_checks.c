@@ -14,6 +14,34 @@ static bool leads_to(const char *pattern, const char *resolved) {
     return leads;
 }
 
+static bool lies_within(const char *path, const char *folder) {
+    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+}
+
+/* Whether the sinks would make a folder at that place. */
+static bool is_output_folder(const rp_sinks *sinks, const char *resolved) {
+    const rp_frame_ref any = {.key = "{frame}", .name = "{name}"};
+    bool is = false;
+    for (const rp_sink *sink = sinks->all; !is && sink < sinks->all + sinks->count; sink++) {
+        if (sink->destination->kind == RP_TO_STREAM)
+            continue;
+        char *image = rp_destination_path(sink->destination, true, sink->camera, &any, "");
+        is = image && lies_within(image, resolved);
+        free(image);
+    }
+    return is;
+}
+
+static int check_file(rp_job *job, const char *path, rp_error *error) {
+    char *resolved = rp_path_resolve(path);
+    bool is_folder = resolved && (is_output_folder(&job->main.sinks, resolved) ||
+                                  is_output_folder(&job->sequel.sinks, resolved));
+    free(resolved);
+    return is_folder ? rp_fail(error, RP_ERROR_INVALID,
+                               "%s is to be a folder of images; give the file another name", path)
+                     : rp_refuse_replacing(&job->guard, path, error);
+}
+
 static int check_list(rp_job *job, const rp_listing_file *file, rp_error *error) {
     const rp_options *options = job->options;
     if (!file->resolved && options->output && strcmp(options->output, "-") == 0)
@@ -24,7 +52,7 @@ static int check_list(rp_job *job, const rp_listing_file *file, rp_error *error)
     if (leads_to(job->report, file->resolved) || leads_to(options->output, file->resolved))
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s is the report or the output too; give the list a file of its own", file->path);
-    RP_TRY(rp_refuse_replacing(&job->guard, file->path, error));
+    RP_TRY(check_file(job, file->path, error));
     struct stat existing;
     if (lstat(file->path, &existing) != 0)
         return RP_OK;
@@ -37,10 +65,14 @@ static int check_list(rp_job *job, const rp_listing_file *file, rp_error *error)
 }
 
 static int check_report(rp_job *job, rp_error *error) {
+    if (strcmp(job->report, "-") == 0)
+        return rp_job_streams(job) ? rp_fail(error, RP_ERROR_INVALID,
+                                             "the report would share standard output; give --report a file")
+                                   : RP_OK;
     if (!*job->report || rp_is_image_path(job->report))
         return rp_fail(error, RP_ERROR_INVALID, "--report '%s': give a name such as report.json",
                        job->report);
-    return rp_refuse_replacing(&job->guard, job->report, error);
+    return check_file(job, job->report, error);
 }
 
 static int check_lists(rp_job *job, rp_error *error) {

@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* Live cameras lose a frame now and then, which fails a run only where it is told to. */
 static int judge_strictly(const rp_counts *counts, rp_error *error) {
@@ -65,12 +67,15 @@ static int write_report(const rp_job *job, const char *path, const char *failure
                             job->team ? rp_team_sets(job->team) : NULL,
                             job->team ? rp_team_launches(job->team) : 0};
     const rp_shard *shard = &job->options->shard;
-    if (shard->count && rp_is_report_of_other_shard(path, shard))
+    bool is_streamed = strcmp(path, "-") == 0;
+    if (shard->count && !is_streamed && rp_is_report_of_other_shard(path, shard))
         rp_log_write(&job->context->log, RP_WARNING,
                      "%s was another shard's report; put {shard} in its name to keep them all", path);
     rp_text json = {0};
     rp_report_json(&report, &json);
-    int status = json.failed ? rp_fail_memory(error) : rp_write_file(path, json.data, json.length, error);
+    int status = json.failed   ? rp_fail_memory(error)
+                 : is_streamed ? rp_write_all(STDOUT_FILENO, "standard output", json.data, json.length, error)
+                               : rp_write_file(path, json.data, json.length, error);
     free(json.data);
     return status;
 }

@@ -155,3 +155,7 @@ def test_a_log_gets_no_progress_bar():
         slow_run_messages(log)
         log.seek(0)
         assert not re.search(rb"[\r\x1b]", log.read())
+
+
+def test_help_takes_a_commands_name():
+    assert rigpipe("help", "probe").stdout == rigpipe("probe", "--help").stdout

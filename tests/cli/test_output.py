@@ -1,11 +1,12 @@
 """Names, formats, depths, rounding, and what is never overwritten."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from command import refused, run
+from command import refused, rigpipe, run
 from images import files_under, ramp, read_folder, read_image, write_bytes, write_image
 from rigs import Camera, Rig, assert_identical, write_shots
 
@@ -242,3 +243,39 @@ def test_unchanged_counts_are_written_from_where_they_were_read(backend, pipelin
     run("in", *pipeline, "-o", "out", backend=backend).assert_counts(passes=len(pipeline))
     for key, samples in enumerate(frames):
         np.testing.assert_array_equal(read_image(f"out/cam0/{key}.tif"), samples, strict=True)
+
+
+@pytest.mark.parametrize("target", ["/proc/self/fd/1", "/proc/self/fd/99", "links/stdout"])
+@pytest.mark.parametrize("options", [("--report", "link"), ("-p", "stats link", "--overwrite")])
+def test_a_link_like_dev_stdout_is_never_replaced(target, options):
+    """With the stream sent to a file, the link leads to a plain file."""
+    Path("links").mkdir()
+    Path("links/fd").symlink_to("/proc/self/fd")
+    Path("links/stdout").symlink_to("fd/1")
+    Path("link").symlink_to(target)
+    with open("captured", "wb") as stream:
+        result = rigpipe("run", "synthetic:1", "--frames", 1, *options, stdout=stream, status=2)
+    result.assert_mentions("link", "standard output")
+    assert Path("link").is_symlink()
+
+
+def test_the_report_can_have_standard_output_to_itself():
+    write_shots()
+    report = json.loads(rigpipe("run", "in", "-o", "out", "--report", "-").stdout)
+    assert report["frames_written"] == 6
+    assert not Path("-").exists()
+    for stream in (("-o", "-"), ("-p", "stats -")):
+        refused("in", *stream, "--report", "-", mentions=["--report", "standard output"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("-o", "out", "--report", "out"),
+        ("-o", "out/deeper/{cam}{frame}.png", "--report", "out"),
+        ("-o", "out", "-p", "stats out/left | integrate mean"),
+    ],
+)
+def test_a_file_where_the_images_need_a_folder_is_refused(options):
+    write_shots()
+    refused("in", *options, mentions=["out", "folder"])

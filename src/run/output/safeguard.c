@@ -2,12 +2,17 @@
 
 #include "core/file.h"
 #include "core/hash.h"
+#include "core/path.h"
 #include "run/output/stage_files.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static int compare_hashes(const void *a, const void *b) {
@@ -49,6 +54,26 @@ int rp_check_folder_of(const char *path, rp_error *error) {
     return number ? rp_fail_write(path, number, error) : RP_OK;
 }
 
+/* As /dev/stdout does. It names a file only while the shell has sent the stream to one. */
+static bool leads_to_descriptor(const char *link) {
+    enum { MOST_HOPS = 40 };
+    char hop[2 * PATH_MAX], target[PATH_MAX];
+    snprintf(hop, PATH_MAX, "%s", link);
+    for (int hops = 0; hops < MOST_HOPS && strlen(hop) < PATH_MAX; hops++) {
+        ssize_t length = readlink(hop, target, sizeof target - 1);
+        char *name = hop + (rp_base_name(hop) - hop);
+        struct statfs folder;
+        memcpy(name, ".", sizeof ".");
+        if (statfs(hop, &folder) == 0 && folder.f_type == PROC_SUPER_MAGIC)
+            return true;
+        if (length <= 0)
+            break;
+        target[length] = '\0';
+        memcpy(*target == '/' ? hop : name, target, length + 1);
+    }
+    return false;
+}
+
 int rp_check_place(const char *path, bool check_rights, rp_hashes *replaced, rp_error *error) {
     struct stat file, target;
     if (lstat(path, &file) != 0) {
@@ -56,9 +81,12 @@ int rp_check_place(const char *path, bool check_rights, rp_hashes *replaced, rp_
             return rp_fail_write(path, errno, error);
     } else if (S_ISDIR(file.st_mode)) {
         return rp_fail_write(path, EISDIR, error);
-    } else if (stat(path, &target) == 0 && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode)) {
+    } else if ((stat(path, &target) == 0 && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode)) ||
+               (S_ISLNK(file.st_mode) && leads_to_descriptor(path))) {
         return rp_fail(error, RP_ERROR_INVALID,
-                       "%s is a device or a pipe, and a file would take its place; give a file's name", path);
+                       "%s is a device or a pipe, and a file would take its place; give a file's name, or - "
+                       "for standard output",
+                       path);
     } else {
         rp_hashes_add(replaced, identity(&file));
         /* An input may be a link, or be reached through this one. */
