@@ -51,7 +51,7 @@ static const rp_stage rp_hdr_stage = {
     .details = "t is in units of the shortest exposure. Where all samples are saturated, the result is the "
                "largest v / t. Subtract black first. It takes up to 32 cameras.",
     .options = {{"value", "EXPOSURES", "one for each camera, in any unit",
-                 .counts = RP_LIST_OF(RP_HDR_CAMERAS + 1) - 2, .min = 1e-9, .max = 1e12},
+                 .counts = RP_LIST_UP_TO(RP_HDR_CAMERAS), .min = 1e-9, .max = 1e12},
                 {"saturation", "S", "the share of its camera's white from which a sample is saturated",
                  .fallback = "0.98", RP_NUMBER(0.01, 100)}},
     .values_size = sizeof(rp_hdr_values),

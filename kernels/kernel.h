@@ -96,11 +96,7 @@ RP_MATHS void rp_kernel_collect(const rp_kernel_values *values, const rp_sweep *
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/data_file.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include "kernels/parts/habits.h"
 
 enum {
     KERNEL_FILE,
@@ -153,28 +149,6 @@ static void lay_out_kernel_work(rp_setup *setup, rp_kernel_values *values) {
     setup->work_is_shared = true;
 }
 
-/* What a user's source mentions. Both err towards yes. */
-typedef struct kernel_habits {
-    bool counts_sets; /* it may read launch->set, keep a __device__ variable or hold on to the heap */
-    bool reads_camera_params;
-} kernel_habits;
-
-static kernel_habits find_habits(const char *path) {
-    char *code;
-    rp_error unused;
-    if (rp_read_text_file(path, &code, &unused) != RP_OK)
-        return (kernel_habits){true, true};
-    bool includes = strstr(code, "#include \"") != NULL;
-    kernel_habits found = {includes, includes || strstr(code, "camera_params")};
-    for (const char *at = code; (at = strstr(at, "set")); at++)
-        found.counts_sets |=
-            at > code && strchr(">.", at[-1]) && !isalnum((unsigned char)at[3]) && at[3] != '_';
-    for (const char *at = code; (at = strstr(at, "__device__")); at++)
-        found.counts_sets |= at[strcspn(at, "(;=[")] != '(';
-    free(code);
-    return found;
-}
-
 static int check_kernel_options(const rp_setup *setup, rp_error *error) {
     const rp_argument *arguments = setup->arguments;
     if (setup->layout.type == RP_F32 && !arguments[KERNEL_TYPE].given)
@@ -184,7 +158,7 @@ static int check_kernel_options(const rp_setup *setup, rp_error *error) {
     if (arguments[KERNEL_LIST].text && !setup->record_size)
         return rp_fail(error, RP_ERROR_INVALID,
                        "list= needs the records' columns, as in columns=x:i32,y:i32,v:f32");
-    if (arguments[KERNEL_PARAMS].varies && !find_habits(arguments[KERNEL_FILE].text).reads_camera_params)
+    if (arguments[KERNEL_PARAMS].varies && !rp_find_habits(arguments[KERNEL_FILE].text).reads_camera_params)
         return rp_fail(error, RP_ERROR_INVALID,
                        "params@CAM would have no effect; have the kernel read launch->camera_params[camera]");
     return RP_OK;
@@ -214,28 +188,28 @@ static int set_up_kernel(rp_setup *setup, rp_error *error) {
 }
 
 static int64_t kernel_reach(const rp_argument *arguments) {
-    return arguments[KERNEL_SCRATCH].numbers[0] > 0 || find_habits(arguments[KERNEL_FILE].text).counts_sets
+    return arguments[KERNEL_SCRATCH].numbers[0] > 0 || rp_find_habits(arguments[KERNEL_FILE].text).counts_sets
                ? RP_ENDLESS
                : 0;
 }
 
 #define KERNEL_SIZES(most)                                                                                   \
-    .counts = RP_LIST_OF(1) | RP_LIST_OF(2) | RP_LIST_OF(3), .min = 1, .max = (most), .whole = true,         \
-    .separator = 'x'
+    .counts = RP_LIST_UP_TO(3), .min = 1, .max = (most), .whole = true, .separator = 'x'
 
 static const rp_stage rp_kernel_stage = {
     .group = RP_GROUP_OTHER,
     .summary = "Launches your `rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *)` once "
                "for all cameras. GPU only.",
-    .details = "For `type=u16`, earlier stages' results are rounded, and clipping is counted; frames that "
-               "were floats from the start need the type stated. For how to write one, see kernels.md.",
+    .details = "For `type=u16`, earlier stages' results are rounded, clipping is counted and invalid samples "
+               "become 0, also for the stages after `out=0`; frames that were floats from the start need the "
+               "type stated. For how to write one, see kernels.md.",
     .options = {{"value", "FILE.cu", "the CUDA source", .text = RP_TEXT_PATH, .for_all = true},
                 {"type", "u16|f32", "the samples; with f32 the tables are `float **`", .fallback = "u16",
                  .choices = "u16|f32", .for_all = true},
                 {"params", "A,B,...",
                  "up to 32 floats, as launch->params, or each camera's as launch->camera_params; changing "
                  "them compiles nothing",
-                 .optional = true, .counts = (RP_LIST_OF(RP_MAX_PARAMS) - 1) << 1, .min = -3e38, .max = 3e38},
+                 .optional = true, .counts = RP_LIST_UP_TO(RP_MAX_PARAMS), .min = -3e38, .max = 3e38},
                 {"scratch", "MIB",
                  "device memory, as launch->scratch; zeroed at the start and kept between sets",
                  .fallback = "0", RP_NUMBER(0, 1 << 20), .for_all = true},

@@ -35,6 +35,7 @@ typedef enum rp_shape {
 
 enum { RP_MAX_NUMBERS = 32, RP_MAX_OPTIONS = 16, RP_MAX_LISTS = 2, RP_ONCE_FOR_ALL = -1 };
 #define RP_LIST_OF(count) (UINT64_C(1) << (count))
+#define RP_LIST_UP_TO(count) (RP_LIST_OF((count) + 1) - RP_LIST_OF(1))
 #define RP_NUMBER(least, most) .counts = RP_LIST_OF(1), .min = (least), .max = (most)
 #define RP_ANY_NUMBERS(lengths) .counts = (lengths), .min = -1e12, .max = 1e12
 #define RP_ANY_NUMBER RP_ANY_NUMBERS(RP_LIST_OF(1))

@@ -1,6 +1,6 @@
 #include "plan/builder.h"
 
-#include "plan/levels.h"
+#include "plan/level_table.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RP_PLAN_CHANGE_H
 #define RP_PLAN_CHANGE_H
 
-#include "plan/pipeline.h"
+#include "plan/script.h"
 
 /* `stage` and `settings` are as for rp_job_change. The copy borrows the text and words of the script that was
  * parsed, and nothing from other copies. */

@@ -19,7 +19,7 @@ static rp_operand fold(const rp_instruction *instruction) {
     rp_vf a = rp_constant_vector(instruction->operands[0]), b = rp_constant_vector(instruction->operands[1]),
           c = rp_constant_vector(instruction->operands[2]);
 #define FOLD(name, operands)                                                                                 \
-    case RP_OP_##name:                                                                                       \
+    case RP_OPERATOR_##name:                                                                                 \
         return rp_constant_operand(rp_op_##name(RP_OPERANDS_##operands(a, b, c))[0]);
     switch (instruction->operation) {
         RP_OPERATORS(FOLD)
@@ -51,7 +51,7 @@ static int append_products(rp_expression *expression, rp_operand base, int power
         return RP_OK;
     rp_operand part;
     RP_TRY(append_products(expression, base, power % 2 ? power - 1 : power / 2, spare, spare, &part, error));
-    rp_instruction product = {RP_OP_multiply, target, {part, power % 2 ? base : part}};
+    rp_instruction product = {RP_OPERATOR_multiply, target, {part, power % 2 ? base : part}};
     return append(expression, product, result, error);
 }
 
@@ -61,11 +61,11 @@ static int append_power(rp_expression *expression, rp_instruction general, rp_op
     float power = exponent.kind == RP_CONSTANT_OPERAND ? rp_constant_vector(exponent)[0] : NAN;
     int target = general.target;
     if (power == 0.5f)
-        return append(expression, (rp_instruction){RP_OP_sqrt, target, {base}}, result, error);
+        return append(expression, (rp_instruction){RP_OPERATOR_sqrt, target, {base}}, result, error);
     if (power != floorf(power) || power == 0 || fabsf(power) > MAX_WHOLE_POWER)
         return append(expression, general, result, error);
     if (power < 0) {
-        rp_instruction reciprocal = {RP_OP_divide, target, {rp_constant_operand(1), base}};
+        rp_instruction reciprocal = {RP_OPERATOR_divide, target, {rp_constant_operand(1), base}};
         RP_TRY(append(expression, reciprocal, &base, error));
     }
     return append_products(expression, base, (int)fabsf(power), target, target + 1, result, error);
@@ -84,13 +84,13 @@ int rp_expression_apply(rp_expression *expression, rp_operator operation, const 
         *result = fold(&instruction);
         return RP_OK;
     }
-    return (operation == RP_OP_pow ? append_power : append)(expression, instruction, result, error);
+    return (operation == RP_OPERATOR_pow ? append_power : append)(expression, instruction, result, error);
 }
 
 int rp_expression_finish(rp_expression *expression, rp_operand result, rp_error *error) {
     if (result.kind == RP_REGISTER_OPERAND)
         return RP_OK;
-    return append(expression, (rp_instruction){RP_OP_copy, 0, {result}}, &result, error);
+    return append(expression, (rp_instruction){RP_OPERATOR_copy, 0, {result}}, &result, error);
 }
 
 void rp_expression_free(rp_expression *expression) {

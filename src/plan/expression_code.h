@@ -9,7 +9,7 @@
  * precedence. */
 enum { RP_EXPRESSION_MAX_BYTES = 65536, RP_EXPRESSION_MAX_LEVELS = 128, RP_EXPRESSION_MAX_REGISTERS = 1024 };
 
-#define RP_OPERATOR_ID(name, operands) RP_OP_##name,
+#define RP_OPERATOR_ID(name, operands) RP_OPERATOR_##name,
 typedef enum rp_operator { RP_OPERATORS(RP_OPERATOR_ID) RP_OPERATOR_COUNT } rp_operator;
 
 typedef struct rp_operator_entry {

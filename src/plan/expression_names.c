@@ -22,7 +22,7 @@ int rp_find_function(const rp_token_reader *reader, rp_operator *function, rp_er
 #define LISTED(name, operands) ", " #name
     rp_error_append(error, "; the functions are %s", &RP_NAMED_OPERATORS(LISTED)[2]);
     rp_spelling_suggest(&spelling, error);
-    return rp_refuse_at(reader, reader->span, error);
+    return rp_refuse_at(reader->text, reader->span, error);
 }
 
 /* Cameras' names are literal; the language's own match in any letter case. */
@@ -73,5 +73,5 @@ int rp_find_value(const rp_token_reader *reader, rp_expression_inputs inputs, rp
         rp_error_set(error, "%s is a function: write %s(...)", word, word);
     else
         describe_unknown(reader, inputs, error);
-    return rp_refuse_at(reader, reader->span, error);
+    return rp_refuse_at(reader->text, reader->span, error);
 }

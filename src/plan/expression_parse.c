@@ -21,19 +21,19 @@ typedef struct infix {
 } infix;
 
 static const infix INFIXES[] = {
-    {"||", EITHER, RP_OP_either},
-    {"&&", BOTH, RP_OP_both},
-    {"<", COMPARISON, RP_OP_less},
-    {"<=", COMPARISON, RP_OP_less_or_equal},
-    {">", COMPARISON, RP_OP_greater},
-    {">=", COMPARISON, RP_OP_greater_or_equal},
-    {"==", COMPARISON, RP_OP_equal},
-    {"!=", COMPARISON, RP_OP_unequal},
-    {"+", SUM, RP_OP_add},
-    {"-", SUM, RP_OP_subtract},
-    {"*", PRODUCT, RP_OP_multiply},
-    {"/", PRODUCT, RP_OP_divide},
-    {"%", PRODUCT, RP_OP_modulo},
+    {"||", EITHER, RP_OPERATOR_either},
+    {"&&", BOTH, RP_OPERATOR_both},
+    {"<", COMPARISON, RP_OPERATOR_less},
+    {"<=", COMPARISON, RP_OPERATOR_less_or_equal},
+    {">", COMPARISON, RP_OPERATOR_greater},
+    {">=", COMPARISON, RP_OPERATOR_greater_or_equal},
+    {"==", COMPARISON, RP_OPERATOR_equal},
+    {"!=", COMPARISON, RP_OPERATOR_unequal},
+    {"+", SUM, RP_OPERATOR_add},
+    {"-", SUM, RP_OPERATOR_subtract},
+    {"*", PRODUCT, RP_OPERATOR_multiply},
+    {"/", PRODUCT, RP_OPERATOR_divide},
+    {"%", PRODUCT, RP_OPERATOR_modulo},
 };
 
 static int parse_choice(parser *p, rp_operand *result);
@@ -57,7 +57,7 @@ static int refuse_token(const parser *p, const char *expected) {
     for (int i = 0; i < RP_COUNT(habits); i++)
         if (strcmp(habits[i][0], reader->word) == 0)
             rp_error_append(p->error, "; write %s", habits[i][1]);
-    return rp_refuse_at(reader, reader->span, p->error);
+    return rp_refuse_at(reader->text, reader->span, p->error);
 }
 
 /* Steps over the symbol that opens a level, and parses what follows with `rule`. */
@@ -65,7 +65,7 @@ static int parse_deeper(parser *p, int (*rule)(parser *, rp_operand *), rp_opera
     if (p->level == RP_EXPRESSION_MAX_LEVELS) {
         rp_error_set(p->error, "the expression is nested deeper than the limit of %d levels",
                      RP_EXPRESSION_MAX_LEVELS);
-        return rp_refuse_at(&p->reader, p->reader.span, p->error);
+        return rp_refuse_at(p->reader.text, p->reader.span, p->error);
     }
     p->level++;
     RP_TRY(advance(p));
@@ -80,11 +80,11 @@ static int apply(parser *p, rp_operator operation, const rp_operand operands[3],
 
 static int parse_call(parser *p, rp_operand *result) {
     rp_extent name = p->reader.span;
-    rp_operator function = RP_OP_copy;
+    rp_operator function = RP_OPERATOR_copy;
     RP_TRY(rp_find_function(&p->reader, &function, p->error));
     RP_TRY(advance(p));
     const rp_operator_entry *entry = &rp_operator_entries[function];
-    bool open_ended = function == RP_OP_min || function == RP_OP_max;
+    bool open_ended = function == RP_OPERATOR_min || function == RP_OPERATOR_max;
 
     rp_operand operands[3] = {0};
     int count = 0;
@@ -101,7 +101,7 @@ static int parse_call(parser *p, rp_operand *result) {
     if (stands_on(p, ",") || count < entry->operands) {
         rp_error_set(p->error, "%s takes %d%s argument%s", entry->name, entry->operands,
                      open_ended ? " or more" : "", rp_plural(entry->operands));
-        return rp_refuse_at(&p->reader, name, p->error);
+        return rp_refuse_at(p->reader.text, name, p->error);
     }
     return apply(p, function, operands, result);
 }
@@ -130,7 +130,7 @@ static int parse_unary(parser *p, rp_operand *result) {
         return parse_deeper(p, parse_unary, result);
     rp_operand operands[3] = {0};
     if (stands_on(p, "-") || stands_on(p, "!")) {
-        rp_operator operation = stands_on(p, "-") ? RP_OP_negate : RP_OP_is_zero;
+        rp_operator operation = stands_on(p, "-") ? RP_OPERATOR_negate : RP_OPERATOR_is_zero;
         RP_TRY(parse_deeper(p, parse_unary, &operands[0]));
         return apply(p, operation, operands, result);
     }
@@ -139,7 +139,7 @@ static int parse_unary(parser *p, rp_operand *result) {
         return RP_OK;
     operands[0] = *result;
     RP_TRY(parse_deeper(p, parse_unary, &operands[1]));
-    return apply(p, RP_OP_pow, operands, result);
+    return apply(p, RP_OPERATOR_pow, operands, result);
 }
 
 static const infix *infix_here(const parser *p, precedence binding) {
@@ -161,7 +161,7 @@ static int parse_infixes(parser *p, precedence binding, rp_operand *result) {
         /* C and Python read a < b < c differently, so either reading would surprise someone. */
         if (binding == COMPARISON && infix_here(p, binding)) {
             rp_error_set(p->error, "comparisons do not chain: write a < b && b < c, or add brackets");
-            return rp_refuse_at(&p->reader, p->reader.span, p->error);
+            return rp_refuse_at(p->reader.text, p->reader.span, p->error);
         }
     }
     return RP_OK;
@@ -176,7 +176,7 @@ static int parse_choice(parser *p, rp_operand *result) {
     if (!stands_on(p, ":"))
         return refuse_token(p, "an operator or ':'");
     RP_TRY(parse_deeper(p, parse_choice, &operands[2]));
-    return apply(p, RP_OP_where, operands, result);
+    return apply(p, RP_OPERATOR_where, operands, result);
 }
 
 static int parse_all(parser *p) {

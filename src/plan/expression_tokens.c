@@ -33,12 +33,12 @@ static int read_number(rp_token_reader *reader, rp_error *error) {
         rp_error_set(error, "'%.60s' is not a finite decimal number, such as 2, 0.5 or 1e-3", reader->word);
         if (strspn(reader->word, DIGITS ".") < strlen(reader->word) && !strpbrk(reader->word, "eE"))
             rp_error_append(error, "; a product needs its *");
-        return rp_refuse_at(reader, reader->span, error);
+        return rp_refuse_at(reader->text, reader->span, error);
     }
     /* 3.4028235e38, as the largest float is usually written, is a little above it. */
     if (value > FLT_MAX * (1 + 0x1p-26) || (value != 0 && (float)value == 0)) {
         rp_error_set(error, "%.60s is outside float32's range, 1e-45 to 3.4e38", reader->word);
-        return rp_refuse_at(reader, reader->span, error);
+        return rp_refuse_at(reader->text, reader->span, error);
     }
     reader->number = (float)value;
     return RP_OK;
@@ -63,7 +63,7 @@ int rp_next_token(rp_token_reader *reader, rp_error *error) {
         length = strcspn(start, "}") + 1;
         if (!start[length - 1]) {
             rp_error_set(error, "this '{' has no '}'");
-            return rp_refuse_at(reader, (rp_extent){start - reader->text, 1}, error);
+            return rp_refuse_at(reader->text, (rp_extent){start - reader->text, 1}, error);
         }
     } else if (strchr(DIGITS ".", *start)) {
         reader->kind = RP_NUMBER_TOKEN;

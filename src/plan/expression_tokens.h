@@ -25,10 +25,4 @@ int rp_next_token(rp_token_reader *reader, rp_error *error);
 /* Where the next token starts. */
 const char *rp_after_token(const rp_token_reader *reader);
 
-/* Ends the message in `error` by pointing at `span`, and returns the refusal's status. */
-static inline int rp_refuse_at(const rp_token_reader *reader, rp_extent span, rp_error *error) {
-    rp_point_at(reader->text, span, error);
-    return RP_ERROR_INVALID;
-}
-
 #endif

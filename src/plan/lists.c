@@ -2,13 +2,9 @@
 
 #include <stdlib.h>
 
-static const rp_list_kind *lists_of(const rp_invocation *stage) {
-    return rp_stage_entries[stage->stage].stage->lists;
-}
-
 bool rp_script_has_lists(const rp_script *script) {
     for (int i = 0; i < script->count; i++)
-        if (lists_of(&script->stages[i])->name)
+        if (rp_stage_of(&script->stages[i])->lists[0].name)
             return true;
     return false;
 }
@@ -16,8 +12,8 @@ bool rp_script_has_lists(const rp_script *script) {
 int rp_add_list_layers(rp_builder *builder, const rp_script *script, const rp_invocation *stage,
                        rp_error *error) {
     builder->first_list = builder->plan->layer_count;
-    for (const rp_list_kind *kind = lists_of(stage); kind < lists_of(stage) + RP_MAX_LISTS && kind->name;
-         kind++) {
+    const rp_list_kind *kinds = rp_stage_of(stage)->lists;
+    for (const rp_list_kind *kind = kinds; kind < kinds + RP_MAX_LISTS && kind->name; kind++) {
         rp_layer *layer;
         RP_TRY(rp_builder_add_layer(builder, RP_LAYER_LIST, &layer, error));
         if (!(layer->list = calloc(1, sizeof *layer->list)))

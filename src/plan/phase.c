@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const rp_stage *stage_of(const rp_stage_use *use) {
-    return rp_stage_entries[use->invocation->stage].stage;
+    return rp_stage_of(use->invocation);
 }
 
 static rp_layer *list_layer(const rp_stage_use *use, int list) {

@@ -3,7 +3,7 @@
 #define RP_PLAN_PLAN_H
 
 #include "plan/pass.h"
-#include "plan/pipeline.h"
+#include "plan/script.h"
 
 #define RP_MERGED_NAME "combined"
 

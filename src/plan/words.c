@@ -5,7 +5,6 @@
 
 #define BLANKS " \t\v\f"
 #define LINE_ENDS "\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-"
 
 static bool ends_word(char c) {
@@ -62,9 +61,6 @@ static void read_key(rp_word_reader *reader, rp_word *word) {
 
 int rp_read_word(rp_word_reader *reader, rp_word *word, rp_error *error) {
     const char *text = reader->text;
-    /* As from -p "$(cat FILE)", for a file that Notepad saved. */
-    if (!reader->position && strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        reader->position = strlen(BYTE_ORDER_MARK);
     reader->position += strspn(text + reader->position, BLANKS);
     if (text[reader->position] == '#')
         reader->position += strcspn(text + reader->position, LINE_ENDS);

@@ -31,4 +31,10 @@ int rp_read_word(rp_word_reader *reader, rp_word *word, rp_error *error);
 /* Appends the line that holds `span`, and a line that points at it. */
 void rp_point_at(const char *text, rp_extent span, rp_error *error);
 
+/* Ends the message in `error` by pointing at `span`, and returns the refusal's status. */
+static inline int rp_refuse_at(const char *text, rp_extent span, rp_error *error) {
+    rp_point_at(text, span, error);
+    return RP_ERROR_INVALID;
+}
+
 #endif

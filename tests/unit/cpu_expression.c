@@ -185,7 +185,7 @@ static void invalid_operands_give_invalid_results(void **state) {
     (void)state;
     static const float others[] = {0, 1, -1, 2.5f, INFINITY, -INFINITY, NAN, -NAN};
     for (int operation = 0; operation < RP_OPERATOR_COUNT; operation++) {
-        int operands = operation == RP_OP_where ? 1 : rp_operator_entries[operation].operands;
+        int operands = operation == RP_OPERATOR_where ? 1 : rp_operator_entries[operation].operands;
         for (int invalid = 0; invalid < operands; invalid++) {
             for (int i = 0; i < 3 * 32; i++)
                 rows[i / 32][i % 32] = others[i / 32 == invalid ? 6 + i / 8 % 2 : i % 8];
@@ -194,7 +194,8 @@ static void invalid_operands_give_invalid_results(void **state) {
             run_expression(&(rp_expression){&only, .count = 1, .registers = 1}, rows[0], SAMPLES, 32,
                            results);
             for (int i = 0; i < 32; i++)
-                check_sample(rp_operator_entries[operation].name, i, operation == RP_OP_isnan ? 1 : NAN, 0);
+                check_sample(rp_operator_entries[operation].name, i, operation == RP_OPERATOR_isnan ? 1 : NAN,
+                             0);
         }
     }
 }

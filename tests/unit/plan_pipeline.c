@@ -127,6 +127,39 @@ static void cameras_that_a_kernel_leaves_out_are_copied_into_its_result(void **s
     free_planned(&made);
 }
 
+static int64_t reach_of(const char *text) {
+    rp_script *script;
+    rp_error error;
+    assert_ok(rp_script_parse(text, &script, &error), &error);
+    int64_t reach = rp_stage_reach(script->stages);
+    rp_script_free(script);
+    return reach;
+}
+
+static void stages_say_how_far_back_they_reach(void **state) {
+    (void)state;
+    assert_int_equal(reach_of("gain 2"), 0);
+    assert_int_equal(reach_of("average 3 value@b=7 value@c=5"), 6);
+    assert_int_equal(reach_of("background value@a=0.5"), RP_ENDLESS);
+    static const struct {
+        const char *code;
+        int64_t reach;
+    } kernels[] = {
+        {"static __device__ int offset(int set) { static __shared__ int t[4]; static const int k = 1; }", 0},
+        {"n = launch -> set;", RP_ENDLESS},
+        {"__device__ int constant_sum;", RP_ENDLESS},
+        {"__device__ const float *kept;", RP_ENDLESS},
+        {"__managed__ int launches;", RP_ENDLESS},
+        {"__global__ void rp_kernel() { static int launches = 0; }", RP_ENDLESS},
+        {"#include \"more.h\"", RP_ENDLESS},
+    };
+    for (int i = 0; i < RP_COUNT(kernels); i++) {
+        write_bytes("k.cu", kernels[i].code, strlen(kernels[i].code));
+        assert_int_equal(reach_of("kernel k.cu"), kernels[i].reach);
+        assert_int_equal(reach_of("kernel k.cu scratch=1"), RP_ENDLESS);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_of_one_pipeline_agree),
@@ -135,6 +168,7 @@ int main(void) {
         cmocka_unit_test(random_text_is_parsed_or_refused),
         cmocka_unit_test(passes_end_only_where_they_must),
         scratch_test(cameras_that_a_kernel_leaves_out_are_copied_into_its_result),
+        scratch_test(stages_say_how_far_back_they_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

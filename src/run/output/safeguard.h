@@ -4,7 +4,7 @@
 #define RP_RUN_SAFEGUARD_H
 
 #include "capture/source.h"
-#include "plan/pipeline.h"
+#include "plan/script.h"
 
 /* Hashes, to be sorted and searched. Eight bytes a file keep a million cheap. */
 typedef rp_text rp_hashes;

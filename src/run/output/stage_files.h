@@ -4,7 +4,7 @@
 #define RP_RUN_STAGE_FILES_H
 
 #include "capture/source.h"
-#include "plan/pipeline.h"
+#include "plan/script.h"
 
 typedef int rp_file_visitor(void *user, const char *path, rp_error *error);
 

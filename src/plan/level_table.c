@@ -1,4 +1,4 @@
-#include "plan/levels.h"
+#include "plan/level_table.h"
 
 /* Only after a stencil is a pass short of instructions, and has shared memory for the table. */
 bool rp_tabulate_last_step(const rp_draft *draft, float scale, unsigned table[RP_LEVEL_ENTRIES]) {

@@ -1,4 +1,4 @@
-#include "plan/pipeline.h"
+#include "plan/script.h"
 
 #include "core/options.h"
 #include "core/text.h"
@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-static const rp_stage *stage_of(const rp_invocation *invocation) {
-    return rp_stage_entries[invocation->stage].stage;
-}
 
 static int find_option(const rp_stage *stage, const char *key, rp_error *error) {
     rp_spelling spelling = {.word = key};
@@ -65,7 +61,7 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     const char *key = word->key ? word->key : "value";
     if (strcasecmp(key, "only") == 0)
         return set_only(invocation, word, error);
-    rp_setting setting = {find_option(stage_of(invocation), key, error), word->camera, .span = word->span};
+    rp_setting setting = {find_option(rp_stage_of(invocation), key, error), word->camera, .span = word->span};
     if (setting.option < 0)
         return setting.option;
     if (word->camera && !rp_option_is_per_camera(invocation->stage, setting.option))
@@ -81,8 +77,8 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     if (invocation->setting_count == (RP_MAX_CAMERAS + 1) * RP_MAX_OPTIONS)
         return rp_fail(error, RP_ERROR_INVALID, "it has options for more than the limit of %d cameras",
                        RP_MAX_CAMERAS);
-    RP_TRY(rp_parse_argument(&stage_of(invocation)->options[setting.option], word->value, &setting.argument,
-                             error));
+    RP_TRY(rp_parse_argument(&rp_stage_of(invocation)->options[setting.option], word->value,
+                             &setting.argument, error));
 
     rp_setting *grown = reallocarray(invocation->settings, invocation->setting_count + 1, sizeof *grown);
     if (!grown)
@@ -92,37 +88,37 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     return RP_OK;
 }
 
-static int begin_stage(rp_script *pipeline, const rp_word *word, rp_error *error) {
+static int begin_stage(rp_script *script, const rp_word *word, rp_error *error) {
     if (word->key)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a stage begins with its name; its options follow after a space, on the same line");
     int stage = rp_find_stage(word->value, error);
     if (stage < 0)
         return stage;
-    if (pipeline->count == RP_MAX_STAGES)
+    if (script->count == RP_MAX_STAGES)
         return rp_fail(error, RP_ERROR_INVALID, "the pipeline is beyond the limit of %d stages",
                        RP_MAX_STAGES);
-    pipeline->stages[pipeline->count++] = (rp_invocation){.stage = stage, .span = word->span};
+    script->stages[script->count++] = (rp_invocation){.stage = stage, .span = word->span};
     return RP_OK;
 }
 
 /* On failure `word` is the one at fault. */
-static int read_stages(rp_script *pipeline, rp_word *word, rp_error *error) {
-    rp_word_reader reader = {pipeline->text, 0, pipeline->words};
+static int read_stages(rp_script *script, rp_word *word, rp_error *error) {
+    rp_word_reader reader = {script->text, 0, script->words};
     rp_word open_bar = {.kind = RP_WORD}; /* a | that still awaits its stage */
     for (bool in_stage = false;; in_stage = word->kind == RP_WORD) {
         RP_TRY(rp_read_word(&reader, word, error));
         if (word->kind == RP_WORD && in_stage) {
-            rp_invocation *invocation = &pipeline->stages[pipeline->count - 1];
+            rp_invocation *invocation = &script->stages[script->count - 1];
             int status = add_setting(invocation, word, error);
             if (status != RP_OK) {
                 rp_error_prepend(error, "%s: ", rp_stage_entries[invocation->stage].name);
                 return status;
             }
         } else if (word->kind == RP_WORD) {
-            RP_TRY(begin_stage(pipeline, word, error));
+            RP_TRY(begin_stage(script, word, error));
             open_bar.kind = RP_WORD;
-        } else if (word->kind == RP_BAR && pipeline->count && open_bar.kind != RP_BAR) {
+        } else if (word->kind == RP_BAR && script->count && open_bar.kind != RP_BAR) {
             open_bar = *word;
         } else if (word->kind == RP_END_OF_TEXT && open_bar.kind != RP_BAR) {
             return RP_OK;
@@ -133,45 +129,46 @@ static int read_stages(rp_script *pipeline, rp_word *word, rp_error *error) {
     }
 }
 
-static int parse(rp_script *pipeline, const char *text, rp_error *error) {
+static int parse(rp_script *script, const char *text, rp_error *error) {
+    /* As from -p "$(cat FILE)", for a file that Notepad saved. */
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strlen(text) > RP_MAX_PIPELINE_BYTES)
         return rp_fail(error, RP_ERROR_INVALID, "the pipeline is beyond the limit of 1 MiB");
-    pipeline->text = strdup(strncmp(text, byte_order_mark, 3) == 0 ? text + 3 : text);
-    pipeline->words = malloc(2 * strlen(text) + 2);
-    if (!pipeline->text || !pipeline->words)
+    script->text = strdup(strncmp(text, byte_order_mark, 3) == 0 ? text + 3 : text);
+    script->words = malloc(2 * strlen(text) + 2);
+    if (!script->text || !script->words)
         return rp_fail_memory(error);
     rp_word word;
-    int status = read_stages(pipeline, &word, error);
+    int status = read_stages(script, &word, error);
     if (status != RP_OK)
-        rp_point_at(pipeline->text, word.span, error);
+        rp_point_at(script->text, word.span, error);
     return status;
 }
 
-int rp_script_parse(const char *text, rp_script **pipeline, rp_error *error) {
+int rp_script_parse(const char *text, rp_script **script, rp_error *error) {
     rp_script *parsed = calloc(1, sizeof *parsed);
     if (!parsed)
         return rp_fail_memory(error);
     int status = parse(parsed, text ? text : "", error);
     if (status == RP_OK)
-        *pipeline = parsed;
+        *script = parsed;
     else
         rp_script_free(parsed);
     return status;
 }
 
-void rp_script_free(rp_script *pipeline) {
-    if (!pipeline)
+void rp_script_free(rp_script *script) {
+    if (!script)
         return;
-    for (int i = 0; i < pipeline->count; i++) {
-        for (int setting = 0; setting < pipeline->stages[i].setting_count; setting++)
-            free(pipeline->stages[i].settings[setting].strings);
-        free(pipeline->stages[i].settings);
+    for (int i = 0; i < script->count; i++) {
+        for (int setting = 0; setting < script->stages[i].setting_count; setting++)
+            free(script->stages[i].settings[setting].strings);
+        free(script->stages[i].settings);
     }
-    if (!pipeline->is_copy)
-        free(pipeline->text);
-    free(pipeline->words);
-    free(pipeline);
+    if (!script->is_copy)
+        free(script->text);
+    free(script->words);
+    free(script);
 }
 
 /* Takes the longest name that fits, because a name may hold commas itself. */
@@ -191,12 +188,7 @@ static int camera_at(const char *list, const char *const *names, int count, rp_e
     return status;
 }
 
-static int refuse_at(const rp_script *pipeline, rp_extent span, rp_error *error) {
-    rp_point_at(pipeline->text, span, error);
-    return RP_ERROR_INVALID;
-}
-
-int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
+int rp_select_cameras(const rp_script *script, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error) {
     bool listed[RP_MAX_CAMERAS] = {0};
     for (selected->count = 0; !invocation->only && selected->count < count; selected->count++)
@@ -204,7 +196,7 @@ int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation
     for (const char *list = invocation->only; list && *list; list += *list == ',') {
         int camera = camera_at(list, names, count, error);
         if (camera < 0)
-            return refuse_at(pipeline, invocation->only_span, error);
+            return rp_refuse_at(script->text, invocation->only_span, error);
         if (!listed[camera])
             selected->cameras[selected->count++] = camera;
         listed[camera] = true;
@@ -213,7 +205,7 @@ int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation
     for (int i = 0; i < invocation->setting_count; i++) {
         const rp_setting *setting = &invocation->settings[i];
         if (setting->camera && rp_find_camera(setting->camera, names, count, error) < 0)
-            return refuse_at(pipeline, setting->span, error);
+            return rp_refuse_at(script->text, setting->span, error);
     }
     return RP_OK;
 }
@@ -231,7 +223,7 @@ void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selec
 
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
                          rp_argument arguments[RP_MAX_OPTIONS], rp_error *error) {
-    const rp_stage *stage = stage_of(invocation);
+    const rp_stage *stage = rp_stage_of(invocation);
     for (int i = 0; i < rp_option_count(stage); i++) {
         const rp_stage_option *option = &stage->options[i];
         const rp_setting *setting = setting_for(invocation, i, camera);
@@ -261,12 +253,12 @@ static int64_t camera_reach(const rp_invocation *invocation, const char *camera)
     rp_argument arguments[RP_MAX_OPTIONS];
     rp_error unused;
     return rp_resolve_arguments(invocation, camera, arguments, &unused) == RP_OK
-               ? stage_of(invocation)->reach(arguments)
+               ? rp_stage_of(invocation)->reach(arguments)
                : 0;
 }
 
 int64_t rp_stage_reach(const rp_invocation *invocation) {
-    if (!stage_of(invocation)->reach)
+    if (!rp_stage_of(invocation)->reach)
         return 0;
     int64_t most = camera_reach(invocation, NULL);
     for (int i = 0; i < invocation->setting_count; i++) {

@@ -1,6 +1,6 @@
 /* Makes the table of kernels/engine/level_table.h, for a chain that it suits. */
-#ifndef RP_PLAN_LEVELS_H
-#define RP_PLAN_LEVELS_H
+#ifndef RP_PLAN_LEVEL_TABLE_H
+#define RP_PLAN_LEVEL_TABLE_H
 
 #include "kernels/engine/level_table.h"
 #include "plan/pass.h"

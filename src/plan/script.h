@@ -1,6 +1,6 @@
-/* A pipeline as typed: its stages and their options, checked as far as that needs no cameras. */
-#ifndef RP_PLAN_PIPELINE_H
-#define RP_PLAN_PIPELINE_H
+/* A script is a pipeline as typed: its stages and their options, checked as far as that needs no cameras. */
+#ifndef RP_PLAN_SCRIPT_H
+#define RP_PLAN_SCRIPT_H
 
 #include "plan/stages.h"
 #include "plan/words.h"
@@ -24,6 +24,10 @@ typedef struct rp_invocation {
     int setting_count;
 } rp_invocation;
 
+static inline const rp_stage *rp_stage_of(const rp_invocation *invocation) {
+    return rp_stage_entries[invocation->stage].stage;
+}
+
 typedef struct rp_script {
     char *text, *words;
     bool is_copy; /* it has been changed, and borrows those */
@@ -32,8 +36,8 @@ typedef struct rp_script {
 } rp_script;
 
 /* NULL is the empty pipeline. */
-int rp_script_parse(const char *text, rp_script **pipeline, rp_error *error);
-void rp_script_free(rp_script *pipeline); /* NULL is allowed */
+int rp_script_parse(const char *text, rp_script **script, rp_error *error);
+void rp_script_free(rp_script *script); /* NULL is allowed */
 
 typedef struct rp_selection {
     int count, cameras[RP_MAX_CAMERAS];
@@ -41,7 +45,7 @@ typedef struct rp_selection {
 
 /* The cameras that the stage is for, in the order of only= if it has that. Refuses a name that is not among
  * them. */
-int rp_select_cameras(const rp_script *pipeline, const rp_invocation *invocation, const char *const *names,
+int rp_select_cameras(const rp_script *script, const rp_invocation *invocation, const char *const *names,
                       int count, rp_selection *selected, rp_error *error);
 /* For a stage after which only its own cameras go on. */
 void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selected, const char *const *names,
