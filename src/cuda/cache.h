@@ -14,7 +14,10 @@ typedef struct rp_code {
     size_t size;
 } rp_code;
 
+enum { RP_CACHE_BYTES = 128 << 20 };
+
 bool rp_cache_find(const char *key, rp_code *code);
+/* First removes the entries that have been unused for longest, until this one fits in RP_CACHE_BYTES. */
 int rp_cache_store(const char *key, const rp_code *code, rp_error *error);
 
 #endif
