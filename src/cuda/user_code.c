@@ -77,8 +77,9 @@ static int refuse_signature(const rp_pass *pass, rp_error *error) {
 static int explain_refusal(const rp_pass *pass, rp_error *error) {
     if (strstr(error->message, "overloaded function \"" RP_USER_KERNEL_NAME "\""))
         return refuse_signature(pass, error);
-    bool launches =
-        strstr(error->message, "device-side kernel launch") || strstr(error->message, "separate compilation");
+    bool launches = strstr(error->message, "device-side kernel launch") ||
+                    strstr(error->message, "separate compilation") ||
+                    strstr(error->message, "Unresolved extern function '__cudaCDP");
     rp_error_prepend(error, "%s does not compile%s:\n", pass->user_path,
                      launches ? "; child launches need dynamic=1" : "");
     return RP_ERROR_INVALID;
