@@ -2,8 +2,12 @@
 #include "cuda/driver.h"
 #include "support.h"
 
-#if __has_include("/usr/local/cuda/include/cuda.h")
-#include "/usr/local/cuda/include/cuda.h"
+#ifndef CUDA_HEADER
+#define CUDA_HEADER "/usr/local/cuda/include/cuda.h"
+#endif
+
+#if __has_include(CUDA_HEADER)
+#include CUDA_HEADER
 
 #define TEXT_OF(name) #name
 
@@ -12,7 +16,9 @@ static void declarations_match_the_toolkit(void **state) {
 #define CHECK_CONSTANT(name, value) assert_int_equal(name, value);
     RP_DRIVER_CONSTANTS(CHECK_CONSTANT)
     /* cuda.h renames a call to the version of it that is current. */
-#define CHECK_SYMBOL(name, suffix, parameters) assert_string_equal(TEXT_OF(name), #name suffix);
+#define CHECK_SYMBOL(name, suffix, parameters)                                                               \
+    _Static_assert(sizeof &(name), "it is declared");                                                        \
+    assert_string_equal(TEXT_OF(name), #name suffix);
     RP_DRIVER_CALLS(CHECK_SYMBOL)
     assert_int_equal(sizeof(CUdeviceptr), sizeof(void *));
 }

@@ -1,7 +1,6 @@
 /* NVRTC compiles every operator, and to instructions that round as the CPU's do. */
-#include "cuda/compile.h"
+#include "cuda_nvrtc.h"
 #include "plan/expression_code.h"
-#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,12 +27,7 @@ static void add_function(const char *name, const char *text, rp_text *source) {
 static void every_operator_compiles_without_approximations(void **state) {
     (void)state;
     setenv("RIGPIPE_CACHE_DIR", "cache", 1);
-    rp_nvrtc nvrtc;
-    rp_error error;
-    if (rp_nvrtc_load(99, &nvrtc, &error) != RP_OK) {
-        print_message("%s\n", error.message);
-        skip();
-    }
+    rp_nvrtc nvrtc = need_nvrtc();
     rp_text text = {0};
     rp_text_print(&text, "#include \"kernels/engine/operators.h\"\n");
     add_function("everything", EVERYTHING, &text);
@@ -47,10 +41,8 @@ static void every_operator_compiles_without_approximations(void **state) {
         assert_contains(source, call);
     }
 
-    rp_code machine, ptx;
-    assert_ok(rp_compile(&nvrtc, source, 90, NULL, &machine, &error), &error);
+    rp_code machine = compile(&nvrtc, source, 90), ptx = compile(&nvrtc, source, 990);
     assert_memory_equal(machine.bytes, "\177ELF", 4);
-    assert_ok(rp_compile(&nvrtc, source, 990, NULL, &ptx, &error), &error);
     assert_contains(ptx.bytes, "div.rn.f32");
     /* A multiplication without .rn may be contracted later. */
     static const char *const inexact[] = {".approx", ".ftz", "div.full", "mul.f32", ".f64"};

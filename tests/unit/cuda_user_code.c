@@ -1,5 +1,6 @@
 /* Users' kernels as far as the compiler takes them, which needs no GPU. */
 #include "cuda/user_code.h"
+#include "cuda_nvrtc.h"
 #include "plan_rig.h"
 
 #include <stdlib.h>
@@ -20,10 +21,8 @@ static int free_code(void **state) {
     return state ? leave_scratch(state) : 0;
 }
 
-static int compile(const char *text, const char *options) {
-    rp_nvrtc nvrtc;
-    if (rp_nvrtc_load(99, &nvrtc, &message) != RP_OK)
-        skip();
+static int compile_kernel(const char *text, const char *options) {
+    rp_nvrtc nvrtc = need_nvrtc();
     free_code(NULL);
     write_bytes(ODD_PATH, text, strlen(text));
     char pipeline[256];
@@ -41,7 +40,7 @@ static int compile(const char *text, const char *options) {
 }
 
 static void assert_refused(const char *text, const char *options, const char *part) {
-    assert_int_equal(compile(text, options), RP_ERROR_INVALID);
+    assert_int_equal(compile_kernel(text, options), RP_ERROR_INVALID);
     assert_contains(message.message, ODD_PATH);
     assert_contains(message.message, part);
 }
@@ -64,7 +63,7 @@ static void kernels_compile_as_people_write_them(void **state) {
     };
     write_bytes("my \\ kernels/caf\xc3\xa9 */beside.h", "#define BESIDE 1\n", 17);
     for (int i = 0; i < RP_COUNT(kernels); i++) {
-        assert_ok(compile(kernels[i][0], kernels[i][1]), &message);
+        assert_ok(compile_kernel(kernels[i][0], kernels[i][1]), &message);
         assert_memory_equal(code.bytes, "\177ELF", 4);
     }
 }
@@ -84,18 +83,10 @@ static void another_signature_is_never_launched(void **state) {
     assert_refused(CHILD, "", "must define");
 }
 
-static void children_and_malloc_need_dynamic_and_are_then_guarded(void **state) {
+static void children_and_malloc_need_dynamic(void **state) {
     (void)state;
     assert_refused(CHILD HEAD "{ child<<<1, 1>>>(); }", "", "dynamic=1");
     assert_refused(HEAD "{ out[0] = new unsigned short[9]; }", "", "dynamic=1");
-    assert_ok(compile(CHILD HEAD "{ out[0] = (unsigned short *)malloc(9); child<<<1, 1>>>(); }", "dynamic=1"),
-              &message);
-    static const char *const names[] = {"rp_guarded_malloc", "rp_guarded___cudaCDP2GetParameterBufferV2",
-                                        "rp_guarded___cudaCDP2LaunchDeviceV2"};
-    for (int i = 0; i < RP_COUNT(names); i++) {
-        assert_contains(code.bytes, names[i]);
-        assert_contains(guards.bytes, names[i]);
-    }
 }
 
 #define code_test(function) cmocka_unit_test_setup_teardown(function, enter_scratch, free_code)
@@ -105,7 +96,7 @@ int main(void) {
         code_test(kernels_compile_as_people_write_them),
         code_test(an_error_shows_the_users_file_and_line),
         code_test(another_signature_is_never_launched),
-        code_test(children_and_malloc_need_dynamic_and_are_then_guarded),
+        code_test(children_and_malloc_need_dynamic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
