@@ -30,6 +30,9 @@ fi
 tests/setup.sh test
 tests/build.sh "$folder" "${options[@]}"
 
+# What tests/unit/cuda_passes.c compiles is the same in every build, and takes long.
+export RIGPIPE_CACHE_DIR=$PWD/build/kernel-cache
+
 status=0
 (cd "$folder" && "${wrapper[@]}" ctest -R "$programs" -j "$(nproc)" --output-on-failure --no-tests=error) ||
     status=1

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Installs what is missing on Debian or Ubuntu, and nothing else. Each level includes those before it.
+# Installs what is missing on Debian or Ubuntu, and nothing else.
 #   tests/setup.sh build    the compiler and libraries; NVRTC too if there is an NVIDIA driver
-#   tests/setup.sh test     cmocka, NVRTC, ffmpeg, Chromium, QEMU, and the Python packages, in build/venv
-#   tests/setup.sh lint     the formatters and linters
+#   tests/setup.sh test     as build; cmocka, NVRTC, ffmpeg, Chromium, QEMU, and the Python packages, in build/venv
+#   tests/setup.sh lint     as test; the formatters and linters
 #   tests/setup.sh gpu      as test; CuPy and PyTorch too if there is an NVIDIA driver
+#   tests/setup.sh aarch64  as test; a cross-compiler, qemu-user, and the libraries for aarch64, in build/sysroot
+#   tests/setup.sh cuda12   as test; the oldest NVRTC and cuda.h that rigpipe supports, in build/cuda12
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 level=${1:-test}
-if [[ ! $level =~ ^(build|test|lint|gpu)$ ]]; then
-    echo "usage: tests/setup.sh [build|test|lint|gpu]" >&2
+if [[ ! $level =~ ^(build|test|lint|gpu|aarch64|cuda12)$ ]]; then
+    echo "usage: tests/setup.sh [build|test|lint|gpu|aarch64|cuda12]" >&2
     exit 2
 fi
 
@@ -93,10 +95,39 @@ fetch_nvrtc() {
     ln -sfn "$(dirname "${library#build/}")" build/nvrtc
 }
 
-packages=(gcc:cc libc6-dev make:make cmake:cmake libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev
-    libmicrohttpd-dev libisal-dev libcfitsio-dev libopenmpi-dev openmpi-bin:mpirun)
+# apt works on lists of its own here, so the system's architectures and packages stay as they are.
+unpack_for_aarch64() {
+    local sysroot=$PWD/build/sysroot package link
+    [[ $(cat "$sysroot/packages" 2>/dev/null) != "$*" ]] || return 0
+    echo "setup: unpacking $* for aarch64 into build/sysroot"
+    rm -rf "$sysroot"
+    mkdir -p "$sysroot"/apt/{lists,archives}/partial
+    touch "$sysroot/apt/status"
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
+        -o Dir::State="$sysroot/apt" -o Dir::State::status="$sysroot/apt/status" -o Dir::Cache="$sysroot/apt")
+    "${apt[@]}" update || true
+    if ! "${apt[@]}" install --download-only --no-install-recommends "$@"; then
+        echo "setup: apt's sources must offer arm64 packages; Debian's do, and Ubuntu's need its ports archive" >&2
+        exit 1
+    fi
+    for package in "$sysroot"/apt/archives/*.deb; do
+        dpkg-deb --extract "$package" "$sysroot"
+    done
+    rm -rf "$sysroot/apt"
+    find "$sysroot" -type l -lname '/*' -print0 | while read -rd '' link; do
+        ln -sfnr "$sysroot$(readlink "$link")" "$link"
+    done
+    # From Debian 13 on, the libraries are all under /usr, and none of their packages holds this link.
+    [[ -e $sysroot/lib ]] || ln -s usr/lib "$sysroot/lib"
+    echo "$*" >"$sysroot/packages"
+}
+
+libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev libmicrohttpd-dev libisal-dev
+    libcfitsio-dev)
+packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
-    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace)
+    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace
+        man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.
     if grep -qsx ID=debian /etc/os-release; then
         packages+=(chromium:chromium)
@@ -104,7 +135,9 @@ if [[ $level != build ]]; then
     fi
 fi
 [[ $level != lint ]] || packages+=(git:git clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck)
+[[ $level != aarch64 ]] || packages+=(gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc qemu-user:qemu-aarch64)
 install_packages "${packages[@]}"
+[[ $level != aarch64 ]] || unpack_for_aarch64 "${libraries[@]}" libcmocka-dev
 
 [[ $level == build ]] || pip_install -r tests/requirements.txt
 [[ $level != lint ]] || pip_install -r tests/requirements-lint.txt
@@ -115,4 +148,7 @@ if [[ $level != build || -n $driver ]] && ! has_nvrtc; then
 fi
 if [[ $level == gpu && -n $driver ]]; then
     pip_install torch "cupy-cuda$((driver < 580 ? 12 : 13))x"
+fi
+if [[ $level == cuda12 && ! -e build/cuda12/nvidia/cuda_nvrtc/lib/libnvrtc.so.12 ]]; then
+    pip_install --upgrade --only-binary :all: --target build/cuda12 nvidia-cuda-{nvrtc,runtime}-cu12=='12.0.*'
 fi
