@@ -21,7 +21,7 @@ elif [[ ${1:-} == --threads ]]; then
     folder=build/threads
     options+=(-DRIGPIPE_SANITIZE=thread)
     programs='live|v4l2|preview|sets|pool'
-    set -- -m 'not gpu' tests/cli/test_{live,recording,preview,stopping,lists,shards}.py "$@"
+    set -- -m 'not gpu' tests/cli/test_{live,recording,preview*,stopping,lists,shards}.py "$@"
     export TSAN_OPTIONS=halt_on_error=1:exitcode=99${TSAN_OPTIONS:+:$TSAN_OPTIONS}
     # Older runtimes cannot start under the address randomisation of newer kernels.
     ! setarch -R true 2>/dev/null || wrapper=(setarch -R)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu, and nothing else.
 #   tests/setup.sh build    the compiler and libraries; NVRTC too if there is an NVIDIA driver
-#   tests/setup.sh test     as build; cmocka, NVRTC, ffmpeg, Chromium, QEMU, and the Python packages, in build/venv
+#   tests/setup.sh test     as build; cmocka, NVRTC, the programs that tests run, and the Python packages, in build/venv
 #   tests/setup.sh lint     as test; the formatters and linters
 #   tests/setup.sh gpu      as test; CuPy and PyTorch too if there is an NVIDIA driver
 #   tests/setup.sh aarch64  as test; a cross-compiler, qemu-user, and the libraries for aarch64, in build/sysroot
@@ -127,11 +127,13 @@ libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-d
 packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
     packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace
-        man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file)
+        g++:c++ man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.
     if grep -qsx ID=debian /etc/os-release; then
         packages+=(chromium:chromium)
-        [[ $(uname -m) != x86_64 ]] || packages+=(qemu-system-x86 busybox-static kmod v4l-utils)
+        if [[ $(uname -m) == x86_64 && -e ${RIGPIPE_VIVID:-../shared/tools/with-vivid} ]]; then
+            packages+=(qemu-system-x86 busybox-static kmod v4l-utils)
+        fi
     fi
 fi
 [[ $level != lint ]] || packages+=(git:git clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck)
