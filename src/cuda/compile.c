@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct target {
-    bool exact;
+    bool machine_code;
     char option[48];
 } target;
 
@@ -21,7 +21,8 @@ static int check(const rp_nvrtc *nvrtc, int result, const char *call, rp_error *
 
 #define NVRTC(call, ...) check(nvrtc, nvrtc->call(__VA_ARGS__), #call, error)
 
-static int choose_target(const rp_nvrtc *nvrtc, int architecture, target *chosen, rp_error *error) {
+static int choose_target(const rp_nvrtc *nvrtc, int architecture, bool only_ptx, target *chosen,
+                         rp_error *error) {
     int supported[256], count = 0, best = 0;
     RP_TRY(NVRTC(nvrtcGetNumSupportedArchs, &count));
     if (count > RP_COUNT(supported))
@@ -34,15 +35,15 @@ static int choose_target(const rp_nvrtc *nvrtc, int architecture, target *chosen
         return rp_fail(error, RP_ERROR_DEVICE,
                        "NVRTC %d.%d cannot compile for this GPU (sm_%d); point RIGPIPE_NVRTC at an older one",
                        nvrtc->major, nvrtc->minor, architecture);
-    chosen->exact = best == architecture;
+    chosen->machine_code = best == architecture && !only_ptx;
     snprintf(chosen->option, sizeof chosen->option, "--gpu-architecture=%s_%d",
-             chosen->exact ? "sm" : "compute", best);
+             chosen->machine_code ? "sm" : "compute", best);
     return RP_OK;
 }
 
 int rp_check_architecture(const rp_nvrtc *nvrtc, int architecture, rp_error *error) {
     target unused;
-    return choose_target(nvrtc, architecture, &unused, error);
+    return choose_target(nvrtc, architecture, false, &unused, error);
 }
 
 /* Contraction would round differently from the CPU. */
@@ -84,7 +85,7 @@ static int build(const rp_nvrtc *nvrtc, void *program, const target *gpu, rp_cod
         append_log(nvrtc, program, error);
         return RP_ERROR_DEVICE;
     }
-    return fetch_code(nvrtc, program, gpu->exact, code, error);
+    return fetch_code(nvrtc, program, gpu->machine_code, code, error);
 }
 
 static int compile(const rp_nvrtc *nvrtc, const char *source, const target *gpu, rp_code *code,
@@ -114,7 +115,7 @@ static char *cache_key(const rp_nvrtc *nvrtc, const char *source, const target *
 int rp_compile(const rp_nvrtc *nvrtc, const char *source, int architecture, const rp_log *log, rp_code *code,
                rp_error *error) {
     target gpu;
-    RP_TRY(choose_target(nvrtc, architecture, &gpu, error));
+    RP_TRY(choose_target(nvrtc, architecture, false, &gpu, error));
     char *key = cache_key(nvrtc, source, &gpu);
     if (!key)
         return rp_fail_memory(error);
@@ -133,7 +134,8 @@ int rp_compile(const rp_nvrtc *nvrtc, const char *source, int architecture, cons
 int rp_compile_foreign(const rp_nvrtc *nvrtc, const rp_unit *unit, rp_code *code, rp_code *ptx,
                        rp_error *error) {
     target gpu;
-    RP_TRY(choose_target(nvrtc, unit->architecture, &gpu, error));
+    /* The driver links relocatable code from its PTX; and NVRTC 12.0 crashes assembling it for sm_90. */
+    RP_TRY(choose_target(nvrtc, unit->architecture, unit->relocatable, &gpu, error));
     char includes[2 + PATH_MAX] = "-I";
     const char *options[5] = {gpu.option, "--std=c++17", "--generate-line-info",
                               unit->relocatable ? "-rdc=true" : "-rdc=false", includes};
@@ -145,7 +147,7 @@ int rp_compile_foreign(const rp_nvrtc *nvrtc, const rp_unit *unit, rp_code *code
     *error->message = '\0';
     append_log(nvrtc, program, error);
     if (status == RP_OK && code)
-        status = fetch_code(nvrtc, program, gpu.exact, code, error);
+        status = fetch_code(nvrtc, program, gpu.machine_code, code, error);
     if (status == RP_OK)
         status = fetch_code(nvrtc, program, false, ptx, error);
     nvrtc->nvrtcDestroyProgram(&program);

@@ -23,8 +23,8 @@ typedef struct rp_unit {
     bool relocatable;
 } rp_unit;
 
-/* Gives PTX, and unless `code` is NULL also what rp_compile would. Leaves the compiler's log as the message,
- * also after RP_OK; RP_ERROR_INVALID if the source is at fault. */
+/* Gives PTX, and unless `code` is NULL also what rp_compile would, or PTX again if it is relocatable. Leaves
+ * the compiler's log as the message, also after RP_OK; RP_ERROR_INVALID if the source is at fault. */
 int rp_compile_foreign(const rp_nvrtc *nvrtc, const rp_unit *unit, rp_code *code, rp_code *ptx,
                        rp_error *error);
 
