@@ -57,7 +57,6 @@ static const rp_option_row all_options[] = {
     {INFO("shard", "I/N", RUN, "do only the I-th of N stretches of the sets, from 0"), SHARD, FIELD(shard)},
     {INFO("report", "FILE", RUN, "write the run's counts as JSON; - is standard output"), TEXT,
      FIELD(report)},
-    {INFO("strict", NULL, RUN, "count incomplete and dropped sets as failures"), FLAG, FIELD(strict)},
     {INFO("record", "DIR", RUN, "keep the live cameras' frames, for `rigpipe run DIR` to replay"), TEXT,
      FIELD(record)},
     {INFO("preview", "[HOST:]PORT", RUN, "show the cameras in a browser; HOST is 127.0.0.1 unless given"),
@@ -92,6 +91,7 @@ static const rp_option_row all_options[] = {
      DURATION, FIELD(tolerance)},
     {INFO("hold", "CAM", IN, "let this slower camera's latest frame serve again"), CAMERA,
      .apply = rp_option_hold},
+    {INFO("strict", NULL, IN, "count incomplete and dropped sets as failures"), FLAG, FIELD(strict)},
     {INFO("frames", "N", IN, "stop after N sets"), INTEGER, FIELD(frames), 1, INT64_MAX},
 
     {INFO("backend", "auto|cuda|cpu", ENGINE, "auto uses the GPU if there is one, and says which"), CHOICE,

@@ -192,9 +192,13 @@ static int probe(prober *state, const rp_capture_request *request, bool json, rp
     else
         describe(state, text);
     int64_t failed = state->survey.frames_failed;
-    return failed
-               ? rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " frame%s failed", failed, rp_plural(failed))
-               : RP_OK;
+    if (failed)
+        return rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " frame%s failed", failed, rp_plural(failed));
+    int64_t incomplete = state->survey.incomplete_sets;
+    if (incomplete && request->options->strict)
+        return rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " incomplete set%s, under --strict", incomplete,
+                       rp_plural(incomplete));
+    return RP_OK;
 }
 
 int rp_probe(rp_context *context, const char *const *inputs, int input_count, int flags, const char **text) {

@@ -77,7 +77,8 @@ static int open_kinds(calibration *state, rp_context *context) {
     RP_TRY(rp_format_check(&rp_format_tiff, &(rp_layout){1, 1, 1, RP_F32, .white = 1}, error));
     /* The frames only pass through. */
     options.pipeline = NULL;
-    options.backend = RP_BACKEND_CPU;
+    if (options.backend == RP_BACKEND_AUTO)
+        options.backend = RP_BACKEND_CPU;
     options.sets = RP_SETS_UNRELATED;
     for (int kind = 0; kind < KINDS; kind++) {
         if (!inputs[kind].count)

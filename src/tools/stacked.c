@@ -14,8 +14,8 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     stacked->options.pipeline = rp_text_finish(&pipeline);
     /* A configuration file may hold these for `run`. */
     stacked->options.report = stacked->options.record = stacked->options.preview = NULL;
-    stacked->options.strict = false;
     stacked->options.format = stacked->options.depth = NULL;
+    stacked->options.strict &= options->sets != RP_SETS_UNRELATED;
     if (!stacked->options.pipeline)
         return rp_fail_memory(&context->error);
     RP_TRY(rp_job_open_with(context, &stacked->options, inputs.items, inputs.count, RP_FOR_STACKS,

@@ -142,3 +142,11 @@ def test_refusals(options, mentions):
         write_image(f"in/{camera}/1.png", view())
     rigpipe("align", "in", *options, "-o", "fit", status=2).assert_mentions(*mentions)
     assert files_under("fit") == []
+
+
+def test_strict_fails_on_an_incomplete_set():
+    for name in ("main/1", "main/2", "other/1"):
+        write_image(f"in/{name}.png", view())
+    job = (*ALIGN, "--model", "shift", "--frames", 2, "--overwrite")
+    rigpipe(*job)
+    rigpipe(*job, "--strict", status=1).assert_mentions("set 2", "other")

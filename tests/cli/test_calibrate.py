@@ -143,3 +143,11 @@ def test_refusals(options, mentions):
     write_image("shallow.png", ramp().astype(np.uint8))
     rigpipe("calibrate", *options, "-o", "cal", status=2).assert_mentions(*mentions)
     assert files_under("cal") == []
+
+
+def test_either_back_end_gives_the_master(backend):
+    darks = shoot("darks", 100, 2)
+    rigpipe("calibrate", "--darks", "darks", "--backend", backend, "-o", "cal").assert_mentions(
+        f"back end {backend}"
+    )
+    np.testing.assert_array_equal(read_image("cal/mono-dark.tif"), darks["mono"].mean(axis=0))

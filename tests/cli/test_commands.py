@@ -101,6 +101,15 @@ def test_probe_describes_the_rig():
     )
 
 
+def test_the_other_commands_take_the_options_of_run():
+    write_shots(["left"], (1, 2))
+    write_shots(["right"], [1])
+    assert probe("in", "--frames", 1, "--strict")["sets"] == 1
+    assert probe("in", "--strict", status=1)["incomplete_sets"] == 1
+    rigpipe("calibrate", "--darks", "in", "--strict", "--backend", "cpu", "-o", "cal")
+    rigpipe("calibrate", "--darks", "in", "--backend", "cuda", "-o", "other", env=NO_GPU, status=2)
+
+
 def test_probe_names_a_damaged_frame():
     write_shots()
     write_bytes("in/left/2.png", b"")

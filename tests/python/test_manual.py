@@ -93,10 +93,11 @@ def run_python(block, backend, _):
     if backend == "cuda":
         pytest.importorskip("torch")
     opening = f"""
-import numpy, rigpipe, warnings
+import numpy, rigpipe, sys, warnings
 import {"torch" if backend == "cuda" else "numpy as torch"}  # both have from_dlpack
+sys.modules["torch"] = torch
 warnings.simplefilter("error", rigpipe.RigpipeWarning)
-image = a = b = c = numpy.arange(600, 1800, dtype="uint16").reshape(30, 40)
+image = numpy.arange(600, 1800, dtype="uint16").reshape(30, 40)
 """
     python("-c", opening + block.text, env={"CUDA_VISIBLE_DEVICES": "-1"} if backend == "cpu" else {})
 
@@ -104,7 +105,7 @@ image = a = b = c = numpy.arange(600, 1800, dtype="uint16").reshape(30, 40)
 def run_c(block, _, request):
     prefix = Path(request.getfixturevalue("prefix"))
     libraries = next(prefix.rglob("librigpipe.a")).parent
-    opening = "#include <rigpipe/rigpipe.h>\n#include <stdio.h>\nstatic unsigned short samples[640 * 480];\n"
+    opening = "#include <rigpipe/rigpipe.h>\n#include <stdio.h>\n"
     whole = block.text if "main(" in block.text else f"{opening}int main(void) {{\n{block.text}}}\n"
     flags = ["-Wall", "-Werror", f"-I{prefix}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
     call("cc", write_text("block.c", whole), *flags, "-lrigpipe")

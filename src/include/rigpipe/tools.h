@@ -12,7 +12,7 @@ extern "C" {
 enum { RP_PROBE_JSON = 1 };
 
 /* Reads every frame, or 10 sets of live input, and describes cameras and sets. RP_ERROR_INCOMPLETE, with a
- * text, if frames failed. */
+ * text, if frames failed, or under "strict" if sets are incomplete. */
 RP_API int rp_probe(rp_context *context, const char *const *inputs, int input_count, int flags,
                     const char **text);
 /* The cameras, with their formats and controls; the GPUs, or why there are none, and the CPU. */
