@@ -7,8 +7,10 @@ file(GLOB programs CONFIGURE_DEPENDS samples/CMakeLists.txt samples/*.c samples/
 install(FILES ${programs} DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
 install(DIRECTORY samples/cal samples/shots DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
 
-install(FILES packaging/completion.bash RENAME rigpipe DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES packaging/completion.fish RENAME rigpipe.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES packaging/completion.bash RENAME rigpipe
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES packaging/completion.fish RENAME rigpipe.fish
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 # Debian's zsh searches only vendor-completions under /usr, and every zsh site-functions under /usr/local.
 install(CODE "
   set(folder site-functions)
@@ -16,7 +18,8 @@ install(CODE "
     set(folder vendor-completions)
   endif()
   get_filename_component(data \"${CMAKE_INSTALL_DATADIR}\" ABSOLUTE BASE_DIR \"\${CMAKE_INSTALL_PREFIX}\")
-  file(INSTALL \"${PROJECT_SOURCE_DIR}/packaging/completion.zsh\" RENAME _rigpipe DESTINATION \"\${data}/zsh/\${folder}\")")
+  file(INSTALL \"${PROJECT_SOURCE_DIR}/packaging/completion.zsh\" RENAME _rigpipe
+    DESTINATION \"\${data}/zsh/\${folder}\")")
 
 # The page is made by running the program. A sanitizer's runtime may refuse to start on the machine that builds.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
