@@ -30,6 +30,8 @@ WRITTEN_PAGES = [page for page in pages() if page.name not in ("stages.md", "arc
 def test_links_and_anchors_hold():
     assert broken_links(ROOT) == []
     assert {target for target, _ in links(ROOT / "README.md")} >= set(pages()[1:])
+    places = {target.relative_to(ROOT).parts[0] for page in pages() for target, _ in links(page)}
+    assert places <= {"README.md", "docs", "samples"}, "only these are installed with the manual"
 
 
 def test_broken_links_are_found():
