@@ -3,8 +3,7 @@
 #ifndef RP_CAPTURE_NAMES_H
 #define RP_CAPTURE_NAMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/text.h"
 
 /* A piece of a longer string. Print it with "%.*s" and RP_SPAN. */
 typedef struct rp_span {
@@ -25,10 +24,6 @@ static inline const char *rp_span_end(rp_span span) {
 
 static inline rp_span rp_span_between(const char *start, const char *end) {
     return (rp_span){start, (size_t)(end - start)};
-}
-
-static inline bool rp_is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
 }
 
 /* The base name without its extension. */

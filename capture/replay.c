@@ -73,7 +73,7 @@ static void close_replay(rp_capture *source) {
 }
 
 /* Takes out of the set what the rule has no use for. False if the set is to be passed over. */
-static bool apply_rule(const rp_capture *source, rp_set_rule rule, rp_frame_ref *refs) {
+static bool trim_set(const rp_capture *source, rp_set_rule rule, rp_frame_ref *refs) {
     int present = 0;
     for (rp_frame_ref *ref = refs; ref < refs + source->camera_count; ref++) {
         ref->present &= !(ref->repeat && rule == RP_SETS_UNRELATED);
@@ -84,7 +84,7 @@ static bool apply_rule(const rp_capture *source, rp_set_rule rule, rp_frame_ref 
 }
 
 static int keep_set(replay *self, const rp_capture_request *request, rp_frame_ref *refs, rp_error *error) {
-    if (!apply_rule(&self->base, request->options->sets, refs))
+    if (!trim_set(&self->base, request->options->sets, refs))
         return RP_OK;
     const char *folder = request->inputs[0], *key = NULL;
     for (int i = 0; i < self->base.camera_count; i++) {

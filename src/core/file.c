@@ -155,12 +155,12 @@ int rp_write_all(int descriptor, const char *name, const void *bytes, size_t siz
     return RP_OK;
 }
 
-int rp_write_file(const char *path, const void *bytes, size_t size, rp_error *error) {
+int rp_write_file(const char *path, const void *bytes, size_t size, bool overwrite, rp_error *error) {
     rp_new_file file;
     RP_TRY(rp_new_file_begin(&file, path, error));
     int status = rp_write_all(file.descriptor, path, bytes, size, error);
     if (status == RP_OK)
-        return rp_new_file_commit(&file, true, error);
+        return rp_new_file_commit(&file, overwrite, error);
     rp_new_file_abandon(&file);
     return status;
 }

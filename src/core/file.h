@@ -35,7 +35,7 @@ int rp_write_all(int descriptor, const char *name, const void *bytes, size_t siz
 void rp_explain_write_error(const char *name, int number, rp_error *error);
 #define rp_fail_write(name, number, error) (rp_explain_write_error((name), (number), (error)), RP_ERROR_IO)
 
-/* A whole small file, replacing what was there. */
-int rp_write_file(const char *path, const void *bytes, size_t size, rp_error *error);
+/* A whole small file. */
+int rp_write_file(const char *path, const void *bytes, size_t size, bool overwrite, rp_error *error);
 
 #endif

@@ -24,7 +24,11 @@ char *rp_text_finish(rp_text *text);
 bool rp_parse_number(const char *text, double *value);
 bool rp_parse_integer(const char *text, int64_t *value);
 
-/* For ASCII alone, whatever the locale. */
+/* Both are for ASCII alone, whatever the locale. */
+static inline bool rp_is_digit(int letter) {
+    return letter >= '0' && letter <= '9';
+}
+
 static inline char rp_lower(char letter) {
     return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
 }

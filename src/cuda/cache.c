@@ -129,7 +129,8 @@ int rp_cache_store(const char *key, const rp_code *code, rp_error *error) {
     uint64_t hash = rp_hash(RP_HASH_START, entry.data, entry.length);
     rp_text_add(&entry, (const char *)&hash, sizeof hash);
     make_room_beside(path, entry.length);
-    int status = entry.failed ? rp_fail_memory(error) : rp_write_file(path, entry.data, entry.length, error);
+    int status =
+        entry.failed ? rp_fail_memory(error) : rp_write_file(path, entry.data, entry.length, true, error);
     free(entry.data);
     free(path);
     return status;

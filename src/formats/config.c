@@ -13,7 +13,7 @@ typedef struct config_reader {
 } config_reader;
 
 static int report(const config_reader *reader, const char *value, int line, rp_error *error) {
-    int status = reader->setting(reader->user, reader->key, value, line, error);
+    int status = reader->setting(reader->user, reader->key, value, error);
     if (status != RP_OK)
         rp_error_prepend(error, "line %d: ", line);
     return status;

@@ -8,7 +8,7 @@
  * for each item, and a mapping one with NAME=VALUE for each pair; `pipeline` always comes as one text. An
  * option's unquoted yes, no, on, off, true or false, in any letter case, comes as "true" or "false"; all else
  * comes as typed. */
-typedef int rp_config_setting(void *user, const char *key, const char *value, int line, rp_error *error);
+typedef int rp_config_setting(void *user, const char *key, const char *value, rp_error *error);
 
 /* Calls `setting` in the file's order, until it fails; its message then gets "PATH: line N: " in front. Which
  * keys exist is for `setting` to say. */

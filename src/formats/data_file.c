@@ -116,20 +116,11 @@ int rp_read_text_file(const char *path, char **text, rp_error *error) {
     return status;
 }
 
-static int write_string(const char *path, const char *string, bool overwrite, rp_error *error) {
-    rp_new_file file;
-    RP_TRY(rp_new_file_begin(&file, path, error));
-    int status = rp_write_all(file.descriptor, path, string, strlen(string), error);
-    if (status != RP_OK)
-        rp_new_file_abandon(&file);
-    return status == RP_OK ? rp_new_file_commit(&file, overwrite, error) : status;
-}
-
 int rp_write_text_file(const char *path, rp_text *text, bool overwrite, rp_error *error) {
     char *string = rp_text_finish(text);
     if (!string)
         return rp_name_file(path, rp_fail_memory(error), error);
-    int status = write_string(path, string, overwrite, error);
+    int status = rp_write_file(path, string, strlen(string), overwrite, error);
     free(string);
     return status;
 }

@@ -1,8 +1,11 @@
-/* NumPy's array files, and maps of source positions. Messages start with the path. */
+/* NumPy's array files. Messages start with the path. */
 #ifndef RP_FORMATS_NPY_H
 #define RP_FORMATS_NPY_H
 
-#include "core/image.h"
+#include "core/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum { RP_NPY_MAX_RANK = 8 };
 
@@ -27,10 +30,5 @@ typedef struct rp_npy_shape_name {
 } rp_npy_shape_name;
 /* "480 x 640 x 2". */
 rp_npy_shape_name rp_npy_describe(const rp_npy_shape *shape);
-
-/* For each output pixel its source position, as RP_F32 with the channels x and y, from an H x W x 2 or
- * 2 x H x W .npy or an image of 2 or 3 float channels. Positions that are not finite become NaN. Release the
- * map with rp_image_free. */
-int rp_remap_read(const char *path, rp_image *map, rp_error *error);
 
 #endif

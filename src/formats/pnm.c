@@ -1,6 +1,8 @@
 /* PBM, PGM and PPM, as text (P1 to P3) or binary (P4 to P6). */
 #include "formats/codec.h"
 
+#include "core/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -14,10 +16,6 @@ typedef struct pnm_reader {
 
 static bool is_space(int c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-static bool is_digit(int c) {
-    return c >= '0' && c <= '9';
 }
 
 /* A comment reads as the line end that closes it. */
@@ -47,9 +45,9 @@ static int fail_at(FILE *stream, int c, const char *expected, rp_error *error) {
 static int read_number(FILE *stream, int64_t largest, int64_t *number, rp_error *error) {
     *number = 0;
     int c = next_visible(stream);
-    if (!is_digit(c))
+    if (!rp_is_digit(c))
         return fail_at(stream, c, "a number", error);
-    for (; is_digit(c); c = next_character(stream)) {
+    for (; rp_is_digit(c); c = next_character(stream)) {
         *number = *number * 10 + (c - '0');
         if (*number > largest)
             return rp_fail(error, RP_ERROR_DATA,
@@ -69,7 +67,7 @@ static void unpack_bitmap(const uint8_t *restrict from, void *restrict to, size_
 static int refuse_second_image(const rp_reader *reader, int64_t end, rp_error *error) {
     char next[2];
     if (end < reader->file.st_size && pread(fileno(reader->stream), next, sizeof next, end) == sizeof next &&
-        next[0] == 'P' && is_digit(next[1]))
+        next[0] == 'P' && rp_is_digit(next[1]))
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "the file holds several images; split it, for example with pamsplit");
     return RP_OK;

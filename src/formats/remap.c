@@ -1,8 +1,8 @@
-/* Maps of source positions. */
-#include "formats/npy.h"
+#include "formats/remap.h"
 
 #include "formats/data_file.h"
 #include "formats/format.h"
+#include "formats/npy.h"
 
 #include <math.h>
 #include <stdlib.h>

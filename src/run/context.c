@@ -49,8 +49,7 @@ const char *rp_context_error(const rp_context *context) {
     return context->error.message;
 }
 
-static int set_from_file(void *user, const char *key, const char *value, int line, rp_error *error) {
-    (void)line;
+static int set_from_file(void *user, const char *key, const char *value, rp_error *error) {
     rp_options *options = user;
     options->reading_file = true;
     int status = rp_options_set(options, key, value, error);

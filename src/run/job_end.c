@@ -75,7 +75,7 @@ static int write_report(const rp_job *job, const char *path, const char *failure
     rp_report_json(&report, &json);
     int status = json.failed   ? rp_fail_memory(error)
                  : is_streamed ? rp_write_all(STDOUT_FILENO, "standard output", json.data, json.length, error)
-                               : rp_write_file(path, json.data, json.length, error);
+                               : rp_write_file(path, json.data, json.length, true, error);
     free(json.data);
     return status;
 }

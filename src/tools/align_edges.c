@@ -65,9 +65,9 @@ void rp_pyramid_free(rp_pyramid *pyramid) {
         free(pyramid->levels[level].data);
 }
 
-rp_matrix rp_level_to_full(int level) {
+rp_transform rp_level_to_full(int level) {
     double size = 1 << level;
-    return rp_matrix_placing(size, (size - 1) / 2, (size - 1) / 2);
+    return rp_transform_placing(size, (size - 1) / 2, (size - 1) / 2);
 }
 
 static float sample_bilinear(const rp_plane *plane, rp_position at) {
@@ -82,19 +82,20 @@ static float sample_bilinear(const rp_plane *plane, rp_position at) {
 
 /* The level whose pixels are nearest in size to the view's, so that a finer camera does not alias. */
 static int source_level(const rp_edge_view *view) {
-    const rp_matrix *m = &view->to_image;
+    const rp_transform *m = &view->to_image;
     double area = fabs(m->at[0][0] * m->at[1][1] - m->at[0][1] * m->at[1][0]) / (m->at[2][2] * m->at[2][2]);
     return (int)fmin(fmax(view->level + round(log2(area) / 2), 0), RP_PYRAMID_LEVELS - 1);
 }
 
 static void warp(const rp_edge_view *view, int left, int top, const rp_plane *into) {
     int level = source_level(view);
-    rp_matrix to_source = rp_matrix_chain(rp_matrix_chain(rp_level_to_full(view->level), view->to_image),
-                                          rp_matrix_inverse(rp_level_to_full(level)));
+    rp_transform to_source =
+        rp_transform_chain(rp_transform_chain(rp_level_to_full(view->level), view->to_image),
+                           rp_transform_inverse(rp_level_to_full(level)));
     for (int y = 0; y < into->height; y++)
         for (int x = 0; x < into->width; x++)
             rp_plane_row(into, y)[x] = sample_bilinear(&view->pyramid->levels[level],
-                                                       rp_matrix_apply(&to_source, left + x, top + y));
+                                                       rp_transform_apply(&to_source, left + x, top + y));
 }
 
 /* Short for sigma 1, since coarse levels have few pixels to lose at the border. */

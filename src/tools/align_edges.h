@@ -3,7 +3,7 @@
 #define RP_TOOLS_ALIGN_EDGES_H
 
 #include "core/image.h"
-#include "tools/align_matrix.h"
+#include "tools/align_transform.h"
 
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 
@@ -27,7 +27,7 @@ bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image);
 void rp_pyramid_free(rp_pyramid *pyramid);
 
 /* From a level's coordinates to those of level 0. */
-rp_matrix rp_level_to_full(int level);
+rp_transform rp_level_to_full(int level);
 
 typedef struct rp_window {
     int x, y, width, height;
@@ -49,7 +49,7 @@ typedef enum rp_edge_kind {
 /* An image as seen on one level of the reference. */
 typedef struct rp_edge_view {
     const rp_pyramid *pyramid;
-    rp_matrix to_image; /* from the reference, both at level 0 */
+    rp_transform to_image; /* from the reference, both at level 0 */
     int level;
     rp_edge_kind kind;
 } rp_edge_view;

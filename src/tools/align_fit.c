@@ -69,7 +69,8 @@ static void descend(rp_align_view *view, rp_align_model model, double pixels, do
 }
 
 /* Returns the doubt, if there is one. */
-static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, double scale, rp_matrix *map) {
+static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, double scale,
+                                  rp_transform *map) {
     rp_align_guesses guesses = rp_align_search(pair, model, scale);
     if (guesses.count == 0)
         return "the images have no detail to compare";
@@ -87,14 +88,14 @@ static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, dou
     return NULL;
 }
 
-static const char *fit(rp_align_pair *pair, rp_align_model model, rp_matrix *map) {
+static const char *fit(rp_align_pair *pair, rp_align_model model, rp_transform *map) {
     const rp_plane *reference = &pair->reference.levels[0], *moving = &pair->moving.levels[0];
     if (fmin(fmin(reference->width, reference->height), fmin(moving->width, moving->height)) < LEAST_SIDE)
         return "an image is under 64 pixels wide or high";
     const char *doubt = fit_near_scale(pair, model, 1, map);
     /* Another size may mean the same field of view at another resolution. */
     double scale = (double)moving->width / reference->width;
-    rp_matrix scaled;
+    rp_transform scaled;
     if (!doubt || model == RP_ALIGN_SHIFT || fabs(scale - 1) < 0.05 ||
         fit_near_scale(pair, model, scale, &scaled))
         return doubt;
@@ -117,11 +118,11 @@ int rp_align_fit(const rp_image *reference, const rp_image *moving, rp_align_mod
     rp_align_pair pair = {.pool = pool};
     bool built = rp_pyramid_build(&pair.reference, reference) && rp_pyramid_build(&pair.moving, moving);
     if (built) {
-        rp_matrix to_moving = rp_matrix_placing(1, 0, 0);
+        rp_transform to_moving = rp_transform_placing(1, 0, 0);
         const char *doubt = fit(&pair, model, &to_moving);
         *alignment =
             (rp_alignment){.score = rp_align_score(&pair, &to_moving), .good = !doubt, .doubt = doubt};
-        rp_matrix to_reference = rp_matrix_inverse(to_moving);
+        rp_transform to_reference = rp_transform_inverse(to_moving);
         memcpy(alignment->homography, to_reference.at, sizeof alignment->homography);
     }
     rp_pyramid_free(&pair.reference);

@@ -1,9 +1,10 @@
+/* What the steps share of two views at one level: their edges, their overlap, and how far two maps differ. */
 #include "tools/align_steps.h"
 
 #include <stdlib.h>
 
 bool rp_edge_pair_in(const rp_align_view *view, rp_window window, int margin, rp_edge_pair *edges) {
-    rp_edge_view reference = {&view->pair->reference, rp_matrix_placing(1, 0, 0), view->level, view->kind};
+    rp_edge_view reference = {&view->pair->reference, rp_transform_placing(1, 0, 0), view->level, view->kind};
     rp_edge_view moving = {&view->pair->moving, view->to_moving, view->level, view->kind};
     edges->reference = rp_edges_in(&reference, window);
     edges->moving = rp_edges_in(&moving, rp_window_widen(window, margin));
@@ -26,19 +27,19 @@ void *rp_align_allocate(rp_align_pair *pair, size_t count, size_t size) {
     return memory;
 }
 
-static rp_position corner_through(const rp_matrix *map, rp_window window, int corner) {
-    return rp_matrix_apply(map, window.x + (corner & 1 ? window.width : 0),
-                           window.y + (corner & 2 ? window.height : 0));
+static rp_position corner_through(const rp_transform *map, rp_window window, int corner) {
+    return rp_transform_apply(map, window.x + (corner & 1 ? window.width : 0),
+                              window.y + (corner & 2 ? window.height : 0));
 }
 
-static rp_matrix level_to_moving(const rp_align_view *view, const rp_matrix *to_moving) {
-    return rp_matrix_chain(rp_level_to_full(view->level), *to_moving);
+static rp_transform level_to_moving(const rp_align_view *view, const rp_transform *to_moving) {
+    return rp_transform_chain(rp_level_to_full(view->level), *to_moving);
 }
 
 rp_window rp_align_overlap(const rp_align_view *view) {
     const rp_plane *reference = &view->pair->reference.levels[view->level];
     const rp_plane *moving = &view->pair->moving.levels[0];
-    rp_matrix to_level = rp_matrix_inverse(level_to_moving(view, &view->to_moving));
+    rp_transform to_level = rp_transform_inverse(level_to_moving(view, &view->to_moving));
     rp_position low = {reference->width, reference->height}, high = {0, 0};
     for (int corner = 0; corner < 4; corner++) {
         rp_position at = corner_through(&to_level, (rp_window){0, 0, moving->width, moving->height}, corner);
@@ -56,10 +57,10 @@ rp_window rp_window_cell(rp_window whole, int across, int down, int64_t index) {
     return (rp_window){whole.x + left, whole.y + top, right - left, bottom - top};
 }
 
-double rp_align_distance(const rp_align_view *view, const rp_matrix *other) {
-    rp_matrix there_and_back = rp_matrix_chain(level_to_moving(view, other),
-                                               rp_matrix_inverse(level_to_moving(view, &view->to_moving)));
-    rp_matrix identity = rp_matrix_placing(1, 0, 0);
+double rp_align_distance(const rp_align_view *view, const rp_transform *other) {
+    rp_transform there_and_back = rp_transform_chain(
+        level_to_moving(view, other), rp_transform_inverse(level_to_moving(view, &view->to_moving)));
+    rp_transform identity = rp_transform_placing(1, 0, 0);
     rp_window overlap = rp_align_overlap(view);
     double distance = 0;
     for (int corner = 0; corner < 4; corner++) {

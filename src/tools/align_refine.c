@@ -23,7 +23,8 @@ typedef struct refinement {
     int terms;
     rp_window overlap;
     int across, down;
-    rp_matrix to_unit; /* from the level to about -1..1 over the overlap, which conditions the regression */
+    rp_transform
+        to_unit; /* from the level to about -1..1 over the overlap, which conditions the regression */
     products *tiles;
 } refinement;
 
@@ -45,7 +46,7 @@ static void add_row(const refinement *work, const rp_edge_pair *edges, rp_window
     const float *target = rp_plane_row(&edges->reference, y);
     const float *above = rp_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
     const float *below = warped + edges->moving.width;
-    rp_position start = rp_matrix_apply(&work->to_unit, tile.x, tile.y + y);
+    rp_position start = rp_transform_apply(&work->to_unit, tile.x, tile.y + y);
     float unit = (float)work->to_unit.at[0][0], v = (float)start.y;
     int count = 0;
     for (int x = 0; x < tile.width; x++) {
@@ -122,19 +123,19 @@ static void regress(const products *sums, int terms, double *coefficients) {
 }
 
 /* False where the edges do not rise together, so that there is no peak to climb. */
-static bool next_map(const refinement *work, const products *sums, double damping, rp_matrix *next) {
+static bool next_map(const refinement *work, const products *sums, double damping, rp_transform *next) {
     double coefficients[MAX_TERMS] = {0};
     regress(sums, work->terms, coefficients);
     if (!(coefficients[WARPED] > 0))
         return false;
-    rp_matrix step = rp_matrix_placing(1, 0, 0);
+    rp_transform step = rp_transform_placing(1, 0, 0);
     for (int i = 0; DERIVATIVES + i < work->terms; i++)
         step.at[ENTRIES[i][0]][ENTRIES[i][1]] +=
             damping * coefficients[DERIVATIVES + i] / coefficients[WARPED] * work->to_unit.at[0][0];
-    rp_matrix full_to_unit =
-        rp_matrix_chain(rp_matrix_inverse(rp_level_to_full(work->view.level)), work->to_unit);
-    *next = rp_matrix_chain(rp_matrix_chain(full_to_unit, step),
-                            rp_matrix_chain(rp_matrix_inverse(full_to_unit), work->view.to_moving));
+    rp_transform full_to_unit =
+        rp_transform_chain(rp_transform_inverse(rp_level_to_full(work->view.level)), work->to_unit);
+    *next = rp_transform_chain(rp_transform_chain(full_to_unit, step),
+                               rp_transform_chain(rp_transform_inverse(full_to_unit), work->view.to_moving));
     return true;
 }
 
@@ -146,8 +147,8 @@ static void lay_tiles(refinement *work) {
         --*(work->across > work->down ? &work->across : &work->down);
     /* A power of two, so that a shift stays exactly a shift. */
     double unit = ldexp(1, -ilogb(fmax(overlap.width, overlap.height) + 1));
-    work->to_unit = rp_matrix_placing(unit, -unit * (overlap.x + overlap.width / 2.0),
-                                      -unit * (overlap.y + overlap.height / 2.0));
+    work->to_unit = rp_transform_placing(unit, -unit * (overlap.x + overlap.width / 2.0),
+                                         -unit * (overlap.y + overlap.height / 2.0));
 }
 
 rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double tolerance) {
@@ -163,7 +164,7 @@ rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double 
         correlation += gain;
         if (gain < 0) /* very fine detail makes the derivatives too small, and so the steps too long */
             damping /= 2;
-        rp_matrix next;
+        rp_transform next;
         if (correlation <= 0 || !next_map(&work, &sums, damping, &next))
             break;
         double length = rp_align_distance(&work.view, &next);

@@ -1,3 +1,4 @@
+/* The first guesses: shifts at the coarsest level, for a few turns and scales. */
 #include "tools/align_steps.h"
 
 #include <stdlib.h>
@@ -29,22 +30,22 @@ void rp_align_rank(rp_align_guess *guesses, int count) {
     }
 }
 
-static rp_plane edges_of(search *work, const rp_pyramid *pyramid, rp_matrix map, rp_window window) {
+static rp_plane edges_of(search *work, const rp_pyramid *pyramid, rp_transform map, rp_window window) {
     rp_plane edges = rp_edges_in(&(rp_edge_view){pyramid, map, work->level, RP_EDGES_DENSITY}, window);
     if (!edges.data)
         atomic_store(&work->pair->out_of_memory, true);
     return edges;
 }
 
-static rp_matrix canvas_to_moving(const search *work, int64_t pose) {
+static rp_transform canvas_to_moving(const search *work, int64_t pose) {
     const rp_plane *moving = &work->pair->moving.levels[0];
     double half_pixel = (1 << work->level) / 2.0;
-    rp_matrix centred =
-        rp_matrix_placing(1, -work->canvas.width * half_pixel, -work->canvas.height * half_pixel);
-    rp_matrix turned = rp_matrix_turning(DEGREES[pose % RP_COUNT(DEGREES)] * M_PI / 180);
-    rp_matrix placed = rp_matrix_placing(work->scale * SCALES[pose / RP_COUNT(DEGREES)], moving->width / 2.0,
-                                         moving->height / 2.0);
-    return rp_matrix_chain(rp_matrix_chain(centred, turned), placed);
+    rp_transform centred =
+        rp_transform_placing(1, -work->canvas.width * half_pixel, -work->canvas.height * half_pixel);
+    rp_transform turned = rp_transform_turning(DEGREES[pose % RP_COUNT(DEGREES)] * M_PI / 180);
+    rp_transform placed = rp_transform_placing(work->scale * SCALES[pose / RP_COUNT(DEGREES)],
+                                               moving->width / 2.0, moving->height / 2.0);
+    return rp_transform_chain(rp_transform_chain(centred, turned), placed);
 }
 
 static bool is_peak(const rp_plane *merits, int x, int y) {
@@ -72,9 +73,9 @@ static void find_peaks(search *work, int64_t pose, const rp_plane *edges, const 
             double merit = rp_plane_row(merits, y)[x];
             if (merit <= peaks[PEAKS_PER_POSE - 1].correlation || !is_peak(merits, x, y))
                 continue;
-            rp_matrix to_canvas = rp_matrix_placing(1, (left + x) * pixel, (top + y) * pixel);
+            rp_transform to_canvas = rp_transform_placing(1, (left + x) * pixel, (top + y) * pixel);
             peaks[PEAKS_PER_POSE - 1] =
-                (rp_align_guess){rp_matrix_chain(to_canvas, canvas_to_moving(work, pose)), merit};
+                (rp_align_guess){rp_transform_chain(to_canvas, canvas_to_moving(work, pose)), merit};
             rp_align_rank(peaks, PEAKS_PER_POSE);
         }
     }
@@ -111,13 +112,13 @@ static void choose_level(search *work) {
 }
 
 /* Neighbouring poses find the same peak, and would crowd out the others. */
-static bool is_new(const search *work, const rp_align_guesses *guesses, const rp_matrix *map) {
+static bool is_new(const search *work, const rp_align_guesses *guesses, const rp_transform *map) {
     const rp_plane *reference = &work->pair->reference.levels[0];
-    rp_position here = rp_matrix_apply(map, reference->width / 2.0, reference->height / 2.0);
+    rp_position here = rp_transform_apply(map, reference->width / 2.0, reference->height / 2.0);
     int alike = 0;
     for (int i = 0; i < guesses->count; i++) {
         rp_position there =
-            rp_matrix_apply(&guesses->at[i].to_moving, reference->width / 2.0, reference->height / 2.0);
+            rp_transform_apply(&guesses->at[i].to_moving, reference->width / 2.0, reference->height / 2.0);
         alike += hypot(here.x - there.x, here.y - there.y) < 3 * work->scale * (1 << work->level);
     }
     return alike < 2;
@@ -126,7 +127,7 @@ static bool is_new(const search *work, const rp_align_guesses *guesses, const rp
 rp_align_guesses rp_align_search(rp_align_pair *pair, rp_align_model model, double scale) {
     search work = {.pair = pair, .scale = scale};
     choose_level(&work);
-    work.reference_edges = edges_of(&work, &pair->reference, rp_matrix_placing(1, 0, 0), work.reference);
+    work.reference_edges = edges_of(&work, &pair->reference, rp_transform_placing(1, 0, 0), work.reference);
     if (work.reference_edges.data)
         rp_pool_loop(pair->pool, model == RP_ALIGN_SHIFT ? 1 : POSES, search_pose, &work);
     free(work.reference_edges.data);

@@ -14,8 +14,8 @@ typedef struct rp_align_pair {
 } rp_align_pair;
 
 typedef struct rp_align_guess {
-    rp_matrix to_moving; /* from the reference, both at level 0 */
-    double correlation;  /* on the level where it was last improved */
+    rp_transform to_moving; /* from the reference, both at level 0 */
+    double correlation;     /* on the level where it was last improved */
 } rp_align_guess;
 
 /* ---- align_pair.c ---- */
@@ -27,7 +27,7 @@ typedef struct rp_edge_pair {
 /* How the pair is compared: on which level of the reference, and by which edges. */
 typedef struct rp_align_view {
     rp_align_pair *pair;
-    rp_matrix to_moving;
+    rp_transform to_moving;
     int level;
     rp_edge_kind kind;
 } rp_align_view;
@@ -42,7 +42,7 @@ rp_window rp_align_overlap(const rp_align_view *view);
 /* Cell `index`, in raster order, of a grid that fills `whole`. */
 rp_window rp_window_cell(rp_window whole, int across, int down, int64_t index);
 /* How far apart the view's map and another put the overlap's corners, at most, in the level's pixels. */
-double rp_align_distance(const rp_align_view *view, const rp_matrix *other);
+double rp_align_distance(const rp_align_view *view, const rp_transform *other);
 
 /* ---- align_search.c ---- */
 
@@ -67,7 +67,7 @@ rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double 
 /* ---- align_verdict.c ---- */
 
 /* As rp_alignment's. */
-double rp_align_score(rp_align_pair *pair, const rp_matrix *to_moving);
+double rp_align_score(rp_align_pair *pair, const rp_transform *to_moving);
 /* Whether the parts of the overlap, each on its own, match best where the map puts them. */
 bool rp_align_parts_agree(const rp_align_view *view);
 

@@ -1,3 +1,4 @@
+/* Whether a fit can be trusted, and its score. */
 #include "tools/align_steps.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static int measure_cells(grid *work) {
     return count;
 }
 
-double rp_align_score(rp_align_pair *pair, const rp_matrix *to_moving) {
+double rp_align_score(rp_align_pair *pair, const rp_transform *to_moving) {
     const rp_plane *reference = &pair->reference.levels[0];
     int left = reference->width / 5, top = reference->height / 5;
     rp_window centre = {left, top, reference->width * 4 / 5 - left, reference->height * 4 / 5 - top};

@@ -136,7 +136,7 @@ int rp_bench_rig_write_files(rp_bench_rig *rig, bool with_maps, rp_error *error)
         return rp_fail_write(rig->folder, errno, error);
     char path[PATH_MAX];
     lens_path(rig, path);
-    RP_TRY(rp_write_file(path, LENS, strlen(LENS), error));
+    RP_TRY(rp_write_file(path, LENS, strlen(LENS), true, error));
     for (int i = 0; with_maps && i < rig->source.camera_count * RP_COUNT(map_noises); i++)
         RP_TRY(write_map(rig, i, error));
     return RP_OK;

@@ -1,8 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("command", "rigs")
+pytest.register_assert_rewrite("command", "previews", "rigs")
 
 from command import BINARY, DATA, rigpipe  # noqa: E402
+from previews import previews  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -56,3 +57,9 @@ def surroundings(request, tmp_path, monkeypatch):
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def backend(request):
     return request.param
+
+
+@pytest.fixture
+def preview():
+    with previews() as start:
+        yield start

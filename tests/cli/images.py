@@ -24,6 +24,12 @@ def write_image(path, samples, **options):
         Image.fromarray(samples).save(path, **options)
 
 
+def write_numbered(names):
+    """1x1 frames that hold their position in `names`."""
+    for index, name in enumerate(names):
+        write_image(name, np.uint8([[index]]))
+
+
 def write_bytes(path, content):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(content)

@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -113,10 +114,12 @@ def test_a_terminal_gets_a_progress_line():
     terminal, program_side = pty.openpty()
     process = start_run("synthetic:1", *SMALL, "--fps", 50, stderr=program_side)
     os.close(program_side)
-    shown = b""
+    shown, deadline = b"", time.monotonic() + TIMEOUT
     try:
         while len(set(re.findall(rb"\r0:\d\d:\d\d, (\d+) sets, [\d.]+ sets/s, .*? dropped", shown))) < 3:
-            shown += os.read(terminal, 4096)
+            assert time.monotonic() < deadline, shown
+            if select.select([terminal], [], [], 1)[0]:
+                shown += os.read(terminal, 4096)
     finally:
         process.send_signal(signal.SIGINT)
     finish(process)

@@ -3,10 +3,10 @@
 
 #include <unistd.h>
 
-static int record(void *user, const char *key, const char *value, int line, rp_error *error) {
+static int record(void *user, const char *key, const char *value, rp_error *error) {
     if (strcmp(key, "unknown") == 0)
         return rp_fail(error, RP_ERROR_INVALID, "no such option");
-    rp_text_print(user, "%d %s <%s> ", line, key, value);
+    rp_text_print(user, "%s <%s> ", key, value);
     return RP_OK;
 }
 
@@ -34,26 +34,27 @@ static void values_come_as_typed(void **state) {
     static const char *const cases[][2] = {
         {"# nothing\n", ""},
         {"no_fuse: Yes\n--strict: off\noutput: 'no'\nbits:012",
-         "1 no-fuse <true> 2 strict <false> 3 output <no> 4 bits <012> "},
+         "no-fuse <true> strict <false> output <no> bits <012> "},
         {"inputs: [a, no]\nbits:\n\t- 12\n\t- ir: 14\ncontrol: {auto: off}",
-         "1 inputs <a> 1 inputs <no> 3 bits <12> 4 bits <ir=14> 5 control <auto=off> "},
-        {"pipeline:\n- wb 2,1,1\n- dark {cam}.tif", "1 pipeline <wb 2,1,1\ndark {cam}.tif> "},
-        {"pipeline: |\n  expr \"v # 2\"\n  gain 2 # more", "1 pipeline <expr \"v # 2\"\ngain 2 # more> "},
+         "inputs <a> inputs <no> bits <12> bits <ir=14> control <auto=off> "},
+        {"pipeline:\n- wb 2,1,1\n- dark {cam}.tif", "pipeline <wb 2,1,1\ndark {cam}.tif> "},
+        {"pipeline: |\n  expr \"v # 2\"\n  gain 2 # more", "pipeline <expr \"v # 2\"\ngain 2 # more> "},
         {"output: {cam}_it's.png # caf\xe9\ninputs:\n  - {cam}/caf\xc3\xa9",
-         "1 output <{cam}_it's.png> 3 inputs <{cam}/caf\xc3\xa9> "},
-        {"hold: &slow [a]\nother: *slow", "1 hold <a> 1 other <a> "},
+         "output <{cam}_it's.png> inputs <{cam}/caf\xc3\xa9> "},
+        {"hold: &slow [a]\nother: *slow", "hold <a> other <a> "},
     };
     for (int i = 0; i < RP_COUNT(cases); i++)
         assert_settings(text_file(cases[i][0]), cases[i][1]);
     write_literal("wide", "\xff\xfe"
                           "a\0:\0 \0\xe9\0\x3d\xd8\x00\xde\r\0\n\0");
-    assert_settings("wide", "1 a <\xc3\xa9\xf0\x9f\x98\x80> ");
+    assert_settings("wide", "a <\xc3\xa9\xf0\x9f\x98\x80> ");
 }
 
 static void mistakes_are_located(void **state) {
     (void)state;
     static const bad_text cases[] = {
         {"bits: 8\nunknown: 1", "line 2: no such option"},
+        {"unknown:\n\n- a: 1", "line 3: no such option"},
         {"no-fuse: yes\nno_fuse: no", "line 2: no_fuse: this option is already on line 1"},
         {"bits: {a: 1, a: 2}", "already on line 1"},
         {"output:", "line 1: output: there is no value"},

@@ -13,6 +13,17 @@
 
 #define write_literal(path, bytes) write_bytes((path), (bytes), sizeof(bytes) - 1)
 
+/* A file of each format that this build has. */
+static const char *const file_names[] = {
+    "a.png",  "a.jpg", "a.pnm", "a.raw", "a.npy",
+#ifdef RP_HAVE_TIFF
+    "a.tif",
+#endif
+#ifdef RP_HAVE_CFITSIO
+    "a.fits",
+#endif
+};
+
 /* Skips the test in a build without libtiff. */
 static inline void need_tiff(void) {
 #ifndef RP_HAVE_TIFF

@@ -30,7 +30,7 @@ int leave_scratch(void **state) {
 
 void write_bytes(const char *path, const void *bytes, size_t size) {
     rp_error error;
-    assert_ok(rp_write_file(path, bytes, size, &error), &error);
+    assert_ok(rp_write_file(path, bytes, size, true, &error), &error);
 }
 
 const char *data_path(const char *relative) {

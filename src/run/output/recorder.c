@@ -120,7 +120,7 @@ int rp_recorder_write_frame(const rp_recorder *recorder, int camera, const rp_fr
 }
 
 static int begin_index(rp_recorder *self, rp_error *error) {
-    RP_TRY(rp_write_file(self->index_path, self->header.data, self->header.length, error));
+    RP_TRY(rp_write_file(self->index_path, self->header.data, self->header.length, true, error));
     self->index = open(self->index_path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return self->index < 0 ? rp_fail_write(self->index_path, errno, error) : RP_OK;
 }

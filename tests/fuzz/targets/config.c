@@ -22,9 +22,9 @@ typedef struct settings {
     rp_text *calls;
 } settings;
 
-static int set_option(void *user, const char *key, const char *value, int line, rp_error *error) {
+static int set_option(void *user, const char *key, const char *value, rp_error *error) {
     settings *read = user;
-    rp_text_print(read->calls, "%d %s=%s\n", line, key, value);
+    rp_text_print(read->calls, "%s=%s\n", key, value);
     return rp_options_set(&read->options, key, value, error);
 }
 

@@ -2,6 +2,7 @@
 #include "formats/npy.h"
 #include "formats/homography.h"
 #include "formats/lut.h"
+#include "formats/remap.h"
 #include "formats/sheet.h"
 #include "image_files.h"
 

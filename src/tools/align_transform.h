@@ -1,28 +1,28 @@
 /* Homographies, as 3x3 matrices that act on columns (x, y, 1). */
-#ifndef RP_TOOLS_ALIGN_MATRIX_H
-#define RP_TOOLS_ALIGN_MATRIX_H
+#ifndef RP_TOOLS_ALIGN_TRANSFORM_H
+#define RP_TOOLS_ALIGN_TRANSFORM_H
 
 #include <math.h>
 
-typedef struct rp_matrix {
+typedef struct rp_transform {
     double at[3][3];
-} rp_matrix;
+} rp_transform;
 
 typedef struct rp_position {
     double x, y;
 } rp_position;
 
 /* Scales about the origin, then shifts. */
-static inline rp_matrix rp_matrix_placing(double scale, double x, double y) {
-    return (rp_matrix){{{scale, 0, x}, {0, scale, y}, {0, 0, 1}}};
+static inline rp_transform rp_transform_placing(double scale, double x, double y) {
+    return (rp_transform){{{scale, 0, x}, {0, scale, y}, {0, 0, 1}}};
 }
 
-static inline rp_matrix rp_matrix_turning(double radians) {
-    return (rp_matrix){{{cos(radians), -sin(radians), 0}, {sin(radians), cos(radians), 0}, {0, 0, 1}}};
+static inline rp_transform rp_transform_turning(double radians) {
+    return (rp_transform){{{cos(radians), -sin(radians), 0}, {sin(radians), cos(radians), 0}, {0, 0, 1}}};
 }
 
-static inline rp_matrix rp_matrix_chain(rp_matrix first, rp_matrix then) {
-    rp_matrix product = {0};
+static inline rp_transform rp_transform_chain(rp_transform first, rp_transform then) {
+    rp_transform product = {0};
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 3; column++)
             for (int i = 0; i < 3; i++)
@@ -30,9 +30,9 @@ static inline rp_matrix rp_matrix_chain(rp_matrix first, rp_matrix then) {
     return product;
 }
 
-/* Scaled so that its last entry is 1. */
-static inline rp_matrix rp_matrix_inverse(rp_matrix m) {
-    rp_matrix inverse;
+/* The adjugate, scaled so that its last entry is 1; a fit that degenerates gets one too. */
+static inline rp_transform rp_transform_inverse(rp_transform m) {
+    rp_transform inverse;
     double last = m.at[0][0] * m.at[1][1] - m.at[0][1] * m.at[1][0];
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 3; column++) {
@@ -44,7 +44,7 @@ static inline rp_matrix rp_matrix_inverse(rp_matrix m) {
     return inverse;
 }
 
-static inline rp_position rp_matrix_apply(const rp_matrix *m, double x, double y) {
+static inline rp_position rp_transform_apply(const rp_transform *m, double x, double y) {
     double scale = 1 / (m->at[2][0] * x + m->at[2][1] * y + m->at[2][2]);
     return (rp_position){(m->at[0][0] * x + m->at[0][1] * y + m->at[0][2]) * scale,
                          (m->at[1][0] * x + m->at[1][1] * y + m->at[1][2]) * scale};
