@@ -13,7 +13,7 @@ static const char *const option_names[KINDS] = {"--darks", "--flats", "--flat-da
 
 typedef struct calibration {
     const rp_options *options;
-    rp_stacked kinds[KINDS]; /* without a job where they are not given */
+    rp_stacked kinds[KINDS]; /* zeroed where they are not given */
     rp_text *summary;
 } calibration;
 
@@ -100,7 +100,7 @@ static bool find_masters(const calibration *state, int camera, const rp_image *m
                          rp_error *error) {
     for (int kind = 0; kind < KINDS; kind++) {
         const rp_stacked *stacked = &state->kinds[kind];
-        int twin = stacked->job ? find_twin(state, kind, camera, error) : -1;
+        int twin = stacked->cameras ? find_twin(state, kind, camera, error) : -1;
         if (twin >= 0 && rp_stacked_lacks(stacked, twin))
             return false;
         masters[kind] = twin >= 0 ? rp_stacked_image(stacked, twin) : NULL;
@@ -145,7 +145,7 @@ static void sum_up_flat(const calibration *state, const char *camera, const rp_i
     double mean = rp_measure_map(flat).mean;
     rp_text_print(state->summary, ", flat mean %.6g", mean);
     if (!(mean > 0))
-        rp_log_write(&state->kinds[FLATS].job->context->log, RP_WARNING,
+        rp_log_write(&state->kinds[DARKS].job->context->log, RP_WARNING,
                      "camera %s: its flats are no brighter than its darks, so they can correct nothing; are "
                      "--darks and --flats swapped?",
                      camera);
@@ -170,14 +170,15 @@ static int write_camera(const calibration *state, const char *name, const rp_ima
 static int calibrate(calibration *state, rp_context *context) {
     rp_error *error = &context->error;
     RP_TRY(open_kinds(state, context));
+    const rp_capture *cameras = state->kinds[DARKS].cameras;
+    int count = cameras->camera_count;
     bool lost_frames = false;
     for (int kind = 0; kind < KINDS; kind++) {
-        if (state->kinds[kind].job)
+        if (state->kinds[kind].cameras)
             RP_TRY(rp_stacked_run(&state->kinds[kind]));
         lost_frames |= state->kinds[kind].lost_frames;
     }
-    const rp_capture *cameras = state->kinds[DARKS].cameras;
-    for (int camera = 0; camera < cameras->camera_count; camera++) {
+    for (int camera = 0; camera < count; camera++) {
         const rp_image *masters[KINDS];
         if (find_masters(state, camera, masters, error))
             RP_TRY(write_camera(state, cameras->names[camera], masters, error));
