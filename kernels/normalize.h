@@ -4,7 +4,7 @@
 #ifndef RP_KERNELS_NORMALIZE_H
 #define RP_KERNELS_NORMALIZE_H
 
-#include "kernels/engine/sweep.h"
+#include "kernels/parts/extremes.h"
 
 typedef struct rp_normalize_values {
     double shares[2]; /* the percentiles, from 0 to 1 */
@@ -59,7 +59,14 @@ RP_MATHS void rp_keep_range(rp_range_search *search, double low, double high) {
 
 RP_MATHS void rp_normalize_extremes(const rp_normalize_extremes_values *values, const rp_sweep *at) {
     rp_extremes own = {0, 0};
+#ifdef __CUDACC__
     RP_EACH_FINITE(v, at, values->rows, rp_include(&own, rp_key_of(v)));
+#else
+    rp_band band = rp_band_of(at, values->rows);
+    for (rp_u64 y = 0; y < band.rows; y++)
+        rp_include_row(&own, band.first + y * at->info.pitch, at->info.type,
+                       (size_t)at->info.width * at->info.channels);
+#endif
     rp_pool_extremes(&((rp_range_search *)at->work)->extremes, own);
 }
 

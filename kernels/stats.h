@@ -3,6 +3,7 @@
 #ifndef RP_KERNELS_STATS_H
 #define RP_KERNELS_STATS_H
 
+#include "kernels/parts/extremes.h"
 #include "kernels/parts/histogram.h"
 
 typedef struct rp_stats_values {
@@ -35,6 +36,14 @@ RP_MATHS void rp_pool_tally(rp_plane_tally *all, const rp_plane_tally *own) {
 
 RP_MATHS void rp_tally_sample(const rp_stats_tally_values *values, rp_plane_tally *own, float v,
                               bool is_count) {
+#ifndef __CUDACC__
+    if (!is_count) {
+        rp_include_if(&own->extremes, rp_key_of(v), v == v);
+        own->count += v == v;
+        own->saturated += v >= values->white;
+        return;
+    }
+#endif
     if (v != v)
         return;
     unsigned count = is_count ? (unsigned)v : 0;
@@ -135,6 +144,7 @@ RP_MATHS void rp_stats_tally(const rp_stats_tally_values *values, const rp_sweep
     }
 }
 
+#ifdef __CUDACC__
 RP_MATHS rp_u64 rp_round_fraction(double fraction) {
     return ((long long)(fraction * (2 * RP_FRACTION_ONE)) + 1) >> 1;
 }
@@ -145,6 +155,19 @@ RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
         sums[1] += rp_round_fraction(fraction * fraction);
     }
 }
+#else
+/* The same sums. AVX2 has no conversion to 64 bits, but a whole number plus 2^52 has it in its low bits. */
+RP_MATHS rp_u64 rp_round_fraction(double fraction) {
+    rp_u64 bits = RP_REINTERPRET(double, rp_u64, floor(fraction * (2 * RP_FRACTION_ONE)) + 0x1p52);
+    return ((bits & ((1ull << 52) - 1)) + 1) >> 1;
+}
+
+RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
+    fraction = fraction > 0 ? fraction : 0;
+    sums[0] += rp_round_fraction(fraction);
+    sums[1] += rp_round_fraction(fraction * fraction);
+}
+#endif
 
 RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_sweep *at) {
     for (unsigned plane = 0; at->info.type == RP_F32 && plane < rp_plane_count(&at->info); plane++) {

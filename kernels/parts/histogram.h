@@ -30,9 +30,10 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_sweep *at, unsigned rows, unsigned i
     return at->info.bayer == RP_BAYER_NONE ? channel : colour;
 }
 
-/* Runs the statement for the team's share of them. Several rows are read at once, to hide the memory's delay.
- */
+/* Runs the statement for the team's share of them. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements */
+#ifdef __CUDACC__
+/* Several rows are read at once, to hide the memory's delay. */
 #define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
     do {                                                                                                     \
         rp_plane each = rp_plane_in_band(at, band_rows, index);                                              \
@@ -52,6 +53,32 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_sweep *at, unsigned rows, unsigned i
             }                                                                                                \
         }                                                                                                    \
     } while (0)
+#else
+#define RP_ALONG_ROWS(v, each, Sample, step, statement)                                                      \
+    for (unsigned y = 0; y < each.rows; y++) {                                                               \
+        const Sample *row = (const Sample *)(each.first + y * each.row_step);                                \
+        for (size_t x = 0; x < each.columns; x++) {                                                          \
+            float v = row[x * step];                                                                         \
+            statement;                                                                                       \
+        }                                                                                                    \
+    }
+/* The compiler vectorises a row once it knows the step. */
+#define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
+    do {                                                                                                     \
+        const rp_plane each = rp_plane_in_band(at, band_rows, index);                                        \
+        if ((at)->info.type == RP_U16) {                                                                     \
+            RP_ALONG_ROWS(v, each, unsigned short, each.column_step, statement)                              \
+        } else if (each.column_step == 1) {                                                                  \
+            RP_ALONG_ROWS(v, each, float, 1, statement)                                                      \
+        } else if (each.column_step == 2) {                                                                  \
+            RP_ALONG_ROWS(v, each, float, 2, statement)                                                      \
+        } else if (each.column_step == 3) {                                                                  \
+            RP_ALONG_ROWS(v, each, float, 3, statement)                                                      \
+        } else {                                                                                             \
+            RP_ALONG_ROWS(v, each, float, each.column_step, statement)                                       \
+        }                                                                                                    \
+    } while (0)
+#endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct rp_histogram_values {
