@@ -95,15 +95,17 @@ static int open_kinds(calibration *state, rp_context *context) {
     return RP_OK;
 }
 
-/* NULL for a kind that is not given. False if the camera gave no frame of one that is. */
+/* Fills in the kinds that are given. False if the camera gave no frame of one. */
 static bool find_masters(const calibration *state, int camera, const rp_image *masters[KINDS],
                          rp_error *error) {
     for (int kind = 0; kind < KINDS; kind++) {
         const rp_stacked *stacked = &state->kinds[kind];
-        int twin = stacked->cameras ? find_twin(state, kind, camera, error) : -1;
-        if (twin >= 0 && rp_stacked_lacks(stacked, twin))
+        if (kind != DARKS && !stacked->cameras)
+            continue;
+        int twin = find_twin(state, kind, camera, error); /* check_kind has found it before */
+        if (rp_stacked_lacks(stacked, twin))
             return false;
-        masters[kind] = twin >= 0 ? rp_stacked_image(stacked, twin) : NULL;
+        masters[kind] = rp_stacked_image(stacked, twin);
     }
     return true;
 }
@@ -179,7 +181,7 @@ static int calibrate(calibration *state, rp_context *context) {
         lost_frames |= state->kinds[kind].lost_frames;
     }
     for (int camera = 0; camera < count; camera++) {
-        const rp_image *masters[KINDS];
+        const rp_image *masters[KINDS] = {NULL};
         if (find_masters(state, camera, masters, error))
             RP_TRY(write_camera(state, cameras->names[camera], masters, error));
         else
