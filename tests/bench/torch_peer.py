@@ -1,11 +1,13 @@
 """The `develop` workloads of `rigpipe bench` as they are written with PyTorch, under torch.compile.
 
 All cameras are one batch. Malvar's filters are sums of shifted views, which the compiler fuses better than a
-convolution. Prints milliseconds per set.
+convolution. Tries several ways of writing it, which must agree, and prints the best milliseconds per set.
 """
 
 import statistics
+import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -15,60 +17,107 @@ MATRIX = ((1.6, -0.4, -0.2), (-0.3, 1.5, -0.2), (0.0, -0.5, 1.5))
 WHITE, CALLS = 4032.0, 12
 
 
-def develop(frames: Any, darks: Any, flats: Any, means: Any) -> Any:
-    _, height, width = frames.shape
-    rows, columns = torch.arange(height, device="cuda")[:, None], torch.arange(width, device="cuda")
-    odd_row, odd_column, not_green = rows % 2 == 1, columns % 2 == 1, (rows + columns) % 2 == 0
-    gains = torch.where(not_green, torch.where(odd_row, 1.4, 1.9), 1.0)
+def parities(height: int, width: int) -> tuple[Any, Any]:
+    return torch.arange(height, device="cuda")[:, None] % 2 == 1, torch.arange(width, device="cuda") % 2 == 1
+
+
+def calibrate(frames: Any, darks: Any, flats: Any, means: Any) -> Any:
+    """Gives the mosaic, with a mirrored border of 2."""
+    odd_row, odd_column = parities(*frames.shape[1:])
+    gains = torch.where(odd_row, torch.where(odd_column, 1.4, 1.0), torch.where(odd_column, 1.0, 1.9))
     mosaic = ((frames.float() - darks) * means / flats * gains).clamp(max=WHITE)
-    padded = torch.nn.functional.pad(mosaic, (2, 2, 2, 2), mode="reflect")
+    return torch.nn.functional.pad(mosaic, (2, 2, 2, 2), mode="reflect")
+
+
+def malvar(padded: Any, left: int, top: int, step: int) -> list[list[tuple[Any, Any, Any]]]:
+    """For every `step`-th pixel from left, top: its colours if it lay at each site of the 2x2 cell."""
+    height, width = padded.shape[1] - 4, padded.shape[2] - 4
 
     def taps(*places: tuple[int, int]) -> Any:
-        return sum(padded[:, 2 + y : 2 + y + height, 2 + x : 2 + x + width] for x, y in places)
+        return sum(
+            padded[:, 2 + top + y : 2 + height + y : step, 2 + left + x : 2 + width + x : step]
+            for x, y in places
+        )
 
-    beside, upright = taps((-1, 0), (1, 0)), taps((0, -1), (0, 1))
+    own, beside, upright = taps((0, 0)), taps((-1, 0), (1, 0)), taps((0, -1), (0, 1))
     far_beside, far_upright = taps((-2, 0), (2, 0)), taps((0, -2), (0, 2))
     corners = taps((-1, -1), (1, -1), (-1, 1), (1, 1))
-    base, curvature = 0.625 * mosaic - corners / 8, mosaic - (far_beside + far_upright) / 4
+    base, curvature = 0.625 * own - corners / 8, own - (far_beside + far_upright) / 4
     from_row = base + beside / 2 - far_beside / 8 + far_upright / 16
     from_column = base + upright / 2 - far_upright / 8 + far_beside / 16
-    across = corners / 4 + 0.75 * curvature
-    rgb = (
-        torch.where(
-            odd_row, torch.where(odd_column, across, from_column), torch.where(odd_column, from_row, mosaic)
-        ),
-        torch.where(not_green, (beside + upright) / 4 + curvature / 2, mosaic),
-        torch.where(
-            odd_row, torch.where(odd_column, mosaic, from_row), torch.where(odd_column, from_column, across)
-        ),
-    )
+    green, across = (beside + upright) / 4 + curvature / 2, corners / 4 + 0.75 * curvature
+    return [
+        [(own, green, across), (from_row, own, from_column)],
+        [(from_column, own, from_row), (across, green, own)],
+    ]
+
+
+def encode(rgb: Any) -> list[Any]:
+    def curve(x: Any) -> Any:
+        return 255 * torch.where(x <= 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055)
+
     mixed = [sum(weight / WHITE * plane for weight, plane in zip(row, rgb, strict=True)) for row in MATRIX]
-    x = torch.stack(mixed, dim=-1).clamp(0, 1)
-    return (
-        (255 * torch.where(x <= 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055)).round().to(torch.uint8)
-    )
+    return [curve(torch.clamp(plane, 0, 1)).round().to(torch.uint8) for plane in mixed]
 
 
-def milliseconds(shape: tuple[int, int, int]) -> float:
-    def noise(low: int, high: int) -> Any:
-        return torch.randint(low, high, shape, dtype=torch.int16, device="cuda")
+def by_masks(padded: Any) -> Any:
+    odd_row, odd_column = parities(padded.shape[1] - 4, padded.shape[2] - 4)
+    even, odd = malvar(padded, 0, 0, 1)
 
-    sets, darks, flats = [noise(0, 4096) for _ in range(3)], noise(48, 80), noise(2500, 3524)
-    means, compiled = flats.float().mean(dim=(1, 2), keepdim=True), torch.compile(develop, dynamic=False)
+    def choose(row: list[tuple[Any, Any, Any]], colour: int) -> Any:
+        return torch.where(odd_column, row[1][colour], row[0][colour])
+
+    rgb = [torch.where(odd_row, choose(odd, colour), choose(even, colour)) for colour in range(3)]
+    return torch.stack(encode(rgb), dim=-1)
+
+
+def by_sites(padded: Any) -> Any:
+    cameras, height, width = padded.shape
+    rows = [
+        torch.stack([plane for x in (0, 1) for plane in encode(malvar(padded, x, y, 2)[y][x])], dim=-1)
+        for y in (0, 1)
+    ]
+    return torch.stack(rows, dim=2).view(cameras, height - 4, width - 4, 3)
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    return torch.compile(function, dynamic=False)
+
+
+def forms(colour: Callable[[Any], Any]) -> list[Callable[..., Any]]:
+    """As one graph, and as two, which makes the compiler store the mosaic."""
+    first, second = compiled(calibrate), compiled(colour)
+    return [compiled(lambda *inputs: colour(calibrate(*inputs))), lambda *inputs: second(first(*inputs))]
+
+
+def milliseconds(develop: Callable[..., Any], sets: list[Any], maps: tuple[Any, ...]) -> float:
     times = []
     for _ in range(12):
         start = time.perf_counter()
         for call in range(CALLS):
-            compiled(sets[call % len(sets)], darks, flats, means)
+            develop(sets[call % len(sets)], *maps)
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) / CALLS)
     return 1e3 * statistics.median(times[1:])
 
 
+def best_time(shape: tuple[int, int, int]) -> float:
+    def noise(low: int, high: int) -> Any:
+        return torch.randint(low, high, shape, dtype=torch.int16, device="cuda")
+
+    sets, darks, flats = [noise(0, 4096) for _ in range(3)], noise(48, 80), noise(2500, 3524)
+    maps = darks, flats, flats.float().mean(dim=(1, 2), keepdim=True)
+    candidates = forms(by_masks) + forms(by_sites)
+    results = [develop(sets[0], *maps).short() for develop in candidates]
+    if any((result - results[0]).abs().max() > 1 for result in results):
+        sys.exit("the ways of writing develop disagree")
+    return min(milliseconds(develop, sets, maps) for develop in candidates)
+
+
 def main() -> None:
     print(f"# torch.compile {torch.__version__}")
     for name, shape in RIGS.items():
-        print(f"{name} {milliseconds(shape):.4f}")
+        print(f"{name} {best_time(shape):.4f}")
 
 
 if __name__ == "__main__":
