@@ -20,6 +20,7 @@ CPU_WORKLOADS = (
     "median-large",
     "develop-small",
     "stats-large",
+    "normalize-large",
     "spots-large",
 )
 
@@ -75,15 +76,20 @@ def main() -> None:
     arguments = parser.parse_args()
     rigpipe = arguments.rigpipe.resolve()
     devices = subprocess.run([rigpipe, "devices"], check=True, stdout=subprocess.PIPE, text=True).stdout
-    if arguments.only == "cuda" or (not arguments.only and "cuda 0:" in devices):
+    backends = [arguments.only] if arguments.only else ["cuda", "cpu"] if "cuda 0:" in devices else ["cpu"]
+    if "cuda" in backends:
         ours = measure(rigpipe, "bench", "--backend", "cuda")
         print_table(ours, measure_npp())
         for module, script in PYTHON_PEERS.items():
             if importlib.util.find_spec(module):
                 peer = measure(sys.executable, HERE / script)
                 print_table(Figures(ours.title, {name: ours.rows[name] for name in peer.rows}), peer)
-    if arguments.only != "cuda":
+    if "cpu" in backends:
         print_table(measure(rigpipe, "bench", "--backend", "cpu", *CPU_WORKLOADS), measure_opencv())
+    if importlib.util.find_spec("cv2"):
+        for backend in backends:
+            command = [sys.executable, HERE / "raw_files.py", "--rigpipe", rigpipe, "--backend", backend]
+            subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import numpy as np
 RIGS = {"develop-large": (8, 4096, 3000), "develop-small": (64, 640, 512)}
 MATRIX = np.array([[1.6, -0.4, -0.2], [-0.3, 1.5, -0.2], [0, -0.5, 1.5]], np.float32)
 WHITE = 4032
+NOISES = (0, 4096), (48, 80), (3584, 4608)  # of frame, dark and gain
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -32,14 +33,12 @@ SHALLOW_CURVE = srgb_curve(256, 255)
 class Band:
     """Rows of one camera, with every buffer allocated beforehand."""
 
-    def __init__(self, width: int, height: int, random: np.random.Generator) -> None:
-        self.frame = random.integers(0, 4096, (height, width), np.uint16)
-        self.dark = random.integers(48, 80, (height, width), np.uint16)
-        self.gain = random.integers(3584, 4608, (height, width), np.uint16)
-        self.mosaic = np.zeros((height, width), np.uint16)
-        self.rgb = np.zeros((height, width, 3), np.uint16)
+    def __init__(self, frame: Any, dark: Any, gain: Any) -> None:
+        self.frame, self.dark, self.gain = frame, dark, gain
+        self.mosaic = np.zeros_like(frame)
+        self.rgb = np.zeros((*frame.shape, 3), np.uint16)
         self.corrected = np.zeros_like(self.rgb)
-        self.result = np.zeros((height, width, 3), np.uint8)
+        self.result = np.zeros(self.rgb.shape, np.uint8)
 
     def develop(self, deep_curve: bool) -> None:
         cv2.subtract(self.frame, self.dark, self.mosaic)
@@ -83,7 +82,9 @@ def best_time(cameras: int, width: int, height: int) -> float:
     cuts = max(1, CORES // cameras)
     times = []
     for own_threads, count, rows in ((False, cameras, height), (True, cameras * cuts, height // cuts)):
-        bands = [Band(width, rows, random) for _ in range(count)]
+        bands = [
+            Band(*(random.integers(*span, (rows, width), np.uint16) for span in NOISES)) for _ in range(count)
+        ]
         times += [time_bands(bands, own_threads, deep) for deep in {False, has_deep_lut()}]
     return min(times)
 
