@@ -98,3 +98,30 @@ bool rp_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t tim
     struct timespec until = {time / RP_SECOND, time % RP_SECOND};
     return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
 }
+
+typedef struct errand_run {
+    rp_errand *errand;
+    void *user;
+    rp_error error;
+    int status;
+} errand_run;
+
+static void *run_errand(void *argument) {
+    errand_run *run = argument;
+    run->status = run->errand(run->user, &run->error);
+    return NULL;
+}
+
+int rp_do_both(rp_errand *first, rp_errand *second, void *user, bool at_once, rp_error *error) {
+    errand_run aside = {.errand = first, .user = user};
+    pthread_t thread;
+    if (!at_once || rp_start_thread(&thread, run_errand, &aside, error) != RP_OK) {
+        RP_TRY(first(user, error));
+        return second(user, error);
+    }
+    int status = second(user, error);
+    pthread_join(thread, NULL);
+    if (aside.status != RP_OK)
+        *error = aside.error;
+    return aside.status != RP_OK ? aside.status : status;
+}

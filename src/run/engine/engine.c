@@ -1,5 +1,6 @@
 #include "run/engine/engine.h"
 
+#include "core/system.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 #include "run/engine/rehearsal.h"
@@ -23,10 +24,9 @@ int rp_open_backend(const rp_options *options, rp_pool *pool, const rp_log *log,
     return rp_cpu_open(pool, backend, error);
 }
 
-int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
-    *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
-    engine->request.maps = &engine->maps;
-    engine->request.rehearse = rp_rehearse;
+static int open_own_backend(void *user, rp_error *error) {
+    rp_engine *engine = user;
+    const rp_plan_request *request = &engine->request;
     /* Starting a GPU takes longer than most conversions. */
     if (request->options->backend == RP_BACKEND_AUTO && request->lends_result && !request->pipeline->count) {
         rp_log_write(request->log, RP_NOTE, "using the CPU, as there are no stages for a GPU to run");
@@ -37,7 +37,21 @@ int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps
     int choice = request->options->transfer;
     bool mapped = choice == RP_TRANSFER_MAPPED || (choice == RP_TRANSFER_AUTO && engine->backend->integrated);
     engine->transfer = mapped ? RP_MAPPED : RP_COPIED;
+    return RP_OK;
+}
+
+static int make_plan(void *user, rp_error *error) {
+    rp_engine *engine = user;
     return rp_plan_make(&engine->request, &engine->plan, error);
+}
+
+int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
+    *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
+    engine->request.maps = &engine->maps;
+    engine->request.rehearse = rp_rehearse;
+    /* The maps are read while the GPU starts. */
+    bool may_use_gpu = request->options->backend != RP_BACKEND_CPU;
+    return rp_do_both(open_own_backend, make_plan, engine, may_use_gpu, error);
 }
 
 rp_residence rp_engine_residence(const rp_engine *engine, const rp_layer *layer) {
