@@ -32,8 +32,8 @@ RP_MATHS rp_vf rp_sqrt(rp_vf v) {
 
 /* Ties go to even. From 2^23 on, every float is whole. */
 RP_MATHS rp_vf rp_nearest_whole(rp_vf v) {
-    rp_vf shift = rp_select(v < 0.0f, -8388608.0f, 8388608.0f);
-    return rp_select(rp_abs(v) < 8388608.0f, (v + shift) - shift, v);
+    rp_vf shift = rp_select(v < 0.0f, -RP_BIAS, RP_BIAS);
+    return rp_select(rp_abs(v) < RP_BIAS, (v + shift) - shift, v);
 }
 
 /* c0 + c1 t + c2 t^2 + rest t^3 */

@@ -9,9 +9,10 @@
  *   GATHER   rp_vf rp_NAME(values, mode, rp_picture in, rp_vi x, int y, int channel)     reads anywhere
  *   WARP     void  rp_NAME(values, mode, rp_vf *x, rp_vf *y)                  from output to source position;
  *                                                                             values begin with rp_bounds
- *   ACROSS   rp_vf rp_NAME(values, mode, rp_vf *v, rp_vf *spare, int count)   may overwrite both arrays; if
- * it drops the members' last channel, `spare` holds that PICK     rp_vf rp_NAME(values, mode, pass, rp_vi x,
- * int y, int channel)   reads any member anywhere
+ *   ACROSS   rp_vf rp_NAME(values, mode, rp_vf *v, rp_vf *spare, int count)   may overwrite both arrays;
+ *                                                                             `spare` holds the members'
+ *                                                                             last channel, if it drops that
+ *   PICK     rp_vf rp_NAME(values, mode, pass, rp_vi x, int y, int channel)   reads any member anywhere
  *
  * The engine does the other shapes itself: ATTACH adds the map as a last channel, STACK makes the members'
  * channels one pixel, and the FORMULA shapes run the stage's expression. An OUTPUT's first option is the

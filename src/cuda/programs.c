@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static int load_program(rp_backend *backend, rp_program *program, rp_error *error) {
     cuda_backend *cuda = cuda_of(backend);
@@ -44,18 +45,19 @@ static bool serves(const rp_program *program, const char *source, const rp_pass 
 static int find_or_load(rp_backend *backend, char *source, const rp_pass *user, rp_program **program,
                         rp_error *error) {
     cuda_backend *cuda = cuda_of(backend);
-    rp_program *fresh = source ? calloc(1, sizeof *fresh) : NULL;
-    if (!fresh) {
-        free(source);
+    if (!source)
         return rp_fail_memory(error);
-    }
-    fresh->source = source;
     for (*program = cuda->programs; *program && !serves(*program, source, user);)
         *program = (*program)->next;
-    int status = *program ? RP_OK
-                 : user   ? rp_cuda_load_user_kernel(backend, user, fresh, error)
-                          : load_program(backend, fresh, error);
-    if (*program || status != RP_OK) {
+    rp_program *fresh = *program ? NULL : calloc(1, sizeof *fresh);
+    if (!fresh) {
+        free(source);
+        return *program ? RP_OK : rp_fail_memory(error);
+    }
+    fresh->source = source;
+    int status =
+        user ? rp_cuda_load_user_kernel(backend, user, fresh, error) : load_program(backend, fresh, error);
+    if (status != RP_OK) {
         free_program(backend, fresh);
         return status;
     }
@@ -86,14 +88,14 @@ int rp_cuda_repack(rp_backend *backend, const rp_repacking *frames, int count, r
     if (!cuda->repacker)
         RP_TRY(find_or_load(backend, strdup(rp_repacking_source), NULL, &cuda->repacker, error));
     rp_repackings batch = {0};
-    unsigned samples = 0, rows = 0;
+    int samples = 0, rows = 0;
     for (int i = 0; i < count; i++) {
         batch.frames[i] = frames[i];
-        samples = rp_most(samples, frames[i].width * frames[i].channels);
-        rows = rp_most(rows, frames[i].height);
+        samples = MAX(samples, frames[i].width * frames[i].channels);
+        rows = MAX(rows, frames[i].height);
     }
     void *parameters[] = {&batch};
     return CALL(cuLaunchKernel, cuda->repacker->function, rp_divide_up(samples, RP_BLOCK_THREADS),
-                rp_least(rows, MOST_ROWS), count, RP_BLOCK_THREADS, 1, 1, 0, cuda->streams[RP_QUEUE_UPLOAD],
+                MIN(rows, MOST_ROWS), count, RP_BLOCK_THREADS, 1, 1, 0, cuda->streams[RP_QUEUE_UPLOAD],
                 parameters, NULL);
 }

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The limits are the process's, and CUDA fixes the heap at its first use. */
 static int raise_limit(rp_backend *backend, int limit, size_t wanted, size_t *granted, const char *option,
@@ -96,8 +97,8 @@ int rp_cuda_launch_user_kernel(rp_backend *backend, const rp_pass *pass, const r
     unsigned grid[3] = {settings->grid[0], settings->grid[1], settings->grid[2]};
     for (int i = 0; !settings->grid[0] && i < pass->lane_count; i++) {
         const rp_lane_header *size = (const rp_lane_header *)(pass->values.data + pass->lanes[i].values);
-        grid[0] = rp_most(grid[0], rp_divide_up(size->width, block[0]));
-        grid[1] = rp_most(grid[1], rp_divide_up(size->height, block[1]));
+        grid[0] = MAX(grid[0], rp_divide_up(size->width, block[0]));
+        grid[1] = MAX(grid[1], rp_divide_up(size->height, block[1]));
         grid[2] = settings->cameras;
     }
     const void *in = arguments->in.frames, *launch = rp_table_of(settings);
