@@ -36,6 +36,21 @@ RP_MATHS rp_tile rp_read_tile(const rp_tile *tile) {
     return {fields.x, fields.y, fields.z, fields.w};
 }
 
+/* All of a block's loads wait for its tile, so it asks the cache for that of a block that will start soon. */
+RP_MATHS rp_tile rp_own_tile(const rp_pass_arguments &pass) {
+    constexpr unsigned AHEAD = 512;
+    rp_tile tile = rp_read_tile(pass.tiles + blockIdx.x);
+    if (threadIdx.x == 0 && blockIdx.x + AHEAD < gridDim.x)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(pass.tiles + blockIdx.x + AHEAD));
+    return tile;
+}
+
+/* Loads in any case, so that this load leaves together with the lane's. */
+RP_MATHS bool rp_is_absent(const rp_pass_arguments &pass, int camera) {
+    int present = __ldg(&(pass.presence ? pass.presence : pass.in.info)[camera].present);
+    return pass.presence && !present;
+}
+
 RP_MATHS char *rp_frame_of(const rp_table &table, int camera) {
     return (char *)__ldg((const unsigned long long *)table.frames + camera);
 }
@@ -74,6 +89,7 @@ struct rp_lane {
         return {frame, pitch, __ldg(&info->width), __ldg(&info->height), type, channels};
     }
 
+    /* The factor puts neighbouring blocks' counters in different cache lines. */
     RP_METHOD void report_clipping() {
         if (!__any_sync(RP_WHOLE_WARP, clipped))
             return;

@@ -12,12 +12,13 @@
 enum {
     RP_FIRST_LEVEL_ENTRY = 0x3d00, /* the bias's upper 16 bits */
     RP_LEVEL_ENTRIES = 5 * 128 + 8,
-    RP_LEVEL_DOUBT =
-        16, /* in units of the last place, on either side of a step; the curve errs by at most 10 */
+    /* In units of the last place, on either side of a step; the curve errs by at most 10. A power of two. */
+    RP_LEVEL_DOUBT = 16,
+    RP_LEVEL_DISTANCE_BITS = (1 << 24) - 2 * RP_LEVEL_DOUBT,
 };
 
 /* The level is the top byte of the entry plus the index's own bits. */
-#define RP_LEVEL_IS_IN_DOUBT(sum) (((sum)&0x00ffffffu) < 2 * RP_LEVEL_DOUBT)
+#define RP_LEVEL_IS_IN_DOUBT(sum) (!((sum)&RP_LEVEL_DISTANCE_BITS))
 
 #ifndef __CUDACC__
 

@@ -51,6 +51,10 @@ template <int SIZE, int COUNT> struct rp_run {
             if constexpr (access == 16)
                 asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to + at), "r"(from[0]),
                              "r"(from[1]), "r"(from[2]), "r"(from[3]));
+            else if constexpr (access == 8 &&
+                               SIZE == 1) /* no pass reads bytes, so they need not stay cached */
+                asm volatile("st.global.cs.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]),
+                             "r"(from[1]));
             else if constexpr (access == 8)
                 asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]), "r"(from[1]));
             else if constexpr (access == 4)

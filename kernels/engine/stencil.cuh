@@ -12,6 +12,7 @@ enum {
     RP_ROWS_AT_ONCE = RP_BLOCK_THREADS / RP_TILE_RUNS,
 };
 static_assert(RP_TILE_RADIUS == 2 && RP_TILE_ROWS * 4 == RP_BLOCK_THREADS, "one border pixel a thread");
+static_assert(RP_ROWS_AT_ONCE % 2 == 0 && RP_TILE_HEIGHT % 2 == 0, "a thread's rows are all odd or all even");
 
 /* The halves of the runs lie apart, so that neighbouring threads use neighbouring banks. */
 struct rp_tile_row {
@@ -33,8 +34,7 @@ RP_MATHS rp_tile_row *rp_tile_rows() {
 /* As rp_mirror, without a branch, for positions that matter only within the radius. */
 RP_MATHS int rp_mirror_near(int position, int size) {
     position = abs(position);
-    position = position < size ? position : 2 * (size - 1) - position;
-    return position < 0 ? position & (size > 1) : position;
+    return max(min(position, 2 * (size - 1) - position), position & (size > 1));
 }
 
 template <class Head> RP_MATHS void rp_fill_tile(rp_lane &lane, int left, int top) {
@@ -86,7 +86,10 @@ RP_MATHS void rp_read_run(const rp_tile_row &row, int run, float *v) {
 template <int VALUE_BYTES, class Head, class Stencil, class Tail>
 RP_MATHS void rp_stencil_tile(rp_lane &lane, unsigned tile) {
     unsigned across = (lane.width + RP_TILE_WIDTH - 1u) / RP_TILE_WIDTH;
-    int left = tile % across * RP_TILE_WIDTH, top = tile / across * RP_TILE_HEIGHT;
+    /* Every load waits for this, and floats divide sooner. With under 2^20 tiles they do so exactly enough.
+     */
+    unsigned down = __fdividef(tile + 0.5f, across);
+    int left = (tile - down * across) * RP_TILE_WIDTH, top = down * RP_TILE_HEIGHT;
     rp_fill_tile<Head>(lane, left, top);
     rp_share_values<VALUE_BYTES>(lane);
 

@@ -5,7 +5,6 @@
 #define RP_KERNELS_STEPS_CUH
 
 #include "kernels/engine/lane.cuh"
-#include "kernels/engine/level_table.h"
 
 struct rp_step_without_loads {
     template <int N> static RP_METHOD rp_nothing fetch(const rp_lane &, rp_place) {
@@ -172,48 +171,6 @@ template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_
             packed.store_traded(place.inside ? to : nullptr);
         else if (place.inside)
             packed.store(to);
-    }
-};
-
-/* A curve and the 8-bit store that ends the chain; see level_table.h. */
-template <class Values, float (*POSITION)(const Values *, float), class Spec, class Store>
-struct rp_level_step : rp_step_without_loads {
-    /* Few enough to stay in registers until it is known whether any is in doubt. */
-    static constexpr int GROUP = 8;
-
-    template <int COUNT> static RP_METHOD void look_up(const rp_lane &lane, const float *v, unsigned *sums) {
-        const rp_store_values *store = (const rp_store_values *)(lane.values + Store::offset);
-        const unsigned *table = (const unsigned *)(store + 1) - RP_FIRST_LEVEL_ENTRY;
-        bool sure = true;
-        RP_UNROLL
-        for (int i = 0; i < COUNT; i++) {
-            unsigned bits =
-                rp_bits(POSITION((const Values *)(lane.values + Spec::offset), v[i]) + RP_LEVEL_BIAS);
-            sums[i] = table[bits >> 16] + bits;
-            sure &= !RP_LEVEL_IS_IN_DOUBT(sums[i]);
-        }
-        if (__all_sync(RP_WHOLE_WARP, sure))
-            return;
-        RP_UNROLL
-        for (int i = 0; i < COUNT; i++) {
-            if (!__any_sync(RP_WHOLE_WARP, RP_LEVEL_IS_IN_DOUBT(sums[i])))
-                continue;
-            float rounded = rp_round(*store, Store::mode, Spec::call(lane.values, v[i], rp_sample{}));
-            sums[i] = RP_LEVEL_IS_IN_DOUBT(sums[i]) ? rp_bits(rounded) << 24 : sums[i];
-        }
-    }
-
-    template <int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
-        constexpr int AT_ONCE = N * C % GROUP ? C : GROUP;
-        unsigned sums[N * C];
-        RP_UNROLL
-        for (int first = 0; first < N * C; first += AT_ONCE)
-            look_up<AT_ONCE>(lane, *pixels.at + first, sums + first);
-        rp_run<RP_U8, N * C> packed;
-        packed.template pack<3>(sums);
-        Store::template write<C>(lane, place, packed);
-        return rp_nothing{};
     }
 };
 

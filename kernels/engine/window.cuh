@@ -2,7 +2,7 @@
 #ifndef RP_KERNELS_WINDOW_CUH
 #define RP_KERNELS_WINDOW_CUH
 
-#include "kernels/engine/steps.cuh"
+#include "kernels/engine/level_step.cuh"
 
 /* A block takes one chain, so all chains share this. */
 static __shared__ float4 rp_tile_store[RP_TILE_BYTES / sizeof(float4)];

@@ -197,9 +197,10 @@ char *rp_glue_source(const rp_pass *pass) {
     if (blocks)
         rp_text_print(&source, ", %d", blocks);
     rp_text_print(&source, ")\n" RP_KERNEL_NAME "(const rp_pass_arguments pass) {\n"
-                           "    rp_tile tile = rp_read_tile(pass.tiles + blockIdx.x);\n"
+                           "    rp_tile tile = rp_own_tile(pass);\n"
+                           "    bool is_absent = rp_is_absent(pass, tile.camera);\n"
                            "    rp_lane lane(pass, tile);\n"
-                           "    if (pass.presence && !__ldg(&pass.presence[tile.camera].present))\n"
+                           "    if (is_absent)\n"
                            "        return;\n");
     const rp_chain *last = pass->chains + pass->chain_count - 1;
     for (const rp_chain *chain = first_called(pass); chain <= last; chain++) {

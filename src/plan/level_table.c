@@ -14,5 +14,6 @@ bool rp_tabulate_last_step(const rp_draft *draft, float scale, unsigned table[RP
                            steps))
         return false;
     rp_fill_level_table(steps, table);
-    return true;
+    /* Invalid samples land on black's entry, and a doubt about them could not be settled. */
+    return !RP_LEVEL_IS_IN_DOUBT(table[0] + (RP_FIRST_LEVEL_ENTRY << 16));
 }
