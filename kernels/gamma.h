@@ -37,8 +37,8 @@ RP_MATHS rp_vf rp_gamma(const rp_gamma_values *values, int mode, rp_vf v, rp_sam
         scale = scale * rp_lookup16(values->by_high_exponent, rp_bits(x) >> 27);
     rp_vf power = rp_gamma_polynomial(values->polynomial, mode & ~RP_GAMMA_DEEP, rp_mantissa(x));
     /* The line is drawn from v, so that an invalid sample stays invalid. */
-    return rp_select(x > values->knee, rp_fma(power, scale, values->offset),
-                     rp_at_least(v, 0.0f) * values->slope);
+    return rp_if_at_most(x, values->knee, rp_at_least(v, 0.0f) * values->slope,
+                         rp_fma(power, scale, values->offset));
 }
 
 #ifdef RP_HOST_HALF

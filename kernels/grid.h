@@ -13,14 +13,7 @@ RP_MATHS float rp_grid_sample(const rp_grid_values *values, const rp_pass_argume
     int column = x / values->cell_width, member = y / values->cell_height * values->columns + column;
     if (column >= values->columns || member >= values->count)
         return RP_FIRST_LANE(rp_invalid());
-    int camera = pass->members[member].camera;
-    const rp_frame_info *info = &pass->in.info[camera];
-    rp_picture in = {(const char *)pass->in.frames[camera],
-                     (unsigned)info->pitch,
-                     info->width,
-                     info->height,
-                     info->type,
-                     info->channels};
+    rp_picture in = rp_picture_of(&pass->in, pass->members[member].camera);
     x %= values->cell_width;
     y %= values->cell_height;
     if (x >= in.width || y >= in.height)

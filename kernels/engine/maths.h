@@ -4,6 +4,7 @@
  *   rp_splat(x)                  a float, or an rp_vf, as an rp_vf
  *   rp_fma(a, b, c)              a * b + c, rounded once
  *   rp_select(mask, a, b)        a where the mask holds, else b
+ *   rp_if_at_most(v, limit, a, b)  rp_select(v <= limit, a, b), in fewer instructions
  *   rp_any(mask)                 true if the mask holds here, and perhaps if it holds nearby
  *   rp_min, rp_max               for values that are not NaN
  *   rp_at_most, rp_at_least      (v, limit); NaN stays NaN

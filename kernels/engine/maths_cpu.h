@@ -56,7 +56,19 @@ RP_MATHS rp_vf rp_from_bits(rp_vi bits) {
 }
 
 RP_MATHS rp_vf rp_select_vectors(rp_vm mask, rp_vf a, rp_vf b) {
+#if RP_LANES == 8
+    return _mm256_blendv_ps(b, a, rp_from_bits(mask));
+#else
     return rp_from_bits((mask & rp_bits(a)) | (~mask & rp_bits(b)));
+#endif
+}
+
+RP_MATHS rp_vf rp_if_at_most(rp_vf v, float limit, rp_vf a, rp_vf b) {
+#if defined(__AVX512F__)
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(v, rp_splat(limit), _CMP_LE_OQ), b, a);
+#else
+    return rp_select(v <= limit, a, b);
+#endif
 }
 
 RP_MATHS bool rp_any(rp_vm mask) {

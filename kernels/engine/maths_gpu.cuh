@@ -40,6 +40,10 @@ RP_MATHS rp_vf rp_select(rp_vm mask, rp_vf a, rp_vf b) {
     return mask ? a : b;
 }
 
+RP_MATHS rp_vf rp_if_at_most(rp_vf v, float limit, rp_vf a, rp_vf b) {
+    return v <= limit ? a : b;
+}
+
 RP_MATHS rp_vf rp_at_most(rp_vf v, float limit) {
 #if __CUDA_ARCH__ >= 800
     asm("min.NaN.f32 %0, %0, %1;" : "+f"(v) : "f"(limit));

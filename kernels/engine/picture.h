@@ -11,6 +11,17 @@ typedef struct rp_picture {
     int width, height, type, channels;
 } rp_picture;
 
+RP_MATHS rp_picture rp_picture_of(const rp_table *table, int camera) {
+    const rp_frame_info *info = &table->info[camera];
+    rp_picture whole = {(const char *)table->frames[camera],
+                        (unsigned)info->pitch,
+                        info->width,
+                        info->height,
+                        info->type,
+                        info->channels};
+    return whole;
+}
+
 /* Mirrors a position into 0..size-1 without repeating the edge. */
 RP_MATHS int rp_mirror(int position, int size) {
     if ((unsigned)position < (unsigned)size)

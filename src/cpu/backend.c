@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct cpu_backend {
     rp_backend base;
@@ -18,7 +21,6 @@ typedef struct cpu_backend {
 
 static int allocate(rp_backend *backend, rp_buffer *buffer, rp_error *error) {
     (void)backend;
-    enum { HUGE_PAGE = 2 << 20 };
     bool large = buffer->size >= (size_t)4 * HUGE_PAGE;
     if (posix_memalign(&buffer->device, large ? HUGE_PAGE : 64, buffer->size) != 0)
         return rp_fail(error, RP_ERROR_MEMORY, "out of memory: %s more were needed",
@@ -41,10 +43,25 @@ static int free_memory(rp_backend *backend, size_t *bytes, rp_error *error) {
     return RP_OK;
 }
 
+typedef struct copying {
+    char *to;
+    const char *from;
+    size_t size;
+} copying;
+
+static void copy_page(void *user, int64_t index, int seat) {
+    (void)seat;
+    const copying *job = user;
+    size_t first = index * HUGE_PAGE;
+    memcpy(job->to + first, job->from + first, MIN(job->size - first, HUGE_PAGE));
+}
+
 static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from, size_t size,
                 rp_error *error) {
-    (void)backend, (void)queue, (void)error;
-    memcpy(to, from, size);
+    (void)error;
+    /* A caller's set may still be read after the pool has gone. */
+    rp_pool *pool = queue == RP_QUEUE_UPLOAD ? ((cpu_backend *)backend)->pool : NULL;
+    rp_pool_share(pool, rp_divide_up((int64_t)size, HUGE_PAGE), copy_page, &(copying){to, from, size});
     return RP_OK;
 }
 

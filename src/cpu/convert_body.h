@@ -52,19 +52,18 @@ RP_MATHS int clip(block *blocks, int channels, int largest) {
 }
 
 #ifdef __AVX2__
-/* The compiler's own shuffles for three bytes a pixel take twice as long. */
+/* The compiler's own shuffles for three bytes a pixel take twice as long. Writes a vector beyond the end. */
 RP_MATHS void interleave_rgb8(const block *from, char *to) {
     const __m128i within_quads = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
     for (int i = 0; i < BLOCK_VECTORS; i++, to += (size_t)3 * RP_LANES) {
         rp_vi pixels = (from[0].vectors[i] & 255) | from[1].vectors[i] << 8 | from[2].vectors[i] << 16;
 #ifdef __AVX512F__
         __m512i quads = _mm512_shuffle_epi8((__m512i)pixels, _mm512_broadcast_i32x4(within_quads));
-        _mm512_mask_storeu_epi32(to, 0x0fff, _mm512_maskz_compress_epi32(0x7777, quads));
+        const __m512i filled = _mm512_setr_epi32(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+        _mm512_storeu_si512(to, _mm512_permutexvar_epi32(filled, quads));
 #else
         __m256i quads = _mm256_shuffle_epi8((__m256i)pixels, _mm256_broadcastsi128_si256(within_quads));
-        __m128i low = _mm256_castsi256_si128(quads), high = _mm256_extracti128_si256(quads, 1);
-        _mm_storeu_si128((__m128i *)to, _mm_blend_epi32(low, _mm_slli_si128(high, 12), 8));
-        _mm_storel_epi64((__m128i *)(to + 16), _mm_srli_si128(high, 4));
+        _mm256_storeu2_m128i((__m128i *)(to + 12), (__m128i *)to, quads);
 #endif
     }
 }
@@ -86,10 +85,20 @@ RP_MATHS void interleave(const block *restrict from, rp_type type, int channels,
         EACH_SAMPLE((int32_t *)to)[x * channels + channel] = from[channel].samples[x];
 }
 
-RP_MATHS int store_pixels(const rp_row_call *call, rp_type type, int channels, char *to) {
+#ifdef __AVX2__
+/* Stores are put together in the cache, and then copied. Both addresses are multiples of RP_ROW_PIXELS. */
+static void deliver(const char *from, char *to, int bytes, bool bypasses_cache) {
+    if (!bypasses_cache)
+        memcpy(to, from, bytes);
+    for (int i = 0; bypasses_cache && i < bytes; i += sizeof(__m256i))
+        _mm256_stream_si256((__m256i *)(to + i), _mm256_load_si256((const __m256i *)(from + i)));
+}
+#endif
+
+RP_MATHS int store_pixels(const rp_row_call *call, rp_type type, int channels, int mode, char *to) {
     const rp_store_values values = *(const rp_store_values *)call->values;
     const rp_planes from = call->row;
-    const int mode = call->step->mode, count = call->count, bytes = RP_ROW_PIXELS * channels * (int)type;
+    const int count = call->count, bytes = RP_ROW_PIXELS * channels * (int)type;
     const int largest = type == RP_U8 ? 255 : 65535;
     int clipped = 0;
     for (int x = 0; x < count; x += RP_ROW_PIXELS, to += bytes) {
@@ -111,18 +120,34 @@ RP_MATHS int store_pixels(const rp_row_call *call, rp_type type, int channels, c
     return clipped;
 }
 
-RP_MATHS int store_as(const rp_row_call *call, rp_type type, void *to) {
+RP_MATHS int store_as(const rp_row_call *call, rp_type type, int mode, void *to) {
     if (call->step->channels == 1)
-        return store_pixels(call, type, 1, to);
+        return store_pixels(call, type, 1, mode, to);
     if (call->step->channels == 3)
-        return store_pixels(call, type, 3, to);
-    return store_pixels(call, type, call->step->channels, to);
+        return store_pixels(call, type, 3, mode, to);
+    return store_pixels(call, type, call->step->channels, mode, to);
+}
+
+/* Only 8 bits are scaled. */
+static int convert_row(const rp_row_call *call, void *to) {
+    if (call->step->mode == RP_SCALE_EXACTLY)
+        return store_as(call, RP_U8, RP_SCALE_EXACTLY, to);
+    if (call->step->mode == RP_SCALE_ONCE)
+        return store_as(call, RP_U8, RP_SCALE_ONCE, to);
+    if (call->step->type == RP_U8)
+        return store_as(call, RP_U8, RP_KEEP_COUNTS, to);
+    if (call->step->type == RP_U16)
+        return store_as(call, RP_U16, RP_KEEP_COUNTS, to);
+    return store_as(call, RP_F32, RP_KEEP_COUNTS, to);
 }
 
 static int store_row(const rp_row_call *call, void *to) {
-    if (call->step->type == RP_U8)
-        return store_as(call, RP_U8, to);
-    if (call->step->type == RP_U16)
-        return store_as(call, RP_U16, to);
-    return store_as(call, RP_F32, to);
+#ifdef __AVX2__
+    int clipped = convert_row(call, call->other.data);
+    deliver((const char *)call->other.data, to, call->count * call->step->channels * call->step->type,
+            call->bypasses_cache);
+    return clipped;
+#else
+    return convert_row(call, to);
+#endif
 }

@@ -22,10 +22,11 @@ typedef struct rp_row_call {
     int width, height; /* of the frame that the chain gives */
     rp_planes row;     /* the result; also the input, for a step without neighbours */
     /* The map's row, and room for a formula's inputs; the positions that warps change, and whether they are
-     * still inside; or the members' rows, one's channels after another's. */
+     * still inside; the members' rows, one's channels after another's; or room for what is stored. */
     rp_planes other;
     rp_picture picture;         /* what a warp or a gather reads */
     const float *const *window; /* a stencil's rows, with channels `row.stride` apart */
+    bool bypasses_cache;        /* a store's samples would be gone from it before they are read */
     int members;
     float *spare; /* for a merge, 2 * members * RP_ROW_PIXELS floats */
 } rp_row_call;

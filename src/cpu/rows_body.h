@@ -5,12 +5,34 @@
 #include "cpu/engine_body.h"
 #include "cpu/sweeps_body.h"
 
+/* The steps that most pictures take get loops of their own, in which no choice is left. A row holds the
+ * operation, its mode, and the channels in and out. */
+/* clang-format off */
+#define USUAL_STEPS(X, name) \
+    X(name, demosaic, 0, 1, 3) /* Malvar's, for each pattern */ \
+    X(name, demosaic, 1, 1, 3) \
+    X(name, demosaic, 2, 1, 3) \
+    X(name, demosaic, 3, 1, 3) \
+    X(name, ccm, 0, 3, 3) \
+    X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
+    X(name, gamma, 6, 3, 3)
+/* clang-format on */
+
+#define RUN_IF_USUAL(name, usual, MODE, IN, OUT)                                                             \
+    if (RP_OP_##name == RP_OP_##usual && step.mode == (MODE) && step.channels == (IN)) {                     \
+        step.mode = (MODE), step.channels = (IN), step.out_channels = (OUT);                                 \
+        name##_loop(call, call->values, step, call->row);                                                    \
+        return;                                                                                              \
+    }
+
 /* As a parameter, `restrict` lets the values stay in registers while rows are written. */
 #define ROW_FUNCTION(name)                                                                                   \
     RP_MATHS void name##_loop(const rp_row_call *restrict call, const rp_##name##_values *restrict values,   \
                               rp_step step, rp_planes row);                                                  \
     static void name##_row(const rp_row_call *call) {                                                        \
-        name##_loop(call, call->values, *call->step, call->row);                                             \
+        rp_step step = *call->step;                                                                          \
+        USUAL_STEPS(RUN_IF_USUAL, name)                                                                      \
+        name##_loop(call, call->values, step, call->row);                                                    \
     }                                                                                                        \
     RP_MATHS void name##_loop(const rp_row_call *restrict call, const rp_##name##_values *restrict values,   \
                               rp_step step, rp_planes row)
@@ -119,7 +141,7 @@
 #define STACK_ROW(name) ENGINE_ROW(name, stack_members)
 #define FORMULA_ROW(name) ENGINE_ROW(name, run_formula)
 #define FORMULA_ACROSS_ROW(name) ENGINE_ROW(name, run_formula_across)
-/* No step has these shapes. */
+/* No step has these shapes, so their rows only cast the call to void. */
 #define OUTPUT_ROW(name) ENGINE_ROW(name, (void))
 #define PARTS_ROW OUTPUT_ROW
 #define END_ROW OUTPUT_ROW

@@ -1,13 +1,21 @@
 #include "cpu/tile.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
-    TILE_WIDTH = 2048, /* a page of samples, which the processor fetches ahead by itself */
+    TILE_WIDTH = 2048, /* a page of samples */
     TILE_HEIGHT = 64,
-    WARP_TILE_WIDTH = 256,  /* a turned row touches a cache line for each pixel */
-    MERGE_FLOATS = 16384,   /* the members' rows should stay in the cache together */
-    MARGIN = RP_ROW_PIXELS, /* on either side of a stencil's rows; the least that a row function takes */
+    PIECE = 512,             /* of a row takes all steps in turn, while it is in the first cache */
+    WARP_TILE_WIDTH = 256,   /* a turned row touches a cache line for each pixel */
+    MERGE_FLOATS = 16384,    /* the members' rows should stay in the cache together */
+    MARGIN = RP_ROW_PIXELS,  /* on either side of a stencil's rows; the least that a row function takes */
+    CACHED_PIXELS = 8 << 20, /* a larger set does not stay in the last cache */
+    CACHE_LINE = 64,
     STRIDE = TILE_WIDTH + 2 * MARGIN + 16, /* the odd cache line keeps planes off each other's cache sets */
 };
 
@@ -15,13 +23,9 @@ typedef struct tile_run {
     const rp_row_functions *rows;
     rp_row_call call; /* what is the same for all of the tile's calls; `row` and `other` are free planes */
     float *kept;      /* a stencil's window, or the members' rows */
-    int top, bottom;
+    int top, bottom, piece;
     int64_t clipped;
 } tile_run;
-
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
 
 static int padded(int width) {
     return rp_divide_up(width, RP_ROW_PIXELS) * RP_ROW_PIXELS;
@@ -36,7 +40,7 @@ static int member_planes(const rp_pass *pass) {
 
 static int tile_width(const rp_pass *pass, const rp_chain *chain) {
     if (member_planes(pass))
-        return least(TILE_WIDTH, padded(rp_divide_up(MERGE_FLOATS, member_planes(pass))));
+        return MIN(TILE_WIDTH, padded(rp_divide_up(MERGE_FLOATS, member_planes(pass))));
     return rp_count_warps(chain) ? WARP_TILE_WIDTH : TILE_WIDTH;
 }
 
@@ -67,25 +71,29 @@ typedef struct stretch {
     const rp_chain *chain;
     const char *values;
     rp_row_call call;
+    int warps;
+    bool loads; /* else its first step reads the frame itself */
 } stretch;
 
 static stretch stretch_of(const tile_run *run, const rp_tile *lane, int y) {
     const rp_pass_arguments *arguments = run->call.arguments;
-    const rp_frame_info *frame = &arguments->in.info[lane->camera];
-    stretch own = {&run->call.pass->chains[lane->chain], arguments->values + lane->values, run->call};
+    const rp_chain *chain = &run->call.pass->chains[lane->chain];
+    stretch own = {chain, arguments->values + lane->values, run->call, rp_count_warps(chain),
+                   rp_find_step(chain, RP_SHAPE(GATHER) | RP_SHAPE(PICK)) < 0};
     own.call.camera = lane->camera;
     own.call.y = y;
-    own.call.picture = (rp_picture){(const char *)arguments->in.frames[lane->camera],
-                                    frame->pitch,
-                                    frame->width,
-                                    frame->height,
-                                    frame->type,
-                                    frame->channels};
+    own.call.picture = rp_picture_of(&arguments->in, lane->camera);
     return own;
 }
 
+/* Also asks for the row below, which then arrives while this one is worked on. */
 static void load(const tile_run *run, rp_picture from, const rp_row_call *at, rp_planes to) {
-    run->rows->load(rp_pixel_address(from, at->x, at->y), from.type, from.channels, at->count, to);
+    enum { TO_READ = 0, INTO_SECOND_CACHE = 2 };
+    const char *first = rp_pixel_address(from, at->x, at->y);
+    int bytes = at->y + 1 < at->height ? at->count * from.channels * from.type : 0;
+    for (int byte = 0; byte < bytes; byte += CACHE_LINE)
+        __builtin_prefetch(first + from.pitch + byte, TO_READ, INTO_SECOND_CACHE);
+    run->rows->load(first, from.type, from.channels, at->count, to);
 }
 
 static void store(tile_run *run, const rp_row_call *call) {
@@ -122,17 +130,32 @@ static void run_steps(tile_run *run, stretch *at, int first, int end) {
 }
 
 /* Reads the frame, and runs the steps before `end`. */
-static void run_from_frame(tile_run *run, stretch at, int end) {
-    int warps = rp_count_warps(at.chain);
-    if (warps) {
-        run->rows->start_positions(&at.call);
-        for (int i = warps - 1; i >= 0; i--)
-            run_step(run, &at, i);
-        run->rows->sample(&at.call, rp_choose_sampling(at.chain));
-    } else if (rp_find_step(at.chain, RP_SHAPE(GATHER) | RP_SHAPE(PICK)) < 0) {
-        load(run, at.call.picture, &at.call, at.call.row);
+static void run_from_frame(tile_run *run, stretch *at, int end) {
+    if (at->warps) {
+        run->rows->start_positions(&at->call);
+        for (int i = at->warps - 1; i >= 0; i--)
+            run_step(run, at, i);
+        run->rows->sample(&at->call, rp_choose_sampling(at->chain));
+    } else if (at->loads) {
+        load(run, at->call.picture, &at->call, at->call.row);
     }
-    run_steps(run, &at, warps, end);
+    run_steps(run, at, at->warps, end);
+}
+
+static void move_to(stretch *at, int x, int end) {
+    at->call.x = x;
+    at->call.count = end - x;
+}
+
+static void run_points(tile_run *run, const rp_tile *lane) {
+    const int right = run->call.x + run->call.count;
+    stretch at = stretch_of(run, lane, 0);
+    for (at.call.y = run->top; at.call.y < run->bottom; at.call.y++) {
+        for (int x = run->call.x; x < right; x += run->piece) {
+            move_to(&at, x, MIN(x + run->piece, right));
+            run_from_frame(run, &at, at.chain->count);
+        }
+    }
 }
 
 /* The window's copy of row y, at the tile's first column. */
@@ -141,37 +164,46 @@ static float *window_row(const tile_run *run, const rp_chain *chain, int stencil
     return run->kept + (y + rows) % rows * window_row_floats(chain, stencil) + MARGIN;
 }
 
-static void fill_window_row(tile_run *run, const rp_tile *lane, int stencil, int y) {
-    int left = run->call.x, right = left + run->call.count, width = run->call.width;
-    stretch at = stretch_of(run, lane, rp_mirror(y, run->call.height));
-    float *row = window_row(run, at.chain, stencil, y);
-    at.call.x = left ? left - MARGIN : 0;
-    at.call.count = least(right + MARGIN, padded(width)) - at.call.x;
-    at.call.row.data = row + (at.call.x - left);
-    run_from_frame(run, at, stencil);
+/* Goes on filling a row of the window, as far as the stencil reads it for the pixels x..end-1. */
+static void fill_window_row(tile_run *run, stretch *head, int stencil, float *row, int x, int end) {
+    const int left = run->call.x, width = run->call.width, last = padded(width);
+    move_to(head, x > left ? x + MARGIN : x ? x - MARGIN : 0, MIN(end + MARGIN, last));
+    if (head->call.count <= 0)
+        return;
+    head->call.row.data = row + (head->call.x - left);
+    run_from_frame(run, head, stencil);
 
-    const rp_step *step = &at.chain->steps[stencil];
+    const rp_step *step = &head->chain->steps[stencil];
     for (int channel = 0; channel < step->channels; channel++, row += STRIDE) {
-        for (int x = -step->radius; !left && x < 0; x++)
-            row[x] = row[rp_mirror(x, width)];
-        for (int x = width; x < least(width, right) + step->radius; x++)
-            row[x - left] = row[rp_mirror(x, width) - left];
+        for (int column = -step->radius; !x && column < 0; column++)
+            row[column] = row[rp_mirror(column, width)];
+        int reach = MIN(width, left + run->call.count) + step->radius;
+        for (int column = width; end + MARGIN >= last && column < reach; column++)
+            row[column - left] = row[rp_mirror(column, width) - left];
     }
 }
 
-static void run_stencil(tile_run *run, const rp_tile *lane, const rp_chain *chain, int stencil) {
-    int radius = chain->steps[stencil].radius;
-    for (int y = run->top - radius; y < run->top + radius; y++)
-        fill_window_row(run, lane, stencil, y);
-    for (int y = run->top; y < run->bottom; y++) {
-        fill_window_row(run, lane, stencil, y + radius);
-        const float *window[2 * RP_MAX_RADIUS + 1];
-        for (int dy = -RP_MAX_RADIUS; dy <= RP_MAX_RADIUS; dy++)
+static void run_stencil(tile_run *run, const rp_tile *lane, int stencil) {
+    stretch head = stretch_of(run, lane, 0), tail = head;
+    const int radius = head.chain->steps[stencil].radius, left = run->call.x, right = left + run->call.count;
+    const float *window[2 * RP_MAX_RADIUS + 1] = {0};
+    tail.call.window = window;
+    for (int y = run->top - 2 * radius; y < run->bottom; y++) {
+        float *newest = window_row(run, head.chain, stencil, y + radius);
+        for (int dy = -RP_MAX_RADIUS; y >= run->top && dy <= RP_MAX_RADIUS; dy++)
             window[RP_MAX_RADIUS + dy] =
-                window_row(run, chain, stencil, dy < -radius || dy > radius ? y : y + dy);
-        stretch at = stretch_of(run, lane, y);
-        at.call.window = window;
-        run_steps(run, &at, stencil, chain->count);
+                abs(dy) > radius ? newest : window_row(run, head.chain, stencil, y + dy);
+        head.call.y = rp_mirror(y + radius, run->call.height);
+        tail.call.y = y;
+        for (int x = left; x < right; x += run->piece) {
+            move_to(&tail, x, MIN(x + run->piece, right));
+            fill_window_row(run, &head, stencil, newest, x, x + tail.call.count);
+            if (y < run->top)
+                continue;
+            run_steps(run, &tail, stencil, tail.chain->count);
+            for (int i = 0; i < RP_COUNT(window); i++)
+                window[i] += tail.call.count;
+        }
     }
 }
 
@@ -182,7 +214,8 @@ static void run_merge(tile_run *run, const rp_tile *lane, int y) {
     at.call.members = pass->lane_count - 1;
     at.call.spare = kept.data;
     for (const rp_tile *member = pass->lanes; member < pass->lanes + at.call.members; member++) {
-        run_from_frame(run, stretch_of(run, member, y), pass->chains[member->chain].count);
+        stretch own = stretch_of(run, member, y);
+        run_from_frame(run, &own, own.chain->count);
         for (int channel = 0; channel < at.chain->channels; channel++, at.call.spare += kept.stride)
             memcpy(at.call.spare, row.data + channel * row.stride, at.call.count * sizeof(float));
     }
@@ -202,24 +235,31 @@ int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const
     tile_run run = {.rows = rows,
                     .call = {.pass = pass,
                              .arguments = arguments,
+                             .bypasses_cache =
+                                 (int64_t)size->width * size->height * (pass->merges ? 1 : pass->lane_count) >
+                                 CACHED_PIXELS,
                              .x = left,
-                             .count = least(width, padded(size->width) - left),
+                             .count = MIN(width, padded(size->width) - left),
                              .width = size->width,
                              .height = size->height,
                              .row = {scratch, STRIDE},
                              .other = {scratch + planes, STRIDE}},
                     .kept = scratch + 2 * planes,
                     .top = tile->index / across * TILE_HEIGHT};
-    run.bottom = least(run.top + TILE_HEIGHT, size->height);
+    /* Each call of a measure adds to sums that all threads share. */
+    run.piece = pass->measures ? TILE_WIDTH : PIECE;
+    run.bottom = MIN(run.top + TILE_HEIGHT, size->height);
 
     int stencil = rp_find_step(chain, RP_WINDOWED);
     if (stencil >= 0)
-        run_stencil(&run, tile, chain, stencil);
-    for (int y = run.top; stencil < 0 && y < run.bottom; y++) {
-        if (member_planes(pass))
+        run_stencil(&run, tile, stencil);
+    else if (!member_planes(pass))
+        run_points(&run, tile);
+    else
+        for (int y = run.top; y < run.bottom; y++)
             run_merge(&run, tile, y);
-        else
-            run_from_frame(&run, stretch_of(&run, tile, y), chain->count);
-    }
+#ifdef __SSE2__
+    _mm_sfence(); /* for the stores that bypassed the cache */
+#endif
     return run.clipped;
 }

@@ -1,8 +1,11 @@
 """Each stage against the float64 reference, on a rig with every kind of camera."""
 
+import hashlib
+
 import numpy as np
 import pytest
 
+from command import run
 from images import ramp, write_image
 from rigs import CALIBRATE, DEVELOP, MATRIX, PATTERNS, Camera, Rig, assert_identical, mixed_rig, random_camera
 
@@ -142,6 +145,41 @@ def test_tiles_meet_without_seams_in_wide_frames(backend):
     widths = (2048, 2049, 2050, 4095)
     cameras = [random_camera(rng, f"c{i}", width, 67, PATTERNS[i]) for i, width in enumerate(widths)]
     Rig(cameras).calibrated(rng).check(DEVELOP, backend=backend)
+
+
+@pytest.mark.parametrize(("pipeline", "kind"), [("demosaic", "rggb"), ("blur 1.2", "rgb"), ("gain 2", "rgb")])
+def test_pieces_of_a_row_meet_without_seams(pipeline, kind, backend):
+    """The CPU takes 512 pixels at a time, and reads 32 ahead for a stencil."""
+    rng = np.random.default_rng(7)
+    widths = (511, 512, 513, 517, 544, 545, 1025, 2081, 2561)
+    rig = Rig([random_camera(rng, f"c{width}", width, 7, kind) for width in widths])
+    rig.check(f"black 3 | {pipeline}", backend=backend)
+
+
+@pytest.mark.parametrize("depth", ["8", "16", "f32"])
+def test_a_set_beyond_the_caches_is_stored_alike(depth):
+    """Above 8 Mpixel the CPU's stores bypass the cache. One such camera alone stays below that."""
+    frame = np.random.default_rng(8).integers(0, 4096, (2100, 2071), np.uint16)
+    options = ("--size", "2071x2100", "--bayer", "rggb", "--bits", 12, "--depth", depth)
+    frame.tofile("frame.raw")
+    alone = run("a=frame.raw", *options, "-p", "demosaic", "-o", "-").stdout
+    both = run("a=frame.raw", "b=frame.raw", *options, "-p", "demosaic", "-o", "-").stdout
+    assert len(alone) >= 3 * frame.size
+    assert hashlib.sha256(both).digest() == hashlib.sha256(alone + alone).digest()
+
+
+@pytest.mark.gpu
+def test_samples_on_the_steps_of_8_bit_srgb_round_as_on_the_cpu():
+    """There the GPU's table is in doubt, here for many of a thread's samples at once."""
+    rng = np.random.default_rng(9)
+    slope = np.float32(np.linspace(0, 4095, 2048 * 1024)).reshape(1024, 2048)
+    levels = Rig([Camera("slope", {1: slope}, white=4095)]).process("gamma srgb", depth="8")["slope/1"]
+    steps = slope.ravel()[1:][np.diff(levels.ravel()) != 0]
+    samples = np.float32(rng.choice(steps, (300, 400)) - rng.uniform(0, 4095 / slope.size, (300, 400)))
+    samples[rng.random(samples.shape) < 0.01] = np.nan
+    rig = Rig([Camera("a", {1: samples}, white=4095, bayer="rggb")])
+    pipeline = "demosaic bilinear | gamma srgb"
+    assert_identical(rig.process(pipeline, depth="8", backend="cuda"), rig.process(pipeline, depth="8"))
 
 
 def test_a_long_chain_is_split_into_passes(backend):

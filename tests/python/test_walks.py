@@ -39,7 +39,14 @@ def build(typed):
     write_text("all_stages.h", "".join(f'#include "kernels/{name}"\n' for name in stages))
     numbered = [path for path in ROOT.glob("src/**/*.c") if re.search(NUMBERS, path.read_text())]
     sources = [*typed, *numbered, ROOT / "src/cpu/rows_plain.c", *ROOT.glob("src/cli/*.c")]
-    flags = ["-D_GNU_SOURCE", '-DRP_VERSION=""', "-Wall", "-Werror", "-I.", *(f"-I{ROOT / p}" for p in INCLUDES)]
+    flags = [
+        "-D_GNU_SOURCE",
+        '-DRP_VERSION=""',
+        "-Wall",
+        "-Werror",
+        "-I.",
+        *(f"-I{ROOT / p}" for p in INCLUDES),
+    ]
     ours = ["-Wl,--start-group", *BINARY.parent.glob("librp_*.a"), "-Wl,--end-group"]
     call("cc", "-o", "rigpipe", *flags, *sources, *ours, *re.findall(r"=> (/\S+)", call("ldd", BINARY)))
 
