@@ -1,5 +1,6 @@
 """Runs `rigpipe bench` and its peers one after another, and prints their figures side by side.
 
+Then times whole processes, with raw_files.py.
 NPP takes part where there is a GPU and the CUDA Toolkit has it; the other peers where this Python has them.
 """
 
@@ -58,15 +59,19 @@ def measure_opencv() -> Figures:
     return measure(sys.executable, HERE / "opencv_peer.py")
 
 
-def print_table(ours: Figures, peer: Figures) -> None:
-    print(f"\nrigpipe on {ours.title}, beside {peer.title}\n")
-    print("| Workload | ms per set | Limit, ms | Of the limit | Gpixel/s | Peer, ms | Speed-up |")
-    print("|---|---|---|---|---|---|---|")
+def print_tables(ours: Figures, peers: list[Figures]) -> None:
+    """As docs/performance.md has them."""
+    print(f"\nrigpipe on {ours.title}\n")
+    print("| Workload | ms per set | Limit, ms | Of the limit | Gpixel/s |\n|---|---|---|---|---|")
     for name, (own, limit, share, rate) in ours.rows.items():
-        theirs = float(peer.rows[name][0]) if name in peer.rows else None
-        comparison = f"{theirs:.4g} | {theirs / float(own):.1f}x" if theirs else "|"
-        figures = f"{float(own):.4g} | {float(limit):.4g} | {share} | {float(rate):.4g}"
-        print(f"| {name} | {figures} | {comparison} |", flush=True)
+        print(f"| {name} | {float(own):.4g} | {float(limit):.4g} | {share[:-1]} % | {float(rate):.4g} |")
+    print("\n| Workload | Peer | Peer, ms | Speed-up |\n|---|---|---|---|")
+    for name, (own, *_) in ours.rows.items():
+        for peer in peers:
+            if name in peer.rows:
+                theirs = float(peer.rows[name][0])
+                print(f"| {name} | {peer.title} | {theirs:.4g} | {theirs / float(own):.2f}x |")
+    print(*(f"\n{peer.title}" for peer in peers if not peer.rows), flush=True)
 
 
 def main() -> None:
@@ -79,13 +84,10 @@ def main() -> None:
     backends = [arguments.only] if arguments.only else ["cuda", "cpu"] if "cuda 0:" in devices else ["cpu"]
     if "cuda" in backends:
         ours = measure(rigpipe, "bench", "--backend", "cuda")
-        print_table(ours, measure_npp())
-        for module, script in PYTHON_PEERS.items():
-            if importlib.util.find_spec(module):
-                peer = measure(sys.executable, HERE / script)
-                print_table(Figures(ours.title, {name: ours.rows[name] for name in peer.rows}), peer)
+        scripts = [script for module, script in PYTHON_PEERS.items() if importlib.util.find_spec(module)]
+        print_tables(ours, [measure_npp(), *(measure(sys.executable, HERE / script) for script in scripts)])
     if "cpu" in backends:
-        print_table(measure(rigpipe, "bench", "--backend", "cpu", *CPU_WORKLOADS), measure_opencv())
+        print_tables(measure(rigpipe, "bench", "--backend", "cpu", *CPU_WORKLOADS), [measure_opencv()])
     if importlib.util.find_spec("cv2"):
         for backend in backends:
             command = [sys.executable, HERE / "raw_files.py", "--rigpipe", rigpipe, "--backend", backend]

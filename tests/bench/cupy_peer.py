@@ -61,9 +61,9 @@ def milliseconds(way: Callable[[Any], Any], frames: list[Any]) -> float:
 def main() -> None:
     random = np.random.default_rng(1)
     frames = [make_frame(random) for _ in range(CAMERAS)]
-    times = {way.__name__: milliseconds(way, frames) for way in (with_ndimage, over_lit_pixels)}
-    print(f"# CuPy {cp.__version__}: " + ", ".join(f"{name} {ms:.4g} ms" for name, ms in times.items()))
-    print(f"spots-large {min(times.values()):.4f}")
+    times = [milliseconds(way, frames) for way in (with_ndimage, over_lit_pixels)]
+    print(f"# CuPy {cp.__version__}")
+    print(f"spots-large {min(times):.4f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The `develop` workloads of `rigpipe bench` as they are written with PyTorch, under torch.compile.
+"""The `develop` and `calibrate` workloads of `rigpipe bench`, under torch.compile.
 
 All cameras are one batch. Malvar's filters are sums of shifted views, which the compiler fuses better than a
 convolution. Tries several ways of writing it, which must agree, and prints the best milliseconds per set.
@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-RIGS = {"develop-large": (8, 3000, 4096), "develop-small": (64, 512, 640)}
+RIGS = {"large": (8, 3000, 4096), "small": (64, 512, 640)}
 MATRIX = ((1.6, -0.4, -0.2), (-0.3, 1.5, -0.2), (0.0, -0.5, 1.5))
 WHITE, CALLS = 4032.0, 12
 
@@ -22,6 +22,10 @@ def parities(height: int, width: int) -> tuple[Any, Any]:
 
 
 def calibrate(frames: Any, darks: Any, flats: Any, means: Any) -> Any:
+    return ((frames.float() - darks) * means / flats).round().clamp(0, 32767).to(torch.int16)
+
+
+def balance(frames: Any, darks: Any, flats: Any, means: Any) -> Any:
     """Gives the mosaic, with a mirrored border of 2."""
     odd_row, odd_column = parities(*frames.shape[1:])
     gains = torch.where(odd_row, torch.where(odd_column, 1.4, 1.0), torch.where(odd_column, 1.0, 1.9))
@@ -86,38 +90,38 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 def forms(colour: Callable[[Any], Any]) -> list[Callable[..., Any]]:
     """As one graph, and as two, which makes the compiler store the mosaic."""
-    first, second = compiled(calibrate), compiled(colour)
-    return [compiled(lambda *inputs: colour(calibrate(*inputs))), lambda *inputs: second(first(*inputs))]
+    first, second = compiled(balance), compiled(colour)
+    return [compiled(lambda *inputs: colour(balance(*inputs))), lambda *inputs: second(first(*inputs))]
 
 
-def milliseconds(develop: Callable[..., Any], sets: list[Any], maps: tuple[Any, ...]) -> float:
+def milliseconds(work: Callable[..., Any], sets: list[Any], maps: tuple[Any, ...]) -> float:
     times = []
     for _ in range(12):
         start = time.perf_counter()
         for call in range(CALLS):
-            develop(sets[call % len(sets)], *maps)
+            work(sets[call % len(sets)], *maps)
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) / CALLS)
     return 1e3 * statistics.median(times[1:])
 
 
-def best_time(shape: tuple[int, int, int]) -> float:
+def best_time(shape: tuple[int, int, int], candidates: list[Callable[..., Any]]) -> float:
     def noise(low: int, high: int) -> Any:
         return torch.randint(low, high, shape, dtype=torch.int16, device="cuda")
 
     sets, darks, flats = [noise(0, 4096) for _ in range(3)], noise(48, 80), noise(2500, 3524)
     maps = darks, flats, flats.float().mean(dim=(1, 2), keepdim=True)
-    candidates = forms(by_masks) + forms(by_sites)
-    results = [develop(sets[0], *maps).short() for develop in candidates]
+    results = [work(sets[0], *maps).short() for work in candidates]
     if any((result - results[0]).abs().max() > 1 for result in results):
-        sys.exit("the ways of writing develop disagree")
-    return min(milliseconds(develop, sets, maps) for develop in candidates)
+        sys.exit("the ways of writing it disagree")
+    return min(milliseconds(work, sets, maps) for work in candidates)
 
 
 def main() -> None:
     print(f"# torch.compile {torch.__version__}")
     for name, shape in RIGS.items():
-        print(f"{name} {best_time(shape):.4f}")
+        print(f"calibrate-{name} {best_time(shape, [compiled(calibrate)]):.4f}")
+        print(f"develop-{name} {best_time(shape, forms(by_masks) + forms(by_sites)):.4f}")
 
 
 if __name__ == "__main__":
