@@ -9,7 +9,9 @@
 /* table[bits >> 16]. One dot product shifts and scales the index. */
 RP_MATHS unsigned rp_level_entry(const unsigned *table, unsigned bits) {
 #if __CUDA_ARCH__ >= 610
-    return *(const unsigned *)((const char *)table + __dp2a_lo(bits, (unsigned)sizeof *table << 8, 0u));
+    unsigned offset; /* NVRTC 12.2 lacks __dp2a_lo */
+    asm("dp2a.lo.u32.u32 %0, %1, 0x400, 0;" : "=r"(offset) : "r"(bits));
+    return *(const unsigned *)((const char *)table + offset);
 #else
     return table[bits >> 16];
 #endif
