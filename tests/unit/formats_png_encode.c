@@ -1,10 +1,13 @@
 #include "formats_png.h"
 
+#include "core/hash.h"
 #include "formats/png_filter.h"
 #include "formats/png_parts.h"
+#include "formats/png_strip.h"
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const rp_compression compressions[] = {RP_COMPRESSION_NONE, RP_COMPRESSION_FAST, RP_COMPRESSION_BEST};
@@ -151,8 +154,42 @@ static void a_write_error_ends_all_threads(void **state) {
     rp_pool_close(pool);
 }
 
+static void a_strip_is_the_same_wherever_its_packer_lies(void **state) {
+    (void)state;
+#ifdef RP_HAVE_ISAL
+    enum { WIDTH = 8, HEIGHT = 30, PLACES = 5000, STEP = 64 << 10 };
+    /* Filtered, each row is a run of a pair of bytes of its own. */
+    rp_image image = noise_image(WIDTH, HEIGHT, 1, RP_U16);
+    for (int y = 0; y < HEIGHT; y++) {
+        uint16_t *row = rp_image_row(&image, y);
+        for (int x = 1; x < WIDTH; x++)
+            row[x] = ((row[x - 1] & 0xff00) + (row[0] & 0xff00)) | ((row[x - 1] + row[0]) & 0xff);
+    }
+    /* Packers are then mapped, and each spacer moves the next one. */
+    mallopt(M_MMAP_THRESHOLD, STEP);
+    static void *spacers[PLACES];
+    uint64_t first = 0;
+    for (int i = 0; i < PLACES; i++) {
+        spacers[i] = mmap(NULL, STEP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        rp_png_packer *packer = rp_png_packer_new(&image, HEIGHT, RP_COMPRESSION_FAST);
+        rp_png_strip strip = {0};
+        assert_true(packer && rp_png_pack(packer, 0, HEIGHT, &strip));
+        uint64_t hash = rp_hash(RP_HASH_START, strip.data, strip.size);
+        first = i ? first : hash;
+        assert_int_equal(hash, first);
+        free(packer);
+    }
+    for (int i = 0; i < PLACES; i++)
+        munmap(spacers[i], STEP);
+    rp_image_free(&image);
+#else
+    skip();
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_strip_is_the_same_wherever_its_packer_lies),
         scratch_test(files_are_right_and_the_same_on_any_threads),
         scratch_test(compression_orders_the_sizes_with_either_writer),
         scratch_test(noise_does_not_grow_and_flat_areas_vanish),
