@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 
 folder=$PWD/build/aarch64
 tests/setup.sh aarch64
-tests/build.sh "$folder" -DCMAKE_TOOLCHAIN_FILE="$PWD/tests/aarch64.cmake" -DRIGPIPE_TESTS=ON -DRIGPIPE_WERROR=ON
+tests/build.sh "$folder" -DCMAKE_TOOLCHAIN_FILE="$PWD/tests/aarch64.cmake" -DRIGPIPE_TESTS=ON -DRIGPIPE_WERROR=ON \
+    --log-level=ERROR
 
 export RIGPIPE=$folder/emulated-rigpipe
 printf '#!/usr/bin/env bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$PWD/build/sysroot" "$folder/rigpipe" >"$RIGPIPE"

@@ -13,7 +13,8 @@ wrapper=()
 if [[ ${1:-} == --sanitize ]]; then
     shift
     folder=build/sanitize
-    options+=("-DRIGPIPE_SANITIZE=address,undefined")
+    # x86-64 and aarch64 make different integers of a float that does not fit. At -O3 this build takes minutes.
+    options+=("-DRIGPIPE_SANITIZE=address,undefined,float-cast-overflow" "-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG")
     # The CUDA driver maps memory where AddressSanitizer keeps its guard.
     export ASAN_OPTIONS=protect_shadow_gap=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 elif [[ ${1:-} == --threads ]]; then
