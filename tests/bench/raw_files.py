@@ -59,7 +59,8 @@ def seconds_in_all(command: Sequence[str | Path], folder: Path) -> float:
 
 
 def seconds_to_first_frame(rigpipe: Path, folder: Path, cache: Path) -> float:
-    settings = {**os.environ, "RIGPIPE_CACHE_DIR": str(cache)}
+    # Some NVRTC versions keep a cache of their own.
+    settings = {**os.environ, "RIGPIPE_CACHE_DIR": str(cache), "CUDA_CACHE_DISABLE": "1"}
     start, pipe = time.perf_counter(), subprocess.PIPE
     with subprocess.Popen(
         develop(rigpipe, "cuda"), cwd=folder, env=settings, stdout=pipe, stderr=pipe
