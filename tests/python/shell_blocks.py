@@ -43,6 +43,11 @@ def check_done_by(files, call):
 # (command, why it is not run here, what is checked instead)
 NOT_RUN = [
     (r"rigpipe \w+ .*(\bINPUT\b|\[-)", "it is a usage line", check_usage),
+    (
+        r"ncu .* rigpipe bench ",
+        "it profiles the benchmark",
+        lambda command: check_usage(command[command.index("rigpipe") :]),
+    ),
     (r"rigpipe bench", "it is the benchmark", check_usage),
     (r"python3 tests/bench/", "it is a benchmark", check_script),
     (r"(\w+=\S+ )*(tests/[\w/]+\.sh|\S*python3? -m pytest)", "it runs or sets up tests", check_script),
