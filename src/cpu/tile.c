@@ -33,9 +33,10 @@ static int padded(int width) {
 
 /* A pick reads its members itself. */
 static int member_planes(const rp_pass *pass) {
-    const rp_step *merge = pass->merges ? rp_merging_chain(pass)->steps : NULL;
-    return merge && !rp_has_shape(merge->operation, RP_SHAPE(PICK)) ? (pass->lane_count - 1) * merge->channels
-                                                                    : 0;
+    if (!pass->merges)
+        return 0;
+    const rp_step *merge = rp_merging_chain(pass)->steps;
+    return rp_has_shape(merge->operation, RP_SHAPE(PICK)) ? 0 : (pass->lane_count - 1) * merge->channels;
 }
 
 static int tile_width(const rp_pass *pass, const rp_chain *chain) {
