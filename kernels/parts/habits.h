@@ -5,6 +5,7 @@
 
 #ifdef RP_HOST_HALF
 #include "formats/data_file.h"
+#include "formats/includes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -54,12 +55,20 @@ static bool declares_variable(const char *code, const char *specifier) {
     return false;
 }
 
+/* A macro may name one too. */
+static bool includes_own_header(const char *code) {
+    while ((code = rp_next_include(code)))
+        if (*code != '<')
+            return true;
+    return false;
+}
+
 static rp_habits rp_find_habits(const char *path) {
     char *code;
     rp_error unused;
     if (rp_read_text_file(path, &code, &unused) != RP_OK)
         return (rp_habits){true, true};
-    bool includes = strstr(code, "#include \"") != NULL;
+    bool includes = includes_own_header(code);
     rp_habits found = {includes || reads_member(code, "set") || declares_variable(code, "__device__") ||
                            declares_variable(code, "__managed__") || declares_variable(code, "static"),
                        includes || reads_member(code, "camera_params")};

@@ -151,7 +151,12 @@ static void stages_say_how_far_back_they_reach(void **state) {
         {"__device__ const float *kept;", RP_ENDLESS},
         {"__managed__ int launches;", RP_ENDLESS},
         {"__global__ void rp_kernel() { static int launches = 0; }", RP_ENDLESS},
+        {"#include <math.h>\n# include <stdint.h>\n#define N 4", 0},
         {"#include \"more.h\"", RP_ENDLESS},
+        {"#include\"more.h\"", RP_ENDLESS},
+        {"#include <math.h>\n#\tinclude  \"more.h\"", RP_ENDLESS},
+        {"# /* ours */ include \\\n \"more.h\"", RP_ENDLESS},
+        {"#define MORE \"more.h\"\n#include MORE", RP_ENDLESS},
     };
     for (int i = 0; i < RP_COUNT(kernels); i++) {
         write_bytes("k.cu", kernels[i].code, strlen(kernels[i].code));

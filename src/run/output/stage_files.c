@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "formats/data_file.h"
+#include "formats/includes.h"
 #include "plan/plan.h"
 
 #include <stdlib.h>
@@ -24,11 +25,6 @@ static bool is_new_source(walk *state, const char *path) {
         rp_text_add(&state->sources, resolved, strlen(resolved) + 1);
     free(resolved);
     return is_new;
-}
-
-static const char *after_word(const char *text, const char *word) {
-    text = text ? text + strspn(text, " \t") : NULL;
-    return text && strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
 }
 
 static int visit_source(walk *state, const char *path);
@@ -54,11 +50,9 @@ static int visit_source(walk *state, const char *path) {
     if (rp_read_text_file(path, &code, state->error) != RP_OK)
         return RP_OK; /* the compiler says so, if it needs the file */
     int status = RP_OK;
-    for (const char *at = code; status == RP_OK && (at = strchr(at, '#')); at++) {
-        const char *name = after_word(after_word(at + 1, "include"), "\"");
-        if (name)
-            status = visit_header(state, path, name);
-    }
+    for (const char *at = code; status == RP_OK && (at = rp_next_include(at));)
+        if (*at == '"')
+            status = visit_header(state, path, at + 1);
     free(code);
     return status;
 }
@@ -76,7 +70,7 @@ static int visit_for_camera(walk *state, const rp_invocation *stage, const char 
 
 static int visit_stage(walk *state, const rp_invocation *stage, const rp_capture *source) {
     for (const rp_setting *own = stage->settings; own < stage->settings + stage->setting_count; own++) {
-        rp_text_kind kind = rp_stage_entries[stage->stage].stage->options[own->option].text;
+        rp_text_kind kind = rp_stage_of(stage)->options[own->option].text;
         const char *pattern = own->argument.text;
         if (kind != RP_TEXT_PATH && kind != RP_TEXT_MAP && kind != RP_TEXT_MASK)
             continue;
