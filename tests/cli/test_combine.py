@@ -50,7 +50,9 @@ def test_colour_with_invalid_and_infinite_samples(method, backend):
     Rig(cameras).check(f"combine {method}", backend=backend)
 
 
-@pytest.mark.parametrize(("method", "depth"), [("median", "16"), ("sigma kappa=1.5", "f32")])
+@pytest.mark.parametrize(
+    ("method", "depth"), [("median", "16"), ("sigma kappa=1.5", "f32"), ("sigma kappa=0", "f32")]
+)
 def test_calibrating_and_combining_is_one_launch(method, depth, backend):
     rig = stack_rig(8, np.uint16)
     for index, name in enumerate(rig.names):

@@ -41,7 +41,8 @@ def ragged_rig(rows):
 
 
 @pytest.mark.parametrize(
-    ("before", "method"), [("", "mean"), ("", "median"), ("gain 0.5", "sum"), ("black 64.5", "sigma")]
+    ("before", "method"),
+    [("", "mean"), ("", "median"), ("gain 0.5", "sum"), ("black 64.5", "sigma"), ("", "sigma kappa=0")],
 )
 def test_each_method_matches_the_reference(before, method, backend):
     rig, pipeline = ragged_rig(MOSAICS + PICTURES), f"{before}\nintegrate {method}"

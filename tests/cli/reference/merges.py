@@ -17,8 +17,10 @@ def merged(frames, values, white=None, slack=0):
 
 
 def clipped_mean(stack, kappa):
-    deviations = np.abs(stack - valid_median(stack))
-    return valid_mean(np.where(deviations <= kappa * 1.4826 * valid_median(deviations), stack, np.nan))
+    median = valid_median(stack)
+    deviations = np.abs(stack - median)
+    kept = deviations <= kappa * 1.4826 * valid_median(deviations)
+    return np.where(kept.any(axis=0), valid_mean(np.where(kept, stack, np.nan)), median)
 
 
 def combine(frames, value, kappa=3, kappa_scale=1):
