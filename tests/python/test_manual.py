@@ -19,7 +19,7 @@ from command import BINARY, ROOT, rigpipe, run
 from images import read_image
 from manual import Block, blocks, broken_links, links, pages, prose
 from manual_inputs import make_inputs
-from products import call, need, python
+from products import call, library_folder, need, python
 from shell_blocks import check_script, check_usage, commands, rule_for, script_for
 from test_mpi import ENVIRONMENT as MPI_ENVIRONMENT
 
@@ -106,7 +106,7 @@ image = numpy.arange(600, 1800, dtype="uint16").reshape(30, 40)
 
 def run_c(block, _, request):
     prefix = Path(request.getfixturevalue("prefix"))
-    libraries = next(prefix.rglob("librigpipe.a")).parent
+    libraries = library_folder(prefix)
     opening = "#include <rigpipe/rigpipe.h>\n#include <stdio.h>\n"
     whole = block.text if "main(" in block.text else f"{opening}int main(void) {{\n{block.text}}}\n"
     flags = ["-Wall", "-Werror", f"-I{prefix}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]

@@ -59,11 +59,10 @@ static unsigned find_changes(const rp_script *pipeline) {
                         RP_SHAPE(STACK);
     unsigned changes = 0;
     for (int i = 0; i < pipeline->count; i++) {
-        int stage = pipeline->stages[i].stage;
-        if (rp_stage_entries[stage].stage->only_reads)
+        if (rp_stage_of(&pipeline->stages[i])->only_reads)
             continue;
         changes |= RP_CHANGED_VALUES;
-        if (!rp_has_shape(stage, in_place))
+        if (!rp_has_shape(pipeline->stages[i].stage, in_place))
             changes |= RP_CHANGED_PLACES;
     }
     return changes;
