@@ -90,6 +90,9 @@ void rp_backend_close(rp_backend *backend);
 int rp_buffer_reserve(rp_backend *backend, rp_buffer *buffer, rp_memory memory, size_t size, rp_error *error);
 /* Reserves device memory and copies `bytes` there before it returns. */
 int rp_buffer_fill(rp_backend *backend, rp_buffer *buffer, const void *bytes, size_t size, rp_error *error);
+/* The same for bytes from malloc, which are given up if it succeeds. The CPU keeps them as the buffer, where
+ * they are aligned. */
+int rp_buffer_take(rp_backend *backend, rp_buffer *buffer, void **bytes, size_t size, rp_error *error);
 void rp_buffer_release(rp_backend *backend, rp_buffer *buffer);
 
 #endif

@@ -1,8 +1,11 @@
 #include "core/image.h"
 
+#include "core/system.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *error) {
     if (width < 1 || height < 1 || channels < 1)
@@ -55,11 +58,23 @@ rp_layout_name rp_layout_describe(const rp_layout *layout) {
     return name;
 }
 
-int rp_image_allocate(rp_image *image, const rp_layout *layout, rp_error *error) {
-    *image = (rp_image){*layout, rp_layout_pitch(layout), calloc(1, rp_layout_bytes(layout))};
+static int make_image(rp_image *image, const rp_layout *layout, void *data, rp_error *error) {
+    *image = (rp_image){*layout, rp_layout_pitch(layout), data};
     if (!image->data)
         return rp_fail(error, RP_ERROR_MEMORY, "out of memory for a %s image",
                        rp_layout_describe(layout).text);
+    return RP_OK;
+}
+
+int rp_image_allocate(rp_image *image, const rp_layout *layout, rp_error *error) {
+    return make_image(image, layout, calloc(1, rp_layout_bytes(layout)), error);
+}
+
+int rp_image_allocate_unset(rp_image *image, const rp_layout *layout, rp_error *error) {
+    RP_TRY(make_image(image, layout, rp_allocate_samples(rp_layout_bytes(layout)), error));
+    size_t filled = rp_layout_row_bytes(layout);
+    for (int y = 0; y < layout->height; y++)
+        memset((char *)rp_image_row(image, y) + filled, 0, image->pitch - filled);
     return RP_OK;
 }
 

@@ -51,6 +51,8 @@ const char *rp_bayer_name(rp_bayer bayer);
 
 /* A zeroed, padded image on the heap; release it with rp_image_free. */
 int rp_image_allocate(rp_image *image, const rp_layout *layout, rp_error *error);
+/* For one that will be filled whole: only the padding is zeroed, and the memory suits the CPU's passes. */
+int rp_image_allocate_unset(rp_image *image, const rp_layout *layout, rp_error *error);
 void rp_image_free(rp_image *image);
 
 static inline void *rp_image_row(const rp_image *image, int y) {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -49,6 +50,17 @@ size_t rp_usable_memory(void) {
     if (limit > 0)
         bytes = fmin(bytes, limit - read_number("/sys/fs/cgroup/memory.stat", "anon ", 0));
     return (size_t)fmax(bytes, 0);
+}
+
+void *rp_allocate_samples(size_t size) {
+    bool large = size >= (size_t)4 * RP_HUGE_PAGE;
+    void *samples;
+    if (posix_memalign(&samples, large ? RP_HUGE_PAGE : 64, size) != 0)
+        return NULL;
+    /* A tile touches a page for each row, which is more small pages than the TLB holds. */
+    if (large)
+        madvise(samples, size, MADV_HUGEPAGE);
+    return samples;
 }
 
 int rp_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, rp_error *error) {

@@ -13,6 +13,11 @@
 int rp_usable_cores(void);
 size_t rp_usable_memory(void);
 
+enum { RP_HUGE_PAGE = 2 << 20 };
+
+/* Aligned to 64 bytes, and in huge pages if it is large. Release it with free; NULL if there is none. */
+void *rp_allocate_samples(size_t size);
+
 /* The thread takes no signals, so the program's handlers run on the program's own threads. */
 int rp_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, rp_error *error);
 

@@ -6,10 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-
-enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct cpu_backend {
     rp_backend base;
@@ -21,13 +18,10 @@ typedef struct cpu_backend {
 
 static int allocate(rp_backend *backend, rp_buffer *buffer, rp_error *error) {
     (void)backend;
-    bool large = buffer->size >= (size_t)4 * HUGE_PAGE;
-    if (posix_memalign(&buffer->device, large ? HUGE_PAGE : 64, buffer->size) != 0)
+    buffer->device = rp_allocate_samples(buffer->size);
+    if (!buffer->device)
         return rp_fail(error, RP_ERROR_MEMORY, "out of memory: %s more were needed",
                        rp_describe_bytes(buffer->size).text);
-    /* A tile touches a page for each row, which is more small pages than the TLB holds. */
-    if (large)
-        madvise(buffer->device, buffer->size, MADV_HUGEPAGE);
     buffer->host = buffer->memory == RP_MEMORY_HOST ? buffer->device : NULL;
     return RP_OK;
 }
@@ -52,8 +46,8 @@ typedef struct copying {
 static void copy_page(void *user, int64_t index, int seat) {
     (void)seat;
     const copying *job = user;
-    size_t first = index * HUGE_PAGE;
-    memcpy(job->to + first, job->from + first, MIN(job->size - first, HUGE_PAGE));
+    size_t first = index * RP_HUGE_PAGE;
+    memcpy(job->to + first, job->from + first, MIN(job->size - first, RP_HUGE_PAGE));
 }
 
 static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from, size_t size,
@@ -61,7 +55,7 @@ static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from,
     (void)error;
     /* A caller's set may still be read after the pool has gone. */
     rp_pool *pool = queue == RP_QUEUE_UPLOAD ? ((cpu_backend *)backend)->pool : NULL;
-    rp_pool_share(pool, rp_divide_up((int64_t)size, HUGE_PAGE), copy_page, &(copying){to, from, size});
+    rp_pool_share(pool, rp_divide_up((int64_t)size, RP_HUGE_PAGE), copy_page, &(copying){to, from, size});
     return RP_OK;
 }
 

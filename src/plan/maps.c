@@ -57,7 +57,7 @@ int rp_maps_state(rp_maps *maps, int position, int camera, rp_map **map, rp_erro
 static int read_map(rp_map *map, rp_reader *reader, rp_error *error) {
     if (rp_reader_page_count(reader) > 1)
         return rp_fail(error, RP_ERROR_INVALID, "%s holds several frames; give one image", map->path);
-    RP_TRY(rp_image_allocate(&map->image, &rp_reader_info(reader)->layout, error));
+    RP_TRY(rp_image_allocate_unset(&map->image, &rp_reader_info(reader)->layout, error));
     RP_TRY(rp_reader_read(reader, &map->image, error));
     map->facts = rp_measure_map(&map->image);
     return RP_OK;
@@ -129,8 +129,7 @@ int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, 
         RP_TRY(clear_state(&map->on_device, use->work_bytes, 0, backend, error));
         map->cleared_bytes = use->work_bytes;
     } else if (map->image.data) {
-        RP_TRY(rp_buffer_fill(backend, &map->on_device, map->image.data, rp_layout_bytes(&layout), error));
-        rp_image_free(&map->image);
+        RP_TRY(rp_buffer_take(backend, &map->on_device, &map->image.data, rp_layout_bytes(&layout), error));
     }
     *view = (rp_map_view){map->on_device.device, (long long)rp_layout_pitch(&layout)};
     return RP_OK;

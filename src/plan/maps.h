@@ -16,7 +16,7 @@ typedef struct rp_map {
     bool loaded;
     int status;
     char *failure;
-    rp_image image; /* its data is given up once the device has a copy */
+    rp_image image; /* its data is given up once the device has it */
     rp_map_facts facts;
     rp_layout state_layout; /* of the frames that state is about */
     size_t cleared_bytes;   /* of state or work memory */
