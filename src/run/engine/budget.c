@@ -61,14 +61,21 @@ static int share(demand need, double available, const char *kind, int *count, rp
                      error);
 }
 
-int rp_choose_slot_count(const rp_engine *engine, int64_t sets, int *count, rp_error *error) {
+/* One each to load, upload, download and write; and for loading and for writing, as many more as have a frame
+ * for every thread. The CPU's threads do all of that in turn, so there a slot that no file is waiting for
+ * would only take fresh pages, unless it is a camera's reserve. */
+static int wanted_slots(const rp_engine *engine, bool writes_files) {
+    int for_all_threads = rp_pool_threads(engine->request.pool) / engine->request.camera_count;
+    if (engine->backend->gpu >= 0 || engine->request.is_live)
+        return 4 + 2 * for_all_threads;
+    return 2 + (1 + writes_files) * for_all_threads;
+}
+
+int rp_choose_slot_count(const rp_engine *engine, int64_t sets, bool writes_files, int *count,
+                         rp_error *error) {
     rp_backend *backend = engine->backend;
-    /* One each to load, upload, download and write; more where a set has fewer frames than there are threads.
-     * The CPU's threads do all of that in turn, so more sets would only take fresh pages, unless they are a
-     * camera's reserve. */
-    int stations = backend->gpu < 0 && !engine->request.is_live ? 2 : 4;
-    int wanted = stations + 2 * (rp_pool_threads(engine->request.pool) / engine->request.camera_count);
-    *count = (int)fmin(fmin(wanted, MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);
+    *count =
+        (int)fmin(fmin(wanted_slots(engine, writes_files), MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);
 
     demand device = {0}, host = {0};
     measure(engine, &device, &host);

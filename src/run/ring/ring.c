@@ -166,13 +166,18 @@ int rp_ring_slot_count(const rp_ring *ring) {
     return ring->count;
 }
 
+typedef struct opening {
+    rp_ring *ring;
+    int slot_count;
+} opening;
+
 static int start_engine(void *user, rp_error *error) {
-    return rp_engine_start(((rp_ring *)user)->engine, error);
+    return rp_engine_start(((opening *)user)->ring->engine, error);
 }
 
 static int add_flights(void *user, rp_error *error) {
-    rp_ring *ring = user;
-    int count = ring->wanted_count, cameras = ring->source->camera_count;
+    rp_ring *ring = ((opening *)user)->ring;
+    int count = ((opening *)user)->slot_count, cameras = ring->source->camera_count;
     ring->flights = calloc(count, sizeof *ring->flights);
     if (!ring->flights)
         return rp_fail_memory(error);
@@ -211,9 +216,13 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
     for (int i = 0; i < source->camera_count; i++)
         fps = fmax(fps, source->cameras[i].options.fps);
     (*ring)->interval = fps > 0 ? llround(1e9 / fps) : 0;
-    RP_TRY(rp_choose_slot_count(engine, source->set_count, &(*ring)->wanted_count, error));
+    bool writes_files = listings->count > 0;
+    for (int i = 0; i < sinks->count; i++)
+        writes_files |= sinks->all[i].destination->kind != RP_TO_STREAM;
+    opening parts = {.ring = *ring};
+    RP_TRY(rp_choose_slot_count(engine, source->set_count, writes_files, &parts.slot_count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
-    RP_TRY(rp_do_both(start_engine, add_flights, *ring, engine->backend->gpu >= 0, error));
+    RP_TRY(rp_do_both(start_engine, add_flights, &parts, engine->backend->gpu >= 0, error));
     return source->ops->live ? source->ops->live->start(source, engine->backend, error) : RP_OK;
 }
 

@@ -56,7 +56,7 @@ struct rp_ring {
     rp_tally *tally;
     rp_course *course; /* NULL if it takes every set, and nobody wants receipts */
     flight *flights;
-    int count, wanted_count;
+    int count;
     attendant attendants[STATION_COUNT];
     int attendant_count;
     bool started;
