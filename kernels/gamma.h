@@ -29,16 +29,18 @@ RP_MATHS rp_vf rp_gamma_position(const rp_gamma_values *values, rp_vf v) {
     return rp_clamp_unit(v * values->inverse_white);
 }
 
-RP_MATHS rp_vf rp_gamma(const rp_gamma_values *values, int mode, rp_vf v, rp_sample at) {
-    rp_vf x = rp_gamma_position(values, v);
-
+/* For the position x of a sample, which is `lit` once negative values have become 0. */
+RP_MATHS rp_vf rp_gamma_at(const rp_gamma_values *values, int mode, rp_vf x, rp_vf lit) {
     rp_vf scale = rp_lookup16(values->by_low_exponent, rp_bits(x) >> 23);
     if (mode & RP_GAMMA_DEEP)
         scale = scale * rp_lookup16(values->by_high_exponent, rp_bits(x) >> 27);
     rp_vf power = rp_gamma_polynomial(values->polynomial, mode & ~RP_GAMMA_DEEP, rp_mantissa(x));
-    /* The line is drawn from v, so that an invalid sample stays invalid. */
-    return rp_if_at_most(x, values->knee, rp_at_least(v, 0.0f) * values->slope,
-                         rp_fma(power, scale, values->offset));
+    /* The line is drawn from the sample, so that an invalid one stays invalid. */
+    return rp_if_at_most(x, values->knee, lit * values->slope, rp_fma(power, scale, values->offset));
+}
+
+RP_MATHS rp_vf rp_gamma(const rp_gamma_values *values, int mode, rp_vf v, rp_sample at) {
+    return rp_gamma_at(values, mode, rp_gamma_position(values, v), rp_at_least(v, 0.0f));
 }
 
 #ifdef RP_HOST_HALF

@@ -85,15 +85,24 @@ RP_MATHS void interleave(const block *restrict from, rp_type type, int channels,
         EACH_SAMPLE((int32_t *)to)[x * channels + channel] = from[channel].samples[x];
 }
 
-#ifdef __AVX2__
-/* Stores are put together in the cache, and then copied. Both addresses are multiples of RP_ROW_PIXELS. */
-static void deliver(const char *from, char *to, int bytes, bool bypasses_cache) {
-    if (!bypasses_cache)
-        memcpy(to, from, bytes);
-    for (int i = 0; bypasses_cache && i < bytes; i += sizeof(__m256i))
-        _mm256_stream_si256((__m256i *)(to + i), _mm256_load_si256((const __m256i *)(from + i)));
+/* With AVX, stores are put together in the cache, and then delivered. */
+RP_MATHS void *staging_for(const rp_row_call *call, void *to) {
+    return RP_LANES > 4 ? call->other.data : to;
 }
+
+/* Both addresses are multiples of RP_ROW_PIXELS. */
+RP_MATHS void deliver(const rp_row_call *call, const char *staged, char *to) {
+    const int bytes = call->count * call->step->channels * call->step->type;
+#ifdef __AVX2__
+    if (call->bypasses_cache) {
+        for (int i = 0; i < bytes; i += sizeof(__m256i))
+            _mm256_stream_si256((__m256i *)(to + i), _mm256_load_si256((const __m256i *)(staged + i)));
+        return;
+    }
 #endif
+    if (staged != to)
+        memcpy(to, staged, bytes);
+}
 
 RP_MATHS int store_pixels(const rp_row_call *call, rp_type type, int channels, int mode, char *to) {
     const rp_store_values values = *(const rp_store_values *)call->values;
@@ -142,12 +151,8 @@ static int convert_row(const rp_row_call *call, void *to) {
 }
 
 static int store_row(const rp_row_call *call, void *to) {
-#ifdef __AVX2__
-    int clipped = convert_row(call, call->other.data);
-    deliver((const char *)call->other.data, to, call->count * call->step->channels * call->step->type,
-            call->bypasses_cache);
+    char *staged = staging_for(call, to);
+    int clipped = convert_row(call, staged);
+    deliver(call, staged, to);
     return clipped;
-#else
-    return convert_row(call, to);
-#endif
 }

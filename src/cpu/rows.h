@@ -11,6 +11,18 @@ typedef struct rp_planes {
     size_t stride; /* floats from one plane to the next */
 } rp_planes;
 
+/* Asked for all at once, cache lines hold up the core; so a long loop asks for them bit by bit. Each entry
+ * stands for one line in every RP_ROW_PIXELS. */
+typedef struct rp_wanted_lines {
+    const char *first[8];
+    int pixel_bytes[8], count;
+} rp_wanted_lines;
+
+static inline void rp_fetch_ahead(const char *line) {
+    enum { TO_READ = 0, INTO_SECOND_CACHE = 2 };
+    __builtin_prefetch(line, TO_READ, INTO_SECOND_CACHE);
+}
+
 typedef struct rp_row_call {
     const rp_pass *pass;
     const rp_pass_arguments *arguments;
@@ -27,6 +39,7 @@ typedef struct rp_row_call {
     rp_picture picture;         /* what a warp or a gather reads */
     const float *const *window; /* a stencil's rows, with channels `row.stride` apart */
     bool bypasses_cache;        /* a store's samples would be gone from it before they are read */
+    rp_wanted_lines *wanted;    /* NULL if no later loop would ask for them */
     int members;
     float *spare; /* for a merge, 2 * members * RP_ROW_PIXELS floats */
 } rp_row_call;
@@ -35,12 +48,19 @@ typedef struct rp_row_functions {
     void (*load)(const void *from, rp_type type, int channels, int count, rp_planes to);
     /* Returns how many samples it clipped. */
     int (*store)(const rp_row_call *call, void *to);
+    /* The same for a call that `rp_stores_levels`; it does the step before too, whose values are `curve`. */
+    void (*store_levels)(const rp_row_call *call, const void *curve, void *to);
     /* Before the warps and after them. */
     void (*start_positions)(const rp_row_call *call);
     void (*sample)(const rp_row_call *call, int sampling);
     void (*sweep)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
     void (*operations[RP_OP_COUNT])(const rp_row_call *call);
 } rp_row_functions;
+
+static inline bool rp_stores_levels(const rp_step *store) {
+    return store->has_levels && store[-1].operation == RP_OP_gamma && store->channels == 3 &&
+           store->mode == RP_SCALE_ONCE;
+}
 
 extern const rp_row_functions rp_rows_plain, rp_rows_avx2, rp_rows_avx512, rp_rows_neon;
 

@@ -3,6 +3,7 @@
 #include "all_stages.h"
 #include "cpu/convert_body.h"
 #include "cpu/engine_body.h"
+#include "cpu/levels_body.h"
 #include "cpu/sweeps_body.h"
 
 /* The steps that most pictures take get loops of their own, in which no choice is left. A row holds the
@@ -153,5 +154,10 @@ RP_STAGES(DEFINE_STAGE_ROW)
 RP_PARTS(DEFINE_PART_ROW)
 
 #define LIST_ROW(name, ...) name##_row,
-const rp_row_functions RP_ROWS = {load_row,   store_row,  start_positions,
-                                  sample_row, sweep_tile, {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};
+const rp_row_functions RP_ROWS = {load_row,
+                                  store_row,
+                                  store_levels,
+                                  start_positions,
+                                  sample_row,
+                                  sweep_tile,
+                                  {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};

@@ -16,6 +16,8 @@ enum {
     MARGIN = RP_ROW_PIXELS,  /* on either side of a stencil's rows; the least that a row function takes */
     CACHED_PIXELS = 8 << 20, /* a larger set does not stay in the last cache */
     CACHE_LINE = 64,
+    GAP_FLOATS =
+        8192, /* after a thread's scratch, or its core would prefetch lines that the next one writes */
     STRIDE = TILE_WIDTH + 2 * MARGIN + 16, /* the odd cache line keeps planes off each other's cache sets */
 };
 
@@ -64,7 +66,7 @@ size_t rp_cpu_scratch_floats(const rp_pass *pass) {
             stencil < 0 ? 0 : (2 * chain->steps[stencil].radius + 1) * window_row_floats(chain, stencil);
         kept = window > kept ? window : kept;
     }
-    return (size_t)2 * RP_MAX_CHANNELS * STRIDE + kept;
+    return (size_t)2 * RP_MAX_CHANNELS * STRIDE + kept + GAP_FLOATS;
 }
 
 /* A lane's part in a call. */
@@ -87,14 +89,32 @@ static stretch stretch_of(const tile_run *run, const rp_tile *lane, int y) {
     return own;
 }
 
+/* Up to a piece of the row is left to the loop that takes `at->wanted`. */
+static void ask_for(const char *row, int pixel_bytes, const rp_row_call *at) {
+    rp_wanted_lines *wanted = at->wanted;
+    int lines = pixel_bytes * RP_ROW_PIXELS / CACHE_LINE;
+    bool defers = wanted && wanted->count + lines <= RP_COUNT(wanted->first);
+    for (int line = 0; defers && line < lines; line++) {
+        wanted->first[wanted->count] = row + (size_t)line * CACHE_LINE;
+        wanted->pixel_bytes[wanted->count++] = pixel_bytes;
+    }
+    for (int byte = defers ? PIECE * pixel_bytes : 0; byte < at->count * pixel_bytes; byte += CACHE_LINE)
+        rp_fetch_ahead(row + byte);
+}
+
 /* Also asks for the row below, which then arrives while this one is worked on. */
 static void load(const tile_run *run, rp_picture from, const rp_row_call *at, rp_planes to) {
-    enum { TO_READ = 0, INTO_SECOND_CACHE = 2 };
     const char *first = rp_pixel_address(from, at->x, at->y);
-    int bytes = at->y + 1 < at->height ? at->count * from.channels * from.type : 0;
-    for (int byte = 0; byte < bytes; byte += CACHE_LINE)
-        __builtin_prefetch(first + from.pitch + byte, TO_READ, INTO_SECOND_CACHE);
+    if (at->y + 1 < at->height)
+        ask_for(first + from.pitch, from.channels * from.type, at);
     run->rows->load(first, from.type, from.channels, at->count, to);
+}
+
+static char *stored_address(const rp_row_call *call) {
+    const rp_step *step = call->step;
+    const rp_table *out = &call->arguments->out[step->output];
+    return (char *)out->frames[call->camera] + (size_t)call->y * out->info[call->camera].pitch +
+           (size_t)call->x * step->channels * step->type;
 }
 
 static void store(tile_run *run, const rp_row_call *call) {
@@ -104,10 +124,7 @@ static void store(tile_run *run, const rp_row_call *call) {
     for (int channel = 0; inside < call->count && channel < step->channels; channel++)
         memset(call->row.data + channel * call->row.stride + inside, 0,
                (call->count - inside) * sizeof(float));
-    const rp_table *out = &call->arguments->out[step->output];
-    char *to = (char *)out->frames[call->camera] + (size_t)call->y * out->info[call->camera].pitch +
-               (size_t)call->x * step->channels * step->type;
-    run->clipped += run->rows->store(call, to);
+    run->clipped += run->rows->store(call, stored_address(call));
 }
 
 static void run_step(tile_run *run, stretch *at, int index) {
@@ -184,24 +201,41 @@ static void fill_window_row(tile_run *run, stretch *head, int stencil, float *ro
     }
 }
 
+/* From the stencil on. */
+static void run_tail(tile_run *run, stretch *at, int stencil) {
+    const int count = at->chain->count;
+    if (!at->call.wanted) {
+        run_steps(run, at, stencil, count);
+        return;
+    }
+    run_steps(run, at, stencil, count - 2);
+    const rp_step *last = at->call.step = &at->chain->steps[count - 1];
+    at->call.values = at->values + last->offset;
+    run->rows->store_levels(&at->call, at->values + last[-1].offset, stored_address(&at->call));
+    at->call.wanted->count = 0;
+}
+
 static void run_stencil(tile_run *run, const rp_tile *lane, int stencil) {
     stretch head = stretch_of(run, lane, 0), tail = head;
     const int radius = head.chain->steps[stencil].radius, left = run->call.x, right = left + run->call.count;
     const float *window[2 * RP_MAX_RADIUS + 1] = {0};
     tail.call.window = window;
+    rp_wanted_lines wanted = {0};
+    tail.call.wanted = rp_stores_levels(&tail.chain->steps[tail.chain->count - 1]) ? &wanted : NULL;
     for (int y = run->top - 2 * radius; y < run->bottom; y++) {
         float *newest = window_row(run, head.chain, stencil, y + radius);
         for (int dy = -RP_MAX_RADIUS; y >= run->top && dy <= RP_MAX_RADIUS; dy++)
             window[RP_MAX_RADIUS + dy] =
                 abs(dy) > radius ? newest : window_row(run, head.chain, stencil, y + dy);
         head.call.y = rp_mirror(y + radius, run->call.height);
+        head.call.wanted = y < run->top ? NULL : tail.call.wanted;
         tail.call.y = y;
         for (int x = left; x < right; x += run->piece) {
             move_to(&tail, x, MIN(x + run->piece, right));
             fill_window_row(run, &head, stencil, newest, x, x + tail.call.count);
             if (y < run->top)
                 continue;
-            run_steps(run, &tail, stencil, tail.chain->count);
+            run_tail(run, &tail, stencil);
             for (int i = 0; i < RP_COUNT(window); i++)
                 window[i] += tail.call.count;
         }

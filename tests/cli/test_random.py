@@ -20,6 +20,7 @@ TIER_FLAGS = {
 }
 MACHINE_FLAGS = {*Path("/proc/cpuinfo").read_text().split(), platform.machine()}
 TIERS_HERE = [tier for tier, flags in TIER_FLAGS.items() if flags <= MACHINE_FLAGS]
+PROCESSORS = [*TIERS_HERE, pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 def depth_for(seed):
@@ -80,20 +81,23 @@ def test_gpu_equals_cpu(seed):
     assert_same_as_default(seed, (["--transfer", "copy"], gpu), (other, gpu))
 
 
-@pytest.mark.parametrize("processor", [*TIERS_HERE, pytest.param("cuda", marks=pytest.mark.gpu)])
+def on(processor):
+    return {"backend": "cuda"} if processor == "cuda" else {"env": {"RIGPIPE_CPU": processor}}
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
 def test_the_reciprocal_of_every_count_is_rounded_correctly(processor):
     """Processors find it by different Newton steps; only correct rounding makes them agree."""
     counts = ramp(256, 256)
     counts[0, 0] = 32768  # in place of 0; the mean is then a power of two
     write_image("flat.tif", counts)
-    how = {"backend": "cuda"} if processor == "cuda" else {"env": {"RIGPIPE_CPU": processor}}
-    images = Rig([Camera("a", {1: np.ones_like(counts)})]).process("flat flat.tif", **how)
+    images = Rig([Camera("a", {1: np.ones_like(counts)})]).process("flat flat.tif", **on(processor))
     assert_identical(images, {"a/1": np.float32(32768) / counts.astype(np.float32)})
 
 
-@pytest.mark.gpu
+@pytest.mark.parametrize("processor", PROCESSORS)
 @pytest.mark.parametrize("pipeline", ["demosaic | gamma srgb", "median 5 | gamma srgb"])
-def test_the_gpus_table_of_levels_agrees_with_the_curve_at_every_step(pipeline):
+def test_a_curve_that_is_fused_with_its_store_gives_the_same_levels_at_every_step(pipeline, processor):
     cameras = []
     for white in (1, 255, 4031.7, 65535):
         level = (np.arange(255)[:, None] + 0.5) / 255
@@ -111,4 +115,6 @@ def test_the_gpus_table_of_levels_agrees_with_the_curve_at_every_step(pipeline):
             )
         )
     rig = Rig(cameras)
-    assert_identical(rig.process(pipeline, depth="8", backend="cuda"), rig.process(pipeline, depth="8"))
+    assert_identical(
+        rig.process(pipeline, depth="8", **on(processor)), rig.process(pipeline, "--no-fuse", depth="8")
+    )
