@@ -5,12 +5,12 @@
 #include "formats/pixel_format.h"
 #include "formats/png_filter.h"
 #include "formats/png_literals.h"
+#include "formats/steady_deflate.h"
 
 #include <isa-l/igzip_lib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <zlib.h>
 
 enum { STORED_BLOCK_BYTES = 65535, STORED_HEADER_BYTES = 5 };
@@ -23,8 +23,7 @@ struct rp_png_packer {
     uint8_t *filtered;
     uint8_t *packed, *trial; /* they change places when a trial is smaller */
     size_t capacity;         /* of each of those two */
-    struct isal_zstream deflater;
-    _Alignas(16) uint8_t tokens[ISAL_DEF_LVL1_DEFAULT];
+    rp_deflater deflater;
     _Alignas(16) uint8_t memory[];
 };
 
@@ -123,25 +122,8 @@ static size_t store_blocks(rp_png_packer *self, size_t size, bool last, uint8_t 
 
 /* What sensor noise repeats by chance takes more bits as a match than as it is, so only runs are sought. */
 static size_t deflate_runs(rp_png_packer *self, size_t size, bool last, uint8_t *to) {
-    struct isal_zstream *stream = &self->deflater;
-    isal_deflate_init(stream);
-    stream->level = 1;
-    stream->level_buf = self->tokens;
-    stream->level_buf_size = sizeof self->tokens;
-    stream->hist_bits = 1;
-    stream->flush = SYNC_FLUSH;
-    stream->next_in = self->filtered;
-    stream->next_out = to;
-    stream->avail_out = self->capacity;
-    /* Where ISA-L's fast loop begins a stream, it hashes the stream's address, and equal images could give
-     * unequal files. So the stream begins with too few bytes for that loop. */
-    enum { FEW = 12 };
-    stream->avail_in = MIN(size - 1, FEW);
-    if (isal_deflate(stream) != COMP_OK)
-        return 0;
-    stream->avail_in = size - stream->total_in;
-    stream->end_of_stream = last;
-    return isal_deflate(stream) == COMP_OK && stream->avail_out > 0 ? stream->total_out : 0;
+    rp_deflation job = {self->filtered, size, to, self->capacity, .only_runs = true, .is_continued = !last};
+    return rp_deflate_steadily(&self->deflater, job);
 }
 
 static size_t deflate_quickly(rp_png_packer *self, size_t size, bool last, uint8_t *to) {

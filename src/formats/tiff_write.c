@@ -2,16 +2,13 @@
 #include "formats/codec.h"
 
 #ifdef RP_HAVE_TIFF
+#include "formats/steady_deflate.h"
 #include "formats/tiff_parts.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#ifdef RP_HAVE_ISAL
-#include <isa-l/igzip_lib.h>
-#endif
 
 static const struct method {
     uint16_t scheme;
@@ -76,17 +73,15 @@ static bool set_tags(const writer *job) {
 #ifdef RP_HAVE_ISAL
 
 struct deflater {
-    struct isal_zstream stream;
-    _Alignas(16) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
-    uint32_t room;
+    rp_deflater state;
+    size_t room;
     uint8_t deflated[];
 };
 
 static bool make_deflater(writer *job, size_t strip_bytes) {
     if (job->compression != RP_COMPRESSION_FAST)
         return true;
-    size_t room =
-        strip_bytes + 5 * (strip_bytes / UINT16_MAX + 1) + 6; /* noise is stored, in zlib's wrapper */
+    size_t room = 2 * strip_bytes + 1024; /* no byte's code has over 15 bits */
     job->deflater = calloc(1, sizeof *job->deflater + room);
     if (job->deflater)
         job->deflater->room = room;
@@ -95,19 +90,9 @@ static bool make_deflater(writer *job, size_t strip_bytes) {
 
 static bool write_deflated(const writer *job, int number, size_t size) {
     struct deflater *deflater = job->deflater;
-    struct isal_zstream *stream = &deflater->stream;
-    isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf = deflater->tables;
-    stream->level_buf_size = sizeof deflater->tables;
-    stream->gzip_flag = IGZIP_ZLIB;
-    stream->end_of_stream = 1;
-    stream->next_in = job->strip;
-    stream->avail_in = size;
-    stream->next_out = deflater->deflated;
-    stream->avail_out = deflater->room;
-    return isal_deflate_stateless(stream) == COMP_OK &&
-           TIFFWriteRawStrip(job->tiff, number, deflater->deflated, stream->total_out) == stream->total_out;
+    rp_deflation strip = {job->strip, size, deflater->deflated, deflater->room, .in_zlib_wrapper = true};
+    tmsize_t made = (tmsize_t)rp_deflate_steadily(&deflater->state, strip);
+    return made && TIFFWriteRawStrip(job->tiff, number, deflater->deflated, made) == made;
 }
 
 #else

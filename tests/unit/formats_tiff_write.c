@@ -1,6 +1,9 @@
-/* Writing TIFF at the edges: BigTIFF, and a disk that fills up within compressed strips or tags. */
+/* Writing TIFF at the edges: repeatability, BigTIFF, and a disk that fills up within strips or tags. */
+#include "core/hash.h"
 #include "formats_support.h"
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef RP_HAVE_TIFF
@@ -64,8 +67,38 @@ static void a_disk_that_fills_at_any_byte_leaves_nothing(void **state) {
     rp_image_free(&image);
 }
 
+static void a_fast_file_is_the_same_wherever_its_deflater_lies(void **state) {
+    (void)state;
+    enum { WIDTH = 128, PLACES = 3000, STEP = 64 << 10 };
+    rp_image image = noise_image(WIDTH, 1, 1, RP_U8);
+    /* The predictor leaves two values, so that short matches abound. */
+    uint8_t *samples = image.data;
+    for (int x = 0; x < WIDTH; x++)
+        samples[x] = (x ? samples[x - 1] : 0) + samples[x] / 128;
+    /* Deflaters are then mapped, and each spacer moves the next one. */
+    mallopt(M_MMAP_THRESHOLD, STEP);
+    static void *spacers[PLACES];
+    uint64_t first = 0;
+    for (int i = 0; i < PLACES; i++) {
+        spacers[i] = mmap(NULL, STEP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        rp_write_options options = {.compression = RP_COMPRESSION_FAST, .overwrite = true};
+        rp_error error;
+        assert_ok(rp_write_image("a.tif", &rp_format_tiff, &image, &options, &error), &error);
+        size_t size;
+        void *bytes = file_bytes("a.tif", &size);
+        uint64_t hash = rp_hash(RP_HASH_START, bytes, size);
+        free(bytes);
+        first = i ? first : hash;
+        assert_int_equal(hash, first);
+    }
+    for (int i = 0; i < PLACES; i++)
+        munmap(spacers[i], STEP);
+    rp_image_free(&image);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        scratch_test(a_fast_file_is_the_same_wherever_its_deflater_lies),
         scratch_test(four_gigabytes_of_samples_make_a_bigtiff),
         scratch_test(a_disk_that_fills_at_any_byte_leaves_nothing),
     };
