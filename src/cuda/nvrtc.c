@@ -131,10 +131,15 @@ bool rp_find_in_toolkit(const rp_nvrtc *nvrtc, const char *name, char path[PATH_
         *strrchr(beside, '/') = '\0';
     const char *const places[][2] = {
         {beside, ""}, {getenv("CUDA_HOME"), "/lib64"}, {"/usr/local/cuda", "/lib64"}};
-    for (int i = 0; i < RP_COUNT(places); i++)
-        if (places[i][0] && *places[i][0] &&
-            snprintf(path, PATH_MAX, "%s%s/%s", places[i][0], places[i][1], name) < PATH_MAX &&
-            access(path, R_OK) == 0)
+    for (int i = 0; i < RP_COUNT(places); i++) {
+        if (!places[i][0] || !*places[i][0])
+            continue;
+        char tried[PATH_MAX];
+        if (snprintf(tried, sizeof tried, "%s%s/%s", places[i][0], places[i][1], name) < PATH_MAX &&
+            access(tried, R_OK) == 0) {
+            memcpy(path, tried, strlen(tried) + 1);
             return true;
+        }
+    }
     return false;
 }
