@@ -15,7 +15,7 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
         return rp_fail(error, RP_ERROR_INVALID,
                        "a headerless file needs --size WxH, and --pixel-format unless it is u16le");
     if (camera->pixel_format &&
-        rp_choice_index("YUYV|YUY2|UYVY|NV12|NM12|MJPG|MJPEG|JPEG", camera->pixel_format) >= 0)
+        rp_choice_index("YUYV|YUY2|UYVY|NV12|NM12|NV12M|MJPG|MJPEG|JPEG", camera->pixel_format) >= 0)
         return rp_fail(
             error, RP_ERROR_INVALID,
             "--pixel-format %s is for live cameras alone; convert the file to images first, as ffmpeg can",
