@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 from arrays import REVERSED, VIEWS, OldDLPack, OnlyDLPack, OnlyInterface, noise, write_rig
 from libraries import CuPy, PyTorch
-from products import import_package
+from products import import_package, python
 
 rigpipe = import_package()
 pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("error::rigpipe.RigpipeWarning")]
@@ -282,3 +282,34 @@ extern "C" __global__ void rp_kernel(unsigned short **in, unsigned short **out, 
             assert frames.lists["kernel"][name].tolist() == [
                 (y, x + 0.5) for y, x in np.argwhere(host > 4000)
             ]
+
+
+def test_an_exhausted_heap_ends_its_pipeline_and_no_other():
+    """In a process of its own, as CUDA fixes the heap's size once."""
+    Path("take.cu").write_text("""
+__global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *launch) {
+    void *taken = malloc(launch->params[0]);
+    out[0][0] = in[0][0] + (taken != nullptr);
+    free(taken);
+}
+""")
+    script = """
+import numpy as np, pytest, rigpipe
+
+def taking(size):
+    return rigpipe.Pipeline(f"kernel take.cu dynamic=1 heap=8 grid=1 block=1 params={size}", backend="cuda")
+
+def result(pipeline):
+    (frame,) = pipeline([np.full((1, 1), 7, np.uint16)]).values()
+    return np.asarray(frame).item()
+
+greedy, modest = taking(1 << 30), taking(64)
+assert result(modest) == 8
+with pytest.raises(rigpipe.Error, match="heap="):
+    result(greedy)
+with pytest.raises(rigpipe.Error, match="heap="):
+    greedy.change("kernel", params=64)
+    result(greedy)
+assert result(modest) == result(taking(64)) == 8
+"""
+    python("-c", script)
