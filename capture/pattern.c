@@ -120,9 +120,9 @@ static bool name_fits(const void *user, const char *name, bool is_folder) {
     return dot && !rp_is_pattern(dot);
 }
 
-static int find_files(rp_rig *rig, const char *folder, const char *rest, rp_listing *found, rp_error *error);
+static int find_files(rp_rig *rig, const char *folder, const char *rest, rp_entries *found, rp_error *error);
 
-static int find_in_each(rp_rig *rig, const rp_file_list *folders, const char *rest, rp_listing *found,
+static int find_in_each(rp_rig *rig, const rp_file_list *folders, const char *rest, rp_entries *found,
                         rp_error *error) {
     for (size_t i = 0; i < folders->count; i++)
         RP_TRY(find_files(rig, folders->at[i].path, rest, found, error));
@@ -130,7 +130,7 @@ static int find_in_each(rp_rig *rig, const rp_file_list *folders, const char *re
 }
 
 /* Collects the files below `folder` whose names each fit their part of `rest`. */
-static int find_files(rp_rig *rig, const char *folder, const char *rest, rp_listing *found, rp_error *error) {
+static int find_files(rp_rig *rig, const char *folder, const char *rest, rp_entries *found, rp_error *error) {
     rp_span part = {rest, strcspn(rest, "/")};
     const char *plain_end = rest;
     while (*rp_span_end(part) && !has_wildcard(part)) {
@@ -147,14 +147,14 @@ static int find_files(rp_rig *rig, const char *folder, const char *rest, rp_list
     if (!*rp_span_end(part))
         return rp_list_folder(rig, path, name_fits, &part, found, error);
 
-    rp_listing below = {0};
+    rp_entries below = {0};
     rest = rp_span_end(part) + 1;
     int result = rp_list_folder(rig, path, name_fits, &part, &below, error);
     if (result == RP_OK)
         result = find_in_each(rig, &below.folders, rest, found, error);
     if (result == RP_OK)
         result = find_in_each(rig, &below.linked_folders, rest, found, error);
-    rp_listing_free(&below);
+    rp_entries_free(&below);
     return result;
 }
 
@@ -216,11 +216,11 @@ static int add_matches(rp_rig *rig, const char *name, const char *origin, const 
             pattern[length++] = *at;
     pattern[length] = '\0';
 
-    rp_listing found = {0};
+    rp_entries found = {0};
     int status = find_files(rig, "", pattern, &found, error);
     if (status == RP_OK)
         status = add_files(rig, name, origin, rp_span_of(pattern), &found.files, error);
-    rp_listing_free(&found);
+    rp_entries_free(&found);
     return status;
 }
 

@@ -42,7 +42,7 @@ static entry_kind kind_of(const struct dirent *entry, const char *path) {
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) ? FOLDER : LINKED_FOLDER;
 }
 
-static int add_entry(rp_rig *rig, const char *path, entry_kind kind, rp_listing *listing, rp_error *error) {
+static int add_entry(rp_rig *rig, const char *path, entry_kind kind, rp_entries *listing, rp_error *error) {
     const rp_capture_request *request = rig->request;
     if (kind == SPECIAL) { /* opening a pipe would wait for ever */
         rp_log_write(request->log, RP_WARNING, "%s is not a regular file, and is passed over", path);
@@ -58,7 +58,7 @@ static int add_entry(rp_rig *rig, const char *path, entry_kind kind, rp_listing 
 }
 
 static int read_entries(rp_rig *rig, DIR *stream, const char *folder, rp_name_filter *wanted,
-                        const void *user, rp_listing *listing, rp_error *error) {
+                        const void *user, rp_entries *listing, rp_error *error) {
     char path[PATH_MAX + NAME_MAX + 2]; /* the folder opened, so it is within PATH_MAX */
     int used = snprintf(path, PATH_MAX + 1, "%s%s", folder, rp_separator_after(folder));
     for (;;) {
@@ -78,7 +78,7 @@ static int read_entries(rp_rig *rig, DIR *stream, const char *folder, rp_name_fi
 }
 
 int rp_list_folder(rp_rig *rig, const char *folder, rp_name_filter *wanted, const void *user,
-                   rp_listing *listing, rp_error *error) {
+                   rp_entries *listing, rp_error *error) {
     const char *path = *folder ? folder : ".";
     DIR *stream = opendir(path);
     if (!stream)
@@ -88,7 +88,7 @@ int rp_list_folder(rp_rig *rig, const char *folder, rp_name_filter *wanted, cons
     return status;
 }
 
-void rp_listing_free(rp_listing *listing) {
+void rp_entries_free(rp_entries *listing) {
     rp_file_list_free(&listing->files);
     rp_file_list_free(&listing->folders);
     rp_file_list_free(&listing->linked_folders);
@@ -106,7 +106,7 @@ typedef struct tree_scan {
     rp_rig *rig;
     rp_folder_visitor *visit;
     void *user;
-    rp_listing found; /* its folders are the queue */
+    rp_entries found; /* its folders are the queue */
     void *seen;       /* a search tree of identities */
 } tree_scan;
 
@@ -156,7 +156,7 @@ static int scan_folder(tree_scan *scan, const char *folder, rp_error *error) {
                      "%s leads to a folder that is already covered, and is passed over", folder);
         return RP_OK;
     }
-    rp_listing *found = &scan->found;
+    rp_entries *found = &scan->found;
     size_t folders = found->folders.count, links = found->linked_folders.count;
     found->files.count = 0;
     RP_TRY(rp_list_folder(scan->rig, folder, is_image_or_folder, NULL, found, error));
@@ -181,7 +181,7 @@ static int scan_all(tree_scan *scan, const char *root, rp_error *error) {
 int rp_scan_tree(rp_rig *rig, const char *root, rp_folder_visitor *visit, void *user, rp_error *error) {
     tree_scan scan = {.rig = rig, .visit = visit, .user = user};
     int status = scan_all(&scan, root, error);
-    rp_listing_free(&scan.found);
+    rp_entries_free(&scan.found);
     tdestroy(scan.seen, free);
     return status;
 }

@@ -5,17 +5,17 @@
 #include "capture/rig.h"
 
 /* Starts zeroed. The paths live in the rig's arena. */
-typedef struct rp_listing {
+typedef struct rp_entries {
     rp_file_list files, folders, linked_folders;
-} rp_listing;
+} rp_entries;
 
 /* Says by its name whether an entry is wanted. */
 typedef bool rp_name_filter(const void *user, const char *name, bool is_folder);
 
 /* Adds the wanted entries of `folder`, in no order. "" is the working folder. */
 int rp_list_folder(rp_rig *rig, const char *folder, rp_name_filter *wanted, const void *user,
-                   rp_listing *listing, rp_error *error);
-void rp_listing_free(rp_listing *listing);
+                   rp_entries *listing, rp_error *error);
+void rp_entries_free(rp_entries *listing);
 
 /* Receives a folder's images. It may take the list over, leaving it zeroed. */
 typedef int rp_folder_visitor(void *user, const char *folder, rp_file_list *images, rp_error *error);

@@ -49,6 +49,10 @@ rp_layout_name rp_layout_describe(const rp_layout *layout);
 
 const char *rp_bayer_name(rp_bayer bayer);
 
+typedef struct rp_rect {
+    int x, y, width, height;
+} rp_rect;
+
 /* A zeroed, padded image on the heap; release it with rp_image_free. */
 int rp_image_allocate(rp_image *image, const rp_layout *layout, rp_error *error);
 /* For one that will be filled whole: only the padding is zeroed, and the memory suits the CPU's passes. */

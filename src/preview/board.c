@@ -40,7 +40,7 @@ int rp_board_init(rp_board *board, const char *const *names, int count, rp_error
     return RP_OK;
 }
 
-static size_t detail_bytes(rp_window window) {
+static size_t detail_bytes(rp_rect window) {
     return (size_t)window.width * window.height * 4; /* RGB, and whether it is saturated */
 }
 
@@ -48,8 +48,8 @@ static void discard(rp_board *board, rp_snapshot *snapshot) {
     if (!snapshot)
         return;
     board->detail_bytes -= detail_bytes(snapshot->detail.source);
-    rp_picture_free(&snapshot->overview);
-    rp_picture_free(&snapshot->detail);
+    rp_rendition_free(&snapshot->overview);
+    rp_rendition_free(&snapshot->detail);
     free(snapshot);
 }
 
@@ -71,27 +71,27 @@ bool rp_board_watched(const rp_board *board, double now) {
 enum { CORNER_BITS = 18, SIDE_BITS = 13 };
 _Static_assert(RP_MAX_SIDE <= 1 << CORNER_BITS && RP_MAX_WINDOW_SIDE < 1 << SIDE_BITS, "a window must fit");
 
-static uint64_t pack(rp_window window) {
+static uint64_t pack(rp_rect window) {
     uint64_t corner = (uint64_t)window.x << CORNER_BITS | window.y;
     return (corner << SIDE_BITS | window.width) << SIDE_BITS | window.height;
 }
 
-static rp_window unpack(uint64_t word) {
+static rp_rect unpack(uint64_t word) {
     uint64_t corner = word >> 2 * SIDE_BITS, side_mask = (1 << SIDE_BITS) - 1;
-    return (rp_window){(int)(corner >> CORNER_BITS), (int)(corner & ((1 << CORNER_BITS) - 1)),
-                       (int)(word >> SIDE_BITS & side_mask), (int)(word & side_mask)};
+    return (rp_rect){(int)(corner >> CORNER_BITS), (int)(corner & ((1 << CORNER_BITS) - 1)),
+                     (int)(word >> SIDE_BITS & side_mask), (int)(word & side_mask)};
 }
 
-static rp_window enclose(rp_window a, rp_window b) {
+static rp_rect enclose(rp_rect a, rp_rect b) {
     int x = (int)fmin(a.x, b.x), y = (int)fmin(a.y, b.y);
-    return (rp_window){x, y, (int)fmax(a.x + a.width, b.x + b.width) - x,
-                       (int)fmax(a.y + a.height, b.y + b.height) - y};
+    return (rp_rect){x, y, (int)fmax(a.x + a.width, b.x + b.width) - x,
+                     (int)fmax(a.y + a.height, b.y + b.height) - y};
 }
 
-void rp_board_ask_window(rp_board *board, int camera, rp_window window, double now) {
+void rp_board_ask_window(rp_board *board, int camera, rp_rect window, double now) {
     rp_panel *panel = &board->panels[camera];
     /* Recent windows are joined, so that two people can look at different parts. */
-    rp_window both = enclose(window, unpack(panel->packed_window));
+    rp_rect both = enclose(window, unpack(panel->packed_window));
     if (now - panel->window_reset_at < ATTENTION && both.width <= RP_MAX_WINDOW_SIDE &&
         both.height <= RP_MAX_WINDOW_SIDE)
         window = both;
@@ -103,13 +103,13 @@ void rp_board_ask_window(rp_board *board, int camera, rp_window window, double n
 
 /* ---- Snapshots ---- */
 
-static bool take_detail(rp_board *board, rp_snapshot *snapshot, const rp_image *image, rp_window window,
+static bool take_detail(rp_board *board, rp_snapshot *snapshot, const rp_image *image, rp_rect window,
                         size_t limit) {
     size_t bytes = detail_bytes(window);
     if (!bytes)
         return false;
     if (atomic_fetch_add(&board->detail_bytes, bytes) + bytes <= limit &&
-        rp_picture_take(&snapshot->detail, image, window, 1))
+        rp_rendition_take(&snapshot->detail, image, window, 1))
         return true;
     board->detail_bytes -= bytes;
     return false;
@@ -122,10 +122,10 @@ static int overview_step(const rp_layout *layout, int cameras) {
 
 /* If memory is short, the page keeps the picture before. */
 static void post(rp_board *board, rp_panel *panel, const rp_image *image, bool keep_whole, double now) {
-    rp_window whole = {0, 0, image->layout.width, image->layout.height};
+    rp_rect whole = {0, 0, image->layout.width, image->layout.height};
     int step = overview_step(&image->layout, board->count);
     rp_snapshot *snapshot = calloc(1, sizeof *snapshot);
-    if (!snapshot || !rp_picture_take(&snapshot->overview, image, whole, step)) {
+    if (!snapshot || !rp_rendition_take(&snapshot->overview, image, whole, step)) {
         free(snapshot);
         return;
     }
@@ -133,7 +133,7 @@ static void post(rp_board *board, rp_panel *panel, const rp_image *image, bool k
     snapshot->layout = image->layout;
     bool complete = step == 1 || (keep_whole && take_detail(board, snapshot, image, whole, DETAIL_BYTES / 2));
     if (!complete && now - panel->window_asked_at < ATTENTION)
-        take_detail(board, snapshot, image, rp_window_overlap(whole, unpack(panel->packed_window)),
+        take_detail(board, snapshot, image, rp_rect_overlap(whole, unpack(panel->packed_window)),
                     DETAIL_BYTES);
     discard(board, atomic_exchange(&panel->posted, snapshot));
 }

@@ -3,8 +3,8 @@
 #ifndef RP_PREVIEW_BOARD_H
 #define RP_PREVIEW_BOARD_H
 
-#include "preview/picture.h"
 #include "preview/preview.h"
+#include "preview/rendition.h"
 
 #include <stdatomic.h>
 
@@ -14,8 +14,8 @@ enum { RP_MAX_WINDOW_SIDE = 4096 };
 typedef struct rp_snapshot {
     int64_t serial; /* counts the camera's snapshots, from 1 */
     rp_layout layout;
-    rp_picture overview;
-    rp_picture detail; /* at 1:1; zeroed if nobody asked, or if the overview is at 1:1 already */
+    rp_rendition overview;
+    rp_rendition detail; /* at 1:1; zeroed if nobody asked, or if the overview is at 1:1 already */
 } rp_snapshot;
 
 typedef struct rp_panel {
@@ -65,6 +65,6 @@ void rp_board_update(rp_board *board, int camera, const rp_preview_figures *figu
 /* For the server. The snapshot is NULL before the first, and valid until the next call for its camera. */
 const rp_snapshot *rp_board_latest(rp_board *board, int camera);
 /* Asks for this part of the coming frames at 1:1. Its corner is below RP_MAX_SIDE. */
-void rp_board_ask_window(rp_board *board, int camera, rp_window window, double now);
+void rp_board_ask_window(rp_board *board, int camera, rp_rect window, double now);
 
 #endif

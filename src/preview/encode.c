@@ -1,5 +1,5 @@
 /* Pictures as JPEG in memory, with the saturation overlay painted in. */
-#include "preview/picture.h"
+#include "preview/rendition.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -24,8 +24,8 @@ static void escape(j_common_ptr library) {
 }
 
 /* Spots are widened by `margin` all round, so that they still show when a browser shrinks the picture. */
-static void paint_overlay(const rp_picture *picture, rp_window part, int y, int margin, uint8_t *row) {
-    rp_window near = rp_window_overlap(part, (rp_window){part.x, y - margin, part.width, 1 + 2 * margin});
+static void paint_overlay(const rp_rendition *picture, rp_rect part, int y, int margin, uint8_t *row) {
+    rp_rect near = rp_rect_overlap(part, (rp_rect){part.x, y - margin, part.width, 1 + 2 * margin});
     for (int from = near.y; from < near.y + near.height; from++) {
         const uint8_t *saturated = picture->saturated + (size_t)from * picture->width + part.x;
         for (int x = 0; x < part.width; x++)
@@ -35,7 +35,7 @@ static void paint_overlay(const rp_picture *picture, rp_window part, int y, int 
     }
 }
 
-static void expand_row(const rp_picture *picture, rp_window part, int y, uint8_t *row) {
+static void expand_row(const rp_rendition *picture, rp_rect part, int y, uint8_t *row) {
     const uint8_t *samples = picture->samples + ((size_t)y * picture->width + part.x) * picture->channels;
     if (picture->channels == 3)
         memcpy(row, samples, (size_t)part.width * 3);
@@ -44,7 +44,7 @@ static void expand_row(const rp_picture *picture, rp_window part, int y, uint8_t
             memset(row + x * 3, samples[x], 3);
 }
 
-static bool compress(encoding *job, const rp_picture *picture, rp_window part, rp_picture_style style,
+static bool compress(encoding *job, const rp_rendition *picture, rp_rect part, rp_rendition_style style,
                      FILE *output) {
     j_compress_ptr encoder = &job->encoder;
     encoder->client_data = job;
@@ -73,7 +73,8 @@ static bool compress(encoding *job, const rp_picture *picture, rp_window part, r
     return true;
 }
 
-uint8_t *rp_picture_encode(const rp_picture *picture, rp_window part, rp_picture_style style, size_t *size) {
+uint8_t *rp_rendition_encode(const rp_rendition *picture, rp_rect part, rp_rendition_style style,
+                             size_t *size) {
     char *bytes = NULL;
     encoding *job = calloc(1, sizeof *job + (size_t)part.width * 3);
     FILE *output = job ? open_memstream(&bytes, size) : NULL;

@@ -89,11 +89,11 @@ static bool read_argument(const rp_request *request, const char *key, int least,
     return true;
 }
 
-static json_t *describe_histogram(const rp_picture *picture) {
+static json_t *describe_histogram(const rp_rendition *picture) {
     json_t *channels = json_array();
     for (int channel = 0; channel < picture->channels; channel++) {
         int bins[RP_HISTOGRAM_BINS];
-        rp_picture_histogram(picture, channel, bins);
+        rp_rendition_histogram(picture, channel, bins);
         json_t *counts = json_array();
         for (int i = 0; i < RP_HISTOGRAM_BINS; i++)
             counts = append(counts, json_integer(bins[i]));
@@ -103,12 +103,12 @@ static json_t *describe_histogram(const rp_picture *picture) {
 }
 
 /* Takes over `info`. */
-static rp_reply send_picture(const rp_request *request, const rp_picture *picture, rp_window part,
+static rp_reply send_picture(const rp_request *request, const rp_rendition *picture, rp_rect part,
                              bool close_up, json_t *info) {
     rp_reply reply = {.status = OK, .type = "image/jpeg", .picture_info = dump(info)};
-    rp_picture_style style = {read_argument(request, "overlay", 1, 1, &(int){0}), close_up};
+    rp_rendition_style style = {read_argument(request, "overlay", 1, 1, &(int){0}), close_up};
     if (reply.picture_info)
-        reply.body = rp_picture_encode(picture, part, style, &reply.size);
+        reply.body = rp_rendition_encode(picture, part, style, &reply.size);
     return reply;
 }
 
@@ -116,19 +116,19 @@ static rp_reply get_picture(rp_board *board, const rp_request *request, int came
     const rp_snapshot *snapshot = rp_board_latest(board, camera);
     if (!snapshot)
         return say(NO_CONTENT, "");
-    const rp_picture *picture = &snapshot->overview;
+    const rp_rendition *picture = &snapshot->overview;
     const rp_layout *layout = &snapshot->layout;
     json_t *info =
         json_pack("{sI ss si si si si sI so}", "serial", (json_int_t)snapshot->serial, "layout",
                   rp_layout_describe(layout).text, "width", layout->width, "height", layout->height,
                   "channels", layout->channels, "step", picture->step, "saturated",
                   (json_int_t)picture->saturated_samples, "histogram", describe_histogram(picture));
-    return send_picture(request, picture, (rp_window){0, 0, picture->width, picture->height}, false, info);
+    return send_picture(request, picture, (rp_rect){0, 0, picture->width, picture->height}, false, info);
 }
 
 /* Sends as much of the window as the latest snapshot holds, and has the next ones hold all of it. */
 static rp_reply get_window(rp_board *board, const rp_request *request, int camera, double now) {
-    rp_window window;
+    rp_rect window;
     if (!read_argument(request, "x", 0, RP_MAX_SIDE - 1, &window.x) ||
         !read_argument(request, "y", 0, RP_MAX_SIDE - 1, &window.y) ||
         !read_argument(request, "width", 1, RP_MAX_WINDOW_SIDE, &window.width) ||
@@ -138,8 +138,8 @@ static rp_reply get_window(rp_board *board, const rp_request *request, int camer
     const rp_snapshot *snapshot = rp_board_latest(board, camera);
     if (!snapshot)
         return say(NO_CONTENT, "");
-    const rp_picture *picture = snapshot->overview.step == 1 ? &snapshot->overview : &snapshot->detail;
-    rp_window part = rp_window_overlap(window, picture->source);
+    const rp_rendition *picture = snapshot->overview.step == 1 ? &snapshot->overview : &snapshot->detail;
+    rp_rect part = rp_rect_overlap(window, picture->source);
     if (!part.width)
         return say(NO_CONTENT, "");
     json_t *info = json_pack("{sI si si}", "serial", (json_int_t)snapshot->serial, "x", part.x, "y", part.y);

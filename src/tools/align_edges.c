@@ -4,9 +4,9 @@
 
 enum { MAX_RADIUS = 8, SURROUNDINGS = 3 };
 
-static rp_plane new_plane(int width, int height) {
+static rp_grey_plane new_plane(int width, int height) {
     size_t count = (size_t)width * height;
-    return (rp_plane){width, height, calloc(count > 0 ? count : 1, sizeof(float))};
+    return (rp_grey_plane){width, height, calloc(count > 0 ? count : 1, sizeof(float))};
 }
 
 /* The mean of the valid samples in a square, or NaN with fewer than `needed`. */
@@ -26,29 +26,30 @@ static float mean_of_valid(const rp_image *image, int left, int top, int side, i
 }
 
 /* A stray invalid pixel would otherwise take all that the blur reaches with it. */
-static void copy_filling_pinholes(const rp_image *image, const rp_plane *copy) {
+static void copy_filling_pinholes(const rp_image *image, const rp_grey_plane *copy) {
     for (int y = 0; y < copy->height; y++) {
         const float *row = rp_image_row(image, y);
         for (int x = 0; x < copy->width; x++)
-            rp_plane_row(copy, y)[x] = isfinite(row[x]) ? row[x] : mean_of_valid(image, x - 1, y - 1, 3, 4);
+            rp_grey_plane_row(copy, y)[x] =
+                isfinite(row[x]) ? row[x] : mean_of_valid(image, x - 1, y - 1, 3, 4);
     }
 }
 
-static rp_image as_image(const rp_plane *plane) {
+static rp_image as_image(const rp_grey_plane *plane) {
     return (rp_image){
         {.width = plane->width, .height = plane->height}, plane->width * sizeof(float), plane->data};
 }
 
-static void halve(const rp_plane *fine, const rp_plane *coarse) {
+static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
     rp_image image = as_image(fine);
     for (int y = 0; y < coarse->height; y++)
         for (int x = 0; x < coarse->width; x++)
-            rp_plane_row(coarse, y)[x] = mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
+            rp_grey_plane_row(coarse, y)[x] = mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
 }
 
 bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image) {
     for (int level = 0; level < RP_PYRAMID_LEVELS; level++) {
-        rp_plane *plane = &pyramid->levels[level];
+        rp_grey_plane *plane = &pyramid->levels[level];
         *plane = new_plane(image->layout.width >> level, image->layout.height >> level);
         if (!plane->data)
             return false;
@@ -70,12 +71,12 @@ rp_transform rp_level_to_full(int level) {
     return rp_transform_placing(size, (size - 1) / 2, (size - 1) / 2);
 }
 
-static float sample_bilinear(const rp_plane *plane, rp_position at) {
+static float sample_bilinear(const rp_grey_plane *plane, rp_position at) {
     if (!(at.x >= 0 && at.y >= 0 && at.x < plane->width - 1 && at.y < plane->height - 1))
         return NAN;
     int x = (int)at.x, y = (int)at.y;
     float across = (float)(at.x - x), down = (float)(at.y - y);
-    const float *upper = rp_plane_row(plane, y) + x, *lower = upper + plane->width;
+    const float *upper = rp_grey_plane_row(plane, y) + x, *lower = upper + plane->width;
     float top = upper[0] + across * (upper[1] - upper[0]), bottom = lower[0] + across * (lower[1] - lower[0]);
     return top + down * (bottom - top);
 }
@@ -87,15 +88,15 @@ static int source_level(const rp_edge_view *view) {
     return (int)fmin(fmax(view->level + round(log2(area) / 2), 0), RP_PYRAMID_LEVELS - 1);
 }
 
-static void warp(const rp_edge_view *view, int left, int top, const rp_plane *into) {
+static void warp(const rp_edge_view *view, int left, int top, const rp_grey_plane *into) {
     int level = source_level(view);
     rp_transform to_source =
         rp_transform_chain(rp_transform_chain(rp_level_to_full(view->level), view->to_image),
                            rp_transform_inverse(rp_level_to_full(level)));
     for (int y = 0; y < into->height; y++)
         for (int x = 0; x < into->width; x++)
-            rp_plane_row(into, y)[x] = sample_bilinear(&view->pyramid->levels[level],
-                                                       rp_transform_apply(&to_source, left + x, top + y));
+            rp_grey_plane_row(into, y)[x] = sample_bilinear(
+                &view->pyramid->levels[level], rp_transform_apply(&to_source, left + x, top + y));
 }
 
 /* Short for sigma 1, since coarse levels have few pixels to lose at the border. */
@@ -104,14 +105,14 @@ static int blur_radius(int sigma) {
 }
 
 /* Along the axis whose samples lie `stride` apart. `to` starts `radius` samples further in than `from`. */
-static void blur_along(const rp_plane *from, const rp_plane *to, size_t stride, int sigma) {
+static void blur_along(const rp_grey_plane *from, const rp_grey_plane *to, size_t stride, int sigma) {
     int radius = blur_radius(sigma);
     float weights[MAX_RADIUS + 1] = {0};
     for (int i = 0; i <= radius; i++)
         weights[i] = expf((float)(-i * i) / (float)(2 * sigma * sigma)) / (2.5066283f * (float)sigma);
     for (int y = 0; y < to->height; y++) {
-        const float *centre = rp_plane_row(from, y) + radius * stride;
-        float *restrict row = rp_plane_row(to, y);
+        const float *centre = rp_grey_plane_row(from, y) + radius * stride;
+        float *restrict row = rp_grey_plane_row(to, y);
         for (int x = 0; x < to->width; x++)
             row[x] = weights[0] * centre[x];
         for (int i = 1; i <= radius; i++) {
@@ -123,32 +124,32 @@ static void blur_along(const rp_plane *from, const rp_plane *to, size_t stride, 
 }
 
 /* In place; the plane loses the radius on each side. */
-static bool blur(rp_plane *plane, int sigma) {
-    rp_plane rows = new_plane(plane->width - 2 * blur_radius(sigma), plane->height);
+static bool blur(rp_grey_plane *plane, int sigma) {
+    rp_grey_plane rows = new_plane(plane->width - 2 * blur_radius(sigma), plane->height);
     if (!rows.data)
         return false;
     blur_along(plane, &rows, 1, sigma);
-    *plane = (rp_plane){rows.width, rows.height - 2 * blur_radius(sigma), plane->data};
+    *plane = (rp_grey_plane){rows.width, rows.height - 2 * blur_radius(sigma), plane->data};
     blur_along(&rows, plane, rows.width, sigma);
     free(rows.data);
     return true;
 }
 
-static void sobel_magnitudes(const rp_plane *from, const rp_plane *to) {
+static void sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
     for (int y = 0; y < to->height; y++) {
-        const float *a = rp_plane_row(from, y), *b = a + from->width, *c = b + from->width;
+        const float *a = rp_grey_plane_row(from, y), *b = a + from->width, *c = b + from->width;
         for (int x = 0; x < to->width; x++) {
             float across = (a[x + 2] - a[x]) + 2 * (b[x + 2] - b[x]) + (c[x + 2] - c[x]);
             float down = (c[x] - a[x]) + 2 * (c[x + 1] - a[x + 1]) + (c[x + 2] - a[x + 2]);
-            rp_plane_row(to, y)[x] = sqrtf(across * across + down * down);
+            rp_grey_plane_row(to, y)[x] = sqrtf(across * across + down * down);
         }
     }
 }
 
-static rp_plane edge_strength(const rp_edge_view *view, rp_window window) {
+static rp_grey_plane edge_strength(const rp_edge_view *view, rp_rect window) {
     int sigma = view->kind == RP_EDGES_SMOOTH ? 2 : 1;
-    window = rp_window_widen(window, blur_radius(sigma) + 1);
-    rp_plane warped = new_plane(window.width, window.height), edges = {0};
+    window = rp_rect_widen(window, blur_radius(sigma) + 1);
+    rp_grey_plane warped = new_plane(window.width, window.height), edges = {0};
     if (warped.data)
         warp(view, window.x, window.y, &warped);
     if (warped.data && blur(&warped, sigma))
@@ -159,20 +160,20 @@ static rp_plane edge_strength(const rp_edge_view *view, rp_window window) {
     return edges;
 }
 
-static void subtract_surroundings(const rp_plane *from, const rp_plane *to) {
+static void subtract_surroundings(const rp_grey_plane *from, const rp_grey_plane *to) {
     rp_image image = as_image(from);
     for (int y = 0; y < to->height; y++)
         for (int x = 0; x < to->width; x++)
-            rp_plane_row(to, y)[x] = rp_plane_row(from, y + SURROUNDINGS)[x + SURROUNDINGS] -
-                                     mean_of_valid(&image, x, y, 2 * SURROUNDINGS + 1, 1);
+            rp_grey_plane_row(to, y)[x] = rp_grey_plane_row(from, y + SURROUNDINGS)[x + SURROUNDINGS] -
+                                          mean_of_valid(&image, x, y, 2 * SURROUNDINGS + 1, 1);
 }
 
-static rp_plane edge_density(const rp_edge_view *view, rp_window window) {
-    rp_window wide = rp_window_widen(window, blur_radius(1) + SURROUNDINGS);
+static rp_grey_plane edge_density(const rp_edge_view *view, rp_rect window) {
+    rp_rect wide = rp_rect_widen(window, blur_radius(1) + SURROUNDINGS);
     rp_edge_view finer = {view->pyramid, view->to_image, view->level - 1, RP_EDGES_SHARP};
-    rp_plane edges =
-        edge_strength(&finer, (rp_window){2 * wide.x, 2 * wide.y, 2 * wide.width, 2 * wide.height});
-    rp_plane halved = new_plane(wide.width, wide.height), density = {0};
+    rp_grey_plane edges =
+        edge_strength(&finer, (rp_rect){2 * wide.x, 2 * wide.y, 2 * wide.width, 2 * wide.height});
+    rp_grey_plane halved = new_plane(wide.width, wide.height), density = {0};
     if (edges.data && halved.data) {
         /* Roots, so that a few glints do not outweigh the scene. */
         for (size_t i = 0; i < (size_t)edges.width * edges.height; i++)
@@ -188,17 +189,17 @@ static rp_plane edge_density(const rp_edge_view *view, rp_window window) {
     return density;
 }
 
-rp_plane rp_edges_in(const rp_edge_view *view, rp_window window) {
+rp_grey_plane rp_edges_in(const rp_edge_view *view, rp_rect window) {
     return view->kind == RP_EDGES_DENSITY ? edge_density(view, window) : edge_strength(view, window);
 }
 
-rp_moments rp_moments_of(const rp_plane *a, const rp_plane *b, int shift_x, int shift_y) {
+rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y) {
     int left = shift_x < 0 ? -shift_x : 0, top = shift_y < 0 ? -shift_y : 0;
     int right = a->width < b->width - shift_x ? a->width : b->width - shift_x;
     int bottom = a->height < b->height - shift_y ? a->height : b->height - shift_y;
     rp_moments sums = {0};
     for (int y = top; y < bottom; y++) {
-        const float *row_a = rp_plane_row(a, y), *row_b = rp_plane_row(b, y + shift_y);
+        const float *row_a = rp_grey_plane_row(a, y), *row_b = rp_grey_plane_row(b, y + shift_y);
         for (int x = left; x < right; x++) {
             double u = row_a[x], v = row_b[x + shift_x];
             if (!isunordered(u, v))

@@ -8,18 +8,18 @@
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 
 /* Unpadded floats; NaN is invalid. */
-typedef struct rp_plane {
+typedef struct rp_grey_plane {
     int width, height;
     float *data;
-} rp_plane;
+} rp_grey_plane;
 
-static inline float *rp_plane_row(const rp_plane *plane, int y) {
+static inline float *rp_grey_plane_row(const rp_grey_plane *plane, int y) {
     return plane->data + (size_t)y * plane->width;
 }
 
 /* Each level has half the width and height of the one before; level 0 is the image. */
 typedef struct rp_pyramid {
-    rp_plane levels[RP_PYRAMID_LEVELS];
+    rp_grey_plane levels[RP_PYRAMID_LEVELS];
 } rp_pyramid;
 
 /* Start zeroed, and free it also after a failure, which means that memory ran out. */
@@ -29,13 +29,9 @@ void rp_pyramid_free(rp_pyramid *pyramid);
 /* From a level's coordinates to those of level 0. */
 rp_transform rp_level_to_full(int level);
 
-typedef struct rp_window {
-    int x, y, width, height;
-} rp_window;
-
-static inline rp_window rp_window_widen(rp_window window, int margin) {
-    return (rp_window){window.x - margin, window.y - margin, window.width + 2 * margin,
-                       window.height + 2 * margin};
+static inline rp_rect rp_rect_widen(rp_rect window, int margin) {
+    return (rp_rect){window.x - margin, window.y - margin, window.width + 2 * margin,
+                     window.height + 2 * margin};
 }
 
 typedef enum rp_edge_kind {
@@ -56,7 +52,7 @@ typedef struct rp_edge_view {
 
 /* Warps bilinearly. Edges are NaN near invalid pixels and the image's border. Free the data, which is NULL if
  * memory ran out. */
-rp_plane rp_edges_in(const rp_edge_view *view, rp_window window);
+rp_grey_plane rp_edges_in(const rp_edge_view *view, rp_rect window);
 
 /* Sums over the pairs of samples (a, b) in which both are valid. */
 typedef struct rp_moments {
@@ -73,7 +69,7 @@ static inline void rp_moments_add(rp_moments *total, const rp_moments *part) {
 }
 
 /* Pairs a(x, y) with b(x + shift_x, y + shift_y). */
-rp_moments rp_moments_of(const rp_plane *a, const rp_plane *b, int shift_x, int shift_y);
+rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y);
 /* The product of both standard deviations; 0 if either side is even. */
 double rp_moments_spread(const rp_moments *sums);
 double rp_moments_correlation(const rp_moments *sums); /* 0 without spread */

@@ -9,7 +9,7 @@ static const double CONTEST_PIXELS = 15e3, VERDICT_PIXELS = 400e3;
 static const double COARSE_TOLERANCE = 0.05, FINE_TOLERANCE = 0.005; /* pixels */
 
 static double overlap_pixels(const rp_align_view *view) {
-    rp_window overlap = rp_align_overlap(view);
+    rp_rect overlap = rp_align_overlap(view);
     return (double)overlap.width * overlap.height;
 }
 
@@ -89,7 +89,7 @@ static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, dou
 }
 
 static const char *fit(rp_align_pair *pair, rp_align_model model, rp_transform *map) {
-    const rp_plane *reference = &pair->reference.levels[0], *moving = &pair->moving.levels[0];
+    const rp_grey_plane *reference = &pair->reference.levels[0], *moving = &pair->moving.levels[0];
     if (fmin(fmin(reference->width, reference->height), fmin(moving->width, moving->height)) < LEAST_SIDE)
         return "an image is under 64 pixels wide or high";
     const char *doubt = fit_near_scale(pair, model, 1, map);

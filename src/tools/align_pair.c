@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-bool rp_edge_pair_in(const rp_align_view *view, rp_window window, int margin, rp_edge_pair *edges) {
+bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_edge_pair *edges) {
     rp_edge_view reference = {&view->pair->reference, rp_transform_placing(1, 0, 0), view->level, view->kind};
     rp_edge_view moving = {&view->pair->moving, view->to_moving, view->level, view->kind};
     edges->reference = rp_edges_in(&reference, window);
-    edges->moving = rp_edges_in(&moving, rp_window_widen(window, margin));
+    edges->moving = rp_edges_in(&moving, rp_rect_widen(window, margin));
     if (edges->reference.data && edges->moving.data)
         return true;
     rp_edge_pair_free(edges);
@@ -27,7 +27,7 @@ void *rp_align_allocate(rp_align_pair *pair, size_t count, size_t size) {
     return memory;
 }
 
-static rp_position corner_through(const rp_transform *map, rp_window window, int corner) {
+static rp_position corner_through(const rp_transform *map, rp_rect window, int corner) {
     return rp_transform_apply(map, window.x + (corner & 1 ? window.width : 0),
                               window.y + (corner & 2 ? window.height : 0));
 }
@@ -36,32 +36,32 @@ static rp_transform level_to_moving(const rp_align_view *view, const rp_transfor
     return rp_transform_chain(rp_level_to_full(view->level), *to_moving);
 }
 
-rp_window rp_align_overlap(const rp_align_view *view) {
-    const rp_plane *reference = &view->pair->reference.levels[view->level];
-    const rp_plane *moving = &view->pair->moving.levels[0];
+rp_rect rp_align_overlap(const rp_align_view *view) {
+    const rp_grey_plane *reference = &view->pair->reference.levels[view->level];
+    const rp_grey_plane *moving = &view->pair->moving.levels[0];
     rp_transform to_level = rp_transform_inverse(level_to_moving(view, &view->to_moving));
     rp_position low = {reference->width, reference->height}, high = {0, 0};
     for (int corner = 0; corner < 4; corner++) {
-        rp_position at = corner_through(&to_level, (rp_window){0, 0, moving->width, moving->height}, corner);
+        rp_position at = corner_through(&to_level, (rp_rect){0, 0, moving->width, moving->height}, corner);
         low = (rp_position){fmax(fmin(low.x, at.x), 0), fmax(fmin(low.y, at.y), 0)};
         high = (rp_position){fmin(fmax(high.x, at.x), reference->width),
                              fmin(fmax(high.y, at.y), reference->height)};
     }
-    return (rp_window){(int)low.x, (int)low.y, (int)fmax(high.x - low.x, 0), (int)fmax(high.y - low.y, 0)};
+    return (rp_rect){(int)low.x, (int)low.y, (int)fmax(high.x - low.x, 0), (int)fmax(high.y - low.y, 0)};
 }
 
-rp_window rp_window_cell(rp_window whole, int across, int down, int64_t index) {
+rp_rect rp_rect_cell(rp_rect whole, int across, int down, int64_t index) {
     int64_t column = index % across, row = index / across;
     int left = (int)(column * whole.width / across), right = (int)((column + 1) * whole.width / across);
     int top = (int)(row * whole.height / down), bottom = (int)((row + 1) * whole.height / down);
-    return (rp_window){whole.x + left, whole.y + top, right - left, bottom - top};
+    return (rp_rect){whole.x + left, whole.y + top, right - left, bottom - top};
 }
 
 double rp_align_distance(const rp_align_view *view, const rp_transform *other) {
     rp_transform there_and_back = rp_transform_chain(
         level_to_moving(view, other), rp_transform_inverse(level_to_moving(view, &view->to_moving)));
     rp_transform identity = rp_transform_placing(1, 0, 0);
-    rp_window overlap = rp_align_overlap(view);
+    rp_rect overlap = rp_align_overlap(view);
     double distance = 0;
     for (int corner = 0; corner < 4; corner++) {
         rp_position from = corner_through(&identity, overlap, corner);

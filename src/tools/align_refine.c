@@ -21,7 +21,7 @@ typedef struct products {
 typedef struct refinement {
     rp_align_view view;
     int terms;
-    rp_window overlap;
+    rp_rect overlap;
     int across, down;
     rp_transform
         to_unit; /* from the level to about -1..1 over the overlap, which conditions the regression */
@@ -40,11 +40,10 @@ static double dot(const float *a, const float *b, int count) {
     return sum;
 }
 
-static void add_row(const refinement *work, const rp_edge_pair *edges, rp_window tile, int y,
-                    products *sums) {
+static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect tile, int y, products *sums) {
     float terms[MAX_TERMS][TILE] = {0};
-    const float *target = rp_plane_row(&edges->reference, y);
-    const float *above = rp_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
+    const float *target = rp_grey_plane_row(&edges->reference, y);
+    const float *above = rp_grey_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
     const float *below = warped + edges->moving.width;
     rp_position start = rp_transform_apply(&work->to_unit, tile.x, tile.y + y);
     float unit = (float)work->to_unit.at[0][0], v = (float)start.y;
@@ -75,7 +74,7 @@ static void narrow_to_tile(int *start, int *length) {
 static void sum_tile(void *user, int64_t index, int worker) {
     (void)worker;
     const refinement *work = user;
-    rp_window tile = rp_window_cell(work->overlap, work->across, work->down, index);
+    rp_rect tile = rp_rect_cell(work->overlap, work->across, work->down, index);
     narrow_to_tile(&tile.x, &tile.width);
     narrow_to_tile(&tile.y, &tile.height);
     work->tiles[index] = (products){0};
@@ -140,7 +139,7 @@ static bool next_map(const refinement *work, const products *sums, double dampin
 }
 
 static void lay_tiles(refinement *work) {
-    rp_window overlap = work->overlap = rp_align_overlap(&work->view);
+    rp_rect overlap = work->overlap = rp_align_overlap(&work->view);
     work->across = overlap.width / TILE + 1;
     work->down = overlap.height / TILE + 1;
     while (work->across * work->down > MAX_TILES)

@@ -14,9 +14,9 @@ typedef struct search {
     rp_align_pair *pair;
     double scale;
     int level;
-    rp_window reference, canvas; /* the moving image is drawn, in each pose, about the canvas's centre */
-    int reach_x, reach_y;        /* of the shifts, from the one that joins both centres */
-    rp_plane reference_edges;
+    rp_rect reference, canvas; /* the moving image is drawn, in each pose, about the canvas's centre */
+    int reach_x, reach_y;      /* of the shifts, from the one that joins both centres */
+    rp_grey_plane reference_edges;
     rp_align_guess peaks[POSES * PEAKS_PER_POSE];
 } search;
 
@@ -30,15 +30,15 @@ void rp_align_rank(rp_align_guess *guesses, int count) {
     }
 }
 
-static rp_plane edges_of(search *work, const rp_pyramid *pyramid, rp_transform map, rp_window window) {
-    rp_plane edges = rp_edges_in(&(rp_edge_view){pyramid, map, work->level, RP_EDGES_DENSITY}, window);
+static rp_grey_plane edges_of(search *work, const rp_pyramid *pyramid, rp_transform map, rp_rect window) {
+    rp_grey_plane edges = rp_edges_in(&(rp_edge_view){pyramid, map, work->level, RP_EDGES_DENSITY}, window);
     if (!edges.data)
         atomic_store(&work->pair->out_of_memory, true);
     return edges;
 }
 
 static rp_transform canvas_to_moving(const search *work, int64_t pose) {
-    const rp_plane *moving = &work->pair->moving.levels[0];
+    const rp_grey_plane *moving = &work->pair->moving.levels[0];
     double half_pixel = (1 << work->level) / 2.0;
     rp_transform centred =
         rp_transform_placing(1, -work->canvas.width * half_pixel, -work->canvas.height * half_pixel);
@@ -48,29 +48,29 @@ static rp_transform canvas_to_moving(const search *work, int64_t pose) {
     return rp_transform_chain(rp_transform_chain(centred, turned), placed);
 }
 
-static bool is_peak(const rp_plane *merits, int x, int y) {
+static bool is_peak(const rp_grey_plane *merits, int x, int y) {
     for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < merits->height; row++)
         for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < merits->width; column++)
-            if (rp_plane_row(merits, row)[column] > rp_plane_row(merits, y)[x])
+            if (rp_grey_plane_row(merits, row)[column] > rp_grey_plane_row(merits, y)[x])
                 return false;
     return true;
 }
 
-static void find_peaks(search *work, int64_t pose, const rp_plane *edges, const rp_plane *merits) {
+static void find_peaks(search *work, int64_t pose, const rp_grey_plane *edges, const rp_grey_plane *merits) {
     int left = (work->canvas.width - work->reference.width) / 2 - work->reach_x;
     int top = (work->canvas.height - work->reference.height) / 2 - work->reach_y;
     for (int y = 0; y < merits->height; y++) {
         for (int x = 0; x < merits->width; x++) {
             rp_moments sums = rp_moments_of(&work->reference_edges, edges, left + x, top + y);
             /* Small overlaps correlate by chance more easily. */
-            rp_plane_row(merits, y)[x] = (float)(rp_moments_correlation(&sums) * sqrt(sums.count));
+            rp_grey_plane_row(merits, y)[x] = (float)(rp_moments_correlation(&sums) * sqrt(sums.count));
         }
     }
     rp_align_guess *peaks = &work->peaks[pose * PEAKS_PER_POSE];
     double pixel = 1 << work->level;
     for (int y = 0; y < merits->height; y++) {
         for (int x = 0; x < merits->width; x++) {
-            double merit = rp_plane_row(merits, y)[x];
+            double merit = rp_grey_plane_row(merits, y)[x];
             if (merit <= peaks[PEAKS_PER_POSE - 1].correlation || !is_peak(merits, x, y))
                 continue;
             rp_transform to_canvas = rp_transform_placing(1, (left + x) * pixel, (top + y) * pixel);
@@ -84,8 +84,8 @@ static void find_peaks(search *work, int64_t pose, const rp_plane *edges, const 
 static void search_pose(void *user, int64_t pose, int worker) {
     (void)worker;
     search *work = user;
-    rp_plane edges = edges_of(work, &work->pair->moving, canvas_to_moving(work, pose), work->canvas);
-    rp_plane merits = {2 * work->reach_x + 1, 2 * work->reach_y + 1, NULL};
+    rp_grey_plane edges = edges_of(work, &work->pair->moving, canvas_to_moving(work, pose), work->canvas);
+    rp_grey_plane merits = {2 * work->reach_x + 1, 2 * work->reach_y + 1, NULL};
     merits.data = rp_align_allocate(work->pair, (size_t)merits.width * merits.height, sizeof(float));
     if (edges.data && merits.data)
         find_peaks(work, pose, &edges, &merits);
@@ -95,12 +95,12 @@ static void search_pose(void *user, int64_t pose, int worker) {
 
 /* The finest that is cheap enough. */
 static void choose_level(search *work) {
-    const rp_plane *moving = &work->pair->moving.levels[0];
+    const rp_grey_plane *moving = &work->pair->moving.levels[0];
     for (work->level = 1;; work->level++) {
-        const rp_plane *reference = &work->pair->reference.levels[work->level];
+        const rp_grey_plane *reference = &work->pair->reference.levels[work->level];
         double pixel = work->scale * (1 << work->level);
-        work->reference = (rp_window){0, 0, reference->width, reference->height};
-        work->canvas = (rp_window){0, 0, (int)(moving->width / pixel), (int)(moving->height / pixel)};
+        work->reference = (rp_rect){0, 0, reference->width, reference->height};
+        work->canvas = (rp_rect){0, 0, (int)(moving->width / pixel), (int)(moving->height / pixel)};
         double width = fmin(reference->width, work->canvas.width);
         double height = fmin(reference->height, work->canvas.height);
         work->reach_x = (int)ceil(abs(reference->width - work->canvas.width) / 2.0 + REACH * width);
@@ -113,7 +113,7 @@ static void choose_level(search *work) {
 
 /* Neighbouring poses find the same peak, and would crowd out the others. */
 static bool is_new(const search *work, const rp_align_guesses *guesses, const rp_transform *map) {
-    const rp_plane *reference = &work->pair->reference.levels[0];
+    const rp_grey_plane *reference = &work->pair->reference.levels[0];
     rp_position here = rp_transform_apply(map, reference->width / 2.0, reference->height / 2.0);
     int alike = 0;
     for (int i = 0; i < guesses->count; i++) {

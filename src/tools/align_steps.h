@@ -21,7 +21,7 @@ typedef struct rp_align_guess {
 /* ---- align_pair.c ---- */
 
 typedef struct rp_edge_pair {
-    rp_plane reference, moving;
+    rp_grey_plane reference, moving;
 } rp_edge_pair;
 
 /* How the pair is compared: on which level of the reference, and by which edges. */
@@ -33,14 +33,14 @@ typedef struct rp_align_view {
 } rp_align_view;
 
 /* The moving image's window is `margin` wider on each side. After true, call rp_edge_pair_free. */
-bool rp_edge_pair_in(const rp_align_view *view, rp_window window, int margin, rp_edge_pair *edges);
+bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_edge_pair *edges);
 void rp_edge_pair_free(rp_edge_pair *edges);
 /* Zeroed; NULL, and noted in the pair, if memory ran out. */
 void *rp_align_allocate(rp_align_pair *pair, size_t count, size_t size);
 /* The bounds of what both images cover, on the view's level; may be empty. */
-rp_window rp_align_overlap(const rp_align_view *view);
+rp_rect rp_align_overlap(const rp_align_view *view);
 /* Cell `index`, in raster order, of a grid that fills `whole`. */
-rp_window rp_window_cell(rp_window whole, int across, int down, int64_t index);
+rp_rect rp_rect_cell(rp_rect whole, int across, int down, int64_t index);
 /* How far apart the view's map and another put the overlap's corners, at most, in the level's pixels. */
 double rp_align_distance(const rp_align_view *view, const rp_transform *other);
 

@@ -19,7 +19,7 @@ typedef struct cell {
 
 typedef struct grid {
     rp_align_view view;
-    rp_window whole;
+    rp_rect whole;
     int across, down;
     int nudge; /* 0 where peaks do not matter */
     cell *cells;
@@ -28,7 +28,7 @@ typedef struct grid {
 static void measure_cell(void *user, int64_t index, int worker) {
     (void)worker;
     const grid *work = user;
-    rp_window window = rp_window_cell(work->whole, work->across, work->down, index);
+    rp_rect window = rp_rect_cell(work->whole, work->across, work->down, index);
     rp_edge_pair edges;
     if (!rp_edge_pair_in(&work->view, window, work->nudge, &edges))
         return;
@@ -54,9 +54,9 @@ static int measure_cells(grid *work) {
 }
 
 double rp_align_score(rp_align_pair *pair, const rp_transform *to_moving) {
-    const rp_plane *reference = &pair->reference.levels[0];
+    const rp_grey_plane *reference = &pair->reference.levels[0];
     int left = reference->width / 5, top = reference->height / 5;
-    rp_window centre = {left, top, reference->width * 4 / 5 - left, reference->height * 4 / 5 - top};
+    rp_rect centre = {left, top, reference->width * 4 / 5 - left, reference->height * 4 / 5 - top};
     grid work = {.view = {pair, *to_moving, 0, RP_EDGES_SMOOTH},
                  .whole = centre,
                  .across = centre.width / SCORE_TILE + 1,
@@ -73,7 +73,7 @@ static int parts_along(int length) {
 }
 
 bool rp_align_parts_agree(const rp_align_view *view) {
-    rp_window overlap = rp_align_overlap(view);
+    rp_rect overlap = rp_align_overlap(view);
     grid work = {*view, overlap, parts_along(overlap.width), parts_along(overlap.height), NUDGE, NULL};
     int parts = 0, agreeing = 0;
     double detail = 0, agreeing_detail = 0; /* so that an empty sky has no vote */

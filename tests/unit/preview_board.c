@@ -28,7 +28,7 @@ static int64_t serial(int camera) {
     return rp_board_latest(&board, camera)->serial;
 }
 
-static rp_window detail(int camera) {
+static rp_rect detail(int camera) {
     return rp_board_latest(&board, camera)->detail.source;
 }
 
@@ -100,14 +100,14 @@ static void costly_snapshots_are_taken_less_often(void **state) {
 static void only_windows_that_someone_looks_at_are_copied(void **state) {
     (void)state;
     put(&frame, 1501, 403, 0, 99);
-    rp_board_ask_window(&board, 0, (rp_window){1500, 400, 900, 100}, 0);
+    rp_board_ask_window(&board, 0, (rp_rect){1500, 400, 900, 100}, 0);
     offer_watched(0, 0);
     offer_watched(1, 0);
     assert_window(detail(0), 1500, 400, 500, 100);
     assert_int_equal(rp_board_latest(&board, 0)->detail.samples[3 * 500 + 1], 99);
     assert_window(detail(1), 0, 0, 0, 0);
 
-    rp_board_ask_window(&board, 0, (rp_window){1000, 300, 10, 10}, 0.1);
+    rp_board_ask_window(&board, 0, (rp_rect){1000, 300, 10, 10}, 0.1);
     offer_watched(0, 0.5);
     assert_window(detail(0), 1000, 300, 1000, 200);
     for (int i = 2; i < 20; i++)
@@ -119,7 +119,7 @@ static void whole_frames_stop_at_the_memory_limit(void **state) {
     (void)state;
     size_t held = ((size_t)192 << 20) - (size_t)WIDTH * HEIGHT * 4;
     board.detail_bytes += held;
-    rp_board_ask_window(&board, 2, (rp_window){0, 0, 64, 48}, 0);
+    rp_board_ask_window(&board, 2, (rp_rect){0, 0, 64, 48}, 0);
     for (int camera = 0; camera < 3; camera++)
         rp_board_offer(&board, camera, &frame, true, 0);
     assert_window(detail(0), 0, 0, WIDTH, HEIGHT);
@@ -149,11 +149,11 @@ static void threads_hand_over_whole_snapshots(void **state) {
     int64_t seen = 0;
     for (bool more = true; more;) {
         more = running;
-        rp_board_ask_window(&board, 0, (rp_window){5, 5, 50, 50}, 2);
+        rp_board_ask_window(&board, 0, (rp_rect){5, 5, 50, 50}, 2);
         const rp_snapshot *snapshot = rp_board_latest(&board, 0);
         if (!snapshot)
             continue;
-        const rp_picture *overview = &snapshot->overview;
+        const rp_rendition *overview = &snapshot->overview;
         assert_int_equal(overview->samples[overview->width * overview->height - 1], 7);
         assert_true(snapshot->serial >= seen);
         seen = snapshot->serial;

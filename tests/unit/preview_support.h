@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-#include "preview/picture.h"
+#include "preview/rendition.h"
 
 static inline void put(const rp_image *image, int x, int y, int channel, double value) {
     void *row = rp_image_row(image, y);
@@ -26,7 +26,7 @@ static inline rp_image blank(int width, int height, int channels, rp_type type, 
     return image;
 }
 
-static inline void assert_window(rp_window window, int x, int y, int width, int height) {
+static inline void assert_window(rp_rect window, int x, int y, int width, int height) {
     assert_int_equal(window.x, x);
     assert_int_equal(window.y, y);
     assert_int_equal(window.width, width);

@@ -1,4 +1,4 @@
-#include "preview/picture.h"
+#include "preview/rendition.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,11 +11,11 @@
 /* A shown sample is the mean of this many: a mosaic's two greens, or two points on its cell's diagonal. */
 enum { TAPS = 2 };
 
-rp_window rp_window_overlap(rp_window a, rp_window b) {
+rp_rect rp_rect_overlap(rp_rect a, rp_rect b) {
     int x = a.x > b.x ? a.x : b.x, y = a.y > b.y ? a.y : b.y;
     int width = MIN(a.x + a.width, b.x + b.width) - x;
     int height = MIN(a.y + a.height, b.y + b.height) - y;
-    return width > 0 && height > 0 ? (rp_window){x, y, width, height} : (rp_window){0};
+    return width > 0 && height > 0 ? (rp_rect){x, y, width, height} : (rp_rect){0};
 }
 
 static float white_of(const rp_layout *layout) {
@@ -47,7 +47,7 @@ static int colour_site(rp_bayer bayer, int colour, int tap) {
 }
 
 /* `columns` is room for TAPS indices per pixel of a row. */
-PER_TYPE void pick_colour(const rp_picture *picture, const rp_image *image, rp_type type, int colour,
+PER_TYPE void pick_colour(const rp_rendition *picture, const rp_image *image, rp_type type, int colour,
                           int *columns) {
     const rp_layout *layout = &image->layout;
     const int width = picture->width, step = picture->step, shown = picture->channels;
@@ -75,12 +75,12 @@ PER_TYPE void pick_colour(const rp_picture *picture, const rp_image *image, rp_t
     }
 }
 
-static const void *source_row(const rp_picture *picture, const rp_image *image, int y) {
+static const void *source_row(const rp_rendition *picture, const rp_image *image, int y) {
     size_t skipped = (size_t)picture->source.x * image->layout.channels * image->layout.type;
     return (const char *)rp_image_row(image, picture->source.y + y) + skipped;
 }
 
-PER_TYPE void convert_rows(const rp_picture *picture, const rp_image *image, rp_type type) {
+PER_TYPE void convert_rows(const rp_rendition *picture, const rp_image *image, rp_type type) {
     const size_t count = (size_t)picture->width * picture->channels;
     const float scale = UINT8_MAX / white_of(&image->layout);
     for (int y = 0; y < picture->height; y++) {
@@ -123,7 +123,7 @@ static void mark_cells(uint8_t *flags, int count, int per_cell, uint8_t *cells) 
 }
 
 /* `flags` is a zeroed byte per sample of a source row. */
-PER_TYPE void find_saturation(rp_picture *picture, const rp_image *image, rp_type type, uint8_t *flags) {
+PER_TYPE void find_saturation(rp_rendition *picture, const rp_image *image, rp_type type, uint8_t *flags) {
     const int channels = image->layout.channels, count = picture->source.width * channels;
     /* White, as a result that was clipped there comes out after rounding. */
     float white = white_of(&image->layout);
@@ -140,7 +140,7 @@ PER_TYPE void find_saturation(rp_picture *picture, const rp_image *image, rp_typ
     }
 }
 
-PER_TYPE void fill(rp_picture *picture, const rp_image *image, rp_type type, int *columns, uint8_t *flags) {
+PER_TYPE void fill(rp_rendition *picture, const rp_image *image, rp_type type, int *columns, uint8_t *flags) {
     if (picture->step == 1 && picture->channels == image->layout.channels)
         convert_rows(picture, image, type);
     else
@@ -149,13 +149,13 @@ PER_TYPE void fill(rp_picture *picture, const rp_image *image, rp_type type, int
     find_saturation(picture, image, type, flags);
 }
 
-bool rp_picture_take(rp_picture *picture, const rp_image *image, rp_window source, int step) {
+bool rp_rendition_take(rp_rendition *picture, const rp_image *image, rp_rect source, int step) {
     const rp_layout *layout = &image->layout;
-    *picture = (rp_picture){.source = source,
-                            .step = step,
-                            .width = (source.width + step - 1) / step,
-                            .height = (source.height + step - 1) / step,
-                            .channels = layout->channels == 1 && !layout->bayer ? 1 : 3};
+    *picture = (rp_rendition){.source = source,
+                              .step = step,
+                              .width = (source.width + step - 1) / step,
+                              .height = (source.height + step - 1) / step,
+                              .channels = layout->channels == 1 && !layout->bayer ? 1 : 3};
     size_t pixels = (size_t)picture->width * picture->height;
     picture->samples = malloc(pixels * picture->channels);
     picture->saturated = calloc(pixels, 1);
@@ -163,7 +163,7 @@ bool rp_picture_take(rp_picture *picture, const rp_image *image, rp_window sourc
     uint8_t *flags = calloc(source.width, layout->channels);
     bool enough = picture->samples && picture->saturated && columns && flags;
     if (!enough)
-        rp_picture_free(picture);
+        rp_rendition_free(picture);
     else if (layout->type == RP_U8)
         fill(picture, image, RP_U8, columns, flags);
     else if (layout->type == RP_U16)
@@ -175,13 +175,13 @@ bool rp_picture_take(rp_picture *picture, const rp_image *image, rp_window sourc
     return enough;
 }
 
-void rp_picture_free(rp_picture *picture) {
+void rp_rendition_free(rp_rendition *picture) {
     free(picture->samples);
     free(picture->saturated);
-    *picture = (rp_picture){0};
+    *picture = (rp_rendition){0};
 }
 
-void rp_picture_histogram(const rp_picture *picture, int channel, int bins[RP_HISTOGRAM_BINS]) {
+void rp_rendition_histogram(const rp_rendition *picture, int channel, int bins[RP_HISTOGRAM_BINS]) {
     memset(bins, 0, RP_HISTOGRAM_BINS * sizeof *bins);
     size_t count = (size_t)picture->width * picture->height * picture->channels;
     for (size_t i = channel; i < count; i += picture->channels)

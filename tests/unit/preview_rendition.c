@@ -5,14 +5,14 @@
 
 static const rp_type types[] = {RP_U8, RP_U16, RP_F32};
 
-static rp_picture take_whole(const rp_image *image, int step) {
-    rp_picture picture;
-    rp_window whole = {0, 0, image->layout.width, image->layout.height};
-    assert_true(rp_picture_take(&picture, image, whole, step));
+static rp_rendition take_whole(const rp_image *image, int step) {
+    rp_rendition picture;
+    rp_rect whole = {0, 0, image->layout.width, image->layout.height};
+    assert_true(rp_rendition_take(&picture, image, whole, step));
     return picture;
 }
 
-static const uint8_t *pixel(const rp_picture *picture, int x, int y) {
+static const uint8_t *pixel(const rp_rendition *picture, int x, int y) {
     return picture->samples + ((size_t)y * picture->width + x) * picture->channels;
 }
 
@@ -23,11 +23,11 @@ static void white_becomes_255(void **state) {
         const double values[] = {0, 40, 199, 200, 250};
         for (int x = 0; x < RP_COUNT(values); x++)
             put(&image, x, 0, 0, values[x]);
-        rp_picture picture = take_whole(&image, 1);
+        rp_rendition picture = take_whole(&image, 1);
         assert_int_equal(picture.channels, 1);
         assert_memory_equal(picture.samples, ((uint8_t[]){0, 51, 254, 255, 255}), 5);
         assert_memory_equal(picture.saturated, ((uint8_t[]){0, 0, 0, 1, 1}), 5);
-        rp_picture_free(&picture);
+        rp_rendition_free(&picture);
         rp_image_free(&image);
     }
 }
@@ -36,10 +36,10 @@ static void invalid_and_negative_floats_are_black(void **state) {
     (void)state;
     rp_image image = blank(5, 1, 1, RP_F32, 1);
     memcpy(image.data, (float[]){NAN, -INFINITY, -3, 0.2f, INFINITY}, 5 * sizeof(float));
-    rp_picture picture = take_whole(&image, 1);
+    rp_rendition picture = take_whole(&image, 1);
     assert_memory_equal(picture.samples, ((uint8_t[]){0, 0, 0, 51, 255}), 5);
     assert_int_equal(picture.saturated_samples, 1);
-    rp_picture_free(&picture);
+    rp_rendition_free(&picture);
     rp_image_free(&image);
 }
 
@@ -50,9 +50,9 @@ static void white_is_reached_after_rounding_and_clipping(void **state) {
         rp_image image = blank(2, 1, 1, RP_U16, whites[i]);
         put(&image, 0, 0, 0, highest[i] - 1);
         put(&image, 1, 0, 0, highest[i]);
-        rp_picture picture = take_whole(&image, 1);
+        rp_rendition picture = take_whole(&image, 1);
         assert_memory_equal(picture.saturated, ((uint8_t[]){0, 1}), 2);
-        rp_picture_free(&picture);
+        rp_rendition_free(&picture);
         rp_image_free(&image);
     }
 }
@@ -67,7 +67,7 @@ static void each_cell_shows_its_own_channels(void **state) {
                 int cell = x / step + 11 * (y / step);
                 put(&image, x, y, channel, cell + 10 * channel);
             }
-            rp_picture picture = take_whole(&image, step);
+            rp_rendition picture = take_whole(&image, step);
             assert_int_equal(picture.width, (int)ceil(11.0 / step));
             assert_int_equal(picture.height, (int)ceil(7.0 / step));
             assert_int_equal(picture.channels, channels == 1 ? 1 : 3);
@@ -75,7 +75,7 @@ static void each_cell_shows_its_own_channels(void **state) {
                 for (int x = 0; x < picture.width; x++)
                     for (int c = 0; c < picture.channels; c++)
                         assert_int_equal(pixel(&picture, x, y)[c], x + 11 * y + 10 * (c < channels ? c : 1));
-            rp_picture_free(&picture);
+            rp_rendition_free(&picture);
             rp_image_free(&image);
         }
 }
@@ -92,11 +92,11 @@ static void a_mosaic_keeps_its_colours_in_any_window(void **state) {
             }
         for (int i = 0; i < 4 * 4; i++) {
             int x = i % 2, y = i / 2 % 2, step = 1 + i / 4;
-            rp_picture picture;
-            assert_true(rp_picture_take(&picture, &image, (rp_window){x, y, 9 - x, 7 - y}, step));
+            rp_rendition picture;
+            assert_true(rp_rendition_take(&picture, &image, (rp_rect){x, y, 9 - x, 7 - y}, step));
             for (int at = 0; at < picture.width * picture.height; at++)
                 assert_memory_equal(pixel(&picture, at, 0), ((uint8_t[]){200, 100, 30}), 3);
-            rp_picture_free(&picture);
+            rp_rendition_free(&picture);
         }
         rp_image_free(&image);
     }
@@ -106,9 +106,9 @@ static void a_mosaic_of_one_pixel_stays_within_it(void **state) {
     (void)state;
     uint16_t sample = 77;
     rp_image image = {{1, 1, 1, RP_U16, RP_BAYER_GRBG, false, 255}, sizeof sample, &sample};
-    rp_picture picture = take_whole(&image, 1);
+    rp_rendition picture = take_whole(&image, 1);
     assert_memory_equal(picture.samples, ((uint8_t[]){77, 77, 77}), 3);
-    rp_picture_free(&picture);
+    rp_rendition_free(&picture);
 }
 
 static void one_saturated_sample_survives_anywhere(void **state) {
@@ -119,11 +119,11 @@ static void one_saturated_sample_survives_anywhere(void **state) {
         for (int at = 0; at < WIDTH * HEIGHT; at++) {
             int x = at % WIDTH, y = at / WIDTH;
             put(&image, x, y, at % CHANNELS, 255);
-            rp_picture picture = take_whole(&image, STEP);
+            rp_rendition picture = take_whole(&image, STEP);
             assert_int_equal(picture.saturated_samples, 1);
             for (int cell = 0; cell < picture.width * picture.height; cell++)
                 assert_int_equal(picture.saturated[cell], cell == y / STEP * picture.width + x / STEP);
-            rp_picture_free(&picture);
+            rp_rendition_free(&picture);
             put(&image, x, y, at % CHANNELS, 254);
         }
         rp_image_free(&image);
@@ -134,10 +134,10 @@ static void a_blown_frame_is_counted_without_its_padding(void **state) {
     (void)state;
     rp_image image = blank(1001, 9, 3, RP_U8, 255);
     memset(image.data, 255, rp_layout_bytes(&image.layout));
-    rp_picture picture = take_whole(&image, 4);
+    rp_rendition picture = take_whole(&image, 4);
     assert_int_equal(picture.saturated_samples, 1001 * 9 * 3);
     assert_null(memchr(picture.saturated, 0, (size_t)picture.width * picture.height));
-    rp_picture_free(&picture);
+    rp_rendition_free(&picture);
     rp_image_free(&image);
 }
 
@@ -148,16 +148,16 @@ static void the_histogram_counts_each_channel(void **state) {
         put(&image, x, 0, 0, x * 257);
         put(&image, x, 0, 2, 65535);
     }
-    rp_picture picture = take_whole(&image, 1);
+    rp_rendition picture = take_whole(&image, 1);
     int bins[3][RP_HISTOGRAM_BINS];
     for (int channel = 0; channel < 3; channel++)
-        rp_picture_histogram(&picture, channel, bins[channel]);
+        rp_rendition_histogram(&picture, channel, bins[channel]);
     for (int bin = 0; bin < RP_HISTOGRAM_BINS; bin++) {
         assert_int_equal(bins[0][bin], 256 / RP_HISTOGRAM_BINS);
         assert_int_equal(bins[1][bin], bin == 0 ? 256 : 0);
         assert_int_equal(bins[2][bin], bin == RP_HISTOGRAM_BINS - 1 ? 256 : 0);
     }
-    rp_picture_free(&picture);
+    rp_rendition_free(&picture);
     rp_image_free(&image);
 }
 
