@@ -99,11 +99,20 @@ static int add_camera(rp_capture *source, const rp_capture_request *request, int
     return rp_capture_add_camera(source, name, request->options, error);
 }
 
+/* udev's links give a node further names. */
+static bool is_same_node(const char *a, const char *b) {
+    char *first = rp_path_resolve(a), *second = rp_path_resolve(b);
+    bool is_same = first && second ? strcmp(first, second) == 0 : strcmp(a, b) == 0;
+    free(first);
+    free(second);
+    return is_same;
+}
+
 static int open_camera(v4l2_source *self, int index, const char *path, rp_error *error) {
     rp_v4l2_camera *camera = &self->cameras[index];
     RP_TRY(rp_v4l2_camera_open(camera, &self->rig, index, path, error));
     for (const rp_v4l2_camera *other = self->cameras; other < camera; other++)
-        if (strcmp(other->device.path, path) == 0)
+        if (is_same_node(other->device.path, path))
             return rp_fail(error, RP_ERROR_INVALID, "%s is camera %s already; give each node once", path,
                            self->rig.source.base.names[other->index]);
     return rp_v4l2_camera_configure(camera, error);

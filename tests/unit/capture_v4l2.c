@@ -204,6 +204,7 @@ static void cameras_are_named_as_files_are(void **state) {
     assert_refused("files cannot be mixed", "s", "/dev/video0");
     assert_refused("two cameras are called 'a'", "a=/dev/video0", "a=/dev/video1");
     assert_refused("is camera a already", "a=/dev/video0", "b=/dev/video0");
+    assert_refused("is camera a already", "a=/dev/video0", "b=/dev/video0/../video0");
     assert_refused("camera b: /dev/video99: cannot open", "a=/dev/video0", "b=/dev/video99");
     assert_refused("matched by time", "/dev/video0", "--match", "order");
     assert_refused("--hold names every camera", "/dev/video0", "--hold", "cam0");
