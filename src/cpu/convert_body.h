@@ -9,9 +9,23 @@
     for (int x = 0; x < count; x++)                                                                          \
         for (int channel = 0; channel < channels; channel++)
 
+/* With the intrinsics it is one instruction, of which GCC 12 makes five. */
+RP_MATHS rp_vf widen(const uint16_t *counts) {
+#if defined(__AVX512F__)
+    return rp_to_float((rp_vi)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)counts)));
+#elif defined(__AVX2__)
+    return rp_to_float((rp_vi)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)counts)));
+#else
+    return rp_to_float(((rp_vi){counts[0], counts[1], counts[2], counts[3]}));
+#endif
+}
+
 RP_MATHS void load_pixels(const void *restrict from, rp_type type, int channels, int count,
                           float *restrict to, size_t stride) {
-    if (type == RP_U16)
+    if (type == RP_U16 && channels == 1)
+        for (int x = 0; x < count; x += RP_LANES)
+            *(rp_vf *)(to + x) = widen((const uint16_t *)from + x);
+    else if (type == RP_U16)
         EACH_SAMPLE to[channel * stride + x] = ((const uint16_t *)from)[x * channels + channel];
     else
         EACH_SAMPLE to[channel * stride + x] = ((const float *)from)[x * channels + channel];

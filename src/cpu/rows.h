@@ -36,7 +36,9 @@ typedef struct rp_row_call {
     /* The map's row, and room for a formula's inputs; the positions that warps change, and whether they are
      * still inside; the members' rows, one's channels after another's; or room for what is stored. */
     rp_planes other;
-    rp_picture picture;         /* what a warp or a gather reads */
+    const uint16_t
+        *map_counts;    /* instead, the row of a sample step's 16-bit mono map where it lies; or NULL */
+    rp_picture picture; /* what a warp or a gather reads */
     const float *const *window; /* a stencil's rows, with channels `row.stride` apart */
     bool bypasses_cache;        /* a store's samples would be gone from it before they are read */
     rp_wanted_lines *wanted;    /* NULL if no later loop would ask for them */

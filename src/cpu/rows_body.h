@@ -43,11 +43,13 @@
 #define SAMPLE_ROW(name)                                                                                     \
     ROW_FUNCTION(name) {                                                                                     \
         const rp_planes map = step.type ? call->other : row;                                                 \
+        const uint16_t *counts = call->map_counts;                                                           \
         EACH_CHANNEL(step.channels) {                                                                        \
             rp_sample at = describe_sample(call, channel);                                                   \
             float *state = at.state;                                                                         \
             EACH_VECTOR {                                                                                    \
-                at.map = *vector_at(map, step.map_channels > 1 ? channel : 0, x);                            \
+                at.map =                                                                                     \
+                    counts ? widen(counts + x) : *vector_at(map, step.map_channels > 1 ? channel : 0, x);    \
                 at.state = state + x;                                                                        \
                 rp_vf *v = vector_at(row, channel, x);                                                       \
                 *v = rp_##name(values, step.mode, *v, at);                                                   \

@@ -103,11 +103,25 @@ static void ask_for(const char *row, int pixel_bytes, const rp_row_call *at) {
 }
 
 /* Also asks for the row below, which then arrives while this one is worked on. */
-static void load(const tile_run *run, rp_picture from, const rp_row_call *at, rp_planes to) {
+static const void *approach(rp_picture from, const rp_row_call *at) {
     const char *first = rp_pixel_address(from, at->x, at->y);
     if (at->y + 1 < at->height)
         ask_for(first + from.pitch, from.channels * from.type, at);
-    run->rows->load(first, from.type, from.channels, at->count, to);
+    return first;
+}
+
+static void load(const tile_run *run, rp_picture from, const rp_row_call *at, rp_planes to) {
+    run->rows->load(approach(from, at), from.type, from.channels, at->count, to);
+}
+
+static void provide_map(const tile_run *run, rp_row_call *call) {
+    const rp_step *step = call->step;
+    const rp_map_view *view = (const rp_map_view *)call->values - 1;
+    const rp_picture map = {view->data, view->pitch, .type = step->type, step->map_channels};
+    if (map.type == RP_U16 && map.channels == 1 && rp_has_shape(step->operation, RP_SHAPE(SAMPLE)))
+        call->map_counts = approach(map, call);
+    else
+        load(run, map, call, call->other);
 }
 
 static char *stored_address(const rp_row_call *call) {
@@ -134,11 +148,9 @@ static void run_step(tile_run *run, stretch *at, int index) {
         store(run, &at->call);
         return;
     }
-    if (step->type) {
-        const rp_map_view *view = (const rp_map_view *)at->call.values - 1;
-        load(run, (rp_picture){view->data, view->pitch, .type = step->type, step->map_channels}, &at->call,
-             at->call.other);
-    }
+    at->call.map_counts = NULL;
+    if (step->type)
+        provide_map(run, &at->call);
     run->rows->operations[step->operation](&at->call);
 }
 
