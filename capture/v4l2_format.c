@@ -1,26 +1,22 @@
 #include "capture/v4l2_format.h"
 
-#include "core/text.h"
 #include "formats/jpeg.h"
 
 #include <linux/videodev2.h>
 #include <string.h>
 
-static const struct {
-    const char *names;
-    rp_v4l2_format format;
-} coded_formats[] = {
-    {"YUYV|YUY2", {V4L2_PIX_FMT_YUYV, RP_V4L2_YUV, .yuv.order = RP_YUYV}},
-    {"UYVY", {V4L2_PIX_FMT_UYVY, RP_V4L2_YUV, .yuv.order = RP_UYVY}},
-    {"NV12", {V4L2_PIX_FMT_NV12, RP_V4L2_YUV, .yuv.order = RP_NV12}},
-    {"NM12|NV12M", {V4L2_PIX_FMT_NV12M, RP_V4L2_YUV, .yuv.order = RP_NV12}},
-    {"MJPG|MJPEG", {V4L2_PIX_FMT_MJPEG, .kind = RP_V4L2_MJPEG}},
-    {"JPEG", {V4L2_PIX_FMT_JPEG, .kind = RP_V4L2_MJPEG}},
+static const rp_v4l2_format coded_formats[] = {
+    {V4L2_PIX_FMT_YUYV, RP_V4L2_YUV, .yuv.order = RP_YUYV},
+    {V4L2_PIX_FMT_UYVY, RP_V4L2_YUV, .yuv.order = RP_UYVY},
+    {V4L2_PIX_FMT_NV12, RP_V4L2_YUV, .yuv.order = RP_NV12},
+    {V4L2_PIX_FMT_NV12M, RP_V4L2_YUV, .yuv.order = RP_NV12},
+    {V4L2_PIX_FMT_MJPEG, .kind = RP_V4L2_MJPEG},
+    {V4L2_PIX_FMT_JPEG, .kind = RP_V4L2_MJPEG},
 };
 
 bool rp_v4l2_format_of(uint32_t code, rp_v4l2_format *format) {
     for (int i = 0; i < RP_COUNT(coded_formats); i++) {
-        *format = coded_formats[i].format;
+        *format = coded_formats[i];
         if (format->code == code)
             return true;
     }
@@ -32,11 +28,8 @@ bool rp_v4l2_format_of(uint32_t code, rp_v4l2_format *format) {
 }
 
 int rp_v4l2_format_find(const char *name, rp_v4l2_format *format, rp_error *error) {
-    for (int i = 0; i < RP_COUNT(coded_formats); i++) {
-        *format = coded_formats[i].format;
-        if (rp_choice_index(coded_formats[i].names, name) >= 0)
-            return RP_OK;
-    }
+    if (rp_v4l2_format_of(rp_live_format_code(name), format))
+        return RP_OK;
     const rp_pixel_format *named, *same;
     if (rp_pixel_format_find(name, &named, error) != RP_OK)
         return rp_fail(error, RP_ERROR_INVALID, "--pixel-format '%s' is none that rigpipe reads", name);

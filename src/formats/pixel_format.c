@@ -166,13 +166,24 @@ int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_er
     return RP_ERROR_INVALID;
 }
 
-uint32_t rp_pixel_format_code(const rp_pixel_format *format) {
-    if (!*format->fourcc)
-        return 0;
+static uint32_t code_of(const char *fourcc) {
     uint32_t code;
     memset(&code, ' ', sizeof code);
-    memcpy(&code, format->fourcc, strlen(format->fourcc));
-    return code | (uint32_t)is_big_endian(format) << 31;
+    memcpy(&code, fourcc, strnlen(fourcc, sizeof code));
+    return code;
+}
+
+uint32_t rp_pixel_format_code(const rp_pixel_format *format) {
+    return *format->fourcc ? code_of(format->fourcc) | (uint32_t)is_big_endian(format) << 31 : 0;
+}
+
+uint32_t rp_live_format_code(const char *name) {
+    /* The FourCC comes first. */
+    static const char *const names[] = {"YUYV|YUY2", "UYVY", "NV12", "NM12|NV12M", "MJPG|MJPEG", "JPEG"};
+    for (int i = 0; i < RP_COUNT(names); i++)
+        if (rp_choice_index(names[i], name) >= 0)
+            return code_of(names[i]);
+    return 0;
 }
 
 size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int width) {

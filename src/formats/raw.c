@@ -1,8 +1,6 @@
 /* Headerless frames, one after another, as the options describe them. */
 #include "formats/codec.h"
 
-#include "core/text.h"
-
 #include <inttypes.h>
 
 static int64_t frame_bytes(const rp_reader *reader) {
@@ -14,8 +12,7 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     if (!camera->width)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a headerless file needs --size WxH, and --pixel-format unless it is u16le");
-    if (camera->pixel_format &&
-        rp_choice_index("YUYV|YUY2|UYVY|NV12|NM12|NV12M|MJPG|MJPEG|JPEG", camera->pixel_format) >= 0)
+    if (camera->pixel_format && rp_live_format_code(camera->pixel_format))
         return rp_fail(
             error, RP_ERROR_INVALID,
             "--pixel-format %s is for live cameras alone; convert the file to images first, as ffmpeg can",

@@ -2,7 +2,7 @@
 #include "capture_driver.h"
 #include "capture_rig.h"
 
-#include "formats/pixel_format.h"
+#include "capture/v4l2_format.h"
 
 #include <jpeglib.h>
 
@@ -212,6 +212,22 @@ static void cameras_are_named_as_files_are(void **state) {
     await_release(0);
 }
 
+static void each_name_of_a_live_format_gives_the_kernels_code(void **state) {
+    (void)state;
+    static const struct {
+        const char *name;
+        uint32_t code;
+    } cases[] = {{"YUYV", V4L2_PIX_FMT_YUYV},  {"yuy2", V4L2_PIX_FMT_YUYV},   {"UYVY", V4L2_PIX_FMT_UYVY},
+                 {"nv12", V4L2_PIX_FMT_NV12},  {"NM12", V4L2_PIX_FMT_NV12M},  {"NV12M", V4L2_PIX_FMT_NV12M},
+                 {"MJPG", V4L2_PIX_FMT_MJPEG}, {"mjpeg", V4L2_PIX_FMT_MJPEG}, {"JPEG", V4L2_PIX_FMT_JPEG}};
+    rp_v4l2_format format;
+    for (int i = 0; i < RP_COUNT(cases); i++) {
+        assert_ok(rp_v4l2_format_find(cases[i].name, &format, &rig.error), &rig.error);
+        assert_int_equal(format.code, cases[i].code);
+    }
+    assert_int_equal(rp_v4l2_format_find("NV21", &format, &rig.error), RP_ERROR_INVALID);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         rig_test(raw_formats_set_samples_pattern_and_white),
@@ -221,6 +237,7 @@ int main(void) {
         rig_test(stride_and_shift_win_over_the_driver),
         rig_test(gaps_and_damaged_frames_are_counted),
         rig_test(cameras_are_named_as_files_are),
+        rig_test(each_name_of_a_live_format_gives_the_kernels_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
