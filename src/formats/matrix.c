@@ -39,6 +39,13 @@ double rp_matrix_determinant(const double matrix[9]) {
            matrix[2] * cofactor(matrix, 0, 2);
 }
 
+void rp_matrix_adjugate(const double matrix[9], double adjugate[9]) {
+    double result[9];
+    for (int i = 0; i < 9; i++)
+        result[i] = cofactor(matrix, i % 3, i / 3);
+    memcpy(adjugate, result, sizeof result);
+}
+
 bool rp_matrix_invert(const double matrix[9], double inverse[9]) {
     /* Judged against the determinant's own terms, so that scaling a row or a column changes nothing. */
     double terms = 0, determinant = rp_matrix_determinant(matrix), result[9];
@@ -47,8 +54,9 @@ bool rp_matrix_invert(const double matrix[9], double inverse[9]) {
                                     fabs(at(matrix, 1, i + 2) * at(matrix, 2, i + 1)));
     if (!(fabs(determinant) > 1e-12 * terms))
         return false;
+    rp_matrix_adjugate(matrix, result);
     for (int i = 0; i < 9; i++) {
-        result[i] = cofactor(matrix, i % 3, i / 3) / determinant;
+        result[i] /= determinant;
         if (!isfinite(result[i]))
             return false;
     }

@@ -84,7 +84,7 @@ static float sample_bilinear(const rp_grey_plane *plane, rp_position at) {
 /* The level whose pixels are nearest in size to the view's, so that a finer camera does not alias. */
 static int source_level(const rp_edge_view *view) {
     const rp_transform *m = &view->to_image;
-    double area = fabs(m->at[0][0] * m->at[1][1] - m->at[0][1] * m->at[1][0]) / (m->at[2][2] * m->at[2][2]);
+    double area = fabs(m->at[0] * m->at[4] - m->at[1] * m->at[3]) / (m->at[8] * m->at[8]);
     return (int)fmin(fmax(view->level + round(log2(area) / 2), 0), RP_PYRAMID_LEVELS - 1);
 }
 

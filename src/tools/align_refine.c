@@ -10,8 +10,8 @@ enum { TILE = 128, MAX_TILES = 100, MAX_STEPS = 30, LANES = 8 };
 /* The regression's terms. A model uses the first 2, 6 or 8 derivatives. */
 enum { TARGET, ONE, WARPED, DERIVATIVES, MAX_TERMS = DERIVATIVES + 8 };
 static const int PARAMETERS[] = {[RP_ALIGN_SHIFT] = 2, [RP_ALIGN_AFFINE] = 6, [RP_ALIGN_HOMOGRAPHY] = 8};
-/* Each parameter's row and column in the matrix. */
-static const int ENTRIES[8][2] = {{0, 2}, {1, 2}, {0, 0}, {0, 1}, {1, 0}, {1, 1}, {2, 0}, {2, 1}};
+/* Each parameter's place in the matrix. */
+static const int ENTRIES[8] = {2, 5, 0, 1, 3, 4, 6, 7};
 
 /* Sums of the terms' products; the lower triangle. */
 typedef struct products {
@@ -46,7 +46,7 @@ static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect t
     const float *above = rp_grey_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
     const float *below = warped + edges->moving.width;
     rp_position start = rp_transform_apply(&work->to_unit, tile.x, tile.y + y);
-    float unit = (float)work->to_unit.at[0][0], v = (float)start.y;
+    float unit = (float)work->to_unit.at[0], v = (float)start.y;
     int count = 0;
     for (int x = 0; x < tile.width; x++) {
         float dx = (warped[x + 1] - warped[x - 1]) / 2, dy = (below[x] - above[x]) / 2;
@@ -129,8 +129,8 @@ static bool next_map(const refinement *work, const products *sums, double dampin
         return false;
     rp_transform step = rp_transform_placing(1, 0, 0);
     for (int i = 0; DERIVATIVES + i < work->terms; i++)
-        step.at[ENTRIES[i][0]][ENTRIES[i][1]] +=
-            damping * coefficients[DERIVATIVES + i] / coefficients[WARPED] * work->to_unit.at[0][0];
+        step.at[ENTRIES[i]] +=
+            damping * coefficients[DERIVATIVES + i] / coefficients[WARPED] * work->to_unit.at[0];
     rp_transform full_to_unit =
         rp_transform_chain(rp_transform_inverse(rp_level_to_full(work->view.level)), work->to_unit);
     *next = rp_transform_chain(rp_transform_chain(full_to_unit, step),
