@@ -45,8 +45,9 @@ function(rigpipe_optional module name header)
 endfunction()
 
 # One static library per folder, linked only to the folders that it may use.
-function(rigpipe_module name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+function(rigpipe_module name folders)
+  list(TRANSFORM folders APPEND /*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
   add_library(rp_${name} STATIC ${sources})
   target_link_libraries(rp_${name} PUBLIC ${ARGN})
   set_property(GLOBAL APPEND PROPERTY RIGPIPE_MODULES rp_${name})
@@ -55,7 +56,9 @@ endfunction()
 rigpipe_module(core src/core Threads::Threads m)
 target_include_directories(rp_core PUBLIC src/include src .)
 
-rigpipe_module(formats src/formats rp_core PNG::PNG JPEG::JPEG)
+rigpipe_module(geometry src/geometry rp_core)
+
+rigpipe_module(formats src/formats rp_geometry PNG::PNG JPEG::JPEG)
 rigpipe_optional(formats yaml yaml.h)
 rigpipe_optional(formats isal isa-l/igzip_lib.h)
 rigpipe_optional(formats cfitsio fitsio.h)
@@ -104,7 +107,7 @@ endif()
 
 # What kernels include travels inside the library, for NVRTC.
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  kernels/*.h kernels/engine/* kernels/parts/*.h
+  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/*.h
   src/include/rigpipe/table.h src/include/rigpipe/lists.h src/include/rigpipe/launch.h src/include/rigpipe/kernel.cuh)
 set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM
@@ -113,11 +116,13 @@ add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.c
 rigpipe_module(cuda src/cuda rp_plan ${CMAKE_DL_LIBS})
 target_sources(rp_cuda PRIVATE ${embedded})
 
-rigpipe_module(run src/run rp_capture rp_cpu rp_cuda rp_preview)
-target_compile_definitions(rp_run PRIVATE RP_VERSION="${PROJECT_VERSION}")
-rigpipe_optional(run jansson jansson.h)
+rigpipe_module(exec src/exec rp_capture rp_cpu rp_cuda)
 
-rigpipe_module(tools src/tools rp_run)
+rigpipe_module(api "src/ring;src/sinks;src/checkpoint;src/api" rp_exec rp_preview)
+target_compile_definitions(rp_api PRIVATE RP_VERSION="${PROJECT_VERSION}")
+rigpipe_optional(api jansson jansson.h)
+
+rigpipe_module(tools src/tools rp_api)
 
 # The command sees only the public headers.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -1,9 +1,9 @@
 #include "capture/source.h"
 
-#include "capture/directory.h"
-#include "capture/replay.h"
+#include "capture/files/directory.h"
+#include "capture/files/replay.h"
 #include "capture/synthetic.h"
-#include "capture/v4l2_source.h"
+#include "capture/v4l2/source.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 
 #include "core/frameset.h"
 #include "core/options.h"
-#include "formats/format.h"
+#include "formats/image/format.h"
 
 typedef struct rp_camera {
     char *name;

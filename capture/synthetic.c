@@ -1,6 +1,6 @@
 #include "capture/synthetic.h"
 
-#include "capture/paced.h"
+#include "capture/live/paced.h"
 #include "core/text.h"
 
 #include <inttypes.h>

@@ -18,7 +18,7 @@ RP_MATHS void rp_colormap(const rp_colormap_values *values, int mode, const rp_v
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/colour_maps.h"
+#include "formats/calibration/colour_maps.h"
 
 static int set_up_colormap(rp_setup *setup, rp_error *error) {
     rp_layout *layout = &setup->layout;

@@ -48,7 +48,7 @@ RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window w
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/defect_list.h"
+#include "formats/calibration/defect_list.h"
 
 #include <stdlib.h>
 

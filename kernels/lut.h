@@ -57,7 +57,7 @@ RP_MATHS void rp_lut_cube(const rp_lut_cube_values *values, int mode, const rp_v
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/lut.h"
+#include "formats/calibration/lut.h"
 
 static int take_lut(rp_setup *setup, const rp_lut_table *lut, rp_error *error) {
     rp_lut_values *values = setup->values;

@@ -17,7 +17,7 @@ RP_MATHS void rp_remap(const rp_remap_values *values, int mode, rp_vf *x, rp_vf 
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/remap.h"
+#include "formats/calibration/remap.h"
 
 static int set_up_remap(rp_setup *setup, rp_error *error) {
     RP_TRY(rp_refuse_mosaic(&setup->layout, error));

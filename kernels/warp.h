@@ -24,7 +24,7 @@ RP_MATHS void rp_warp(const rp_warp_values *values, int mode, rp_vf *x, rp_vf *y
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/homography.h"
+#include "formats/calibration/homography.h"
 
 static int set_up_warp(rp_setup *setup, rp_error *error) {
     enum { CENTRE, OTHER, BOTH };

@@ -4,8 +4,8 @@
 #define RP_KERNELS_PARTS_HABITS_H
 
 #ifdef RP_HOST_HALF
-#include "formats/data_file.h"
-#include "formats/includes.h"
+#include "formats/text/data_file.h"
+#include "formats/text/includes.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -50,8 +50,8 @@ RP_MATHS void rp_lens_warp(const rp_lens_warp_values *lens, int mode, rp_vf *x, 
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/lens.h"
-#include "formats/matrix.h"
+#include "formats/calibration/lens.h"
+#include "geometry/matrix.h"
 
 /* The first options of a stage that reads a lens. */
 enum { RP_LENS_FILE, RP_LENS_ENTRY, RP_LENS_MODEL, RP_LENS_SIZE, RP_LENS_OPTIONS };

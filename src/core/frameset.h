@@ -13,6 +13,7 @@ typedef enum rp_residence {
 
 typedef struct rp_frame {
     rp_layout layout;
+    rp_tags tags;
     bool present;
     rp_buffer host, device;
     const rp_buffer *lent; /* if not NULL, it stands in for `host` */

@@ -18,13 +18,42 @@ enum {
     RP_ROW_PIXELS = 32,
 };
 
+/* Who says where white is. */
+typedef enum rp_white_source {
+    RP_WHITE_OF_CONTAINER, /* nobody: it is the top of the samples' type, or 65535 for floats */
+    RP_WHITE_OF_SOURCE,    /* the file, the pixel format or the camera; an 8-bit file's 255 counts */
+    RP_WHITE_OF_USER,      /* an option, a caller's view or a stage's option */
+} rp_white_source;
+
+/* What stages have changed, and so which of the input's tags no longer hold. */
+enum {
+    RP_CHANGED_VALUES = 1,
+    RP_CHANGED_PLACES = 2,
+    RP_CHANGED_CAMERA = 4, /* several were merged */
+};
+
+/* What a frame's samples are: their arrangement in memory, and their meaning. A source states it, each stage
+ * changes it as it changes the samples, and sinks read it. */
 typedef struct rp_layout {
+    /* The shape. Kernels are compiled and buffers sized for it. */
     int width, height, channels;
     rp_type type;
     rp_bayer bayer;
     bool eight_bit; /* the source stored 8 bits or fewer, so that is the default for output */
+
+    /* The scale. It only bears on values. */
     double white;
+    rp_white_source white_source;
+    bool is_picture;  /* a curve or colour map has made the samples fit for viewing; else they are counts */
+    unsigned changes; /* RP_CHANGED_ bits */
 } rp_layout;
+
+/* How a frame was taken. It may differ in every frame. Zero means that the frame does not say. */
+typedef struct rp_tags {
+    double exposure; /* in seconds */
+    double iso;
+    int64_t time; /* in nanoseconds, on the clock that its set was matched by */
+} rp_tags;
 
 /* Owns nothing. Channels are interleaved; samples are in the host's byte order. */
 typedef struct rp_image {

@@ -3,7 +3,7 @@
 #ifndef RP_CPU_EXPRESSION_BODY_H
 #define RP_CPU_EXPRESSION_BODY_H
 
-#include "plan/expression_code.h"
+#include "plan/expression/code.h"
 
 /* In vectors. The store holds one of the widest for every register that an expression can need. */
 enum {

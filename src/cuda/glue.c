@@ -134,10 +134,10 @@ static int write_skeletons(rp_text *source, const rp_pass *pass) {
     }
     rp_text_print(source,
                   "#define RP_VALUE_BYTES %d\n#define RP_TRADED_BYTES %d\n#include "
-                  "\"kernels/engine/across.cuh\"\n#include \"kernels/engine/point.cuh\"\n",
+                  "\"kernels/skeletons/across.cuh\"\n#include \"kernels/skeletons/point.cuh\"\n",
                   value_bytes, traded_bytes(tile_bytes + value_bytes));
     if (tile_bytes)
-        rp_text_print(source, "#define RP_TILE_BYTES %d\n#include \"kernels/engine/stencil.cuh\"\n",
+        rp_text_print(source, "#define RP_TILE_BYTES %d\n#include \"kernels/skeletons/stencil.cuh\"\n",
                       tile_bytes);
     return blocks;
 }

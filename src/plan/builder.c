@@ -5,20 +5,23 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int init_layer(const rp_builder *builder, rp_layer *layer, rp_role role, rp_error *error) {
-    *layer = (rp_layer){role, builder->merged, builder->count, calloc(builder->count, sizeof(rp_layout)),
-                        .destinations = calloc(builder->count, sizeof(char *))};
-    return layer->layouts && layer->destinations ? RP_OK : rp_fail_memory(error);
+static int init_port(const rp_builder *builder, rp_port *port, rp_role role, rp_error *error) {
+    *port = (rp_port){role,
+                      builder->merged,
+                      builder->first_member,
+                      builder->count,
+                      calloc(builder->count, sizeof(rp_layout)),
+                      .destinations = calloc(builder->count, sizeof(char *))};
+    return port->layouts && port->destinations ? RP_OK : rp_fail_memory(error);
 }
 
-int rp_builder_add_layer(rp_builder *builder, rp_role role, rp_layer **layer, rp_error *error) {
-    *layer = &builder->plan->layers[builder->plan->layer_count++];
-    return init_layer(builder, *layer, role, error);
+int rp_builder_add_port(rp_builder *builder, rp_role role, rp_port **port, rp_error *error) {
+    *port = &builder->plan->ports[builder->plan->port_count++];
+    return init_port(builder, *port, role, error);
 }
 
-static const rp_layer *stored_images(const rp_builder *builder) {
-    return builder->source == RP_FROM_INPUT ? builder->plan->layers
-                                            : &builder->plan->scratch[builder->source];
+static const rp_port *stored_images(const rp_builder *builder) {
+    return builder->source == RP_FROM_INPUT ? builder->plan->ports : &builder->plan->scratch[builder->source];
 }
 
 static void open_pass(rp_builder *builder) {
@@ -45,8 +48,8 @@ int rp_builder_init(rp_builder *builder, const rp_plan_request *request, rp_erro
     if (!builder->plan || !builder->strands)
         return rp_fail_memory(error);
     builder->count = request->camera_count;
-    rp_layer *input;
-    RP_TRY(rp_builder_add_layer(builder, RP_LAYER_INPUT, &input, error));
+    rp_port *input;
+    RP_TRY(rp_builder_add_port(builder, RP_PORT_INPUT, &input, error));
     for (int camera = 0; camera < builder->count; camera++) {
         builder->strands[camera].layout = input->layouts[camera] = request->layouts[camera];
         builder->strands[camera].layout.type =
@@ -66,16 +69,16 @@ void rp_builder_release(rp_builder *builder) {
     rp_plan_free(builder->plan);
 }
 
-static rp_layer *latest_output(const rp_builder *builder) {
-    int layer = builder->pass.outputs[builder->pass.output_count - 1];
-    return layer == RP_TO_SCRATCH ? &builder->plan->scratch[builder->plan->pass_count]
-                                  : &builder->plan->layers[layer];
+static rp_port *latest_output(const rp_builder *builder) {
+    int port = builder->pass.outputs[builder->pass.output_count - 1];
+    return port == RP_TO_SCRATCH ? &builder->plan->scratch[builder->plan->pass_count]
+                                 : &builder->plan->ports[port];
 }
 
 static int add_output(rp_builder *builder, rp_role role, rp_error *error) {
     builder->pass.outputs[builder->pass.output_count++] =
-        role == RP_LAYER_SCRATCH ? RP_TO_SCRATCH : builder->plan->layer_count++;
-    return init_layer(builder, latest_output(builder), role, error);
+        role == RP_PORT_SCRATCH ? RP_TO_SCRATCH : builder->plan->port_count++;
+    return init_port(builder, latest_output(builder), role, error);
 }
 
 static rp_type stored_type(const rp_layout *layout, rp_type wanted) {
@@ -160,7 +163,7 @@ static bool can_join(const rp_builder *builder, unsigned shapes) {
 int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsigned shapes, bool has_state,
                            rp_error *error) {
     if (builder->step_count && !can_join(builder, shapes))
-        RP_TRY(close_pass(builder, RP_LAYER_SCRATCH, RP_F32, error));
+        RP_TRY(close_pass(builder, RP_PORT_SCRATCH, RP_F32, error));
     if (stage != builder->last_stage)
         rp_text_print(&builder->title, "%s%s", builder->step_count ? " | " : "",
                       rp_stage_entries[stage->stage].name);
@@ -168,13 +171,13 @@ int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsi
     builder->step_count++;
     builder->shapes |= shapes;
     builder->has_state |= has_state;
-    return shapes & RP_SHAPE(OUTPUT) ? add_output(builder, RP_LAYER_SAVED, error) : RP_OK;
+    return shapes & RP_SHAPE(OUTPUT) ? add_output(builder, RP_PORT_SAVED, error) : RP_OK;
 }
 
 /* A camera that is left out may keep its floats. Its counts are widened, for a kernel that reads it anyway.
  */
 static bool stores_other_than(const rp_builder *builder, rp_type type) {
-    const rp_layer *stored = stored_images(builder);
+    const rp_port *stored = stored_images(builder);
     for (int camera = 0; camera < stored->count; camera++) {
         const rp_layout *layout = &stored->layouts[camera];
         if (layout->width && (builder->strands[camera].left_out ? layout->type < type : layout->type != type))
@@ -194,7 +197,7 @@ int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, cons
     for (int i = 0; i < cameras->count; i++)
         builder->strands[cameras->cameras[i]].left_out = false;
     if (builder->step_count || (type && stores_other_than(builder, type)))
-        RP_TRY(close_pass(builder, RP_LAYER_SCRATCH, type ? type : RP_F32, error));
+        RP_TRY(close_pass(builder, RP_PORT_SCRATCH, type ? type : RP_F32, error));
     rp_text_print(&builder->title, "%s", rp_stage_entries[stage->stage].name);
     builder->pass.is_alone = true;
     return RP_OK;
@@ -202,7 +205,7 @@ int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, cons
 
 /* Gives the open pass a result of the layouts that it reads. */
 static int add_output_like_input(rp_builder *builder, rp_error *error) {
-    RP_TRY(add_output(builder, RP_LAYER_SCRATCH, error));
+    RP_TRY(add_output(builder, RP_PORT_SCRATCH, error));
     for (int camera = 0; camera < builder->count; camera++)
         latest_output(builder)->layouts[camera] = builder->strands[camera].draft.input;
     return RP_OK;
@@ -255,7 +258,7 @@ int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_
         builder->plan->needed[*camera] |= !builder->merged;
     }
     if (!builder->merged)
-        builder->plan->first_member = members->cameras[0];
+        builder->first_member = members->cameras[0];
     while (builder->count)
         rp_draft_clear(&builder->strands[--builder->count].draft);
     builder->merged = builder->pass.merges = true;
@@ -277,12 +280,12 @@ static int store_result(rp_builder *builder, const rp_plan_request *request, rp_
     bool is_dropped = request->drops_result && builder->plan->pass_count && !builder->step_count;
     bool is_input = request->lends_result && stores_counts_unchanged(builder, request->result_type);
     if (!is_dropped && !is_input)
-        return close_pass(builder, RP_LAYER_RESULT, request->result_type, error);
-    rp_layer *result;
-    RP_TRY(rp_builder_add_layer(builder, RP_LAYER_RESULT, &result, error));
+        return close_pass(builder, RP_PORT_RESULT, request->result_type, error);
+    rp_port *result;
+    RP_TRY(rp_builder_add_port(builder, RP_PORT_RESULT, &result, error));
     result->is_input = is_input;
     for (int camera = 0; is_input && camera < builder->count; camera++)
-        result->layouts[camera] = builder->plan->layers->layouts[camera];
+        result->layouts[camera] = builder->plan->ports->layouts[camera];
     return RP_OK;
 }
 

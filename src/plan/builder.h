@@ -1,4 +1,4 @@
-/* Fuses steps into passes: decides where a pass ends, and lays out the layers that it stores. */
+/* Fuses steps into passes: decides where a pass ends, and lays out the ports that it stores. */
 #ifndef RP_PLAN_BUILDER_H
 #define RP_PLAN_BUILDER_H
 
@@ -17,9 +17,9 @@ typedef struct rp_builder {
     rp_plan *plan;
     bool fuse, merged;
     rp_strand *strands;
-    int count;
+    int count, first_member;
     int source;     /* the pass that stored the images last, or RP_FROM_INPUT */
-    int first_list; /* the layer of the present stage's first list */
+    int first_list; /* the port of the present stage's first list */
 
     /* The open pass. */
     rp_pass pass;
@@ -35,7 +35,7 @@ int rp_builder_init(rp_builder *builder, const rp_plan_request *request, rp_erro
 void rp_builder_release(rp_builder *builder);
 
 /* Makes way for one more step of each camera, of these shapes: ends the open pass if they cannot join it, and
- * adds the layer for an output. */
+ * adds the port for an output. */
 int rp_builder_begin_steps(rp_builder *builder, const rp_invocation *stage, unsigned shapes, bool has_state,
                            rp_error *error);
 /* Whether a launch of its own would find floats in some camera's buffer. */
@@ -47,11 +47,11 @@ int rp_builder_begin_alone(rp_builder *builder, const rp_invocation *stage, cons
 /* Once its steps are added. If it `writes`, later passes read its images, and copies of the other cameras'.
  */
 int rp_builder_end_alone(rp_builder *builder, bool writes, rp_error *error);
-int rp_builder_add_layer(rp_builder *builder, rp_role role, rp_layer **layer, rp_error *error);
+int rp_builder_add_port(rp_builder *builder, rp_role role, rp_port **port, rp_error *error);
 /* Leaves one strand, with this layout, in place of all. Those not selected end here. */
 int rp_builder_merge(rp_builder *builder, const rp_selection *members, const rp_layout *layout,
                      rp_error *error);
-/* Into the layer that was added last. A type of 0 is the camera's default. */
+/* Into the port that was added last. A type of 0 is the camera's default. */
 void rp_builder_store(rp_builder *builder, int camera, rp_type type, const char *destination);
 
 /* Stores the result and hands the plan over. */

@@ -1,7 +1,7 @@
 #include "plan/maps.h"
 
 #include "core/hash.h"
-#include "formats/format.h"
+#include "formats/image/format.h"
 #include "plan/map_facts.h"
 
 #include <stdlib.h>

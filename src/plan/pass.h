@@ -38,7 +38,7 @@ typedef struct rp_chain {
 
 typedef struct rp_pass {
     char *title;                              /* "dark | flat", for messages */
-    int outputs[RP_MAX_STORES], output_count; /* the plan's layers, or RP_TO_SCRATCH */
+    int outputs[RP_MAX_STORES], output_count; /* the plan's ports, or RP_TO_SCRATCH */
     int source;                               /* the pass whose scratch it reads, or RP_FROM_INPUT */
     int turn;                                 /* which of the two scratch buffers it writes */
     rp_chain *chains;

@@ -1,8 +1,8 @@
 #include "plan/phase.h"
 
 #include "core/path.h"
-#include "formats/data_file.h"
-#include "formats/format.h"
+#include "formats/image/format.h"
+#include "formats/text/data_file.h"
 #include "kernels/engine/picture.h"
 
 #include <stdlib.h>
@@ -12,8 +12,8 @@ static const rp_stage *stage_of(const rp_stage_use *use) {
     return rp_stage_of(use->invocation);
 }
 
-static rp_layer *list_layer(const rp_stage_use *use, int list) {
-    return &use->builder->plan->layers[use->builder->first_list + list];
+static rp_port *list_port(const rp_stage_use *use, int list) {
+    return &use->builder->plan->ports[use->builder->first_list + list];
 }
 
 /* The arguments, with {cam} replaced in paths. */
@@ -112,7 +112,7 @@ int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, cons
     setup->camera_count = use->builder->count;
     setup->is_limited = use->invocation->only;
     setup->reads_floats = use->reads_floats;
-    setup->record_size = stage_of(use)->lists->name ? list_layer(use, 0)->list->columns.record_size : 0;
+    setup->record_size = stage_of(use)->lists->name ? list_port(use, 0)->list->columns.record_size : 0;
     setup->map = phase->map ? &phase->map->facts : NULL;
     setup->layout = *layout;
     setup->values = phase->values;
@@ -127,7 +127,7 @@ int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, cons
 }
 
 static int read_user_kernel(const rp_stage_use *use, rp_pass *pass, rp_error *error) {
-    pass->user_columns = &list_layer(use, 0)->list->columns;
+    pass->user_columns = &list_port(use, 0)->list->columns;
     if (!(pass->user_path = strdup(rp_setting_text(use->invocation, 0, NULL))))
         return rp_fail_memory(error);
     return rp_name_file(pass->user_path, rp_read_text_file(pass->user_path, &pass->user_source, error),
@@ -139,9 +139,9 @@ static int note_own_launch(const rp_stage_use *use, int camera, const rp_setup *
     pass->runs_once = setup->tiles == RP_ONCE_FOR_ALL;
     use->builder->strands[camera].draft.tiles = pass->runs_once ? 1 : setup->tiles;
     if (setup->list_capacity) {
-        rp_layer *layer = list_layer(use, setup->list);
-        size_t bytes = sizeof(rp_list) + setup->list_capacity * layer->list->columns.record_size;
-        layer->layouts[camera] = (rp_layout){(int)(bytes / RP_F32), 1, 1, .type = RP_F32};
+        rp_port *port = list_port(use, setup->list);
+        size_t bytes = sizeof(rp_list) + setup->list_capacity * port->list->columns.record_size;
+        port->layouts[camera] = (rp_layout){(int)(bytes / RP_F32), 1, 1, .type = RP_F32};
         pass->outputs[0] = use->builder->first_list + setup->list;
         pass->output_count = 1;
     }

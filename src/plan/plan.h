@@ -1,4 +1,4 @@
-/* From a pipeline and a rig's layouts to checked passes, and the layers of images between them. */
+/* From a pipeline and a rig's layouts to checked passes, and the ports of images between them. */
 #ifndef RP_PLAN_PLAN_H
 #define RP_PLAN_PLAN_H
 
@@ -7,15 +7,9 @@
 
 #define RP_MERGED_NAME "combined"
 
-typedef enum rp_role {
-    RP_LAYER_INPUT,
-    RP_LAYER_SCRATCH,
-    RP_LAYER_SAVED,
-    RP_LAYER_LIST,
-    RP_LAYER_RESULT
-} rp_role;
+typedef enum rp_role { RP_PORT_INPUT, RP_PORT_SCRATCH, RP_PORT_SAVED, RP_PORT_LIST, RP_PORT_RESULT } rp_role;
 
-/* In a layer of lists each camera's image is an rp_list. */
+/* In a port of lists each camera's image is an rp_list. */
 typedef struct rp_list_form {
     const rp_list_kind *kind;
     int position; /* of its stage in the pipeline */
@@ -23,25 +17,25 @@ typedef struct rp_list_form {
 } rp_list_form;
 
 /* One image of each camera, at one point of the pipeline. */
-typedef struct rp_layer {
+typedef struct rp_port {
     rp_role role;
-    bool merged; /* it has one camera, RP_MERGED_NAME, instead of the rig's */
+    bool merged;      /* it has one camera, RP_MERGED_NAME, instead of the rig's */
+    int first_member; /* of a merged port: the camera whose frames give its images their names */
     int count;
     rp_layout *layouts;        /* a width of 0: the camera has no image here */
-    const char **destinations; /* of a saved layer's images; borrowed from the pipeline */
+    const char **destinations; /* of a saved port's images; borrowed from the pipeline */
     bool is_input;             /* no stage has changed the result, and it shares the input's host memory */
-    rp_list_form *list;        /* NULL unless it is a layer of lists */
-} rp_layer;
+    rp_list_form *list;        /* NULL unless it is a port of lists */
+} rp_port;
 
-/* Plans of one pipeline have the same layers for any layouts, though not always the same passes. */
+/* Plans of one pipeline have the same ports for any layouts, though not always the same passes. */
 typedef struct rp_plan {
     rp_pass *passes;
-    rp_layer *layers;  /* the first is the input, the last the result */
-    rp_layer *scratch; /* by pass: the images that it leaves for later ones, if any */
-    int pass_count, layer_count;
-    bool *needed;     /* by camera: a set without it cannot be merged */
-    rp_type origin;   /* the widest type that the default output would follow */
-    int first_member; /* the camera whose frames give merged ones their names */
+    rp_port *ports;   /* the first is the input, the last the result */
+    rp_port *scratch; /* by pass: the images that it leaves for later ones, if any */
+    int pass_count, port_count;
+    bool *needed;   /* by camera: some merge is skipped in a set without it */
+    rp_type origin; /* the widest type that the default output would follow */
 } rp_plan;
 
 typedef struct rp_plan_request {
@@ -66,6 +60,9 @@ typedef struct rp_plan_request {
 int rp_plan_make(const rp_plan_request *request, rp_plan **plan, rp_error *error);
 /* An empty one, with room for any pipeline of that length; NULL if memory ran out. */
 rp_plan *rp_plan_allocate(size_t stages, size_t cameras);
+/* Whether the port is filled in a set that has these cameras. It is not if it depends on a merge that lacks
+ * one. */
+bool rp_plan_fills(const rp_plan *plan, int port, const bool *present);
 /* The map's first use; NULL if there is none. */
 const rp_map_use *rp_plan_find_use(const rp_plan *plan, const rp_map *map);
 void rp_plan_free(rp_plan *plan); /* NULL is allowed */

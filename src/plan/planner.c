@@ -207,7 +207,7 @@ static int apply_stage(planner *state, rp_error *error) {
     const rp_invocation *invocation = state->use.invocation;
     RP_TRY(rp_select_cameras(pipeline, invocation, state->use.names, state->builder.count, &state->selected,
                              error));
-    RP_TRY(rp_add_list_layers(&state->builder, pipeline, invocation, error));
+    RP_TRY(rp_add_list_ports(&state->builder, pipeline, invocation, error));
     rp_phase merging = {0};
     int status = rp_has_shape(invocation->stage, RP_MERGING)
                      ? merge(state, &merging, error)

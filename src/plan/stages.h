@@ -3,7 +3,7 @@
 #define RP_PLAN_STAGES_H
 
 #include "kernels/engine/descriptor.h"
-#include "plan/expression.h"
+#include "plan/expression/expression.h"
 
 typedef struct rp_stage_entry {
     const char *name;

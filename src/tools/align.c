@@ -1,5 +1,5 @@
 /* The public call that finds, for each camera, the homography onto a reference camera. */
-#include "formats/homography.h"
+#include "formats/calibration/homography.h"
 #include "tools/align_fit.h"
 #include "tools/stacked.h"
 

@@ -2,7 +2,7 @@
 #ifndef RP_TOOLS_ALIGN_TRANSFORM_H
 #define RP_TOOLS_ALIGN_TRANSFORM_H
 
-#include "formats/matrix.h"
+#include "geometry/matrix.h"
 
 #include <math.h>
 

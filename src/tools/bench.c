@@ -1,8 +1,8 @@
 /* The public call that times the standard workloads, through the same planner, engine and ring as a job. */
+#include "api/context.h"
 #include "capture/publish.h"
-#include "run/context.h"
-#include "run/engine/slot.h"
-#include "run/ring/ring.h"
+#include "exec/slot.h"
+#include "ring/ring.h"
 #include "tools/bench_rig.h"
 #include "tools/bench_timing.h"
 
@@ -105,26 +105,26 @@ static int parse_stages(trial *run, rp_error *error) {
     return status;
 }
 
-static size_t layer_bytes(const rp_layer *layer) {
+static size_t port_bytes(const rp_port *port) {
     size_t bytes = 0;
-    for (int camera = 0; camera < layer->count; camera++)
-        bytes += rp_layout_row_bytes(&layer->layouts[camera]) * layer->layouts[camera].height;
+    for (int camera = 0; camera < port->count; camera++)
+        bytes += rp_layout_row_bytes(&port->layouts[camera]) * port->layouts[camera].height;
     return bytes;
 }
 
 static size_t result_bytes(const rp_engine *engine) {
-    return layer_bytes(&engine->plan->layers[engine->plan->layer_count - 1]);
+    return port_bytes(&engine->plan->ports[engine->plan->port_count - 1]);
 }
 
 static int launch_next_set(void *user, rp_error *error) {
     trial *run = user;
     const rp_slot *slot = &run->slots[run->turn++ % ROTATED_SETS];
-    return rp_slot_launch(slot, &run->engine, slot->layers, error);
+    return rp_slot_launch(slot, &run->engine, slot->ports, error);
 }
 
 static int time_on_device(trial *run, rp_error *error) {
     rp_engine *engine = &run->engine;
-    size_t bytes = layer_bytes(&engine->plan->layers[0]) + result_bytes(engine);
+    size_t bytes = port_bytes(&engine->plan->ports[0]) + result_bytes(engine);
     for (int i = 0; i < engine->maps.count; i++)
         bytes += rp_layout_bytes(&engine->maps.all[i]->image.layout);
     RP_TRY(rp_time_memory_limit(engine->backend, engine->request.pool, bytes, &run->limit, error));
@@ -134,8 +134,8 @@ static int time_on_device(trial *run, rp_error *error) {
         rp_slot *slot = &run->slots[set];
         RP_TRY(rp_slot_init(slot, engine, error));
         for (int camera = 0; camera < run->rig.source.camera_count; camera++)
-            RP_TRY(rp_capture_load(&run->rig.source, camera, &(rp_frame_ref){.index = set}, slot->layers,
-                                   error));
+            RP_TRY(
+                rp_capture_load(&run->rig.source, camera, &(rp_frame_ref){.index = set}, slot->ports, error));
         RP_TRY(rp_slot_submit(slot, engine, error));
         RP_TRY(rp_slot_wait(slot, engine, error));
     }
@@ -148,7 +148,7 @@ static int time_stream(trial *run, rp_error *error) {
     static rp_listings no_lists;
     rp_engine *engine = &run->engine;
     rp_bench_rig *rig = &run->rig;
-    RP_TRY(rp_time_bus_limit(engine->backend, layer_bytes(&engine->plan->layers[0]), result_bytes(engine),
+    RP_TRY(rp_time_bus_limit(engine->backend, port_bytes(&engine->plan->ports[0]), result_bytes(engine),
                              &run->limit, error));
     RP_TRY(rp_ring_open(&rig->source, engine, &none, &no_lists, &run->ring, error));
     rig->sets_to_fill = rp_ring_slot_count(run->ring);
@@ -189,7 +189,7 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
     RP_TRY(load->streams ? time_stream(run, error) : time_on_device(run, error));
     rp_text_print(table, "%-24s %10.4f %10.4f %8.1f%% %9.2f\n", load->name, 1e3 * run->seconds,
                   1e3 * run->limit, 100 * run->limit / run->seconds,
-                  1e-9 * (double)layer_bytes(run->engine.plan->layers) / RP_U16 / run->seconds);
+                  1e-9 * (double)port_bytes(run->engine.plan->ports) / RP_U16 / run->seconds);
     return RP_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/image.h"
 #include "core/pool.h"
-#include "formats/defect_list.h"
+#include "formats/calibration/defect_list.h"
 
 /* In raster order, each pixel once, however many of its channels are at fault. The dark's verdict wins. */
 typedef struct rp_defect_list {

@@ -2,7 +2,7 @@
 #ifndef RP_TOOLS_STACKED_H
 #define RP_TOOLS_STACKED_H
 
-#include "run/job.h"
+#include "api/job.h"
 
 /* Starts zeroed. */
 typedef struct rp_stacked {

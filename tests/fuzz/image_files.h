@@ -2,7 +2,7 @@
 #ifndef RP_FUZZ_IMAGE_FILES_H
 #define RP_FUZZ_IMAGE_FILES_H
 
-#include "formats/format.h"
+#include "formats/image/format.h"
 #include "harness.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RP_TESTS_CAPTURE_DRIVER_H
 #define RP_TESTS_CAPTURE_DRIVER_H
 
-#include "capture/v4l2_device.h"
+#include "capture/v4l2/device.h"
 #include "core/system.h"
 #include "support.h"
 

@@ -2,7 +2,7 @@
 #include "capture_rig.h"
 
 #include "capture/camera.h"
-#include "capture/live.h"
+#include "capture/live/live.h"
 #include "core/system.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "capture_driver.h"
 #include "capture_rig.h"
 
-#include "capture/v4l2_format.h"
+#include "capture/v4l2/format.h"
 
 #include <jpeglib.h>
 

@@ -1,6 +1,6 @@
 /* NVRTC compiles every operator, and to instructions that round as the CPU's do. */
 #include "cuda_nvrtc.h"
-#include "plan/expression_code.h"
+#include "plan/expression/code.h"
 
 #include <stdio.h>
 #include <stdlib.h>

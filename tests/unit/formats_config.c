@@ -1,4 +1,4 @@
-#include "formats/config.h"
+#include "formats/text/config.h"
 #include "formats_text.h"
 
 #include <unistd.h>

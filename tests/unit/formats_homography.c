@@ -1,4 +1,4 @@
-#include "formats/homography.h"
+#include "formats/calibration/homography.h"
 #include "formats_text.h"
 
 static void homographies_in_every_form(void **state) {

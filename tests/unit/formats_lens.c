@@ -1,4 +1,4 @@
-#include "formats/lens.h"
+#include "formats/calibration/lens.h"
 #include "formats_text.h"
 
 #define MATRIX "[536, 0, 342.3, 0, 535, 235.6, 0, 0, 1]"

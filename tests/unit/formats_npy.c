@@ -1,6 +1,6 @@
 /* NumPy's arrays, as numbers and as maps. */
-#include "formats/npy.h"
-#include "formats/remap.h"
+#include "formats/calibration/remap.h"
+#include "formats/image/npy.h"
 #include "formats_text.h"
 
 static void arrays_of_every_type(void **state) {

@@ -1,8 +1,8 @@
 /* Seeded random files, through both inflaters and through the reader, with libpng and zlib as judges. */
 #include "formats_png.h"
 
-#include "formats/png_chunks.h"
-#include "formats/png_parts.h"
+#include "formats/image/png/chunks.h"
+#include "formats/image/png/parts.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "formats_png.h"
 
 #include "core/hash.h"
-#include "formats/png_filter.h"
-#include "formats/png_parts.h"
-#include "formats/png_strip.h"
+#include "formats/image/png/filter.h"
+#include "formats/image/png/parts.h"
+#include "formats/image/png/strip.h"
 
 #include <fcntl.h>
 #include <malloc.h>

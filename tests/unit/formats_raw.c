@@ -1,4 +1,4 @@
-#include "formats/pixel_format.h"
+#include "formats/image/pixel_format.h"
 #include "formats_support.h"
 
 #include <linux/videodev2.h>

@@ -2,7 +2,7 @@
 #ifndef RP_TESTS_FORMATS_SUPPORT_H
 #define RP_TESTS_FORMATS_SUPPORT_H
 
-#include "formats/format.h"
+#include "formats/image/format.h"
 #include "support.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Lists of defects, curves, cubes and colour maps. */
-#include "formats/colour_maps.h"
-#include "formats/defect_list.h"
-#include "formats/lut.h"
+#include "formats/calibration/colour_maps.h"
+#include "formats/calibration/defect_list.h"
+#include "formats/calibration/lut.h"
 #include "formats_text.h"
 
 static void assert_defects(const char *path, const char *expected) {

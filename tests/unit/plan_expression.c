@@ -1,5 +1,5 @@
 /* What expressions parse into, and how they are refused. cpu_expression.c checks their values. */
-#include "plan/expression_code.h"
+#include "plan/expression/code.h"
 #include "support.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RP_TESTS_PLAN_RIG_H
 #define RP_TESTS_PLAN_RIG_H
 
-#include "formats/format.h"
+#include "formats/image/format.h"
 #include "plan/plan.h"
 #include "support.h"
 

@@ -105,7 +105,7 @@ static void a_mosaic_keeps_its_colours_in_any_window(void **state) {
 static void a_mosaic_of_one_pixel_stays_within_it(void **state) {
     (void)state;
     uint16_t sample = 77;
-    rp_image image = {{1, 1, 1, RP_U16, RP_BAYER_GRBG, false, 255}, sizeof sample, &sample};
+    rp_image image = {{1, 1, 1, RP_U16, RP_BAYER_GRBG, .white = 255}, sizeof sample, &sample};
     rp_rendition picture = take_whole(&image, 1);
     assert_memory_equal(picture.samples, ((uint8_t[]){77, 77, 77}), 3);
     rp_rendition_free(&picture);

@@ -1,7 +1,7 @@
 #include "preview_support.h"
 
 #if defined(RP_HAVE_MICROHTTPD) && defined(RP_HAVE_JANSSON)
-#include "formats/format.h"
+#include "formats/image/format.h"
 #include "preview/routes.h"
 
 #include <math.h>

@@ -3,8 +3,10 @@
 #ifndef RIGPIPE_TABLE_H
 #define RIGPIPE_TABLE_H
 
-/* The value of each of these three is its size in bytes. */
 typedef enum rp_type { RP_U8 = 1, RP_U16 = 2, RP_F32 = 4 } rp_type;
+
+/* The bytes of one sample. A type's number says nothing about its size. */
+#define RP_TYPE_SIZE(type) ((type) == RP_F32 ? 4 : (type) == RP_U16 ? 2 : 1)
 
 /* The top-left 2x2 cell, row by row. */
 typedef enum rp_bayer { RP_BAYER_NONE, RP_BAYER_RGGB, RP_BAYER_GRBG, RP_BAYER_GBRG, RP_BAYER_BGGR } rp_bayer;

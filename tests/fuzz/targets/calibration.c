@@ -1,6 +1,6 @@
 /* Lenses, stereo pairs and homographies, as YAML, JSON, INI and plain text. */
-#include "formats/homography.h"
-#include "formats/lens.h"
+#include "formats/calibration/homography.h"
+#include "formats/calibration/lens.h"
 #include "text_files.h"
 
 #define K "[536, 0, 342.3, 0, 535, 235.6, 0, 0, 1]"

@@ -1,5 +1,5 @@
 /* The file of --config, and the options' values in it. */
-#include "formats/config.h"
+#include "formats/text/config.h"
 #include "core/options.h"
 #include "text_files.h"
 

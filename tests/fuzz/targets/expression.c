@@ -1,6 +1,6 @@
 /* The expressions of `expr` and `math`. */
 #include "harness.h"
-#include "plan/expression_code.h"
+#include "plan/expression/code.h"
 
 #include <stdlib.h>
 #include <string.h>

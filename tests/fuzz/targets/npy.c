@@ -1,9 +1,9 @@
 /* NumPy's arrays: as frames, as plain numbers, as maps, as curves and as homographies. */
-#include "formats/npy.h"
-#include "formats/homography.h"
-#include "formats/lut.h"
-#include "formats/remap.h"
-#include "formats/sheet.h"
+#include "formats/image/npy.h"
+#include "formats/calibration/homography.h"
+#include "formats/calibration/lut.h"
+#include "formats/calibration/remap.h"
+#include "formats/text/sheet.h"
 #include "image_files.h"
 
 #include <math.h>

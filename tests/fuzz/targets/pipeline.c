@@ -46,8 +46,8 @@ void make_seeds(void) {
 
 static void check_layouts(const rp_plan *plan) {
     rp_error error;
-    for (const rp_layer *layer = plan->layers; layer < plan->layers + plan->layer_count; layer++) {
-        for (const rp_layout *image = layer->layouts; image < layer->layouts + layer->count; image++)
+    for (const rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++) {
+        for (const rp_layout *image = port->layouts; image < port->layouts + port->count; image++)
             require(!image->width ||
                         rp_check_size(image->width, image->height, image->channels, &error) == RP_OK,
                     "a planned image: %s", error.message);

@@ -1,6 +1,6 @@
 /* Lists of defects, curves and cubes. */
-#include "formats/defect_list.h"
-#include "formats/lut.h"
+#include "formats/calibration/defect_list.h"
+#include "formats/calibration/lut.h"
 #include "text_files.h"
 
 enum { WIDTH = 2000, HEIGHT = 40 };

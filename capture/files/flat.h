@@ -1,0 +1,10 @@
+/* Tells the cameras in one folder apart by their files' names, or refuses to guess. */
+#ifndef RP_CAPTURE_FILES_FLAT_H
+#define RP_CAPTURE_FILES_FLAT_H
+
+#include "capture/files/rig.h"
+
+/* Adds the cameras that `images`, all in `folder`, belong to. A lone camera is left without a name. */
+int rp_add_flat_folder(rp_rig *rig, const char *folder, rp_file_list *images, rp_error *error);
+
+#endif

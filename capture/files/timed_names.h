@@ -1,0 +1,11 @@
+/* Files whose names are timestamps: reads those, and puts them through the time matcher. */
+#ifndef RP_CAPTURE_FILES_TIMED_NAMES_H
+#define RP_CAPTURE_FILES_TIMED_NAMES_H
+
+#include "capture/files/matcher.h"
+
+/* Every key has the 18 or 19 digits of nanoseconds since 1970. */
+bool rp_has_nanosecond_names(const rp_rig *rig);
+int rp_match_timed_names(const rp_rig *rig, rp_matching *matching, rp_error *error);
+
+#endif

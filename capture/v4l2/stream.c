@@ -1,0 +1,195 @@
+#include "capture/v4l2/stream.h"
+
+#include "core/system.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/mman.h>
+
+/* Room for the driver, for matching and for a short hold-up, in as many buffers as fit the budget. */
+enum { FEWEST_BUFFERS = 8, MOST_BUFFERS = 16, BUDGET = 256 << 20 };
+
+/* A time that is farther than this from now is on some other clock. */
+#define PLAUSIBLE_AGE (5 * RP_SECOND)
+
+/* A buffer in the multi-planar form, whichever the driver speaks. */
+typedef struct message {
+    struct v4l2_buffer buffer;
+    struct v4l2_plane planes[RP_V4L2_PLANES];
+} message;
+
+static int exchange(const rp_v4l2_stream *stream, unsigned long request, message *about) {
+    struct v4l2_buffer *buffer = &about->buffer;
+    struct v4l2_plane *first = about->planes;
+    bool multiplanar = rp_v4l2_is_multiplanar(stream->device);
+    buffer->type = stream->device->type;
+    buffer->memory = stream->memory;
+    buffer->length = multiplanar ? (uint32_t)stream->mode->plane_count : first->length;
+    if (multiplanar)
+        buffer->m.planes = first;
+    else
+        buffer->m.userptr = first->m.userptr;
+    int number = rp_v4l2_ioctl(stream->device, request, buffer);
+    if (!multiplanar)
+        *first = (struct v4l2_plane){
+            .bytesused = buffer->bytesused, .length = buffer->length, .m.mem_offset = buffer->m.offset};
+    return number;
+}
+
+static int fail_call(const rp_v4l2_stream *stream, const char *action, int number, rp_error *error) {
+    rp_v4l2_explain(stream->device, action, number, error);
+    return RP_ERROR_IO;
+}
+
+bool rp_v4l2_suits_frameset(const rp_v4l2_mode *mode) {
+    return mode->format.plain && mode->format.plain->packing->unpack == rp_unpack_u16le &&
+           mode->strides[0] == rp_layout_pitch(&mode->layout) &&
+           mode->sizes[0] <= rp_layout_bytes(&mode->layout);
+}
+
+int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error) {
+    message about = {.buffer.index = index};
+    if (stream->memory == V4L2_MEMORY_USERPTR) {
+        rp_v4l2_buffer *buffer = &stream->buffers[index];
+        about.planes[0].m.userptr = (uintptr_t)buffer->pinned.host;
+        about.planes[0].length = buffer->lengths[0] = rp_layout_bytes(&stream->mode->layout);
+    }
+    int number = exchange(stream, VIDIOC_QBUF, &about);
+    if (number)
+        return fail_call(stream, "queue a buffer", number, error);
+    stream->with_driver |= 1U << index;
+    return RP_OK;
+}
+
+static int map_buffer(rp_v4l2_stream *stream, int index, rp_error *error) {
+    rp_v4l2_buffer *buffer = &stream->buffers[index];
+    message about = {.buffer.index = index};
+    int number = exchange(stream, VIDIOC_QUERYBUF, &about);
+    if (number)
+        return fail_call(stream, "find a buffer", number, error);
+    for (int i = 0; i < stream->mode->plane_count; i++) {
+        buffer->lengths[i] = about.planes[i].length;
+        if (buffer->lengths[i] < stream->mode->reach[i])
+            return rp_fail(
+                error, RP_ERROR_INVALID,
+                "%s: its buffers of %zu bytes cannot hold %d rows at a stride of %zu; check --stride",
+                stream->device->path, buffer->lengths[i], stream->mode->layout.height,
+                stream->mode->strides[i]);
+        void *map =
+            rp_v4l2_calls->map(stream->device->descriptor, buffer->lengths[i], about.planes[i].m.mem_offset);
+        if (map == MAP_FAILED)
+            return fail_call(stream, "map a buffer", errno, error);
+        buffer->maps[i] = map;
+    }
+    return RP_OK;
+}
+
+static int start(rp_v4l2_stream *stream, rp_error *error) {
+    const rp_v4l2_mode *mode = stream->mode;
+    double wanted = fmin(fmax(BUDGET / fmax((double)mode->sizes[0], 1), FEWEST_BUFFERS), MOST_BUFFERS);
+    struct v4l2_requestbuffers request = {
+        .count = (uint32_t)wanted, .type = stream->device->type, .memory = stream->memory};
+    RP_TRY(rp_v4l2_ask(stream->device, VIDIOC_REQBUFS, &request, "get buffers", error));
+    if (request.count < 2)
+        return rp_fail(error, RP_ERROR_MEMORY,
+                       "%s: the driver has memory for %u of the 2 buffers needed; lower --size",
+                       stream->device->path, request.count);
+    stream->count = request.count < RP_MAX_BUFFERS ? (int)request.count : RP_MAX_BUFFERS;
+    for (int i = 0; i < stream->count; i++) {
+        RP_TRY(stream->memory == V4L2_MEMORY_MMAP
+                   ? map_buffer(stream, i, error)
+                   : rp_buffer_reserve(stream->backend, &stream->buffers[i].pinned, RP_MEMORY_HOST,
+                                       rp_layout_bytes(&mode->layout), error));
+        RP_TRY(rp_v4l2_stream_queue(stream, i, error));
+    }
+    return rp_v4l2_ask(stream->device, VIDIOC_STREAMON, &(uint32_t){stream->device->type}, "start", error);
+}
+
+int rp_v4l2_stream_start(rp_v4l2_stream *stream, uint32_t memory, rp_error *error) {
+    stream->memory = memory;
+    stream->has_sequence = false;
+    int status = start(stream, error);
+    if (status != RP_OK)
+        rp_v4l2_stream_stop(stream);
+    return status;
+}
+
+/* Failures are passed over: a camera that has gone refuses all of this, and closing it frees the rest. */
+void rp_v4l2_stream_stop(rp_v4l2_stream *stream) {
+    if (!stream->memory)
+        return;
+    rp_v4l2_ioctl(stream->device, VIDIOC_STREAMOFF, &(uint32_t){stream->device->type});
+    for (rp_v4l2_buffer *buffer = stream->buffers; buffer < stream->buffers + stream->count; buffer++) {
+        for (int i = 0; i < RP_V4L2_PLANES; i++) {
+            if (buffer->maps[i])
+                rp_v4l2_calls->unmap(buffer->maps[i], buffer->lengths[i]);
+            buffer->maps[i] = NULL;
+        }
+    }
+    rp_v4l2_ioctl(stream->device, VIDIOC_REQBUFS,
+                  &(struct v4l2_requestbuffers){.type = stream->device->type, .memory = stream->memory});
+    stream->memory = stream->with_driver = stream->count = 0;
+}
+
+void rp_v4l2_stream_free(rp_v4l2_stream *stream) {
+    for (int i = 0; i < RP_MAX_BUFFERS; i++)
+        rp_buffer_release(stream->backend, &stream->buffers[i].pinned);
+}
+
+static bool locate_frame(const rp_v4l2_stream *stream, const message *about, rp_v4l2_buffer *buffer,
+                         rp_error *error) {
+    if (about->buffer.flags & V4L2_BUF_FLAG_ERROR)
+        return rp_fail(error, false, "the driver marks it as damaged");
+    for (int i = stream->mode->plane_count; i-- > 0;) {
+        size_t start = about->planes[i].data_offset, end = about->planes[i].bytesused;
+        if (end < start + stream->mode->least[i] || end > buffer->lengths[i] ||
+            start + stream->mode->reach[i] > buffer->lengths[i])
+            return rp_fail(error, false, "it has %zu bytes, where %zu are needed", end,
+                           start + stream->mode->least[i]);
+        buffer->planes[i] =
+            (const uint8_t *)(buffer->maps[i] ? buffer->maps[i] : buffer->pinned.host) + start;
+        buffer->size = end - start;
+    }
+    return true;
+}
+
+/* The number wraps, and some drivers repeat it or start again. */
+static int64_t count_missed(rp_v4l2_stream *stream, uint32_t sequence) {
+    uint32_t gap = stream->has_sequence ? sequence - stream->sequence - 1 : 0;
+    stream->has_sequence = true;
+    stream->sequence = sequence;
+    return gap <= INT32_MAX ? gap : 0;
+}
+
+static int64_t read_time(const struct v4l2_buffer *buffer, rp_v4l2_stamp *stamp) {
+    int64_t now = rp_now_ns();
+    double age =
+        (double)now - 1e9 * (double)buffer->timestamp.tv_sec - 1e3 * (double)buffer->timestamp.tv_usec;
+    if ((buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) != V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC ||
+        fabs(age) > PLAUSIBLE_AGE) {
+        *stamp = RP_STAMPED_BY_US;
+        return now;
+    }
+    *stamp = (buffer->flags & V4L2_BUF_FLAG_TSTAMP_SRC_MASK) == V4L2_BUF_FLAG_TSTAMP_SRC_SOE
+                 ? RP_STAMPED_AT_START
+                 : RP_STAMPED_AT_END;
+    return buffer->timestamp.tv_sec * RP_SECOND + buffer->timestamp.tv_usec * 1000;
+}
+
+int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_v4l2_stamp *stamp,
+                        rp_error *error) {
+    message about = {0};
+    int number = exchange(stream, VIDIOC_DQBUF, &about);
+    if (number)
+        return number == EAGAIN ? RP_AGAIN : fail_call(stream, "take a frame", number, error);
+    uint32_t index = about.buffer.index;
+    if (index >= RP_MAX_BUFFERS || !(stream->with_driver >> index & 1))
+        return rp_fail(error, RP_ERROR_IO, "%s: the driver returned buffer %u, which it did not have",
+                       stream->device->path, index);
+    stream->with_driver &= ~(1U << index);
+    *delivery = (rp_delivery){.buffer = (int)index,
+                              .time = read_time(&about.buffer, stamp),
+                              .missed = count_missed(stream, about.buffer.sequence),
+                              .corrupt = !locate_frame(stream, &about, &stream->buffers[index], error)};
+    return RP_OK;
+}

@@ -1,0 +1,46 @@
+/* A streaming camera's buffers: the driver's own, mapped, or pinned ones of ours that it fills directly. */
+#ifndef RP_CAPTURE_V4L2_STREAM_H
+#define RP_CAPTURE_V4L2_STREAM_H
+
+#include "capture/live/live.h"
+#include "capture/v4l2/device.h"
+#include "capture/v4l2/format.h"
+
+typedef struct rp_v4l2_buffer {
+    void *maps[RP_V4L2_PLANES];
+    size_t lengths[RP_V4L2_PLANES];
+    rp_buffer pinned; /* while the frame is ours, another as large may be put in its place */
+    /* The frame in it. */
+    const uint8_t *planes[RP_V4L2_PLANES];
+    size_t size;
+} rp_v4l2_buffer;
+
+/* Starts zeroed, but for the first three. Pinned buffers last from one start to the next. */
+typedef struct rp_v4l2_stream {
+    const rp_v4l2_device *device;
+    const rp_v4l2_mode *mode;
+    rp_backend *backend;
+    uint32_t memory; /* V4L2_MEMORY_MMAP or _USERPTR; 0 while there are no buffers */
+    int count;
+    uint32_t with_driver; /* a bit for each buffer */
+    bool has_sequence;
+    uint32_t sequence;
+    rp_v4l2_buffer buffers[RP_MAX_BUFFERS];
+} rp_v4l2_stream;
+
+/* Whether frames of this mode are laid out as a frame set's, so that the driver could write those. */
+bool rp_v4l2_suits_frameset(const rp_v4l2_mode *mode);
+
+/* Queues the buffers and starts. After a failure the stream is stopped. */
+int rp_v4l2_stream_start(rp_v4l2_stream *stream, uint32_t memory, rp_error *error);
+/* No frame may be in use any more. */
+void rp_v4l2_stream_stop(rp_v4l2_stream *stream);
+void rp_v4l2_stream_free(rp_v4l2_stream *stream);
+
+typedef enum rp_v4l2_stamp { RP_STAMPED_AT_END, RP_STAMPED_AT_START, RP_STAMPED_BY_US } rp_v4l2_stamp;
+
+/* Takes a frame from the driver; RP_AGAIN if there is none. For a corrupt one `error` says what is wrong. */
+int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_v4l2_stamp *stamp, rp_error *error);
+int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error);
+
+#endif

@@ -1,0 +1,268 @@
+/* The public calls that run a caller's sets through an engine, on the caller's stream. */
+#include "api/sets/set.h"
+#include "api/sized.h"
+#include "exec/clip_meter.h"
+#include "exec/revise.h"
+#include "sinks/sinks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct rp_pipeline {
+    rp_context *context;
+    rp_script *parsed, *revised; /* the second may be NULL */
+    rp_type result_type;
+    rp_pool *pool;
+    rp_counts counts; /* its clipped samples are those of earlier engines */
+
+    /* For the present cameras; all zero before the first submission. */
+    rp_engine engine;
+    rp_stock *stock;
+    rp_event *idle; /* the passes share their scratch, so submissions follow one another */
+    char *names[RP_MAX_CAMERAS];
+    rp_layout layouts[RP_MAX_CAMERAS];
+};
+
+static int refuse_files(const rp_options *options, const rp_script *script, rp_error *error) {
+    if (options->output || options->report || options->record || options->preview)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "output, report, record and preview are for jobs and sources; leave them out");
+    for (const rp_invocation *stage = script->stages; stage < script->stages + script->count; stage++) {
+        const rp_stage_entry *entry = &rp_stage_entries[stage->stage];
+        if (rp_has_shape(stage->stage, RP_SHAPE(OUTPUT) | RP_SHAPE(END)))
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%s is for jobs and sources, not for a pipeline over your own frames",
+                           entry->name);
+        for (int i = 0; i < stage->setting_count; i++)
+            for (const rp_list_kind *kind = entry->stage->lists; kind < entry->stage->lists + RP_MAX_LISTS;
+                 kind++)
+                if (kind->name && kind->file_option == stage->settings[i].option)
+                    return rp_fail(error, RP_ERROR_INVALID,
+                                   "%s: a pipeline over your own frames writes no files; drop %.200s, and "
+                                   "take the list from the result",
+                                   entry->name, stage->settings[i].argument.text);
+    }
+    return RP_OK;
+}
+
+static int prepare(rp_pipeline *pipeline, const char *text, rp_error *error) {
+    const rp_options *options = &pipeline->context->options;
+    RP_TRY(rp_script_parse(text ? text : options->pipeline, &pipeline->parsed, error));
+    RP_TRY(refuse_files(options, pipeline->parsed, error));
+    rp_sinks sinks = {0};
+    int status = rp_sinks_parse(&sinks, options, pipeline->parsed, error);
+    pipeline->result_type = sinks.result_type;
+    rp_sinks_free(&sinks);
+    RP_TRY(status);
+    return rp_pool_open((int)options->threads, &pipeline->pool, error);
+}
+
+int rp_pipeline_open(rp_context *context, const char *text, rp_pipeline **pipeline) {
+    if (!(*pipeline = calloc(1, sizeof **pipeline)))
+        return rp_fail_memory(&context->error);
+    (*pipeline)->context = context;
+    (*pipeline)->counts = (rp_counts){.size = sizeof(rp_counts), .sets_expected = -1};
+    context->open_jobs++;
+    int status = prepare(*pipeline, text, &context->error);
+    if (status != RP_OK) {
+        rp_pipeline_close(*pipeline);
+        *pipeline = NULL;
+    }
+    return status;
+}
+
+static int await_idle(rp_pipeline *pipeline, rp_error *error) {
+    rp_backend *backend = pipeline->engine.backend;
+    return pipeline->idle ? backend->ops->host_wait(backend, pipeline->idle, error) : RP_OK;
+}
+
+static int add_clipped(rp_pipeline *pipeline, int64_t *sum, rp_error *error) {
+    RP_TRY(await_idle(pipeline, error));
+    return pipeline->stock ? rp_add_clipped(&pipeline->engine, sum, error) : RP_OK;
+}
+
+static void stop_engine(rp_pipeline *pipeline) {
+    rp_error ignored;
+    add_clipped(pipeline, &pipeline->counts.samples_clipped, &ignored);
+    if (pipeline->idle)
+        pipeline->engine.backend->ops->free_event(pipeline->engine.backend, pipeline->idle);
+    rp_stock_close(pipeline->stock);
+    rp_engine_close(&pipeline->engine);
+    for (int i = 0; i < RP_MAX_CAMERAS && pipeline->names[i]; i++) {
+        free(pipeline->names[i]);
+        pipeline->names[i] = NULL;
+    }
+    pipeline->idle = NULL;
+    pipeline->stock = NULL;
+}
+
+static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
+    rp_context *context = pipeline->context;
+    const rp_frameset *frames = rp_set_images(set);
+    for (int i = 0; i < frames->count; i++) {
+        for (int earlier = 0; earlier < i; earlier++)
+            if (strcmp(pipeline->names[earlier], rp_set_image_name(set, i)) == 0)
+                return rp_fail(error, RP_ERROR_INVALID, "two cameras are called '%s'; give each its own name",
+                               pipeline->names[earlier]);
+        if (!(pipeline->names[i] = strdup(rp_set_image_name(set, i))))
+            return rp_fail_memory(error);
+        pipeline->layouts[i] = frames->frames[i].present ? frames->frames[i].layout : (rp_layout){0};
+    }
+    rp_plan_request request = {.pipeline = pipeline->revised ? pipeline->revised : pipeline->parsed,
+                               .options = &context->options,
+                               .names = (const char *const *)pipeline->names,
+                               .layouts = pipeline->layouts,
+                               .camera_count = frames->count,
+                               .result_type = pipeline->result_type,
+                               .pool = pipeline->pool,
+                               .log = &context->log};
+    rp_engine *engine = &pipeline->engine;
+    RP_TRY(rp_engine_open(engine, &request, false, error));
+    RP_TRY(rp_engine_start(engine, error));
+    RP_TRY(engine->backend->ops->new_event(engine->backend, false, &pipeline->idle, error));
+    return rp_stock_open(context, engine->backend, engine->plan, &pipeline->stock, error);
+}
+
+static bool has_same_cameras(const rp_pipeline *pipeline, const rp_set *set) {
+    bool same = pipeline->stock && pipeline->engine.request.camera_count == rp_set_camera_count(set);
+    for (int i = 0; same && i < rp_set_camera_count(set); i++)
+        same = strcmp(pipeline->names[i], rp_set_image_name(set, i)) == 0;
+    return same;
+}
+
+/* After a failure to switch, the engine has half of each plan. */
+static int end_switch(rp_pipeline *pipeline, int status) {
+    if (status != RP_OK && !pipeline->engine.is_ready)
+        stop_engine(pipeline);
+    return status;
+}
+
+static int fit_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
+    rp_engine *engine = &pipeline->engine;
+    const rp_frameset *frames = rp_set_images(set);
+    if (!has_same_cameras(pipeline, set)) {
+        stop_engine(pipeline);
+        return start_engine(pipeline, set, error);
+    }
+    bool changed = false;
+    for (int i = 0; i < frames->count; i++) {
+        const rp_layout *before = &engine->plan->ports->layouts[i];
+        pipeline->layouts[i] = frames->frames[i].present ? frames->frames[i].layout : *before;
+        changed |= !rp_layout_equal(before, &pipeline->layouts[i]);
+    }
+    if (!changed)
+        return RP_OK;
+    rp_plan *plan;
+    RP_TRY(await_idle(pipeline, error));
+    RP_TRY(rp_engine_try_plan(engine, pipeline->layouts, &plan, error));
+    return end_switch(pipeline, rp_engine_switch_plan(engine, plan, error));
+}
+
+static int check_set(const rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
+    const rp_frameset *frames = rp_set_images(set);
+    if (rp_set_device(set) != pipeline->engine.backend->gpu)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "the set is on another device than the pipeline; give both the same backend and device");
+    for (int i = 0; i < frames->count; i++)
+        if (pipeline->engine.plan->needed[i] && !frames->frames[i].present)
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "the set lacks camera %s, and the merge needs all of its cameras",
+                           pipeline->names[i]);
+    return RP_OK;
+}
+
+/* The passes read counts or floats. */
+static int check_types(const rp_set *set, rp_error *error) {
+    const rp_frameset *frames = rp_set_images(set);
+    for (int i = 0; i < frames->count; i++)
+        if (frames->frames[i].present && frames->frames[i].layout.type == RP_U8)
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "camera %s is an 8-bit result; make it with a depth of 16, or wrap its view",
+                           rp_set_image_name(set, i));
+    return RP_OK;
+}
+
+static int queue_passes(rp_pipeline *pipeline, rp_set *set, rp_set *result, rp_error *error) {
+    rp_engine *engine = &pipeline->engine;
+    rp_backend *backend = engine->backend;
+    const rp_frameset *frames = rp_set_images(set);
+    if (!result->slot.ports)
+        RP_TRY(rp_slot_init_for_results(&result->slot, engine, error));
+    RP_TRY(rp_set_begin_labels(result, frames->count, error));
+    for (int i = 0; i < frames->count; i++)
+        rp_set_label(result, i, pipeline->names[i], rp_set_image_key(set, i));
+    RP_TRY(rp_set_end_labels(
+        result, rp_set_image_key(set, engine->plan->ports[engine->plan->port_count - 1].first_member),
+        error));
+
+    RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, set->slot.events[RP_COMPLETE], error));
+    RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, pipeline->idle, error));
+    RP_TRY(rp_slot_publish_outputs(&result->slot, engine, frames, error));
+    int status = rp_slot_launch(&result->slot, engine, frames, error);
+    /* Also after a failure, as earlier passes may be under way. */
+    rp_event *const events[] = {result->slot.events[RP_COMPLETE], set->slot.events[RP_COMPLETE],
+                                pipeline->idle};
+    rp_error later;
+    for (int i = 0; i < RP_COUNT(events); i++) {
+        int recorded =
+            backend->ops->record(backend, RP_QUEUE_COMPUTE, events[i], status == RP_OK ? error : &later);
+        status = status == RP_OK ? recorded : status;
+    }
+    return status;
+}
+
+static int submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **result, rp_error *error) {
+    RP_TRY(check_types(set, error));
+    RP_TRY(fit_engine(pipeline, set, error));
+    RP_TRY(check_set(pipeline, set, error));
+    RP_TRY(rp_stock_take(pipeline->stock, result, error));
+    rp_backend *backend = pipeline->engine.backend;
+    backend->ops->divert(backend, &stream);
+    int status = queue_passes(pipeline, set, *result, error);
+    backend->ops->divert(backend, NULL);
+    pipeline->counts.sets += status == RP_OK;
+    for (int i = 0; status == RP_OK && i < rp_set_camera_count(set); i++)
+        pipeline->counts.frames_read += rp_set_images(set)->frames[i].present;
+    return status;
+}
+
+int rp_pipeline_submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **result) {
+    *result = NULL;
+    int status = submit(pipeline, set, stream, result, &pipeline->context->error);
+    if (status != RP_OK) {
+        rp_set_discard(*result);
+        *result = NULL;
+    }
+    return rp_context_deliver(pipeline->context, status);
+}
+
+static int adopt_script(void *user, const rp_script *script, rp_error *error) {
+    rp_pipeline *pipeline = user;
+    RP_TRY(await_idle(pipeline, error));
+    return pipeline->stock ? end_switch(pipeline, rp_engine_switch_script(&pipeline->engine, script, error))
+                           : RP_OK;
+}
+
+int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *settings) {
+    rp_context *context = pipeline->context;
+    return rp_context_deliver(context, rp_revise(&pipeline->revised, pipeline->parsed, stage, settings,
+                                                 adopt_script, pipeline, &context->error));
+}
+
+int rp_pipeline_counts(rp_pipeline *pipeline, rp_counts *counts) {
+    rp_counts ours = pipeline->counts;
+    RP_TRY(add_clipped(pipeline, &ours.samples_clipped, &pipeline->context->error));
+    return rp_sized_give(counts, &ours, sizeof ours, &pipeline->context->error);
+}
+
+void rp_pipeline_close(rp_pipeline *pipeline) {
+    if (!pipeline)
+        return;
+    stop_engine(pipeline);
+    rp_pool_close(pipeline->pool);
+    rp_script_free(pipeline->revised);
+    rp_script_free(pipeline->parsed);
+    pipeline->context->open_jobs--;
+    free(pipeline);
+}

@@ -1,0 +1,35 @@
+/* The state file: a line with its version, then entries that are only ever appended, each with its length and
+ * a checksum. A kill can tear only the last, which is then dropped. One run at a time holds the file. */
+#ifndef RP_CHECKPOINT_JOURNAL_H
+#define RP_CHECKPOINT_JOURNAL_H
+
+#include "checkpoint/packing.h"
+
+typedef struct rp_journal {
+    char *path;
+    int descriptor; /* -1 while there is no file */
+    int64_t size;
+    rp_text entry; /* the last one read */
+} rp_journal;
+
+/* Takes over `path`, and opens the file if there is one; RP_AGAIN, with a message, if another run holds it.
+ * Close the journal in any case. */
+int rp_journal_open(rp_journal *journal, char *path, rp_error *error);
+void rp_journal_close(rp_journal *journal);
+/* Closes it too. */
+void rp_journal_remove(rp_journal *journal);
+
+/* Refuses another version. RP_END if there is no file, or nothing in it yet. */
+int rp_journal_first(rp_journal *journal, int64_t *place, rp_error *error);
+/* Moves `place` on. The entry is valid until the next read. RP_END after the last whole one. */
+int rp_journal_read(rp_journal *journal, int64_t *place, rp_bytes *entry, rp_error *error);
+int rp_journal_refuse_damage(const rp_journal *journal, rp_error *error);
+
+/* Makes the file anew, with one entry. RP_AGAIN as above. */
+int rp_journal_begin(rp_journal *journal, rp_bytes entry, rp_error *error);
+/* Drops what follows `place`. */
+int rp_journal_cut(rp_journal *journal, int64_t place, rp_error *error);
+/* It comes to lie at the journal's `size`. */
+int rp_journal_append(rp_journal *journal, rp_bytes entry, rp_error *error);
+
+#endif

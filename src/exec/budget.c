@@ -1,0 +1,95 @@
+#include "exec/budget.h"
+
+#include "core/system.h"
+
+#include <math.h>
+
+enum { MOST_SLOTS = 48, MIB = 1 << 20 };
+
+/* Of one kind of memory, in bytes. */
+typedef struct demand {
+    double fixed, per_slot;
+} demand;
+
+static double scratch_bytes(const rp_plan *plan, int camera, int turn) {
+    double most = 0;
+    for (int pass = 0; pass < plan->pass_count; pass++) {
+        const rp_port *port = &plan->scratch[pass];
+        if (camera < port->count && plan->passes[pass].turn == turn)
+            most = fmax(most, (double)rp_layout_bytes(&port->layouts[camera]));
+    }
+    return most;
+}
+
+static void measure(const rp_engine *engine, demand *device, demand *host) {
+    const rp_plan *plan = engine->plan;
+    for (int i = 0; i < engine->maps.count; i++) {
+        const rp_map_use *use = rp_plan_find_use(plan, engine->maps.all[i]);
+        device->fixed +=
+            (double)(rp_layout_bytes(&engine->maps.all[i]->image.layout) + (use ? rp_state_bytes(use) : 0));
+    }
+    for (int camera = 0; camera < engine->request.camera_count; camera++)
+        device->fixed += scratch_bytes(plan, camera, 0) + scratch_bytes(plan, camera, 1);
+    for (const rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++) {
+        double bytes = 0;
+        for (int camera = 0; !port->is_input && camera < port->count; camera++)
+            bytes += (double)rp_layout_bytes(&port->layouts[camera]);
+        rp_residence residence = rp_engine_residence(engine, port);
+        device->per_slot += residence == RP_MAPPED ? 0 : bytes;
+        host->per_slot += residence == RP_ON_DEVICE ? 0 : bytes;
+    }
+}
+
+static int shrink_to(demand need, double limit, const char *kind, const char *why, int *count,
+                     rp_error *error) {
+    if (need.fixed + need.per_slot > limit)
+        return rp_fail(
+            error, RP_ERROR_MEMORY,
+            "too little %s: one frame set with its maps and results needs %.0f MiB, but %s %.0f MiB; "
+            "allow more, or run fewer cameras at once",
+            kind, ceil((need.fixed + need.per_slot) / MIB), why, floor(limit / MIB));
+    if (need.per_slot > 0)
+        *count = (int)fmin(*count, (limit - need.fixed) / need.per_slot);
+    return RP_OK;
+}
+
+/* Beyond the first set the ring takes only half of what is left, for the sake of codecs and other programs.
+ */
+static int share(demand need, double available, const char *kind, int *count, rp_error *error) {
+    double least = need.fixed + need.per_slot;
+    return shrink_to(need, fmin(available, (available + least) / 2), kind, "the free memory is", count,
+                     error);
+}
+
+/* One each to load, upload, download and write; and for loading and for writing, as many more as have a frame
+ * for every thread. The CPU's threads do all of that in turn, so there a slot that no file is waiting for
+ * would only take fresh pages, unless it is a camera's reserve. */
+static int wanted_slots(const rp_engine *engine, bool writes_files) {
+    int for_all_threads = rp_pool_threads(engine->request.pool) / engine->request.camera_count;
+    if (engine->backend->gpu >= 0 || engine->request.is_live)
+        return 4 + 2 * for_all_threads;
+    return 2 + (1 + writes_files) * for_all_threads;
+}
+
+int rp_choose_slot_count(const rp_engine *engine, int64_t sets, bool writes_files, int *count,
+                         rp_error *error) {
+    rp_backend *backend = engine->backend;
+    *count =
+        (int)fmin(fmin(wanted_slots(engine, writes_files), MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);
+
+    demand device = {0}, host = {0};
+    measure(engine, &device, &host);
+    size_t free_bytes;
+    if (backend->integrated) {
+        device.per_slot += host.per_slot;
+        free_bytes = rp_usable_memory();
+    } else {
+        RP_TRY(backend->ops->free_memory(backend, &free_bytes, error));
+        RP_TRY(share(host, (double)rp_usable_memory(), "host memory", count, error));
+    }
+    const char *kind = backend->integrated ? "memory" : "device memory";
+    double cap = (double)engine->request.options->memory_mib * MIB;
+    if (cap > 0)
+        RP_TRY(shrink_to(device, cap, kind, "--memory allows", count, error));
+    return share(device, (double)free_bytes, kind, count, error);
+}

@@ -1,0 +1,10 @@
+/* Lets the planner see which samples the first stages of a pipeline make invalid, by running them once. */
+#ifndef RP_EXEC_DRY_RUN_H
+#define RP_EXEC_DRY_RUN_H
+
+#include "plan/plan.h"
+
+/* As rp_plan_request's `rehearse`. It runs on the CPU, whose samples are the GPU's. */
+int rp_dry_run(const rp_plan_request *request, int stages, rp_image *results, rp_error *error);
+
+#endif

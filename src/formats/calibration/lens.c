@@ -1,0 +1,185 @@
+/* Opens a calibration, and finds or computes the rectification. */
+#include "formats/calibration/lens_entries.h"
+
+#include "formats/calibration/stereo.h"
+#include "formats/image/npy.h"
+#include "geometry/matrix.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_rotation(const double matrix[9]) {
+    const double rounding = 5e-3; /* lets three decimals pass */
+    double product[9];
+    rp_matrix_transpose(matrix, product);
+    rp_matrix_multiply(matrix, product, product);
+    for (int i = 0; i < 9; i++)
+        if (!(fabs(product[i] - (i % 4 == 0)) <= rounding))
+            return false;
+    return rp_matrix_determinant(matrix) > 0;
+}
+
+/* Keeps the top left 3x3 of a matrix with four columns. */
+static void drop_fourth_column(rp_numbers *numbers) {
+    for (int i = 0; i < 9; i++)
+        numbers->values[i] = numbers->values[i + i / 3];
+    numbers->count = 9;
+    numbers->columns = 3;
+}
+
+static int take_rotation(const rp_node *node, const rp_numbers *numbers, double rotation[9],
+                         rp_error *error) {
+    if (numbers->count == 3)
+        rp_rotation_from_vector(numbers->values, rotation);
+    else if (rp_numbers_fit(numbers, 3, 3) && is_rotation(numbers->values))
+        memcpy(rotation, numbers->values, 9 * sizeof *rotation);
+    else
+        return rp_fail_node(error, node,
+                            "this is not a rotation; give an orthonormal 3x3 matrix or a Rodrigues vector");
+    return RP_OK;
+}
+
+static int read_rotation(const rp_node *node, double rotation[9], rp_error *error) {
+    rp_numbers numbers;
+    RP_TRY(rp_node_numbers(node, &numbers, error));
+    return take_rotation(node, &numbers, rotation, error);
+}
+
+static int read_projection(const rp_node *node, double matrix[9], rp_error *error) {
+    rp_numbers numbers;
+    RP_TRY(rp_node_numbers(node, &numbers, error));
+    if (rp_numbers_fit(&numbers, 3, 4))
+        drop_fourth_column(&numbers);
+    int status = rp_take_camera_matrix(&numbers, matrix, error);
+    if (status != RP_OK)
+        rp_node_locate(node, error);
+    return status;
+}
+
+/* Without `rotation`, `translation` is Kalibr's 4x4 transform. */
+static int read_pose(const rp_node *rotation, const rp_node *translation, rp_pose *pose, rp_error *error) {
+    rp_numbers numbers;
+    RP_TRY(rp_node_numbers(translation, &numbers, error));
+    if (rotation ? numbers.count != 3 : !rp_numbers_fit(&numbers, 4, 4))
+        return rp_fail_node(error, translation, "these %d numbers are not a %s", numbers.count,
+                            rotation ? "translation; give 3" : "transform; give 4 rows of 4");
+    for (int i = 0; i < 3; i++)
+        pose->translation[i] = numbers.values[rotation ? i : 4 * i + 3];
+    if (pose->translation[0] == 0 && pose->translation[1] == 0 && pose->translation[2] == 0)
+        return rp_fail_node(error, translation,
+                            "the cameras are at one place; calibrate them as a stereo pair");
+    if (rotation)
+        return read_rotation(rotation, pose->rotation, error);
+    drop_fourth_column(&numbers);
+    return take_rotation(translation, &numbers, pose->rotation, error);
+}
+
+/* A chain's cameras pair up in order: cam0 with cam1, cam2 with cam3. */
+static int rectify_from_pose(const rp_lens_entries *entries, int index, const rp_lens_request *request,
+                             rp_lens *lens, rp_error *error) {
+    const rp_lens_entry *first = &entries->items[index & ~1];
+    bool paired = (index | 1) < entries->count;
+    const rp_node *rotation = NULL, *translation = paired ? rp_lens_entry_array(first + 1, "tcncnm1") : NULL;
+    if (!translation && entries->count == 2) {
+        const rp_node *shared = first[0].mapping == first[1].mapping ? first->mapping : first->root;
+        rotation = rp_node_find(shared, "r|rotation|rotationmatrix|rot");
+        translation = rotation ? rp_node_find(shared, "t|translation|translationvector|trans") : NULL;
+    }
+    if (!translation)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "this camera has neither a rectification (R1 and P1, or rectification_matrix and "
+            "projection_matrix) nor a pose to a second camera (R and T, or T_cn_cnm1); add them to "
+            "this file from a stereo calibration, or use undistort");
+    rp_pose pose;
+    rp_lens pair[2];
+    RP_TRY(read_pose(rotation, translation, &pose, error));
+    for (int i = 0; i < 2; i++)
+        RP_TRY(rp_lens_entry_read(first + i, request, &pair[i], error));
+    if (pair[0].model != pair[1].model)
+        return rp_fail_node(error, translation,
+                            "it joins a pinhole and a fisheye; calibrate both with one model");
+    if (!rp_stereo_rectify(pair, &pose, request->width, request->height))
+        return rp_fail_node(error, translation,
+                            "no rectified view fits this pose and these lenses out to the frame's edges; "
+                            "check them, or add R1, P1, R2 and P2");
+    *lens = pair[index & 1];
+    return RP_OK;
+}
+
+static int read_entry(const rp_lens_entries *entries, const rp_lens_request *request, rp_lens *lens,
+                      rp_error *error) {
+    int index;
+    RP_TRY(rp_lens_entries_choose(entries, request, &index, error));
+    const rp_lens_entry *entry = &entries->items[index];
+    RP_TRY(rp_lens_entry_read(entry, request, lens, error));
+    if (!request->rectify)
+        return RP_OK;
+    const rp_node *rotation = rp_lens_entry_array(entry, "rectificationmatrix|rectification|rect|r");
+    const rp_node *projection = rp_lens_entry_array(entry, "projectionmatrix|projection|projmatrix|proj|p");
+    if (!rotation || !projection)
+        return rectify_from_pose(entries, index, request, lens, error);
+    RP_TRY(read_projection(projection, lens->new_matrix, error));
+    return read_rotation(rotation, lens->rotation, error);
+}
+
+static int read_document(const char *path, rp_document *document, rp_error *error) {
+    if (rp_is_npy_file(path))
+        return rp_fail(error, RP_ERROR_INVALID, "one array is not a whole lens; give K=FILE and D=FILE");
+    char *text;
+    RP_TRY(rp_read_text_file(path, &text, error));
+    int status = rp_is_ros_ini(text) ? rp_document_parse_ros_ini(document, text, error)
+                                     : rp_document_parse_yaml(document, text, RP_YAML_CALIBRATION, error);
+    free(text);
+    return status;
+}
+
+static int read_file(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+    rp_document document = {0};
+    rp_lens_entries entries = {0};
+    int status = read_document(request->path, &document, error);
+    if (status == RP_OK)
+        status = rp_lens_entries_find(document.root, &entries, error);
+    if (status == RP_OK)
+        status = read_entry(&entries, request, lens, error);
+    free(entries.items);
+    rp_document_free(&document);
+    return rp_name_file(request->path, status, error);
+}
+
+static int read_array(const char *path, bool is_matrix, rp_lens *lens, rp_error *error) {
+    rp_grid grid = {0};
+    int status = rp_grid_read_npy(path, &grid, error);
+    if (status == RP_OK) {
+        rp_numbers numbers = rp_numbers_of_grid(&grid);
+        status = is_matrix ? rp_take_camera_matrix(&numbers, lens->matrix, error)
+                           : rp_take_distortion(&numbers, lens, error);
+    }
+    free(grid.values);
+    return rp_name_file(path, status, error);
+}
+
+static int read_arrays(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+    if (request->rectify || request->entry)
+        return rp_fail(error, RP_ERROR_INVALID, "%s: K= and D= describe one camera and no pose; %s",
+                       request->matrix_path,
+                       request->rectify ? "give a stereo calibration file, or use undistort"
+                                        : "leave out entry=");
+    *lens = (rp_lens){.model = request->model};
+    RP_TRY(read_array(request->matrix_path, true, lens, error));
+    return read_array(request->distortion_path, false, lens, error);
+}
+
+int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+    int arrays = !!request->matrix_path + !!request->distortion_path;
+    if (arrays != (request->path ? 0 : 2))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "give either a calibration file, or both K= and D= as .npy files");
+    RP_TRY(request->path ? read_file(request, lens, error) : read_arrays(request, lens, error));
+    if (!request->rectify) {
+        memcpy(lens->rotation, (double[])RP_MATRIX_IDENTITY, sizeof lens->rotation);
+        memcpy(lens->new_matrix, lens->matrix, sizeof lens->new_matrix);
+    }
+    return RP_OK;
+}

@@ -1,0 +1,181 @@
+/* Bouguet's method: each camera turns halfway to the other, then both turn until the baseline lies along an
+ * axis. Where the method leaves a choice (points, iterations), ours is OpenCV's, so that its maps match. */
+#include "formats/calibration/stereo.h"
+
+#include "geometry/matrix.h"
+
+#include <math.h>
+#include <string.h>
+
+static double length(const double vector[3]) {
+    return hypot(hypot(vector[0], vector[1]), vector[2]);
+}
+
+/* The quaternion need not have unit length. */
+static void rotation_from_quaternion(double w, const double axis[3], double rotation[9]) {
+    double x = axis[0], y = axis[1], z = axis[2], scale = 2 / (w * w + x * x + y * y + z * z);
+    double cross[9] = {0, -z, y, z, 0, -x, -y, x, 0};
+    rp_matrix_multiply(cross, cross, rotation);
+    for (int i = 0; i < 9; i++)
+        rotation[i] = (i % 4 == 0) + scale * (w * cross[i] + rotation[i]);
+}
+
+void rp_rotation_from_vector(const double vector[3], double rotation[9]) {
+    double angle = length(vector), scale = angle > 0 ? sin(angle / 2) / angle : 0;
+    rotation_from_quaternion(cos(angle / 2),
+                             (double[]){scale * vector[0], scale * vector[1], scale * vector[2]}, rotation);
+}
+
+/* Files round their rotations. Averaging with the inverse transpose converges on the nearest true one. */
+static void nearest_rotation(const double rounded[9], double rotation[9]) {
+    memcpy(rotation, rounded, 9 * sizeof *rotation);
+    double other[9];
+    for (int step = 0; step < 4 && rp_matrix_invert(rotation, other); step++) {
+        rp_matrix_transpose(other, other);
+        for (int i = 0; i < 9; i++)
+            rotation[i] = (rotation[i] + other[i]) / 2;
+    }
+}
+
+static void halve_rotation(const double rounded[9], double half[9]) {
+    double r[9];
+    nearest_rotation(rounded, r);
+    double axis[3] = {r[7] - r[5], r[2] - r[6], r[3] - r[1]}, sine = length(axis) / 2;
+    double angle = atan2(sine, (r[0] + r[4] + r[8] - 1) / 2);
+    for (int i = 0; i < 3; i++)
+        axis[i] *= sine > 0 ? angle / (4 * sine) : 0;
+    rp_rotation_from_vector(axis, half);
+}
+
+/* Returns the axis along which the baseline ends up: 0 for x, 1 for y. */
+static int turn_cameras(rp_lens pair[2], const rp_pose *pose) {
+    double half[9], back[9], baseline[3], level[9];
+    halve_rotation(pose->rotation, half);
+    rp_matrix_transpose(half, back);
+    rp_matrix_apply(back, pose->translation, baseline);
+    int axis = pair->model == RP_LENS_PINHOLE && fabs(baseline[0]) <= fabs(baseline[1]);
+    double sign = baseline[axis] > 0 ? 1 : -1, x = axis ? 0 : sign, y = axis ? sign : 0;
+    double normal[3] = {-baseline[2] * y, baseline[2] * x, baseline[0] * y - baseline[1] * x};
+    rotation_from_quaternion(length(baseline) + fabs(baseline[axis]), normal, level);
+    rp_matrix_multiply(level, half, pair[0].rotation);
+    rp_matrix_multiply(level, back, pair[1].rotation);
+    return axis;
+}
+
+static void undistort_pinhole(const double k[8], double point[2]) {
+    enum { STEPS = 5 };
+    double x = point[0], y = point[1];
+    for (int step = 0; step < STEPS; step++) {
+        double r2 = x * x + y * y;
+        double shrink =
+            (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7]))) / (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])));
+        if (shrink < 0)
+            return;
+        double shift_x = 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x);
+        double shift_y = 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y);
+        x = (point[0] - shift_x) * shrink;
+        y = (point[1] - shift_y) * shrink;
+    }
+    point[0] = x;
+    point[1] = y;
+}
+
+static void undistort_fisheye(const double k[8], double point[2]) {
+    enum { STEPS = 10 };
+    double radius = fmin(hypot(point[0], point[1]), M_PI_2), angle = radius, excess = 0;
+    for (int step = 0; step < STEPS; step++) {
+        double a2 = angle * angle;
+        excess = angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3])))) - radius;
+        angle -= excess / (1 + a2 * (3 * k[0] + a2 * (5 * k[1] + a2 * (7 * k[2] + a2 * 9 * k[3]))));
+    }
+    if (fabs(excess) > 1e-6 || angle < 0)
+        angle = NAN; /* the polynomial turns back before it gets this far out */
+    for (int i = 0; i < 2 && radius > 0; i++)
+        point[i] *= tan(angle) / radius;
+}
+
+/* Where a pixel lands on the turned camera's plane z = 1. */
+static void rectify_pixel(const rp_lens *lens, double x, double y, double point[2]) {
+    const double *m = lens->matrix;
+    double ray[3] = {(x - m[2]) / m[0], (y - m[5]) / m[4], 1};
+    (lens->model == RP_LENS_FISHEYE ? undistort_fisheye : undistort_pinhole)(lens->distortion, ray);
+    rp_matrix_apply(lens->rotation, ray, ray);
+    point[0] = ray[0] / ray[2];
+    point[1] = ray[1] / ray[2];
+}
+
+typedef struct new_camera {
+    double focal, centre[2];
+} new_camera;
+
+/* The focal length at which the picture just fits inside the lens's rectified border. */
+static double focal_to_fill(const rp_lens *lens, const double last[2], const double centre[2]) {
+    enum { SPANS = 8 };
+    double focal = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        double low = -INFINITY, high = INFINITY, point[2];
+        for (int i = 0; i <= SPANS; i++) {
+            double along = last[!axis] * i / SPANS;
+            rectify_pixel(lens, axis ? along : 0, axis ? 0 : along, point);
+            low = fmax(low, point[axis]);
+            rectify_pixel(lens, axis ? along : last[0], axis ? last[1] : along, point);
+            high = fmin(high, point[axis]);
+        }
+        focal = fmax(focal, fmax(centre[axis] / -low, (last[axis] - centre[axis]) / high));
+    }
+    return focal;
+}
+
+static new_camera fit_pinholes(const rp_lens pair[2], int baseline_axis, int width, int height) {
+    int across = baseline_axis ? 0 : 4;
+    double focal = (pair[0].matrix[across] + pair[1].matrix[across]) / 2, last[2] = {width - 1, height - 1};
+    new_camera camera = {.centre = {last[0] / 2, last[1] / 2}};
+    for (int corner = 0; corner < 8; corner++) {
+        double point[2];
+        rectify_pixel(&pair[corner / 4], corner & 1 ? last[0] : 0, corner & 2 ? last[1] : 0, point);
+        for (int axis = 0; axis < 2; axis++)
+            camera.centre[axis] -= focal * point[axis] / 8;
+    }
+    camera.focal =
+        fmax(focal_to_fill(&pair[0], last, camera.centre), focal_to_fill(&pair[1], last, camera.centre));
+    return camera;
+}
+
+/* Centres the midpoints of the frame's edges, and zooms until the nearest of them reaches the border. */
+static new_camera fit_fisheye(const rp_lens *lens, int width, int height) {
+    int middle_x = width / 2, middle_y = height / 2;
+    double edges[4][2] = {{middle_x, 0}, {width, middle_y}, {middle_x, height}, {0, middle_y}};
+    double mean[2] = {0, 0}, low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    for (int edge = 0; edge < 4; edge++) {
+        double point[2];
+        rectify_pixel(lens, edges[edge][0], edges[edge][1], point);
+        for (int axis = 0; axis < 2; axis++) {
+            mean[axis] += point[axis] / 4;
+            low[axis] = fmin(low[axis], point[axis]);
+            high[axis] = fmax(high[axis], point[axis]);
+        }
+    }
+    double aspect = lens->matrix[0] / lens->matrix[4];
+    double focal = fmax(width / 2.0 / fmin(mean[0] - low[0], high[0] - mean[0]),
+                        height / 2.0 / fmin(mean[1] - low[1], high[1] - mean[1]));
+    return (new_camera){focal / aspect, {width / 2.0 - focal * mean[0], height / 2.0 - focal * mean[1]}};
+}
+
+static new_camera fit_fisheyes(const rp_lens pair[2], int width, int height) {
+    new_camera a = fit_fisheye(&pair[0], width, height), b = fit_fisheye(&pair[1], width, height);
+    return (new_camera){fmin(a.focal, b.focal),
+                        {(a.centre[0] + b.centre[0]) / 2, (a.centre[1] + b.centre[1]) / 2}};
+}
+
+bool rp_stereo_rectify(rp_lens pair[2], const rp_pose *pose, int width, int height) {
+    int axis = turn_cameras(pair, pose);
+    new_camera camera = pair->model == RP_LENS_FISHEYE ? fit_fisheyes(pair, width, height)
+                                                       : fit_pinholes(pair, axis, width, height);
+    double matrix[9] = {camera.focal, 0, camera.centre[0], 0, camera.focal, camera.centre[1], 0, 0, 1};
+    for (int i = 0; i < 2; i++)
+        memcpy(pair[i].new_matrix, matrix, sizeof matrix);
+    /* Cameras that look along their baseline would turn away from their view; a half turn has no one half. */
+    double facing = fmin(pair[0].rotation[8], pair[1].rotation[8]);
+    return facing > 0.1 && camera.focal > 0 && isfinite(camera.focal + camera.centre[0] + camera.centre[1]) &&
+           pose->rotation[0] + pose->rotation[4] + pose->rotation[8] > -0.999;
+}

@@ -1,0 +1,37 @@
+/* How cameras and headerless files lay out their samples, and the loops that unpack a row of each. */
+#ifndef RP_FORMATS_IMAGE_PIXEL_FORMAT_H
+#define RP_FORMATS_IMAGE_PIXEL_FORMAT_H
+
+#include "core/image.h"
+
+/* Turns `count` samples into uint16_t, or into float for f32le. `from` needs no alignment. */
+typedef void rp_unpacker(const uint8_t *restrict from, void *restrict to, size_t count);
+
+/* u16le and f32le only copy. u16be swaps bytes, so it also packs. */
+rp_unpacker rp_unpack_u8, rp_unpack_u16le, rp_unpack_u16be, rp_unpack_f32le;
+
+typedef struct rp_packing {
+    int samples, bytes; /* of the smallest whole group */
+    rp_type type;       /* once unpacked */
+    rp_unpacker *unpack;
+} rp_packing;
+
+typedef struct rp_pixel_format {
+    const char *name;   /* V4L2's, without V4L2_PIX_FMT_, or our own */
+    const char *fourcc; /* without trailing spaces; empty for our own */
+    const rp_packing *packing;
+    int bits, channels;
+    rp_bayer bayer;
+} rp_pixel_format;
+
+/* By name or FourCC. Letter case matters only where it tells two formats apart (pGAA, pgAA). */
+int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_error *error);
+const rp_pixel_format *rp_pixel_format_at(int index); /* NULL past the last */
+/* V4L2's number for the format; 0 for our own. */
+uint32_t rp_pixel_format_code(const rp_pixel_format *format);
+/* V4L2's number for a YUV or JPEG format, which only live cameras deliver; 0 for any other name. */
+uint32_t rp_live_format_code(const char *name);
+/* Without padding. A packed row ends with a whole group, however few of its samples are used. */
+size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int width);
+
+#endif

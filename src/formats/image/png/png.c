@@ -1,0 +1,220 @@
+/* PNG through libpng's row calls, which, unlike its simplified ones, apply no gamma. With ISA-L, libpng is
+ * left the headers, and the files that are unusual or have damaged chunks. */
+#include "formats/image/png/parts.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { CHUNK_BYTES = 256 * 1024 };
+
+/* A file being read or written. libpng reports failure by a jump, so the outcome is kept here. */
+typedef struct png_job {
+    png_structp png;
+    png_infop header;
+    FILE *input;
+    const rp_new_file *output;
+    rp_compression compression;
+    int status;
+    rp_error *error;
+} png_job;
+
+static void on_error(png_structp png, const char *message) {
+    png_job *job = png_get_error_ptr(png);
+    if (job->output)
+        job->status = rp_fail(job->error, RP_ERROR_IO, "%s: cannot write: %s", job->output->path, message);
+    else
+        job->status = rp_fail(job->error, RP_ERROR_DATA, "damaged PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+/* libpng only warns of damage that it meets after the last row, a wrong checksum included. Spare data there
+ * ("Too much", "Too many", "Extra") does no harm. */
+static void on_warning(png_structp png, const char *message) {
+    if (strncmp(message, "IDAT: ", 6) == 0 && !strstr(message, "Too m") && !strstr(message, "Extra"))
+        on_error(png, message);
+}
+
+static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
+    png_job *job = png_get_io_ptr(png);
+    if (fread_unlocked(bytes, 1, size, job->input) != size) {
+        job->status = rp_fail_read(ferror(job->input) ? errno : 0, job->error);
+        png_longjmp(png, 1);
+    }
+}
+
+static int read_header(rp_reader *reader, png_job *job) {
+    png_structp png = job->png;
+    png_set_read_fn(png, job, read_bytes);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours are lower, and name themselves */
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text and profiles stay packed */
+    png_read_info(png, job->header);
+    return rp_reader_describe(reader, png_get_image_width(png, job->header),
+                              png_get_image_height(png, job->header),
+                              png_get_color_type(png, job->header) & PNG_COLOR_MASK_COLOR ? 3 : 1, RP_U16,
+                              png_get_bit_depth(png, job->header), job->error);
+}
+
+static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    png_job *job = reader->state;
+    job->input = reader->stream;
+    job->error = error;
+    job->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, job, on_error, on_warning);
+    job->header = png_create_info_struct(job->png);
+    if (!job->header)
+        return rp_fail_memory(error);
+    if (setjmp(png_jmpbuf(job->png)))
+        return job->status;
+    return read_header(reader, job);
+}
+
+static void read_rows(png_job *job, const rp_image *into) {
+    png_structp png = job->png;
+    bool wide = png_get_bit_depth(png, job->header) == 16;
+    if (png_get_color_type(png, job->header) == PNG_COLOR_TYPE_PALETTE)
+        png_set_palette_to_rgb(png);
+    else if (png_get_bit_depth(png, job->header) < 8)
+        png_set_expand_gray_1_2_4_to_8(png);
+    png_set_strip_alpha(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, job->header);
+
+    size_t samples = (size_t)into->layout.width * into->layout.channels, sample_bytes = wide ? 2 : 1;
+    if (png_get_rowbytes(png, job->header) != samples * sample_bytes)
+        png_error(png, "its rows do not match its header");
+    for (int pass = 1; pass <= passes; pass++) {
+        for (int y = 0; y < into->layout.height; y++) {
+            void *row = rp_image_row(into, y);
+            png_read_row(png, row, NULL);
+            if (pass == passes)
+                rp_unpack_in_place(wide ? rp_unpack_u16be : rp_unpack_u8, sample_bytes, row, samples);
+        }
+    }
+    png_read_end(png, job->header); /* with NULL it would pass over critical chunks too */
+}
+
+static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, const rp_image *into) {
+#ifdef RP_HAVE_ISAL
+    /* libpng has stopped after the head of the first IDAT chunk. */
+    rp_png_data data = {.descriptor = fileno(job->input),
+                        .offset = ftello(job->input) - RP_PNG_CHUNK_HEAD,
+                        .sample_bytes = png_get_bit_depth(job->png, job->header) / 8,
+                        .channels = png_get_channels(job->png, job->header)};
+    if (data.sample_bytes == 0 || png_get_color_type(job->png, job->header) == PNG_COLOR_TYPE_PALETTE ||
+        png_get_interlace_type(job->png, job->header) != PNG_INTERLACE_NONE)
+        return RP_PNG_IRREGULAR;
+    data.noisy = rp_png_looks_noisy(&data, &into->layout, file_bytes);
+    return rp_png_decode(&data, into);
+#else
+    (void)job, (void)file_bytes, (void)into;
+    return RP_PNG_IRREGULAR;
+#endif
+}
+
+static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
+    png_job *job = reader->state;
+    job->error = error;
+    rp_png_outcome outcome = read_if_usual(job, reader->file.st_size, into);
+    if (outcome == RP_PNG_DECODED)
+        return RP_OK;
+    if (outcome == RP_PNG_CORRUPT)
+        return rp_fail(error, RP_ERROR_DATA,
+                       "damaged PNG: its image data is corrupt; copy or record it again");
+    if (!setjmp(png_jmpbuf(job->png)))
+        read_rows(job, into);
+    return job->status;
+}
+
+static void close_png(rp_reader *reader) {
+    png_job *job = reader->state;
+    png_destroy_read_struct(&job->png, &job->header, NULL);
+}
+
+static int check_png(const rp_layout *layout, rp_error *error) {
+    return rp_check_mono_or_rgb("PNG", RP_U16, layout, error);
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t size) {
+    png_job *job = png_get_io_ptr(png);
+    job->status = rp_write_all(job->output->descriptor, job->output->path, bytes, size, job->error);
+    if (job->status != RP_OK)
+        png_longjmp(png, 1);
+}
+
+static void flush_nothing(png_structp png) {
+    (void)png;
+}
+
+static void set_compression(png_structp png, rp_compression compression) {
+    if (compression == RP_COMPRESSION_NONE) {
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_NONE);
+        png_set_compression_level(png, Z_NO_COMPRESSION);
+    } else if (compression == RP_COMPRESSION_BEST) {
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_ALL_FILTERS);
+    } else {
+        /* Sensor noise leaves few repeats to find, so searching for them, or for each row's best filter,
+         * costs several times the time and gains little. */
+        png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_SUB);
+        png_set_compression_level(png, Z_BEST_SPEED);
+        png_set_compression_strategy(png, Z_RLE);
+    }
+}
+
+static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
+    png_structp png = job->png;
+    const rp_layout *layout = &image->layout;
+    png_set_write_fn(png, job, write_bytes, flush_nothing);
+    png_set_IHDR(png, job->header, layout->width, layout->height, 8 * layout->type,
+                 layout->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    set_compression(png, job->compression);
+    png_set_compression_buffer_size(png, CHUNK_BYTES);
+    png_write_info(png, job->header);
+    for (int y = 0; y < layout->height; y++) {
+        const uint8_t *row = rp_image_row(image, y);
+        if (layout->type == RP_U16)
+            rp_unpack_u16be(row, swapped, (size_t)layout->width * layout->channels);
+        png_write_row(png, layout->type == RP_U16 ? swapped : row);
+    }
+    png_write_end(png, NULL);
+}
+
+/* Apart from its caller, whose own variables a jump would leave undefined. */
+static void try_writing(png_job *job, const rp_image *image, uint8_t *swapped) {
+    if (!setjmp(png_jmpbuf(job->png)))
+        write_rows(job, image, swapped);
+}
+
+int rp_png_encode_with_libpng(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
+                              rp_error *error) {
+    png_job job = {.output = file, .compression = options->compression, .error = error};
+    job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
+    job.header = png_create_info_struct(job.png);
+    uint8_t *swapped = malloc(rp_layout_row_bytes(&image->layout));
+    if (job.header && swapped)
+        try_writing(&job, image, swapped);
+    else
+        job.status = rp_fail_write_memory(file, error);
+    free(swapped);
+    png_destroy_write_struct(&job.png, &job.header);
+    return job.status;
+}
+
+static const rp_codec codec = {
+    .state_size = sizeof(png_job),
+    .open = open_png,
+    .read = read_png,
+    .close = close_png,
+    .check = check_png,
+#ifdef RP_HAVE_ISAL
+    .write = rp_png_encode,
+#else
+    .write = rp_png_encode_with_libpng,
+#endif
+};
+
+const rp_format rp_format_png = {"png", "png", true, &codec};

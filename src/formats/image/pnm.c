@@ -1,0 +1,167 @@
+/* PBM, PGM and PPM, as text (P1 to P3) or binary (P4 to P6). */
+#include "formats/image/codec.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { BLACK = 0, WHITE = 255 }; /* what a bitmap's 1 and 0 become */
+
+typedef struct pnm_reader {
+    bool text, bitmap;
+    rp_stored_rows rows; /* of binary files */
+} pnm_reader;
+
+static bool is_space(int c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* A comment reads as the line end that closes it. */
+static int next_character(FILE *stream) {
+    int c = getc_unlocked(stream);
+    if (c == '#')
+        while (c != '\n' && c != '\r' && c != EOF)
+            c = getc_unlocked(stream);
+    return c;
+}
+
+static int next_visible(FILE *stream) {
+    int c = next_character(stream);
+    while (is_space(c))
+        c = next_character(stream);
+    return c;
+}
+
+static int fail_at(FILE *stream, int c, const char *expected, rp_error *error) {
+    if (c == EOF)
+        return rp_fail_read(ferror(stream) ? errno : 0, error);
+    return rp_fail(error, RP_ERROR_DATA, "damaged PNM: expected %s at byte %" PRId64, expected,
+                   (int64_t)ftello(stream) - 1);
+}
+
+/* Also takes the one space that ends the number, after which a binary file's samples begin. */
+static int read_number(FILE *stream, int64_t largest, int64_t *number, rp_error *error) {
+    *number = 0;
+    int c = next_visible(stream);
+    if (!rp_is_digit(c))
+        return fail_at(stream, c, "a number", error);
+    for (; rp_is_digit(c); c = next_character(stream)) {
+        *number = *number * 10 + (c - '0');
+        if (*number > largest)
+            return rp_fail(error, RP_ERROR_DATA,
+                           "damaged PNM: the number at byte %" PRId64 " exceeds %" PRId64,
+                           (int64_t)ftello(stream) - 1, largest);
+    }
+    return is_space(c) || c == EOF ? RP_OK : fail_at(stream, c, "a digit or a space", error);
+}
+
+static void unpack_bitmap(const uint8_t *restrict from, void *restrict to, size_t count) {
+    uint16_t *samples = to;
+    for (size_t i = 0; i < count; i++)
+        samples[i] = from[i / 8] & 0x80 >> i % 8 ? BLACK : WHITE;
+}
+
+/* Netpbm lets images follow one another; reading only the first would lose the rest in silence. */
+static int refuse_second_image(const rp_reader *reader, int64_t end, rp_error *error) {
+    char next[2];
+    if (end < reader->file.st_size && pread(fileno(reader->stream), next, sizeof next, end) == sizeof next &&
+        next[0] == 'P' && rp_is_digit(next[1]))
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "the file holds several images; split it, for example with pamsplit");
+    return RP_OK;
+}
+
+static int locate_samples(rp_reader *reader, rp_error *error) {
+    pnm_reader *pnm = reader->state;
+    const rp_layout *layout = &reader->info.layout;
+    size_t samples = (size_t)layout->width * layout->channels;
+    rp_stored_rows *rows = &pnm->rows;
+    rows->offset = ftello(reader->stream);
+    if (pnm->text || reader->info.stored_bits == 8)
+        rows->row_bytes = samples, rows->unpack = rp_unpack_u8;
+    else
+        rows->row_bytes = 2 * samples, rows->unpack = rp_unpack_u16be;
+    if (pnm->bitmap && !pnm->text)
+        rows->row_bytes = (samples + 7) / 8, rows->unpack = unpack_bitmap;
+    rows->stride = rows->row_bytes;
+
+    /* Text takes at least a byte a sample, so this also spares an allocation that it could never fill. */
+    int64_t end = rows->offset + (int64_t)rows->stride * layout->height;
+    if (end > reader->file.st_size)
+        return rp_fail_read(0, error);
+    return pnm->text ? RP_OK : refuse_second_image(reader, end, error);
+}
+
+static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    pnm_reader *pnm = reader->state;
+    getc_unlocked(reader->stream);
+    int kind = getc_unlocked(reader->stream) - '0';
+    pnm->text = kind <= 3;
+    pnm->bitmap = kind % 3 == 1;
+
+    int64_t width, height, white = WHITE;
+    RP_TRY(read_number(reader->stream, UINT32_MAX, &width, error));
+    RP_TRY(read_number(reader->stream, UINT32_MAX, &height, error));
+    if (!pnm->bitmap)
+        RP_TRY(read_number(reader->stream, UINT16_MAX, &white, error));
+    if (white == 0)
+        return rp_fail(error, RP_ERROR_DATA, "damaged PNM: its maximum value is 0");
+    RP_TRY(rp_reader_describe(reader, width, height, kind % 3 == 0 ? 3 : 1, RP_U16,
+                              white > UINT8_MAX ? 16 : 8, error));
+    reader->info.layout.white = (double)white;
+    return locate_samples(reader, error);
+}
+
+static int read_text_sample(const rp_reader *reader, uint16_t *sample, rp_error *error) {
+    const pnm_reader *pnm = reader->state;
+    if (pnm->bitmap) { /* its digits need no spaces between them */
+        int c = next_visible(reader->stream);
+        *sample = c == '1' ? BLACK : WHITE;
+        return c == '0' || c == '1' ? RP_OK : fail_at(reader->stream, c, "0 or 1", error);
+    }
+    int64_t number;
+    RP_TRY(read_number(reader->stream, (1 << reader->info.stored_bits) - 1, &number, error));
+    *sample = number;
+    return RP_OK;
+}
+
+static int read_pnm(rp_reader *reader, const rp_image *into, rp_error *error) {
+    const pnm_reader *pnm = reader->state;
+    if (!pnm->text)
+        return rp_read_stored_rows(reader, &pnm->rows, into, error);
+    for (int y = 0; y < into->layout.height; y++) {
+        uint16_t *row = rp_image_row(into, y);
+        for (int i = 0; i < into->layout.width * into->layout.channels; i++)
+            RP_TRY(read_text_sample(reader, &row[i], error));
+    }
+    next_visible(reader->stream);
+    return refuse_second_image(reader, ftello(reader->stream) - 1, error);
+}
+
+static int check_pnm(const rp_layout *layout, rp_error *error) {
+    return rp_check_mono_or_rgb("PNM", RP_U16, layout, error);
+}
+
+static int write_pnm(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
+                     rp_error *error) {
+    (void)options;
+    const rp_layout *layout = &image->layout;
+    char header[64];
+    int size = snprintf(header, sizeof header, "P%d\n%d %d\n%d\n", layout->channels == 1 ? 5 : 6,
+                        layout->width, layout->height, layout->type == RP_U8 ? UINT8_MAX : UINT16_MAX);
+    RP_TRY(rp_write_all(file->descriptor, file->path, header, size, error));
+    return rp_write_rows_big_endian(file, image, error);
+}
+
+static const rp_codec codec = {
+    .state_size = sizeof(pnm_reader),
+    .open = open_pnm,
+    .read = read_pnm,
+    .check = check_pnm,
+    .write = write_pnm,
+};
+
+const rp_format rp_format_pnm = {"pnm", "pnm|pgm|ppm|pbm", true, &codec};

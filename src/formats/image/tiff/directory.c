@@ -1,0 +1,183 @@
+#include "formats/image/tiff/directory.h"
+
+#include "core/grow.h"
+#include "core/text.h"
+#include "formats/text/numbers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_VALUE = 4 << 20,
+    MOST_ENTRIES = 4096,
+    BIG_VERSION = 43,
+    RATIONAL = 5,
+    SIGNED_RATIONAL = 10,
+    LAST_CLASSIC_TYPE = 13
+};
+
+/* 0 for an unknown type. */
+static size_t type_bytes(uint16_t type) {
+    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
+    return type < RP_COUNT(sizes) ? sizes[type] : 0;
+}
+
+static bool read_at(const rp_tiff_header *header, uint64_t offset, void *bytes, size_t size) {
+    rp_error ignored;
+    return offset <= INT64_MAX / 2 &&
+           rp_read_exactly(header->descriptor, (int64_t)offset, bytes, size, &ignored) == RP_OK;
+}
+
+bool rp_tiff_read_header(int descriptor, rp_tiff_header *header) {
+    uint8_t start[16];
+    *header = (rp_tiff_header){.descriptor = descriptor};
+    if (!read_at(header, 0, start, sizeof start))
+        return false;
+    header->big_endian = *start == 'M';
+    header->offset_bytes = rp_unsigned_at(start + 2, 2, header->big_endian) == BIG_VERSION ? 8 : 4;
+    header->first = rp_unsigned_at(start + header->offset_bytes, header->offset_bytes, header->big_endian);
+    return true;
+}
+
+const rp_tiff_entry *rp_tiff_find_entry(const rp_tiff_directory *directory, uint16_t tag) {
+    for (size_t i = 0; i < directory->count; i++)
+        if (directory->entries[i].tag == tag)
+            return &directory->entries[i];
+    return NULL;
+}
+
+uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64_t index) {
+    const rp_tiff_entry *entry = rp_tiff_find_entry(directory, tag);
+    if (!entry || index >= entry->count)
+        return 0;
+    return rp_unsigned_at(entry->values + index * type_bytes(entry->type), type_bytes(entry->type), false);
+}
+
+void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type, uint64_t count,
+                       const void *values) {
+    if (rp_tiff_find_entry(directory, tag))
+        return;
+    rp_tiff_entry *grown = rp_grow(directory->entries, directory->count, &directory->capacity, sizeof *grown);
+    if (grown)
+        directory->entries = grown;
+    uint8_t *copy = grown ? calloc(count * type_bytes(type) + 1, 1) : NULL;
+    directory->failed |= !copy;
+    if (copy)
+        grown[directory->count++] =
+            (rp_tiff_entry){tag, type, count, memcpy(copy, values, count * type_bytes(type))};
+}
+
+static void read_entry(const rp_tiff_header *header, uint16_t tag, const uint8_t *stored,
+                       rp_tiff_directory *directory) {
+    size_t width = header->offset_bytes;
+    uint16_t type = rp_unsigned_at(stored + 2, 2, header->big_endian);
+    uint64_t count = rp_unsigned_at(stored + 4, width, header->big_endian);
+    if (!type_bytes(type) || !count || count > LARGEST_VALUE / type_bytes(type))
+        return;
+    size_t size = count * type_bytes(type),
+           word = type == RATIONAL || type == SIGNED_RATIONAL ? 4 : type_bytes(type);
+    uint8_t *values = malloc(size);
+    directory->failed |= !values;
+    if (values && size <= width)
+        memcpy(values, stored + 4 + width, size);
+    if (values &&
+        (size <= width ||
+         read_at(header, rp_unsigned_at(stored + 4 + width, width, header->big_endian), values, size))) {
+        for (size_t i = 0; header->big_endian && i < size; i += word)
+            memcpy(values + i, &(uint64_t){rp_unsigned_at(values + i, word, true)}, word);
+        rp_tiff_add_entry(directory, tag, type, count, values);
+    }
+    free(values);
+}
+
+static size_t count_bytes(const rp_tiff_header *header) {
+    return header->offset_bytes == 8 ? 8 : 2;
+}
+
+static size_t entry_bytes(const rp_tiff_header *header) {
+    return 4 + 2 * header->offset_bytes;
+}
+
+bool rp_tiff_read_directory(const rp_tiff_header *header, uint64_t offset, rp_tiff_filter *wanted,
+                            const void *user, rp_tiff_directory *directory) {
+    uint8_t start[8];
+    if (!offset || !read_at(header, offset, start, count_bytes(header)))
+        return false;
+    uint64_t count = rp_unsigned_at(start, count_bytes(header), header->big_endian);
+    if (count == 0 || count > MOST_ENTRIES)
+        return false;
+    uint8_t *list = malloc(count * entry_bytes(header));
+    directory->failed |= !list;
+    bool listed = list && read_at(header, offset + count_bytes(header), list, count * entry_bytes(header));
+    for (uint64_t i = 0; listed && i < count; i++) {
+        const uint8_t *stored = list + i * entry_bytes(header);
+        uint16_t tag = rp_unsigned_at(stored, 2, header->big_endian);
+        if ((!wanted || wanted(tag, user)) && !rp_tiff_find_entry(directory, tag))
+            read_entry(header, tag, stored, directory);
+    }
+    free(list);
+    return listed;
+}
+
+void rp_tiff_directory_free(rp_tiff_directory *directory) {
+    for (size_t i = 0; i < directory->count; i++)
+        free(directory->entries[i].values);
+    free(directory->entries);
+    *directory = (rp_tiff_directory){0};
+}
+
+static int compare_tags(const void *a, const void *b) {
+    return ((const rp_tiff_entry *)a)->tag - ((const rp_tiff_entry *)b)->tag;
+}
+
+static void add_number(rp_text *bytes, uint64_t number, size_t width) {
+    rp_text_add(bytes, (const char *)&number, width);
+}
+
+/* Values come first, then the list. Both start at even offsets. Gives the list's. */
+static uint64_t lay_out(const rp_tiff_header *header, const rp_tiff_directory *directory, uint64_t start,
+                        rp_text *bytes) {
+    size_t width = header->offset_bytes;
+    rp_text list = {0};
+    for (size_t i = 0; i < directory->count; i++) {
+        const rp_tiff_entry *entry = &directory->entries[i];
+        if (entry->type > LAST_CLASSIC_TYPE && width == 4)
+            continue;
+        size_t size = entry->count * type_bytes(entry->type);
+        add_number(bytes, 0, (start + bytes->length) % 2);
+        add_number(&list, entry->tag, 2);
+        add_number(&list, entry->type, 2);
+        add_number(&list, entry->count, width);
+        add_number(&list, size <= width ? rp_unsigned_at(entry->values, size, false) : start + bytes->length,
+                   width);
+        if (size > width)
+            rp_text_add(bytes, (const char *)entry->values, size);
+    }
+    add_number(bytes, 0, (start + bytes->length) % 2);
+    uint64_t offset = start + bytes->length;
+    add_number(bytes, list.length / entry_bytes(header), count_bytes(header));
+    add_number(&list, 0, width); /* no directory follows */
+    if (!list.failed)
+        rp_text_add(bytes, list.data, list.length);
+    bytes->failed |= list.failed;
+    free(list.data);
+    return offset;
+}
+
+int rp_tiff_append_directory(const rp_new_file *file, const rp_tiff_header *header,
+                             rp_tiff_directory *directory, uint64_t *offset, rp_error *error) {
+    off_t end = lseek(file->descriptor, 0, SEEK_END);
+    if (end < 0)
+        return rp_fail_write(file->path, errno, error);
+    qsort(directory->entries, directory->count, sizeof *directory->entries, compare_tags);
+    rp_text bytes = {0};
+    *offset = lay_out(header, directory, end, &bytes);
+    int status = bytes.failed || directory->failed ? rp_fail_write_memory(file, error)
+                 : header->offset_bytes == 4 && end + bytes.length > UINT32_MAX
+                     ? rp_fail_write(file->path, EOVERFLOW, error)
+                     : rp_write_all(file->descriptor, file->path, bytes.data, bytes.length, error);
+    free(bytes.data);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* TIFF directories as plain lists of tags. libtiff passes fractions through floating point, which would move
+ * a GPS position, and cannot open every file that we want to name. */
+#ifndef RP_FORMATS_IMAGE_TIFF_DIRECTORY_H
+#define RP_FORMATS_IMAGE_TIFF_DIRECTORY_H
+
+#include "formats/image/codec.h"
+
+typedef struct rp_tiff_header {
+    int descriptor;
+    bool big_endian;
+    size_t offset_bytes; /* 4, or 8 in BigTIFF */
+    uint64_t first;      /* directory */
+} rp_tiff_header;
+
+typedef struct rp_tiff_entry {
+    uint16_t tag, type;
+    uint64_t count;
+    uint8_t *values; /* little-endian, and followed by a NUL */
+} rp_tiff_entry;
+
+/* Starts zeroed. */
+typedef struct rp_tiff_directory {
+    rp_tiff_entry *entries;
+    size_t count, capacity;
+    bool failed; /* memory ran out */
+} rp_tiff_directory;
+
+bool rp_tiff_read_header(int descriptor, rp_tiff_header *header);
+
+typedef bool rp_tiff_filter(uint16_t tag, const void *user);
+/* Adds the tags that it lacks and that `wanted` passes (NULL: all). Damaged ones are left out. False if the
+ * list itself cannot be read. */
+bool rp_tiff_read_directory(const rp_tiff_header *header, uint64_t offset, rp_tiff_filter *wanted,
+                            const void *user, rp_tiff_directory *directory);
+/* NULL if it is not there. */
+const rp_tiff_entry *rp_tiff_find_entry(const rp_tiff_directory *directory, uint16_t tag);
+/* A tag's whole number at `index`; 0 if there is none. */
+uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64_t index);
+/* Copies the values, unless the tag is there already. */
+void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type, uint64_t count,
+                       const void *values);
+void rp_tiff_directory_free(rp_tiff_directory *directory);
+
+/* Sorts the directory, and writes it at the end of a little-endian file. */
+int rp_tiff_append_directory(const rp_new_file *file, const rp_tiff_header *header,
+                             rp_tiff_directory *directory, uint64_t *offset, rp_error *error);
+
+#endif

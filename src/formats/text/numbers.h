@@ -1,0 +1,24 @@
+/* Integers and floats of any width and byte order, as files store them. Private to this folder. */
+#ifndef RP_FORMATS_TEXT_NUMBERS_H
+#define RP_FORMATS_TEXT_NUMBERS_H
+
+#include "formats/image/pixel_format.h"
+
+typedef struct rp_number_type {
+    char kind; /* NumPy's letter: f, i, u or b */
+    size_t bytes;
+    bool big_endian;
+} rp_number_type;
+
+/* How such samples enter: unsigned ones of up to 16 bits as RP_U16, all others as RP_F32. */
+static inline rp_type rp_number_enters_as(rp_number_type type) {
+    return (type.kind == 'u' || type.kind == 'b') && type.bytes <= 2 ? RP_U16 : RP_F32;
+}
+
+/* Gives the type that they enter as; true becomes 255. NULL if there is no such number. */
+rp_unpacker *rp_number_unpacker(rp_number_type type);
+/* One number, without the loss of a float; true is 1. */
+double rp_number_value(rp_number_type type, const uint8_t *bytes);
+uint64_t rp_unsigned_at(const uint8_t *bytes, size_t count, bool big_endian);
+
+#endif

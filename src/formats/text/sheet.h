@@ -1,0 +1,69 @@
+/* Rows of fields, as people and spreadsheets write them. Private to this folder. Messages have no path. */
+#ifndef RP_FORMATS_TEXT_SHEET_H
+#define RP_FORMATS_TEXT_SHEET_H
+
+#include "formats/text/data_file.h"
+
+/* Start with {.rest = text}. Reading cuts the text up. */
+typedef struct rp_sheet {
+    char *rest, *row; /* what is unread of the text, and of the current row */
+    int line;
+    char separator;  /* the row's: semicolon, tab, comma, bar or space */
+    bool is_comment; /* the row began with '#', which is dropped. NumPy writes its headers so */
+    char usual;      /* a separator that a header has shown, or 0 */
+    char decimal;    /* the mark that the text's plain cases have for decimals, or 0 */
+} rp_sheet;
+
+/* Moves to the next row that holds anything. */
+bool rp_sheet_next_row(rp_sheet *sheet);
+/* Without the quotes and spaces around it; NULL after the row's last. */
+char *rp_sheet_next_field(rp_sheet *sheet);
+/* Whether the unread row is a title or a header, rather than data. */
+bool rp_sheet_row_is_words(const rp_sheet *sheet);
+/* Of the unread row, not counting empty ones. */
+int rp_sheet_count_fields(const rp_sheet *sheet);
+/* Takes a decimal comma too, unless it might separate thousands. */
+int rp_sheet_number(const rp_sheet *sheet, const char *field, double *value, rp_error *error);
+
+enum { RP_MAX_ROLES = 5 };
+
+/* What a row of words says of the columns. */
+typedef struct rp_header {
+    int line;
+    int columns[RP_MAX_ROLES]; /* by role; -1 where there is none */
+    int fields, known;         /* how many it has, and how many of those name a role */
+    bool may_be_prose;
+} rp_header;
+
+/* Reads the row. Each role lists its names, the best first: "x|col". */
+rp_header rp_sheet_read_header(rp_sheet *sheet, const char *const *roles, int count);
+/* Whether a later row is the likelier header. `earlier` may be zeroed. */
+bool rp_header_outranks(const rp_header *later, const rp_header *earlier);
+/* Whether it heads the unread row, and is not a sentence that happens to hold such words. */
+bool rp_header_fits(const rp_header *header, const rp_sheet *sheet);
+/* Whether the unread row comes before the data, given the likeliest header so far. */
+bool rp_sheet_row_is_preamble(const rp_sheet *sheet, const rp_header *header);
+
+/* Start zeroed, and free `values` whatever the status. */
+typedef struct rp_grid {
+    double *values; /* by rows; finite */
+    size_t rows, columns, capacity;
+    int picks[3], pick_count; /* the fields that become its columns; with none, all that are not empty */
+    bool others_matter;       /* a field that is not picked may hold a number only to count the rows */
+} rp_grid;
+
+/* How a header chooses a grid's columns. */
+typedef struct rp_grid_form {
+    const char *const *roles;
+    int count;
+    int (*pick)(const rp_header *header, rp_grid *grid, rp_error *error);
+} rp_grid_form;
+
+/* Adds the unread row, which must be as long as those before it. */
+int rp_grid_add_row(rp_grid *grid, rp_sheet *sheet, rp_error *error);
+/* A whole table of numbers, after any titles and header. Without a form, all columns are taken. */
+int rp_grid_parse(char *text, const rp_grid_form *form, rp_grid *grid, rp_error *error);
+/* The same from a .npy array of one or two dimensions; sides of 1 do not count. */
+int rp_grid_read_npy(const char *path, rp_grid *grid, rp_error *error);
+
+#endif

@@ -1,0 +1,132 @@
+/* What OpenCV and people write, but libyaml rejects or misreads. Lines keep their numbers. */
+#include "formats/text/document.h"
+
+#include <string.h>
+
+static const char key_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+static const char no_break_space[] = "\xc2\xa0"; /* comes with text copied from a web page */
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_blank(char letter) {
+    return letter == ' ' || letter == '\t';
+}
+
+/* Copies a key and its colon, if the text starts with them, with the space that YAML needs after that. */
+static const char *copy_key(rp_text *out, const char *text) {
+    size_t length = strspn(text, key_letters);
+    if (!length || text[length] != ':')
+        return text;
+    rp_text_add(out, text, length + 1);
+    text += length + 1;
+    if (starts_with(text, no_break_space))
+        text += strlen(no_break_space);
+    if (!is_blank(*text))
+        rp_text_add(out, " ", 1);
+    return text;
+}
+
+/* Notes and names may be in any encoding, and matter little here. */
+static void copy_as_ascii(rp_text *out, const char *text, const char *end) {
+    for (; text < end; text++)
+        rp_text_add(out, (unsigned char)*text < 0x80 ? text : "?", 1);
+}
+
+/* The length of the UTF-8 character that starts the text; 0 if there is none. */
+static size_t utf8_length(const char *text) {
+    unsigned char first = *text;
+    size_t length = first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+static void copy_calibration(rp_text *out, const char *line, const char *end) {
+    bool quoted = false, key_may_start = true;
+    for (const char *at = line; at < end;) {
+        bool after_blank = at == line || is_blank(at[-1]);
+        if (!quoted && after_blank && (*at == '#' || starts_with(at, "//")))
+            return;
+        const char *after_key = key_may_start ? copy_key(out, at) : at;
+        key_may_start = !quoted && (strchr("{,", *at) || (key_may_start && is_blank(*at)));
+        if (after_key > at) {
+            at = after_key;
+            continue;
+        }
+        quoted ^= *at == '"' && (at == line || at[-1] != '\\');
+        size_t length = utf8_length(at);
+        rp_text_add(out, length ? at : "?", length ? length : 1);
+        at += length ? length : 1;
+    }
+}
+
+static bool starts_with_placeholder(const char *text) {
+    return starts_with(text, "{cam}") || starts_with(text, "{frame}") || starts_with(text, "{name}");
+}
+
+static void copy_quoted(rp_text *out, const char *text, const char *end) {
+    while (is_blank(end[-1]))
+        end--;
+    rp_text_add(out, "'", 1);
+    for (; text < end; text++)
+        rp_text_add(out, *text == '\'' ? "''" : text, *text == '\'' ? 2 : 1);
+    rp_text_add(out, "'", 1);
+}
+
+/* Where the line's comment starts, or its end. */
+static const char *find_comment(const char *line, const char *end) {
+    char quote = '\0';
+    for (const char *at = line; at < end; at++) {
+        bool starts_word = at == line || is_blank(at[-1]);
+        if (!quote && starts_word && *at == '#')
+            return at;
+        if (quote && *at == quote)
+            quote = '\0';
+        else if (!quote && (starts_word || strchr("[,=", at[-1])) && strchr("'\"", *at))
+            quote = *at;
+    }
+    return end;
+}
+
+/* Values must stay as typed, so only a line's start and its comment are touched. */
+static void copy_setting(rp_text *out, const char *line, const char *end, bool indented) {
+    const char *comment = find_comment(line, end), *key_end = line + strspn(line, key_letters);
+    const char *value = starts_with(line, "- ") ? line + 1 : *key_end == ':' ? key_end + 1 : NULL;
+    const char *at = indented ? line : copy_key(out, line);
+    if (value)
+        value += strspn(value, " \t");
+    if (value && starts_with_placeholder(value)) {
+        rp_text_add(out, at, value - at);
+        copy_quoted(out, value, comment);
+        return;
+    }
+    rp_text_add(out, at, comment - at);
+    bool is_utf8 = true;
+    for (at = comment; is_utf8 && at < end; at += utf8_length(at))
+        is_utf8 = utf8_length(at) > 0;
+    if (is_utf8)
+        rp_text_add(out, comment, end - comment);
+    else
+        copy_as_ascii(out, comment, end);
+}
+
+char *rp_yaml_repair(const char *text, rp_yaml_dialect dialect) {
+    rp_text out = {0};
+    while (*text) {
+        const char *start = text, *end = text + strcspn(text, "\n");
+        for (; is_blank(*text); text++)
+            rp_text_add(&out, "    ", *text == '\t' ? 4 : 1);
+        if (starts_with(text, "%YAML") || starts_with(text, "// "))
+            text = end;
+        if (dialect == RP_YAML_CALIBRATION)
+            copy_calibration(&out, text, end);
+        else
+            copy_setting(&out, text, end, text > start);
+        rp_text_add(&out, end, *end != '\0');
+        text = end + (*end != '\0');
+    }
+    return rp_text_finish(&out);
+}

@@ -1,0 +1,35 @@
+/* Any number of frames merged, sample by sample, into one image. Only the disk limits their number. */
+#ifndef RP_SINKS_INTEGRATE_STACK_H
+#define RP_SINKS_INTEGRATE_STACK_H
+
+#include "core/image.h"
+#include "core/pool.h"
+
+/* The median of an even count is the mean of the middle two. Sigma averages what lies within
+ * kappa x 1.4826 MAD of the median, and gives the median if nothing does. */
+typedef enum rp_stack_method { RP_STACK_MEAN, RP_STACK_MEDIAN, RP_STACK_SUM, RP_STACK_SIGMA } rp_stack_method;
+
+typedef struct rp_stack_settings {
+    rp_stack_method method;
+    double kappa; /* sigma's */
+    /* Where median and sigma keep their frames, in a file without a name. Copied, and made if need be. NULL
+     * means TMPDIR, or else /var/tmp. */
+    const char *folder;
+} rp_stack_settings;
+
+/* A stack serves one thread at a time; stacks are independent. */
+typedef struct rp_stack rp_stack;
+
+/* Of `layout`, only the size and the channels count. Refuses a folder that cannot be written to. */
+int rp_stack_open(const rp_stack_settings *settings, const rp_layout *layout, rp_stack **stack,
+                  rp_error *error);
+/* Takes RP_U16 or RP_F32 at any pitch, also mixed. Another size gives RP_ERROR_DATA, with a message that
+ * names neither file nor camera; a full disk gives RP_ERROR_IO. After a failure the stack is as it was. */
+int rp_stack_add(rp_stack *stack, const rp_image *frame, rp_error *error);
+int64_t rp_stack_count(const rp_stack *stack);
+/* Fills the samples of `result`, an RP_F32 image of the stack's size. NaN is ignored; a sample with nothing
+ * else, as in an empty stack, becomes NaN. Runs a loop on the pool, and leaves the stack as it is. */
+int rp_stack_finish(const rp_stack *stack, rp_pool *pool, const rp_image *result, rp_error *error);
+void rp_stack_close(rp_stack *stack); /* NULL is allowed */
+
+#endif
