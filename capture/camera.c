@@ -85,6 +85,8 @@ int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error
         RP_TRY(apply_shift(camera, layout, error));
     if (options->white > 0)
         layout->white = options->white;
+    if (options->shift || options->white > 0)
+        layout->white_source = RP_WHITE_OF_USER;
     if (options->bayer_given && layout->channels == 1)
         layout->bayer = options->bayer;
     else if (options->bayer_is_own && options->bayer != RP_BAYER_NONE)

@@ -6,18 +6,24 @@ static int lend_buffer(void *set, int camera, const rp_layout *layout, rp_image 
     return RP_OK;
 }
 
+static int finish_frame(rp_frame *frame, const rp_frame_ref *ref, rp_tags tags, int status) {
+    tags.time = ref->timed ? ref->time : 0;
+    frame->tags = status == RP_OK ? tags : (rp_tags){0};
+    frame->present = status == RP_OK;
+    return status;
+}
+
 int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error) {
-    int status = source->ops->load(source, camera, ref, &(rp_frame_target){lend_buffer, set}, error);
-    set->frames[camera].present = status == RP_OK;
-    return status;
+    rp_tags tags = {0};
+    int status = source->ops->load(source, camera, ref, &(rp_frame_target){lend_buffer, set, &tags}, error);
+    return finish_frame(&set->frames[camera], ref, tags, status);
 }
 
 int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                      rp_error *error) {
     int status = source->ops->place ? source->ops->place(source, camera, ref, set, error) : RP_AGAIN;
-    set->frames[camera].present = status == RP_OK;
-    return status;
+    return finish_frame(&set->frames[camera], ref, (rp_tags){0}, status);
 }
 
 int rp_capture_publish(rp_frameset *set, rp_error *error) {

@@ -6,7 +6,8 @@
 #include "capture/source.h"
 #include "core/frameset.h"
 
-/* The frame is present afterwards only if it loaded. Threads may take a camera each. */
+/* The frame is present afterwards only if it loaded, and its tags are then its own. Threads may take a camera
+ * each. */
 int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error);
 /* The same without a copy, and at once; RP_AGAIN if the frame needs loading. */

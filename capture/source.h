@@ -12,6 +12,7 @@ typedef struct rp_camera {
     rp_camera_options options;
     /* Of its first readable frame, with the options applied. The width is 0 if no frame is readable. */
     rp_layout layout;
+    bool is_recorded; /* the white in `options` is a recording's, and `layout` says who stated it */
     int stored_bits;
     const rp_format *format; /* NULL unless its frames are files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */
@@ -48,6 +49,7 @@ typedef struct rp_account {
 typedef struct rp_frame_target {
     int (*reserve)(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error);
     void *owner;
+    rp_tags *tags; /* may be NULL; a load sets what the frame says of its exposure and ISO */
 } rp_frame_target;
 
 typedef struct rp_capture rp_capture;

@@ -92,7 +92,8 @@ static int describe_camera(rp_camera *camera, int64_t sets, rp_error *error) {
                                  .height = options->height ? options->height : DEFAULT_HEIGHT,
                                  .channels = 1,
                                  .type = RP_U16,
-                                 .white = DEFAULT_WHITE};
+                                 .white = DEFAULT_WHITE,
+                                 .white_source = RP_WHITE_OF_SOURCE};
     RP_TRY(rp_apply_camera_options(camera, &camera->layout, error));
     if (camera->layout.white < 1 || camera->layout.white > UINT16_MAX)
         return rp_fail(error, RP_ERROR_INVALID,

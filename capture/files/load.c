@@ -10,6 +10,8 @@ static int find_layout(const rp_camera *camera, const rp_reader *reader, const c
     int status = rp_apply_camera_options(camera, layout, error);
     if (status != RP_OK)
         rp_error_prepend(error, "%s: ", path);
+    if (camera->is_recorded)
+        layout->white_source = camera->layout.white_source;
     return status;
 }
 
@@ -55,6 +57,8 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     }
     RP_TRY(rp_reader_read(reader, &image, error));
     rp_shift_right(&image, camera->options.shift);
+    if (target->tags)
+        *target->tags = rp_reader_tags(reader);
     return RP_OK;
 }
 

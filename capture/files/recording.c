@@ -3,6 +3,7 @@
 #ifdef RP_HAVE_JANSSON
 #include "capture/camera.h"
 #include "core/system.h"
+#include "formats/image/pixel_format.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -86,6 +87,7 @@ static int read_camera(json_t *value, const rp_options *options, rp_capture *sou
         return rp_fail(error, RP_ERROR_DATA,
                        "camera %s cannot have the pattern '%s' and a white of %g; correct them", name, bayer,
                        layout.white);
+    rp_set_source_white(&layout, layout.white);
     layout.eight_bit = bits <= 8;
     RP_TRY(rp_capture_add_camera(source, name, options, error));
     source->cameras[source->camera_count - 1].layout = layout;

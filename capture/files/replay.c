@@ -167,6 +167,7 @@ static int describe_files(rp_camera *camera, rp_error *error) {
     camera->options.white = camera->layout.white;
     camera->options.bayer = camera->layout.bayer;
     camera->options.bayer_given = true;
+    camera->is_recorded = true;
     return RP_OK;
 }
 

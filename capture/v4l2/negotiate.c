@@ -79,8 +79,8 @@ static int read_mode(const picture *got, size_t given_stride, rp_v4l2_mode *mode
                                .channels = plain ? plain->channels : 3,
                                .type = RP_U16,
                                .bayer = plain ? plain->bayer : RP_BAYER_NONE,
-                               .eight_bit = bits == 8,
-                               .white = (1 << bits) - 1};
+                               .eight_bit = bits == 8};
+    rp_set_source_white(&mode->layout, (1 << bits) - 1);
     read_colour_coding(got, &mode->format.yuv);
     return read_planes(got, given_stride, mode, error);
 }

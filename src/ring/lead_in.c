@@ -93,10 +93,11 @@ static void test_frame(void *user, int64_t camera, int seat) {
     rp_frame_ref ref = {.present = true, .index = frame->index, .path = frame->path};
     rp_image image = {0};
     rp_error unused;
-    search->is_sound = frame->index != ABSENT && (search->owed || search->is_member) &&
-                       self->source->ops->load(self->source, (int)camera, &ref,
-                                               &(rp_frame_target){lend_image, &image}, &unused) == RP_OK &&
-                       rp_layout_equal(&image.layout, &self->source->cameras[camera].layout);
+    search->is_sound =
+        frame->index != ABSENT && (search->owed || search->is_member) &&
+        self->source->ops->load(self->source, (int)camera, &ref, &(rp_frame_target){lend_image, &image, NULL},
+                                &unused) == RP_OK &&
+        rp_layout_equal(&image.layout, &self->source->cameras[camera].layout);
     rp_image_free(&image);
 }
 

@@ -63,6 +63,8 @@ static void raw_formats_set_samples_pattern_and_white(void **state) {
             assert_memory_equal(rig.image.data, cases[i].samples, sizeof cases[i].samples);
             assert_int_equal(rig.image.layout.bayer, bayer);
             assert_int_equal(rig.image.layout.white, cases[i].white);
+            assert_int_equal(rig.image.layout.white_source,
+                             cases[i].white == 65535 ? RP_WHITE_OF_CONTAINER : RP_WHITE_OF_SOURCE);
         }
     }
     receive_row("Y16_BE", (fake_frame){BYTES("\x04\xf0\x00\x01\xff\x00\x00\x00")});

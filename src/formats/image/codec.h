@@ -25,6 +25,8 @@ struct rp_codec {
     /* `camera` is never NULL. Ends with rp_reader_describe. */
     int (*open)(rp_reader *reader, const rp_camera_options *camera, rp_error *error);
     int (*read)(rp_reader *reader, const rp_image *into, rp_error *error);
+    /* Optional. */
+    rp_tags (*read_tags)(rp_reader *reader);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
     /* Both NULL where a file holds one image. `page` is within the count. */

@@ -53,6 +53,8 @@ int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader 
 int64_t rp_reader_page_count(rp_reader *reader);
 int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error);
 const rp_file_info *rp_reader_info(const rp_reader *reader); /* of the current page */
+/* The current page's exposure and ISO. It cannot fail: a missing or damaged tag gives 0. */
+rp_tags rp_reader_tags(rp_reader *reader);
 /* Decodes the current page, once, into an image of the info's size, channels and type, at any pitch. */
 int rp_reader_read(rp_reader *reader, const rp_image *into, rp_error *error);
 void rp_reader_close(rp_reader *reader); /* NULL is allowed */

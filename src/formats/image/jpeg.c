@@ -2,11 +2,14 @@
 #include "formats/image/jpeg.h"
 
 #include "formats/image/codec.h"
+#include "formats/image/tiff/exif.h"
 
 #include <errno.h>
 #include <jpeglib.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include <jerror.h> /* needs jpeglib.h first */
 
@@ -106,6 +109,24 @@ static int open_jpeg(rp_reader *reader, const rp_camera_options *camera, rp_erro
     if (setjmp(jpeg->job.escape))
         return jpeg->job.status;
     return read_header(reader, &jpeg->decoder, error);
+}
+
+/* EXIF is TIFF data in an APP1 segment, among the application segments that start the file. */
+static rp_tags read_tags(rp_reader *reader) {
+    enum { MOST_SEGMENTS = 8 };
+    int descriptor = fileno(reader->stream);
+    uint8_t segment[10]; /* the marker, the length, and EXIF's identifier */
+    off_t offset = 2;
+    for (int i = 0; i < MOST_SEGMENTS; i++, offset += 2 + (segment[2] << 8 | segment[3])) {
+        if (pread(descriptor, segment, sizeof segment, offset) != sizeof segment || segment[0] != 0xff ||
+            (segment[1] & 0xf0) != JPEG_APP0)
+            break;
+        rp_tiff_header header;
+        if (segment[1] == JPEG_APP0 + 1 && memcmp(segment + 4, "Exif", sizeof "Exif") == 0 &&
+            rp_tiff_read_header(descriptor, offset + sizeof segment, &header))
+            return rp_exif_read_tags(&header, header.first);
+    }
+    return (rp_tags){0};
 }
 
 static void read_rows(j_decompress_ptr decoder, const rp_image *into) {
@@ -230,6 +251,7 @@ static const rp_codec codec = {
     .state_size = sizeof(jpeg_reader),
     .open = open_jpeg,
     .read = read_jpeg,
+    .read_tags = read_tags,
     .close = close_jpeg,
     .check = check_jpeg,
     .write = write_jpeg,

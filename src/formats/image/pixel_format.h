@@ -24,6 +24,13 @@ typedef struct rp_pixel_format {
     rp_bayer bayer;
 } rp_pixel_format;
 
+/* Sets the white that a file or camera implies. 65535 is only the container's top: most 16-bit files and
+ * formats hold a sensor's fewer bits without saying so. */
+static inline void rp_set_source_white(rp_layout *layout, double white) {
+    layout->white = white;
+    layout->white_source = white == UINT16_MAX ? RP_WHITE_OF_CONTAINER : RP_WHITE_OF_SOURCE;
+}
+
 /* By name or FourCC. Letter case matters only where it tells two formats apart (pGAA, pgAA). */
 int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_error *error);
 const rp_pixel_format *rp_pixel_format_at(int index); /* NULL past the last */

@@ -111,7 +111,7 @@ static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error
         return rp_fail(error, RP_ERROR_DATA, "damaged PNM: its maximum value is 0");
     RP_TRY(rp_reader_describe(reader, width, height, kind % 3 == 0 ? 3 : 1, RP_U16,
                               white > UINT8_MAX ? 16 : 8, error));
-    reader->info.layout.white = (double)white;
+    rp_set_source_white(&reader->info.layout, (double)white);
     return locate_samples(reader, error);
 }
 

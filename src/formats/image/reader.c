@@ -20,13 +20,13 @@ int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t
                        int bits, rp_error *error) {
     RP_TRY(rp_check_size(width, height, channels, error));
     reader->info.stored_bits = bits < 8 ? 8 : bits;
-    double white = type == RP_F32 ? UINT16_MAX : (1 << reader->info.stored_bits) - 1;
     reader->info.layout = (rp_layout){.width = width,
                                       .height = height,
                                       .channels = channels,
                                       .type = type,
-                                      .white = white,
                                       .eight_bit = type == RP_U16 && bits <= 8};
+    rp_set_source_white(&reader->info.layout,
+                        type == RP_F32 ? UINT16_MAX : (1 << reader->info.stored_bits) - 1);
     return RP_OK;
 }
 
@@ -154,6 +154,11 @@ int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error) {
 
 const rp_file_info *rp_reader_info(const rp_reader *reader) {
     return &reader->info;
+}
+
+rp_tags rp_reader_tags(rp_reader *reader) {
+    const rp_codec *codec = reader->info.format->codec;
+    return codec->read_tags ? codec->read_tags(reader) : (rp_tags){0};
 }
 
 static int read_page(rp_reader *reader, const rp_image *into, rp_error *error) {

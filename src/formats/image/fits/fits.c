@@ -56,6 +56,36 @@ static void inherit_text(const rp_fits_reader *fits, const char *key, char text[
     fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
 }
 
+static double positive_card(fitsfile *file, const char *key) {
+    double value = number_card(file, key, 0);
+    return isfinite(value) && value > 0 ? value : 0;
+}
+
+static void fill_missing_tags(fitsfile *file, rp_tags *tags) {
+    if (tags->exposure == 0)
+        tags->exposure = positive_card(file, "EXPTIME");
+    if (tags->exposure == 0)
+        tags->exposure = positive_card(file, "EXPOSURE");
+    if (tags->iso == 0)
+        tags->iso = positive_card(file, "ISOSPEED");
+    if (tags->iso == 0)
+        tags->iso = positive_card(file, "ISO");
+}
+
+static rp_tags read_tags(rp_reader *reader) {
+    const rp_fits_reader *fits = reader->state;
+    rp_tags tags = {0};
+    rp_fits_enter();
+    fill_missing_tags(fits->file, &tags);
+    if (fits->unit.number != 1) {
+        fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
+        fill_missing_tags(fits->file, &tags);
+        fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+    }
+    rp_fits_leave(RP_OK);
+    return tags;
+}
+
 static int64_t count_frames(rp_reader *reader) {
     rp_fits_reader *fits = reader->state;
     rp_fits_enter();
@@ -181,6 +211,7 @@ static const rp_codec codec = {
     .state_size = sizeof(rp_fits_reader),
     .open = open_fits,
     .read = read_fits,
+    .read_tags = read_tags,
     .close = close_fits,
     .page_count = count_frames,
     .seek = seek_frame,

@@ -5,6 +5,7 @@
 #include "formats/text/numbers.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,18 +27,18 @@ static size_t type_bytes(uint16_t type) {
 
 static bool read_at(const rp_tiff_header *header, uint64_t offset, void *bytes, size_t size) {
     rp_error ignored;
-    return offset <= INT64_MAX / 2 &&
-           rp_read_exactly(header->descriptor, (int64_t)offset, bytes, size, &ignored) == RP_OK;
+    return offset <= INT64_MAX / 2 && rp_read_exactly(header->descriptor, (int64_t)(header->start + offset),
+                                                      bytes, size, &ignored) == RP_OK;
 }
 
-bool rp_tiff_read_header(int descriptor, rp_tiff_header *header) {
-    uint8_t start[16];
-    *header = (rp_tiff_header){.descriptor = descriptor};
-    if (!read_at(header, 0, start, sizeof start))
+bool rp_tiff_read_header(int descriptor, uint64_t start, rp_tiff_header *header) {
+    uint8_t bytes[16];
+    *header = (rp_tiff_header){.descriptor = descriptor, .start = start};
+    if (!read_at(header, 0, bytes, sizeof bytes))
         return false;
-    header->big_endian = *start == 'M';
-    header->offset_bytes = rp_unsigned_at(start + 2, 2, header->big_endian) == BIG_VERSION ? 8 : 4;
-    header->first = rp_unsigned_at(start + header->offset_bytes, header->offset_bytes, header->big_endian);
+    header->big_endian = *bytes == 'M';
+    header->offset_bytes = rp_unsigned_at(bytes + 2, 2, header->big_endian) == BIG_VERSION ? 8 : 4;
+    header->first = rp_unsigned_at(bytes + header->offset_bytes, header->offset_bytes, header->big_endian);
     return true;
 }
 
@@ -53,6 +54,19 @@ uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64
     if (!entry || index >= entry->count)
         return 0;
     return rp_unsigned_at(entry->values + index * type_bytes(entry->type), type_bytes(entry->type), false);
+}
+
+double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag) {
+    /* By type: unsigned, signed, float, or a dash for what is no number. */
+    static const char kinds[] = "-u-uuui-iiiff---ui-";
+    const rp_tiff_entry *entry = rp_tiff_find_entry(directory, tag);
+    if (!entry || kinds[entry->type] == '-')
+        return 0;
+    bool is_fraction = entry->type == RATIONAL || entry->type == SIGNED_RATIONAL;
+    rp_number_type type = {kinds[entry->type], is_fraction ? 4 : type_bytes(entry->type), false};
+    double divisor = is_fraction ? rp_number_value(type, entry->values + 4) : 1;
+    double value = divisor != 0 ? rp_number_value(type, entry->values) / divisor : 0;
+    return isfinite(value) && value > 0 ? value : 0;
 }
 
 void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type, uint64_t count,

@@ -7,6 +7,7 @@
 
 typedef struct rp_tiff_header {
     int descriptor;
+    uint64_t start; /* of the TIFF data in the file; offsets count from there */
     bool big_endian;
     size_t offset_bytes; /* 4, or 8 in BigTIFF */
     uint64_t first;      /* directory */
@@ -25,7 +26,7 @@ typedef struct rp_tiff_directory {
     bool failed; /* memory ran out */
 } rp_tiff_directory;
 
-bool rp_tiff_read_header(int descriptor, rp_tiff_header *header);
+bool rp_tiff_read_header(int descriptor, uint64_t start, rp_tiff_header *header);
 
 typedef bool rp_tiff_filter(uint16_t tag, const void *user);
 /* Adds the tags that it lacks and that `wanted` passes (NULL: all). Damaged ones are left out. False if the
@@ -36,6 +37,9 @@ bool rp_tiff_read_directory(const rp_tiff_header *header, uint64_t offset, rp_ti
 const rp_tiff_entry *rp_tiff_find_entry(const rp_tiff_directory *directory, uint16_t tag);
 /* A tag's whole number at `index`; 0 if there is none. */
 uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64_t index);
+/* A tag's first value, whether it is an integer, a fraction or a float; 0 unless it is finite and positive.
+ */
+double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag);
 /* Copies the values, unless the tag is there already. */
 void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type, uint64_t count,
                        const void *values);

@@ -41,7 +41,7 @@ static bool is_camera_raw(const rp_tiff_header *header, const rp_tiff_directory 
 int rp_tiff_screen(const rp_reader *reader, rp_error *error) {
     rp_tiff_header header;
     rp_tiff_directory first = {0};
-    if (rp_tiff_read_header(fileno(reader->stream), &header))
+    if (rp_tiff_read_header(fileno(reader->stream), 0, &header))
         rp_tiff_read_directory(&header, header.first, is_telling, NULL, &first);
     uint32_t width = rp_tiff_number(&first, TIFFTAG_IMAGEWIDTH, 0),
              height = rp_tiff_number(&first, TIFFTAG_IMAGELENGTH, 0);

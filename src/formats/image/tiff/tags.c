@@ -146,10 +146,10 @@ static int carry(carrier *job, uint64_t page, rp_error *error) {
 
 int rp_tiff_carry_tags(const rp_origin *origin, const rp_new_file *output, rp_error *error) {
     carrier job = {.output = output, .changes = origin->changes};
-    if (!rp_tiff_read_header(fileno(origin->reader->stream), &job.from))
+    if (!rp_tiff_read_header(fileno(origin->reader->stream), 0, &job.from))
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s: the tags of %s can no longer be read", output->path,
                        origin->reader->path);
-    if (!rp_tiff_read_header(output->descriptor, &job.to))
+    if (!rp_tiff_read_header(output->descriptor, 0, &job.to))
         return rp_fail_write(output->path, EIO, error);
     int status = carry(&job, rp_tiff_page_offset(origin->reader), error);
     rp_tiff_directory_free(&job.links);

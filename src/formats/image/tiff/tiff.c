@@ -2,6 +2,7 @@
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
+#include "formats/image/tiff/exif.h"
 #include "formats/image/tiff/parts.h"
 
 typedef struct tiff_reader {
@@ -154,6 +155,13 @@ uint64_t rp_tiff_page_offset(const rp_reader *reader) {
     return state->page.shift ? 0 : TIFFCurrentDirOffset(state->file.tiff);
 }
 
+static rp_tags read_tags(rp_reader *reader) {
+    rp_tiff_header header;
+    if (!rp_tiff_read_header(fileno(reader->stream), 0, &header))
+        return (rp_tags){0};
+    return rp_exif_read_tags(&header, rp_tiff_page_offset(reader));
+}
+
 static int stop_listening(int status) {
     rp_tiff_listen(NULL);
     return status;
@@ -206,6 +214,7 @@ static const rp_codec codec = {
     .state_size = sizeof(tiff_reader),
     .open = open_tiff,
     .read = read_tiff,
+    .read_tags = read_tags,
     .close = close_tiff,
     .page_count = count_pages,
     .seek = seek_page,
