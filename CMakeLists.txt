@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(rigpipe VERSION 1.0.0 LANGUAGES C
+project(rigpipe VERSION 1.1.0 LANGUAGES C
   DESCRIPTION "Image pipelines over all of a rig's cameras at once")
 
 option(RIGPIPE_TESTS "Build the C tests (needs cmocka)" OFF)
@@ -135,12 +135,14 @@ target_link_libraries(rigpipe PRIVATE rp_public)
 include(GNUInstallDirs)
 file(GLOB public_headers CONFIGURE_DEPENDS src/include/rigpipe/*)
 
-# A wheel holds only the Python package and the command.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
+include(cmake/documents.cmake)
+
+# A wheel holds only the Python package, the command and the documents.
 if(NOT SKBUILD)
-  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
   include(cmake/library.cmake)
   add_subdirectory(src/mpi)
-  include(cmake/manual.cmake)
+  include(cmake/shell.cmake)
   include(cmake/debian.cmake)
 endif()
 

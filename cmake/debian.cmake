@@ -29,5 +29,16 @@ set(CPACK_DEBIAN_MPI_DESCRIPTION [[
 This package has rigpipe-mpi, which shares one run among many processes, GPUs
 and machines.]])
 
+# Debian wants a file named copyright in each package's own folder. EXCLUDE_FROM_ALL leaves these to CPack.
+file(READ NOTICE notice)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS NOTICE)
+set(copyright ${PROJECT_BINARY_DIR}/debian/copyright)
+configure_file(packaging/copyright.in ${copyright} @ONLY)
+install(FILES ${copyright} TYPE DOC EXCLUDE_FROM_ALL)
+if(TARGET rigpipe-mpi)
+  install(FILES ${copyright} CHANGELOG.md LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR}-mpi
+    COMPONENT mpi EXCLUDE_FROM_ALL)
+endif()
+
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -72,7 +72,7 @@ NOT_RUN = [
 
 # These change nothing outside the working folder, which is also HOME.
 RUN = (
-    r"(\.\./)?(build/)?rigpipe |mpirun |samples/demo\.sh|build/samples/"
+    r"(\.\./)?(build/)?rigpipe |PATH=\S+(\s+#|$)|mpirun |samples/demo\.sh|build/samples/"
     r"|cmake (-S samples|--build build/samples|--install build --prefix (~/|\w))"
     r"|cd \w|cp -r build/\S+ \w|awk .* > \w"
 )

@@ -6,14 +6,10 @@ from pathlib import Path
 import pytest
 
 from command import BINARY, ROOT, rigpipe
-from manual import broken_links
+from installation import LEGAL, assert_copies, check_documents, files_in
 from products import IS_SANITIZED, SHOTS, call, need
 
 CONFIG = BINARY.parent / "CPackConfig.cmake"
-
-
-def files_in(folder):
-    return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if not path.is_dir()}
 
 
 def field(package, name):
@@ -55,7 +51,11 @@ def test_the_packages():
     }
     assert [name for name in files if "rigpipe-mpi" in name] == []
     manual = Path("rigpipe/usr/share/doc/rigpipe")
-    assert broken_links(manual) == []
+    check_documents("rigpipe/usr")
+    for name in packages:
+        folder = Path(name, "usr/share/doc", name)
+        assert_copies(folder, ["CHANGELOG.md", *LEGAL])
+        assert (ROOT / "NOTICE").read_text() in (folder / "copyright").read_text()
 
     assert call("rigpipe/usr/bin/rigpipe", "--version") == f"rigpipe {version}\n"
     job = ["--bayer", "rggb", "--backend", "cpu", "-p", "demosaic | stats -"]
@@ -63,5 +63,9 @@ def test_the_packages():
     assert printed == rigpipe("run", SHOTS, *job).stdout.decode()
 
     if has_mpi:
-        assert files_in("rigpipe-mpi/usr") == {"bin/rigpipe-mpi", "share/man/man1/rigpipe-mpi.1.gz"}
+        assert files_in("rigpipe-mpi/usr") == {
+            "bin/rigpipe-mpi",
+            "share/man/man1/rigpipe-mpi.1.gz",
+            *(f"share/doc/rigpipe-mpi/{name}" for name in ("copyright", "CHANGELOG.md", *LEGAL)),
+        }
         assert re.match(rf"rigpipe \(= {version}\), .*mpi", field(packages["rigpipe-mpi"], "Depends"))

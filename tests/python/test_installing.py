@@ -5,14 +5,17 @@ import re
 import shlex
 import shutil
 import sys
+import tarfile
 import zipfile
+from importlib.metadata import Distribution
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from command import ROOT
+from command import ROOT, rigpipe
+from installation import DOCUMENTS, LEGAL, assert_copies, check_documents
 from products import SHOTS, call, import_package, library_folder, python
 
 
@@ -48,6 +51,15 @@ def samples(prefix, tmp_path_factory):
 
 def test_the_installed_command_starts(prefix):
     assert call(Path(prefix) / "bin/rigpipe", "stages", "gain")
+
+
+def test_the_installed_documents_and_first_job(prefix):
+    check_documents(prefix)
+
+
+def test_the_changelog_begins_with_this_version():
+    version = rigpipe("--version").stdout.decode().split()[1]
+    assert re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1] == version
 
 
 def test_the_c_sample_by_cmake(samples):
@@ -117,17 +129,29 @@ def test_the_pytorch_sample():
         assert np.isfinite(np.array(features.split(), float)).sum() == 8
 
 
-def test_a_wheel_installs_the_package_and_the_command():
+def test_a_wheel_from_the_source_archive_installs_the_package_the_command_and_the_documents():
     import_package()
     pytest.importorskip("scikit_build_core")
+    make_archive = (
+        "import os, sys, scikit_build_core.build as b; os.chdir(sys.argv[1]); b.build_sdist(sys.argv[2])"
+    )
+    call(sys.executable, "-c", make_archive, ROOT, Path.cwd())
+    (archive,) = Path().glob("rigpipe-*.tar.gz")
+    with tarfile.open(archive) as source:
+        assert {name.partition("/")[2] for name in source.getnames()} >= set(DOCUMENTS)
+
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     # Without the optimiser it builds several times faster.
     quick = "--config-settings=cmake.define.CMAKE_C_FLAGS_RELEASE=-O0"
-    call(*pip, "wheel", "--no-build-isolation", "--no-deps", quick, ROOT)
+    call(*pip, "wheel", "--no-build-isolation", "--no-deps", "--no-cache-dir", quick, archive)
     (wheel,) = Path().glob("rigpipe-*-cp311-abi3-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert {"rigpipe/py.typed", "rigpipe/_core.pyi", "rigpipe/include/rigpipe/kernel.cuh"} <= set(names)
     call(*pip, "install", "--no-deps", "--no-index", "--target", "site", wheel)
+    check_documents("site")
+    (facts,) = Path("site").glob("rigpipe-*.dist-info")
+    assert_copies(facts / "licenses", LEGAL)
+    assert Distribution.at(facts).metadata["License-Expression"] == "Apache-2.0"
 
     text = "gain 1.5 | demosaic"
     call(

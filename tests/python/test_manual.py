@@ -17,6 +17,7 @@ import pytest
 from calibrations import write_text
 from command import BINARY, ROOT, rigpipe, run
 from images import read_image
+from installation import DOCUMENTS
 from manual import Block, blocks, broken_links, links, pages, prose
 from manual_inputs import make_inputs
 from products import call, library_folder, need, python
@@ -31,7 +32,7 @@ def test_links_and_anchors_hold():
     assert broken_links(ROOT) == []
     assert {target for target, _ in links(ROOT / "README.md")} >= set(pages()[1:])
     places = {target.relative_to(ROOT).parts[0] for page in pages() for target, _ in links(page)}
-    assert places <= {"README.md", "docs", "samples"}, "only these are installed with the manual"
+    assert places <= {*DOCUMENTS, "docs", "samples"}, "only these are installed with the manual"
 
 
 def test_broken_links_are_found():

@@ -1,11 +1,4 @@
-# Installs the manual, the man page and the shells' completion.
-
-# As laid out in the source, so that the links between them hold.
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
-file(GLOB programs CONFIGURE_DEPENDS samples/CMakeLists.txt samples/*.c samples/*.cu samples/*.py)
-install(FILES ${programs} DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
-install(DIRECTORY samples/cal samples/shots DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
+# Installs the shells' completion and the man page.
 
 install(FILES packaging/completion.bash RENAME rigpipe
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
