@@ -30,10 +30,13 @@ foreach(dependency ${dependencies})
   endforeach()
 endforeach()
 
+# Raise this when a released layout, constant or function changes. tests/python/test_binary_interface.py checks it.
+set(soversion 1)
+
 add_library(rigpipe_shared SHARED ${objects})
 target_link_libraries(rigpipe_shared PRIVATE ${dependencies})
 set_target_properties(rigpipe_shared PROPERTIES EXPORT_NAME rigpipe
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION ${soversion}.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION ${soversion})
 
 add_library(rigpipe_static STATIC ${objects})
 target_link_libraries(rigpipe_static INTERFACE ${flags})

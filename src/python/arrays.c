@@ -43,7 +43,7 @@ static int describe(rp_view *view, int dimensions, const int64_t *shape, const i
             return -1;
         }
         *sizes[i] = (int)shape[i];
-        /* Unsigned, as CuPy divides negative strides so, and they come right only by wrapping. */
+        /* CuPy divides negative strides as unsigned numbers; an unsigned product wraps them back. */
         view->strides[i] = strides ? (ptrdiff_t)((uint64_t)strides[i] * unit) : 0;
     }
     if (!view->data)
@@ -77,6 +77,15 @@ static bool is_on_gpu(int device_type) {
     return device_type == kDLCUDA || device_type == kDLCUDAManaged;
 }
 
+/* An rp_type, or 0 if there is none for `type`. */
+static int sample_type(DLDataType type) {
+    if (type.lanes != 1)
+        return 0;
+    if (type.code == kDLUInt)
+        return type.bits == 8 ? RP_U8 : type.bits == 16 ? RP_U16 : 0;
+    return type.code == kDLFloat && type.bits == 32 ? RP_F32 : 0;
+}
+
 static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
     if (own->versioned && own->versioned->version.major != DLPACK_MAJOR_VERSION) {
         PyErr_Format(PyExc_BufferError, "camera %s: its DLPack version %u is unknown", view->camera,
@@ -84,9 +93,8 @@ static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
         return -1;
     }
     const DLTensor *tensor = own->versioned ? &own->versioned->dl_tensor : &own->unversioned->dl_tensor;
-    DLDataType type = tensor->dtype;
-    if (type.lanes != 1 || !(type.code == kDLUInt ? type.bits == 8 || type.bits == 16
-                                                  : type.code == kDLFloat && type.bits == 32))
+    view->type = sample_type(tensor->dtype);
+    if (!view->type)
         return refuse_named_type(view, array, "of another type");
     int device = (int)tensor->device.device_type;
     if (!is_on_gpu(device) && device != kDLCPU && device != kDLCUDAHost) {
@@ -99,13 +107,12 @@ static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
         view->bayer = ours->bayer;
         view->white = ours->white;
     }
-    view->type = type.bits / 8;
     view->location = is_on_gpu(device) ? RP_IN_DEVICE : RP_IN_HOST;
     view->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-    return describe(view, tensor->ndim, tensor->shape, tensor->strides, view->type);
+    return describe(view, tensor->ndim, tensor->shape, tensor->strides, RP_TYPE_SIZE(view->type));
 }
 
-/* PyTorch's way in C, which saves the microseconds of its __dlpack__. */
+/* PyTorch offers DLPack's C exchange API, which is microseconds faster than its __dlpack__. */
 static int borrow_by_exchange(const DLPackExchangeAPI *exchange, PyObject *array, rp_view *view, loan *own) {
     if (exchange->managed_tensor_from_py_object_no_sync(array, &own->versioned) ||
         describe_tensor(array, own, view))
@@ -154,7 +161,7 @@ static int borrow_by_dlpack(PyObject *array, void *stream, rp_view *view, loan *
     return describe_tensor(array, own, view);
 }
 
-/* The dictionary of __cuda_array_interface__ is easier read in Python, and nothing common comes this way. */
+/* Python code reads __cuda_array_interface__. That is slower, but the common arrays have DLPack. */
 static int borrow_by_interface(PyObject *array, rp_view *view, loan *own) {
     PyObject *module = PyImport_ImportModule("rigpipe._foreign");
     PyObject *facts =
@@ -190,13 +197,13 @@ static const DLPackExchangeAPI *find_exchange(PyObject *type) {
     return (const DLPackExchangeAPI *)api;
 }
 
-/* A failed look-up costs an exception, so the last type's answers are kept. */
+/* A missing attribute costs an exception, so the route of the last type is cached. */
 static route find_route(PyObject *array) {
     static route last;
     PyObject *type = (PyObject *)Py_TYPE(array);
     if (type == last.type)
         return last;
-    /* Buffers describe any view of the host's memory, but CuPy has the slot only to refuse. */
+    /* The buffer protocol suits any host array. CuPy's arrays have it too, but always refuse it. */
     route found = {Py_NewRef(type),
                    find_exchange(type),
                    PyObject_CheckBuffer(array) && !PyObject_HasAttrString(type, "__cuda_array_interface__"),
@@ -209,7 +216,7 @@ static route find_route(PyObject *array) {
     return found;
 }
 
-/* PyTorch may note a minus sign beside the samples, as for z.conj().imag, and DLPack loses it. */
+/* PyTorch may negate a tensor by a flag alone, as for z.conj().imag, and DLPack loses the flag. */
 static int refuse_negated(PyObject *array, const rp_view *view) {
     PyObject *answer = PyObject_CallMethod(array, "is_neg", NULL);
     if (answer == Py_True)

@@ -1,5 +1,4 @@
-/* The extension rigpipe._core. It holds what must be C, or fast; the package's Python gives it its manners.
- */
+/* The extension rigpipe._core: the parts that must be in C, or fast. The Python files wrap it. */
 #ifndef RP_PYTHON_BINDING_H
 #define RP_PYTHON_BINDING_H
 
@@ -16,8 +15,6 @@
 
 /* CUDA's legacy default stream, as DLPack and the driver both spell it. */
 #define LEGACY_STREAM ((void *)1)
-
-/* ---- session.c: a context with its source or pipeline ---- */
 
 typedef struct message message;
 typedef struct submission submission;
@@ -36,14 +33,21 @@ typedef struct session {
     submission *in_flight; /* the oldest first */
 } session;
 
-extern PyType_Spec session_spec;
+/* ---- lock.c: calls into the library ---- */
 
-enum { SESSION_CLOSED = -100 }; /* beside the rp_status values */
+enum { SESSION_CLOSED = -100 }; /* a status of the binding, unlike any rp_status */
 
-/* Gives up the GIL and takes the lock; then the reverse, raising for a negative status, which it returns. */
+/* Releases the GIL, and takes the lock. */
 void enter_session(session *self);
+/* Undoes enter_session, and hands the messages to Python. Returns `status`, and raises if it is negative. */
 int leave_session(session *self, int status);
 #define LOCKED(self, call) (enter_session(self), leave_session(self, call))
+/* An rp_message_handler, whose `user` is the session. */
+void keep_message(void *user, int level, const char *text);
+
+/* ---- session.c: a context with its source or pipeline ---- */
+
+extern PyType_Spec session_spec;
 
 /* ---- submit.c: a pipeline's calls ---- */
 
@@ -62,10 +66,10 @@ typedef struct loan {
     DLManagedTensorVersioned *versioned;
     DLManagedTensor *unversioned;
     PyObject *object;
-    void *stream; /* where its samples are being made, if that is still to be waited for */
+    void *stream; /* the stream that writes the samples; NULL if there is none to wait for */
 } loan;
 
-/* Describes the array in `view`, whose camera is named already. End the loan after a failure too. */
+/* Describes the array in `view`, whose `camera` must be set. Call end_loan after a failure too. */
 int borrow_array(PyObject *array, void *stream, rp_view *view, loan *own);
 void end_loan(loan *own);
 
@@ -74,7 +78,7 @@ void end_loan(loan *own);
 extern PyType_Spec set_spec;
 extern PyTypeObject *set_type;
 
-/* Takes the set, also on failure. */
+/* Takes ownership of `set`, also on failure. */
 PyObject *adopt_set(session *owner, rp_set *set);
 /* The frame behind a tensor that we exported; NULL for another library's. */
 const rp_view *exported_view(const DLManagedTensorVersioned *tensor);

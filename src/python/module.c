@@ -56,8 +56,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     set_type = session_type ? (PyTypeObject *)PyType_FromSpec(&set_spec) : NULL;
     if (!set_type || PyModule_AddType(module, set_type) ||
         PyModule_AddType(module, (PyTypeObject *)session_type) ||
-        PyModule_AddStringConstant(module, "version", rp_version()) ||
-        PyModule_AddIntConstant(module, "api_revision", rp_api_revision()))
+        PyModule_AddStringConstant(module, "version", rp_version()) || PyModule_AddIntMacro(module, RP_U8) ||
+        PyModule_AddIntMacro(module, RP_U16) || PyModule_AddIntMacro(module, RP_F32))
         Py_CLEAR(module);
     Py_XDECREF(session_type);
     return module;

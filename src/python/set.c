@@ -25,7 +25,7 @@ typedef struct exported {
 
 PyTypeObject *set_type;
 
-static void let_go(shared_set *shared) {
+static void drop_reference(shared_set *shared) {
     if (--shared->users > 0)
         return;
     rp_set_release(shared->set);
@@ -50,7 +50,7 @@ static void free_set(PyObject *object) {
     set_object *self = (set_object *)object;
     /* Memory that is not kept for reuse is freed, and that waits for the device. */
     PyThreadState *thread = PyEval_SaveThread();
-    let_go(self->shared);
+    drop_reference(self->shared);
     PyEval_RestoreThread(thread);
     Py_DECREF(self->owner);
     free_instance(object);
@@ -131,7 +131,7 @@ static PyObject *list_at(PyObject *object, PyObject *arguments) {
 }
 
 static void free_exported(exported *own) {
-    let_go(own->shared);
+    drop_reference(own->shared);
     free(own);
 }
 
@@ -168,7 +168,7 @@ static PyObject *export_frame(PyObject *object, PyObject *arguments) {
     DLTensor tensor = {.data = view.data,
                        .device = {gpu < 0 ? kDLCPU : kDLCUDA, gpu < 0 ? 0 : gpu},
                        .ndim = view.channels == 1 ? 2 : 3,
-                       .dtype = {view.type == RP_F32 ? kDLFloat : kDLUInt, 8 * view.type, 1},
+                       .dtype = {view.type == RP_F32 ? kDLFloat : kDLUInt, 8 * RP_TYPE_SIZE(view.type), 1},
                        .shape = own->shape,
                        .strides = own->strides};
     *own = (exported){{{DLPACK_MAJOR_VERSION, 0}, own, delete_versioned, 0, tensor},
@@ -176,7 +176,7 @@ static PyObject *export_frame(PyObject *object, PyObject *arguments) {
                       ((set_object *)object)->shared,
                       view,
                       {view.height, view.width, view.channels},
-                      {view.strides[0] / view.type, view.channels, 1}};
+                      {view.strides[0] / RP_TYPE_SIZE(view.type), view.channels, 1}};
     own->shared->users++;
     PyObject *capsule = versioned ? PyCapsule_New(&own->versioned, "dltensor_versioned", free_capsule)
                                   : PyCapsule_New(&own->unversioned, "dltensor", free_capsule);

@@ -2,13 +2,13 @@
 
 enum { MOST_IN_FLIGHT = 8 };
 
-/* One call's arrays. They stay on loan until the device has read them, or their library would hand a
- * temporary's memory to someone else. */
+/* One call's arrays. They are referenced until the device has read them. Otherwise their library could reuse
+ * a temporary array's memory too early. */
 struct submission {
     submission *next;
     rp_set *wrapped;
     int count;
-    rp_view *views; /* they follow the loans */
+    rp_view *views; /* in the same allocation, after `loans` */
     loan loans[];
 };
 
@@ -67,7 +67,7 @@ static int borrow_all(submission *own, PyObject *arrays, PyObject *names, void *
     return 0;
 }
 
-/* A set without frames serves as an event on the other stream. */
+/* Makes `stream` wait for the work queued on `other`. An empty set serves as the event. */
 static int follow_stream(session *self, const submission *own, void *other, void *stream) {
     rp_view *empty = calloc(own->count, sizeof *empty);
     if (!empty)

@@ -8,11 +8,8 @@ from previews import previews  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
-    parser.addoption(
-        "--update-golden",
-        action="store_true",
-        help="rewrite samples/golden and docs/stages.md, and add to promised/",
-    )
+    parser.addoption("--update-golden", action="store_true", help="rewrite samples/golden and docs/stages.md")
+    parser.addoption("--record-release", action="store_true", help="add what is new to tests/python/promised")
 
 
 def pytest_sessionstart():

@@ -1,12 +1,17 @@
-"""What the public headers declare, as one line for each fact. The compiler supplies the numbers."""
+"""What the public headers declare, as one line for each fact."""
 
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+from command import ROOT
 from products import call
 
+HEADERS = ROOT / "src/include"
+# A user's kernel is compiled at each start, with the library's own copy of these.
+KERNEL_HEADERS = ("kernel.cuh", "launch.h")
 CC = shlex.split(os.environ.get("CC", "cc"))
 DECLARATOR = r"(\w+)\)?((?:\[\w+\])*)$"
 
@@ -42,51 +47,60 @@ def printed(include, statements):
     return call("./facts").splitlines()
 
 
-def facts(include):
+def declarations(code, kind, start):
+    """Each function's name, and its line."""
+    for head, parameters in re.findall(rf"(?<!define ){start} ([\w *]+)\(([^()]*)\)", code):
+        yield re.search(r"\w+$", head)[0], f"{kind} {signature(head, parameters)}"
+
+
+def functions(code):
+    return [*declarations(code, "function", "RP_API"), *declarations(code, "callback", "typedef")]
+
+
+def constants(code):
+    """Each one's enum, which may have no name, and its own name."""
+    for enum, body in re.findall(r"enum (\w*) ?\{(.*?)\}", code, re.S):
+        yield from ((enum, name) for name in re.findall(r"(?:^|,)\s*(\w+)", body))
+
+
+def structs(code):
+    return re.findall(r"struct (\w+) \{(.*?)\}", code, re.S)
+
+
+def function_names(include):
+    return sorted(name for name, _ in declarations(code_of(include.glob("*/*.h")), "function", "RP_API"))
+
+
+def source_facts(include):
+    """What a program's source may depend on. Maps each line to the names by which a manual would show it."""
     paths = sorted((include / "rigpipe").iterdir())
     code = code_of(paths)
-    found = [f"header {path.name}" for path in paths]
-    for kind, start in (("function", "RP_API"), ("callback", "typedef"), ("device", "__device__ inline")):
-        declarations = re.findall(rf"(?<!define ){start} ([\w *]+)\(([^()]*)\)", code)
-        found += [f"{kind} {signature(*declaration)}" for declaration in declarations]
-    found += [f"type {name}" for name in re.findall(r"typedef (?:enum|struct) (\w+)", code)]
-    found += [f"macro {line}" for line in re.findall(r'#define (\w+ ".*")', code)]
-
-    statements = []
-    for body in re.findall(r"enum \w* ?\{(.*?)\}", code, re.S):
-        statements += [rf'"constant {name} %d\n", {name}' for name in re.findall(r"(?:^|,)\s*(\w+)", body)]
-    for struct, body in re.findall(r"struct (\w+) \{(.*?)\}", code, re.S):
-        grows = body.split(";")[0].strip() == "size_t size" or struct == "rp_launch"
-        statements.append(rf'"{"growing" if grows else "frozen"} {struct} %zu\n", sizeof({struct})')
-        for name, declaration in fields(body):
-            statements.append(rf'"field {struct} %zu {declaration}\n", offsetof({struct}, {name})')
-    return found + printed(include, statements)
+    facts = {f"header {path.name}": {path.name} for path in paths}
+    facts |= {line: {name} for name, line in functions(code)}
+    facts |= {line: {name} for name, line in declarations(code, "device", "__device__ inline")}
+    facts |= {f"type {name}": {name} for name in re.findall(r"typedef (?:enum|struct) (\w+)", code)}
+    facts |= {f"macro {name}": {name} for name in re.findall(r"#define (RP_\w+)", code)}
+    facts |= {f"constant {name}": {enum, name} for enum, name in constants(code)}
+    for struct, body in structs(code):
+        facts |= {f"field {struct} {declaration}": {struct} for _, declaration in fields(body)}
+    return facts
 
 
-def function_names(lines):
-    return sorted(re.search(r"(\w+)\(", line)[1] for line in lines if line.startswith("function "))
+def binary_facts(include):
+    """What a built program depends on. A struct is one line, so that a new field changes it."""
+    code = code_of(path for path in sorted(include.glob("rigpipe/*")) if path.name not in KERNEL_HEADERS)
+    statements = [rf'"constant {name} %d\n", {name}' for _, name in constants(code)]
+    for struct, body in structs(code):
+        statements.append(f'"struct {struct} of %zu bytes:", sizeof({struct})')
+        statements += [f'" {text} at %zu;", offsetof({struct}, {name})' for name, text in fields(body)]
+        statements.append(r'"\n"')
+    return [*(line for _, line in functions(code)), *printed(include, statements)]
 
 
-def sizes(lines):
-    """The largest of each struct."""
-    found = {}
-    for kind, struct, size in (line.split() for line in lines if line.startswith(("growing ", "frozen "))):
-        found[kind, struct] = max(int(size), found.get((kind, struct), 0))
-    return found
-
-
-def broken(promised, present):
-    """A growing struct may outgrow its size, but no new field may lie within that: an older program's padding
-    would be taken for it."""
-    before, now = sizes(promised), sizes(present)
-    outgrown = [
-        f"growing {name} " for (kind, name), size in before.items() if now.get((kind, name), 0) >= size
-    ]
-    lost = [line for line in promised if line not in present and not line.startswith(tuple(outgrown))]
-    ends = {name: size for (_, name), size in before.items()}
-    new_fields = [line.split() for line in present if line.startswith("field ") and line not in promised]
-    return lost + [
-        f"(new, within the old size) {' '.join(words)}"
-        for words in new_fields
-        if int(words[2]) < ends.get(words[1], 0)
-    ]
+def changed_headers(header, old, new):
+    """A copy of the public headers, with one replacement."""
+    copy = Path(shutil.copytree(HEADERS, "include"))
+    path = copy / "rigpipe" / header
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    return copy

@@ -1,6 +1,7 @@
 """Where the products under test are. Importing this makes the build's Python package importable."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,10 @@ def call(*command, status=0, env=None):
 
 def library_folder(prefix):
     return next(Path(prefix).rglob("librigpipe.a")).parent
+
+
+def soname(library):
+    return re.search(r"soname: \[(.*)\]", call("readelf", "-d", library, env={"LC_ALL": "C"}))[1]
 
 
 def python(*arguments, env=None, **options):

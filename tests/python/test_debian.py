@@ -7,7 +7,7 @@ import pytest
 
 from command import BINARY, ROOT, rigpipe
 from installation import LEGAL, assert_copies, check_documents, files_in
-from products import IS_SANITIZED, SHOTS, call, need
+from products import IS_SANITIZED, SHOTS, call, need, soname
 
 CONFIG = BINARY.parent / "CPackConfig.cmake"
 
@@ -32,14 +32,15 @@ def test_the_packages():
     needs = field(packages["rigpipe"], "Depends") + field(packages["rigpipe"], "Recommends")
     assert "libpng" in needs
     assert not re.search("mpi|cuda|nvidia|nvrtc|python", needs)
-    assert Path("rigpipe/DEBIAN/shlibs").read_text() == f"librigpipe 1 rigpipe (>= {version})\n"
+    soversion = soname(BINARY.with_name("librigpipe.so")).rpartition(".")[2]
+    assert Path("rigpipe/DEBIAN/shlibs").read_text() == f"librigpipe {soversion} rigpipe (>= {version})\n"
 
     files = {re.sub(r"^lib/[^/]*-linux-[^/]*/", "lib/", name) for name in files_in("rigpipe/usr")}
     assert files >= {
         "bin/rigpipe",
         "lib/librigpipe.a",
         "lib/librigpipe.so",
-        "lib/librigpipe.so.1",
+        f"lib/librigpipe.so.{soversion}",
         "lib/cmake/rigpipe/rigpipe-config.cmake",
         "lib/pkgconfig/rigpipe.pc",
         "share/man/man1/rigpipe.1.gz",

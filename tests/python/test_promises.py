@@ -1,129 +1,86 @@
-"""What programs and scripts depend on may only grow. promised/ holds it, one fact a line."""
+"""The names that a release's manual showed are still there. New names and unshown ones are free."""
 
 import dataclasses
+import functools
 import inspect
-import os
 import re
-import shlex
-import shutil
-import struct
 from pathlib import Path
 
 import pytest
 
-import c_interface
+from c_interface import HEADERS, changed_headers, source_facts
 from command import ROOT, probe, rigpipe, run
-from products import SHOTS, call, import_package, library_folder, python
+from manual import pages
+from products import SHOTS, import_package
+from records import add_to, lost, recorded
 
-HEADERS = ROOT / "src/include"
-CXX = shlex.split(os.environ.get("CXX", "c++"))
-needs_64_bits = pytest.mark.skipif(struct.calcsize("P") != 8, reason="the layouts are those of 64-bit Linux")
+SAMPLES = ("means.c", "peaks.cu", "children.cu", "raw_kernel.py", "torch_model.py")
+# The manual shows these in use: as a call, a loop, a `with`, an index, or an array's way into a library.
+PROTOCOLS = {
+    "__init__",
+    "__call__",
+    "__iter__",
+    "__next__",
+    "__enter__",
+    "__exit__",
+    "__getitem__",
+    "__len__",
+    "__array__",
+    "__dlpack__",
+    "__dlpack_device__",
+}
 
 
-def record(name):
-    return Path(__file__).with_name("promised") / f"{name}.txt"
-
-
-def promised(name):
-    return record(name).read_text().splitlines()
-
-
-def missing(before, now):
-    return [line for line in before if line not in now]
+@functools.cache
+def shown():
+    """The words of the manual and of its sample programs."""
+    text = "".join(path.read_text() for path in [*pages(), *(ROOT / "samples" / name for name in SAMPLES)])
+    return {*re.findall(r"\w+", text), *re.findall(r"\w+\.\w+", text)}
 
 
 @pytest.fixture
 def keep(request):
-    """Holds the present facts against a record. --update-golden adds new ones, and never takes any away."""
+    """Fails if a recorded fact is gone. --record-release adds those that the manual shows now."""
 
-    def check(name, facts, broken=missing):
-        facts = list(dict.fromkeys(facts))
-        lost, new = broken(promised(name), facts), missing(facts, promised(name))
-        if lost:
+    def check(record, facts, is_shown=lambda _: True):
+        facts = list(facts)
+        if gone := lost(recorded(record), facts):
             pytest.fail(
-                f"What {record(name).name} lists was released, and may only grow: new names may come, and "
-                "fields after the end of a growing struct. Undo the removal or change of:\n"
-                + "\n".join(lost),
+                "A release's manual showed these. Keep them; or, if users gain by the break, give the "
+                f"upgrade step in CHANGELOG.md and take them out of promised/{record}.txt:\n"
+                + "\n".join(gone),
                 pytrace=False,
             )
-        if request.config.getoption("--update-golden"):
-            record(name).write_text("".join(f"{line}\n" for line in promised(name) + new))
-        elif new:
-            pytest.fail(
-                f"These are new. If they are to last, add them to {record(name).name} with --update-golden; "
-                "for the C API also raise RP_API_REVISION:\n" + "\n".join(new),
-                pytrace=False,
-            )
+        if request.config.getoption("--record-release"):
+            add_to(record, filter(is_shown, facts))
 
     return check
 
 
-@needs_64_bits
 def test_the_c_api(keep):
-    keep("c-api", c_interface.facts(HEADERS), c_interface.broken)
+    facts = source_facts(HEADERS)
+    keep("c-api", facts, lambda line: facts[line] & shown())
 
 
-@needs_64_bits
 @pytest.mark.parametrize(
     ("header", "old", "new", "culprit"),
     [
-        ("jobs.h", "int milliseconds", "long milliseconds", "rp_job_wait"),
+        ("jobs.h", "int milliseconds", "double *seconds", "rp_job_wait"),
         ("jobs.h", "RP_API void rp_job_stop", "void rp_job_stop", "rp_job_stop"),
         ("jobs.h", "double seconds;", "int64_t seconds;", "double seconds"),
         ("context.h", "void *user, int level", "int level, void *user", "rp_message_handler"),
-        ("table.h", "RP_BAYER_GRBG, RP_BAYER_GBRG", "RP_BAYER_GBRG, RP_BAYER_GRBG", "RP_BAYER_GRBG"),
-        ("table.h", "int width, height", "int height, width", "int width"),
-        ("table.h", "} rp_frame_info", "int more; } rp_frame_info", "frozen rp_frame_info"),
-        ("team.h", "} rp_member", "int more; } rp_member", "int more"),
-        ("team.h", "} rp_member", "size_t more; } rp_member", None),
+        ("table.h", "RP_BAYER_GRBG,", "", "RP_BAYER_GRBG"),
+        ("kernel.cuh", "rp_has_pixel", "rp_is_inside", "rp_has_pixel"),
+        ("table.h", "RP_BAYER_GRBG, RP_BAYER_GBRG", "RP_BAYER_GBRG, RP_BAYER_GRBG", None),
+        ("table.h", "int width, height", "int more, height, width", None),
+        ("jobs.h", "RP_API void rp_job_stop", "RP_API int rp_more(void); RP_API void rp_job_stop", None),
         ("jobs.h", "int milliseconds", "int patience", None),
+        ("context.h", "rp_option_at", "rp_nth_option", None),
     ],
 )
-def test_the_check_tells_a_break_from_growth(header, old, new, culprit):
-    copy = Path(shutil.copytree(HEADERS, "include"))
-    path = copy / "rigpipe" / header
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-    broken = c_interface.broken(promised("c-api"), c_interface.facts(copy))
-    assert culprit in "\n".join(broken) if culprit else not broken
-
-
-def defined_symbols(*arguments):
-    return sorted(re.findall(r"^[0-9a-f]+ \w (\S+)$", call("nm", "--defined-only", *arguments), re.M))
-
-
-def test_the_libraries_export_only_their_own_names(prefix):
-    shared, archive = (library_folder(prefix) / f"librigpipe.{kind}" for kind in ("so", "a"))
-    assert defined_symbols("-D", shared) == c_interface.function_names(promised("c-api"))
-    assert "soname: [librigpipe.so.1]" in call("readelf", "-d", shared, env={"LC_ALL": "C"})
-    assert {name[:3] for name in defined_symbols("-g", archive)} == {"rp_"}
-
-
-def compiler_for(standard):
-    if "++" not in standard:
-        return [*c_interface.CC, "-x", "c", f"-std={standard}"]
-    if not shutil.which(CXX[0]):
-        pytest.skip("no C++ compiler")
-    return [*CXX, "-x", "c++", f"-std={standard}"]
-
-
-@pytest.mark.parametrize("standard", ["c99", "c11", "c++11", "c++20"])
-def test_each_header_compiles_alone(standard):
-    names = [path.name for path in (HEADERS / "rigpipe").glob("*.h")]
-    for name in names:
-        Path(name).write_text(f"#include <rigpipe/{name}>\n" * 2)
-    strict = ("-Wall", "-Wextra", "-Wundef", "-pedantic", "-Werror")
-    call(*compiler_for(standard), *strict, "-fsyntax-only", "-I", HEADERS, *names)
-
-
-def test_cpp_finds_every_function_through_one_header(prefix):
-    uses = "".join(f"(void *){name}," for name in c_interface.function_names(promised("c-api")))
-    main = "int main() { return rp_api_revision() != RP_API_REVISION; }"
-    Path("all.cpp").write_text(f"#include <rigpipe/rigpipe.h>\nvoid *all[] = {{{uses}}};\n{main}\n")
-    folder = library_folder(prefix)
-    flags = (f"-I{prefix}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lrigpipe")
-    call(*compiler_for("c++11"), "all.cpp", *flags)
-    call("./a.out")
+def test_only_a_break_of_a_shown_name_is_found(header, old, new, culprit):
+    gone = lost(recorded("c-api"), source_facts(changed_headers(header, old, new)))
+    assert culprit in "\n".join(gone) if culprit else not gone
 
 
 def choices(takes):
@@ -143,6 +100,7 @@ def command_facts():
 
 
 def test_the_commands_and_their_options(keep):
+    """The man page shows all that --help does."""
     keep("commands", command_facts())
 
 
@@ -159,6 +117,7 @@ def stage_facts():
 
 
 def test_the_stages_and_their_options(keep):
+    """docs/stages.md shows them all."""
     keep("stages", stage_facts())
 
 
@@ -179,6 +138,7 @@ def test_the_keys_of_the_report_and_of_probe(keep):
     keep(
         "json",
         [*json_facts("report", live), *json_facts("report", failed), *json_facts("probe", probe(SHOTS))],
+        lambda line: set(re.findall(r"[a-z]\w*", line.partition(":")[0])) <= shown(),
     )
 
 
@@ -195,22 +155,20 @@ def function_facts(name, function):
         yield f"{name}() {one.kind.description}{position}{spelling}{default}"
 
 
-def class_facts(name, cls, public):
+def class_facts(name, cls):
     own = [base for base in cls.__mro__ if base.__module__.startswith("rigpipe")]
-    parents = [parent for base in own for parent in base.__bases__ if parent is not object]
     yield from (
-        f"{name} is a {parent.__name__}" for parent in parents if parent not in own or parent in public
+        f"{name} is a {base.__name__}" for base in cls.__mro__[1:] if base.__name__ in ("Error", "ValueError")
     )
     for base in own:
-        yield from (f"{name}.{key}" for key in inspect.get_annotations(base) if not key.startswith("_"))
-        for key, member in vars(base).items() if not dataclasses.is_dataclass(base) else ():
+        members = {} if dataclasses.is_dataclass(base) else vars(base)
+        for key in [*inspect.get_annotations(base), *members]:
             # Only a Pipeline is made by its user.
             if re.fullmatch(r"_[^_].*", key) or (key == "__init__" and base.__name__ != "Pipeline"):
                 continue
-            if inspect.isfunction(member):
-                yield from function_facts(f"{name}.{key}", member)
-            elif isinstance(member, property) or not key.startswith("__"):
-                yield f"{name}.{key}"
+            yield f"{name}.{key}"
+            if inspect.isfunction(members.get(key)) and key not in PROTOCOLS - {"__init__", "__call__"}:
+                yield from function_facts(f"{name}.{key}", members[key])
 
 
 def test_the_python_package(keep):
@@ -218,23 +176,7 @@ def test_the_python_package(keep):
     public = {name: getattr(package, name) for name in package.__all__}
     assert sorted(public) == [name for name in dir(package) if not name.startswith("_")]
     assert {member.__module__ for member in public.values()} == {"rigpipe"}
-    facts = [*public, *(name for name in ["__version__"] if hasattr(package, name))]
+    facts = list(public)
     for name, member in public.items():
-        facts += (
-            class_facts(name, member, public.values())
-            if inspect.isclass(member)
-            else function_facts(name, member)
-        )
-    keep("python", facts)
-
-
-def test_the_python_package_refuses_an_extension_of_another_revision():
-    script = """
-import importlib, rigpipe
-rigpipe._core.api_revision += 1
-try:
-    importlib.reload(rigpipe)
-except ImportError as error:
-    print(error)
-"""
-    assert "install the package again" in python("-c", script)
+        facts += class_facts(name, member) if inspect.isclass(member) else function_facts(name, member)
+    keep("python", facts, lambda line: set(re.findall(r"\w+", line.split()[0])) <= shown() | PROTOCOLS)

@@ -19,8 +19,8 @@ RP_API void rp_context_free(rp_context *context);
 RP_API const char *rp_context_error(const rp_context *context);
 
 /* `name` is a long option of `rigpipe run` without its dashes; `value` is as typed there, or NULL for a
- * flag. Both are copied. "config" reads its file at once, so what is set later wins; its `inputs` serve where
- * a call is given none. Refused while the context has a job, source or pipeline open. */
+ * flag. Both are copied. "config" reads its file at once, so what is set later wins; the file's `inputs` are
+ * used by calls that are given none. Refused while the context has a job, source or pipeline open. */
 RP_API int rp_context_set(rp_context *context, const char *name, const char *value);
 
 /* Receives notes and the failures of single frames, within a call to the library and on its thread. `level`

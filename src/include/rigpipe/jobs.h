@@ -1,4 +1,4 @@
-/* Jobs: the command's inputs, through the pipeline, to its output. */
+/* A job reads inputs, runs the pipeline and writes the output, as `rigpipe run` does. */
 #ifndef RIGPIPE_JOBS_H
 #define RIGPIPE_JOBS_H
 
@@ -11,16 +11,16 @@ extern "C" {
 
 typedef struct rp_job rp_job;
 
-/* As in the report. */
+/* A job's counts, named as in the report. */
 typedef struct rp_counts {
     size_t size;
-    int64_t live; /* 1 if frames come by the clock */
+    int64_t live; /* 1 for live cameras and paced input */
 
     int64_t sets_expected;   /* -1 if the input has no end */
-    int64_t sets;            /* finished, with the next two */
+    int64_t sets;            /* finished sets, including incomplete and resumed ones */
     int64_t incomplete_sets; /* a camera's frame was absent or failed */
     int64_t sets_resumed;    /* done by an earlier run; all counts include them, but no time does */
-    int64_t sets_dropped;    /* behind a slow pipeline or output; their frames are among frames_dropped */
+    int64_t sets_dropped;    /* the pipeline or output was too slow; their frames are in frames_dropped */
 
     int64_t frames_read;
     int64_t frames_written; /* images, those of `save` too */
@@ -34,7 +34,7 @@ typedef struct rp_counts {
     int64_t cameras_missing; /* those that have not come back yet */
 
     double seconds;
-    /* Where the time went. They overlap, and the first and last are summed over threads. */
+    /* These times overlap. Reading and writing are summed over threads. */
     double seconds_reading, seconds_transfer, seconds_compute, seconds_writing;
 } rp_counts;
 
@@ -44,8 +44,8 @@ typedef struct rp_counts {
 RP_API int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job);
 /* The first call starts the job, on threads of its own. Returns RP_AGAIN if it is still running after
  * `milliseconds` (negative: no limit). Otherwise the report is written, and the result is RP_END if all was
- * done, RP_ERROR_INCOMPLETE if frames failed or it was stopped, or the error that ended it. Stopping is how
- * live input ends, and its lost frames fail the job only under "strict". */
+ * done, RP_ERROR_INCOMPLETE if frames failed or it was stopped, or the error that ended it. A live job that
+ * is stopped gives RP_END, and its lost frames fail it only under the option "strict". */
 RP_API int rp_job_wait(rp_job *job, int milliseconds);
 /* Lets the job end after the sets in flight. Safe on any thread, and in a signal handler. */
 RP_API void rp_job_stop(rp_job *job);

@@ -22,14 +22,14 @@ __device__ inline bool rp_has_pixel(const rp_frame_info &info, int x, int y) {
     return info.present && (unsigned)x < (unsigned)info.width && (unsigned)y < (unsigned)info.height;
 }
 
-/* Row y of a frame, whose pixel x has its channels from x * info.channels on. Rows are padded, so y * width
- * is not where they begin. Stops the kernel if the samples are of another size than T. */
+/* Row y of a frame. The channels of pixel x begin at index x * info.channels. Rows are padded, so row y does
+ * not begin at y * width. Stops the kernel if the samples are of another size than T. */
 template <class T> __device__ inline T *rp_row(T *frame, const rp_frame_info &info, int y) {
-    rp_require(info.type == sizeof(T), "rp_row: the frame's samples are of another type");
+    rp_require(RP_TYPE_SIZE(info.type) == sizeof(T), "rp_row: the frame's samples are of another type");
     return (T *)((const char *)frame + (long long)y * info.pitch);
 }
 
-/* Makes an empty list in `bytes` of memory that is aligned to 16, with as many records as fit. For one
+/* Makes an empty list in `bytes` of memory that is aligned to 16, with as many records as fit. Call it on one
  * thread, before any appends. */
 template <class Record> __device__ inline rp_list *rp_list_begin(void *memory, unsigned long long bytes) {
     rp_require(bytes >= sizeof(rp_list), "rp_list_begin: the memory is too small for a list");
@@ -43,7 +43,7 @@ template <class Record> __device__ inline Record *rp_list_records(rp_list *list)
     return (Record *)(list + 1);
 }
 
-/* How many records are stored. For a later launch than the one that appends. */
+/* How many records are stored. Call it in a later launch than the one that appends. */
 __device__ inline unsigned rp_list_count(const rp_list *list) {
     return (unsigned)min(list->found, (unsigned long long)list->capacity);
 }

@@ -7,8 +7,7 @@
 
 enum { RP_MAX_PARAMS = 32 };
 
-/* It lies in device memory, as does all that it points to. The library makes it, and it may gain fields at
- * its end. */
+/* In device memory, as is all that it points to. Only the library makes one. */
 typedef struct rp_launch {
     int cameras;
     int param_count;

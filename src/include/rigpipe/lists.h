@@ -1,9 +1,9 @@
 /* Bounded lists, and the records that the measuring stages put in them. Includes nothing, so NVRTC can read
- * it too. Records lie in arrays, so these structs are frozen. */
+ * it too. */
 #ifndef RIGPIPE_LISTS_H
 #define RIGPIPE_LISTS_H
 
-/* Room for `capacity` records follows it. */
+/* A list's header. Room for `capacity` records follows it in memory. */
 typedef struct rp_list {
     unsigned long long found; /* may exceed the capacity: the others were counted, and not stored */
     unsigned capacity, record_size;

@@ -4,11 +4,12 @@
  * prints or exits. A context, and what was opened from it, serves one thread at a time; contexts are
  * independent.
  *
- * A struct that begins with `size` may gain fields at its end. Set `size` to its sizeof before any call, and
- * zero the fields that you do not set. The library fills only as much as you have, and zeroes what it does
- * not know; it reads what you lack as zero, and refuses a field that it does not know unless that is zero. A
- * `size` that no revision can have is RP_ERROR_INVALID. Other structs are frozen, unless they say otherwise.
- * Enums may gain values. */
+ * Where a struct begins with `size`, set that to the struct's sizeof before any call, and zero the fields
+ * that you do not set. Any other `size` is RP_ERROR_INVALID.
+ *
+ * A program that follows the manual keeps working when it is built again against a later release. A name that
+ * the manual shows is broken only where users gain, and the changelog then gives the upgrade step. Everything
+ * else here may change. The library's soname changes whenever a layout does. */
 #ifndef RIGPIPE_H
 #define RIGPIPE_H
 

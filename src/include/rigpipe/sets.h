@@ -1,5 +1,5 @@
-/* Frame sets in a program's own hands: read from a source, or wrapped around its memory and run through a
- * pipeline.
+/* Frame sets that a program holds. It reads them from a source, or wraps its own memory in one and submits
+ * that to a pipeline.
  *
  * A `stream` is a cudaStream_t or CUstream of the device's primary context; NULL is CUDA's legacy default
  * stream. The CPU back end ignores it, and has finished its work when a call returns. */
@@ -26,23 +26,22 @@ typedef enum rp_location { RP_IN_HOST, RP_IN_DEVICE } rp_location;
 /* One camera's frame. */
 typedef struct rp_view {
     size_t size;
-    const char *camera; /* to rp_set_wrap, NULL means cam0, cam1, ... */
-    const char *key;    /* the frame's {frame}; to rp_set_wrap, NULL means none */
+    const char *camera; /* for rp_set_wrap, NULL means cam0, cam1, ... */
+    const char *key;    /* the frame's {frame}; for rp_set_wrap, NULL means none */
     void *data;         /* NULL if the set has no frame of this camera */
     int location;       /* an rp_location; the host must not dereference device memory */
     int width, height, channels;
     int type;     /* an rp_type */
     int bayer;    /* an rp_bayer */
-    double white; /* to rp_set_wrap, 0 means the options' or else the type's */
+    double white; /* for rp_set_wrap, 0 takes it from the options, or else from the type */
     /* Bytes to the next row, pixel and channel. Any values will do, but rp_set_wrap reads them only if
      * `strided`. */
     int strided;
     ptrdiff_t strides[3];
 } rp_view;
 
-/* Makes a set of the caller's frames, in the order of `stream`. The options bayer, bits, white and shift
- * apply, and 8-bit samples become RP_U16. All views have one `size`. Memory that is not where its view says
- * is refused.
+/* Makes a set of the caller's frames, ordered after the work on `stream`. The options bayer, bits, white and
+ * shift apply, and 8-bit samples become RP_U16. Memory that is not where its view says is refused.
  *
  * Frames are copied, except where the passes can read them in place: in the back end's memory, dense, aligned
  * to 16 bytes, and a multiple of 32 pixels wide. Host memory is free again when the call returns, unless the
@@ -50,8 +49,8 @@ typedef struct rp_view {
  * which rp_set_poll and rp_set_wait on this set tell. */
 RP_API int rp_set_wrap(rp_context *context, const rp_view *views, int count, void *stream, rp_set **set);
 
-/* Does not wait. The memory serves again only after all work that was queued on the device until now, on
- * whatever stream. Safe on any thread. */
+/* Does not wait. The memory is reused only after the device has finished all work queued so far, on any
+ * stream. Safe on any thread. */
 RP_API void rp_set_release(rp_set *set);
 
 /* A set's samples are complete once the host has waited, or for work that is queued on `stream` after
@@ -68,7 +67,7 @@ RP_API int rp_set_view(rp_set *set, int camera, rp_view *view);
 /* The table for a kernel. Refused unless the samples of all frames are of `type`, and they lie in `location`.
  * Does not wait. */
 RP_API int rp_set_table(rp_set *set, int type, int location, rp_table *table);
-/* Waits, and copies a frame to the host without its padding. `size` must be just that of the samples. */
+/* Waits, and copies a frame to the host without its padding. `size` must be exactly the samples' bytes. */
 RP_API int rp_set_read(rp_set *set, int camera, void *to, size_t size);
 
 /* What a stage found in one camera's frame. */
@@ -99,9 +98,9 @@ RP_API int rp_source_open(rp_context *context, const char *const *inputs, int in
  * RP_AGAIN if none came within `milliseconds` (negative: no limit). After the last set, the result is
  * rp_job_wait's. Live cameras drop whole sets behind a slow caller, and count them. */
 RP_API int rp_source_read(rp_source *source, int milliseconds, rp_set **set);
-/* For rp_job_counts, rp_job_change and rp_job_stop. It is the source's. */
+/* For rp_job_counts, rp_job_change and rp_job_stop. The source owns the job. */
 RP_API rp_job *rp_source_job(rp_source *source);
-/* Stops it, finishes the sets in flight unread, and writes the report. */
+/* Stops the source, finishes the sets in flight unread, and writes the report. */
 RP_API void rp_source_close(rp_source *source);
 
 /* ---- Pipelines over the caller's sets ---- */
@@ -111,8 +110,8 @@ typedef struct rp_pipeline rp_pipeline;
 /* `text` is as for -p; NULL takes the context's. It writes no files, so `save`, `integrate` and files for
  * lists are refused. What depends on the frames is checked and compiled at the first submission. */
 RP_API int rp_pipeline_open(rp_context *context, const char *text, rp_pipeline **pipeline);
-/* Queues the passes on `stream`, behind whatever makes `set`, and returns. `set` stays the caller's, and may
- * be released at once. Frames may change size; with other cameras, stages over time start afresh. */
+/* Queues the passes on `stream`, after the work that produces `set`, and returns. `set` stays the caller's,
+ * and may be released at once. Frames may change size; with other cameras, stages over time start afresh. */
 RP_API int rp_pipeline_submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **result);
 /* As rp_job_change. */
 RP_API int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *settings);

@@ -2,7 +2,7 @@
 #ifndef RIGPIPE_STATUS_H
 #define RIGPIPE_STATUS_H
 
-/* Treat any negative value as an error: later revisions may add some. */
+/* Treat any negative value as an error: later releases may add more. */
 typedef enum rp_status {
     RP_OK = 0,
     RP_AGAIN = 1, /* nothing is ready yet: call again */

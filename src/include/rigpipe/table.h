@@ -1,5 +1,4 @@
-/* The device table: what a kernel knows of a frame set. Includes nothing, so NVRTC can read it too. Kernels
- * index these structs, so they are frozen. */
+/* The device table: what a kernel knows of a frame set. Includes nothing, so NVRTC can read it too. */
 #ifndef RIGPIPE_TABLE_H
 #define RIGPIPE_TABLE_H
 

@@ -1,5 +1,5 @@
-/* The command's other tasks. Each answers with a text, which is the context's, and valid until the next of
- * these calls. */
+/* The command's other tasks. Each gives a text, which the context owns. It is valid until the next of these
+ * calls. */
 #ifndef RIGPIPE_TOOLS_H
 #define RIGPIPE_TOOLS_H
 
@@ -20,8 +20,8 @@ RP_API int rp_devices(rp_context *context, const char **text);
 /* Times the named workloads, or all, beside the hardware's limits. The text is a table. */
 RP_API int rp_bench(rp_context *context, const char *const *workloads, int workload_count, const char **text);
 
-/* ---- Making calibration files. The text has a line for each camera. After RP_ERROR_INCOMPLETE some files
- * were written; after other errors with an empty text, none ---- */
+/* ---- Making calibration files. The text has a line for each camera. RP_ERROR_INCOMPLETE means that some
+ * files were written. Another error with an empty text means that none were. ---- */
 
 /* From the options darks, flats, flat-darks, method and output, as `rigpipe calibrate`. */
 RP_API int rp_calibrate(rp_context *context, const char **text);

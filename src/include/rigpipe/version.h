@@ -8,13 +8,14 @@ extern "C" {
 
 #define RP_API __attribute__((visibility("default")))
 
-/* Goes up by one with each addition to these headers. A program that was built at one revision runs with a
- * library of that or any later one.
+/* Goes up by one with each release that adds to these headers. A library with the same soname has all that
+ * they declare if its revision is at least this one.
  *
- * 1: the first release, 1.0.0 */
-#define RP_API_REVISION 1
+ * 1: release 1.0.0
+ * 2: release 1.1.0 adds RP_TYPE_SIZE */
+#define RP_API_REVISION 2
 
-/* Of the library that is loaded: its release, as "1.0.0", and its RP_API_REVISION. */
+/* The loaded library's release, such as "1.0.0", and its RP_API_REVISION. */
 RP_API const char *rp_version(void);
 RP_API int rp_api_revision(void);
 

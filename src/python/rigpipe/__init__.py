@@ -30,14 +30,6 @@ __all__ = [
 ]
 __version__: str = _core.version
 
-# The package spells out values from the C headers, such as statuses and Bayer patterns.
-_API_REVISION = 1
-if _core.api_revision != _API_REVISION:
-    raise ImportError(
-        f"rigpipe's Python files are for revision {_API_REVISION} of its C API, and {_core.__file__} "
-        f"has revision {_core.api_revision}; install the package again"
-    )
-
 
 def get_include() -> str:
     """The folder to give a compiler with -I, for `#include <rigpipe/kernel.cuh>`."""

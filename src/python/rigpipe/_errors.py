@@ -30,7 +30,7 @@ def error_for(status: int, message: str) -> Error:
 
 
 def warn(message: str) -> None:
-    """Blames the first caller outside the package."""
+    """Warns at the line of the first caller outside the package."""
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back

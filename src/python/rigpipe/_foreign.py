@@ -5,8 +5,16 @@ import operator
 import os
 from typing import Any
 
+from . import _core
+
 LEGACY_STREAM = 1
-SAMPLE_SIZES = {"|u1": 1, "<u1": 1, "<u2": 2, "<f4": 4}
+# Each typestr's rp_type, and its bytes.
+SAMPLE_TYPES = {
+    "|u1": (_core.RP_U8, 1),
+    "<u1": (_core.RP_U8, 1),
+    "<u2": (_core.RP_U16, 2),
+    "<f4": (_core.RP_F32, 4),
+}
 
 
 def stream_handle(stream: Any) -> int:
@@ -33,7 +41,7 @@ def read_interface(array: Any, name: bytes) -> tuple[object, ...]:
     if interface.get("mask") is not None:
         raise TypeError(f"camera {camera}: its array is masked; give float32 with NaN where it is invalid")
     shape, spelling = interface["shape"], interface["typestr"]
-    size = SAMPLE_SIZES.get(spelling, 0)
+    kind, size = SAMPLE_TYPES.get(spelling, (0, 0))
     strides = interface.get("strides") or [size * math.prod(shape[i + 1 :]) for i in range(len(shape))]
     triples = [(*numbers, 0, 0, 0)[:3] for numbers in (shape, strides)]
-    return interface["data"][0], interface.get("stream") or 0, size, spelling, len(shape), *triples
+    return interface["data"][0], interface.get("stream") or 0, kind, spelling, len(shape), *triples

@@ -10,12 +10,16 @@ from ._foreign import LEGACY_STREAM
 from ._session import Session
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
-DTYPES: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.uint16), 4: np.dtype(np.float32)}
+DTYPES: dict[int, np.dtype[Any]] = {
+    _core.RP_U8: np.dtype(np.uint8),
+    _core.RP_U16: np.dtype(np.uint16),
+    _core.RP_F32: np.dtype(np.float32),
+}
 PATTERNS = (None, "rggb", "grbg", "gbrg", "bggr")
 
 
 class Result:
-    """A set of the library's. `call` is its number among a pipeline's calls; a source's set is complete."""
+    """An rp_set. `call` numbers the pipeline call that made it; None for a source's, which is complete."""
 
     __slots__ = ("call", "session", "set")
 
@@ -47,11 +51,11 @@ class Frame:
 
     def __init__(self, result: Result, index: int, view: tuple[Any, ...]) -> None:
         self._result, self._index = result, index
-        self.camera, self.key, self._address, height, width, channels, size, bayer, self.white, pitch = view
+        self.camera, self.key, self._address, height, width, channels, kind, bayer, self.white, pitch = view
         dimensions = 2 if channels == 1 else 3
         self.shape = (height, width, channels)[:dimensions]
-        self.strides = (pitch, channels * size, size)[:dimensions]
-        self.dtype = DTYPES[size]
+        self.dtype = DTYPES[kind]
+        self.strides = (pitch, channels * self.dtype.itemsize, self.dtype.itemsize)[:dimensions]
         self.bayer = PATTERNS[bayer]
         self.device = None if (gpu := result.set.device()) < 0 else gpu
 

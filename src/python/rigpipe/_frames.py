@@ -92,8 +92,8 @@ class Frames(Mapping[str, Frame]):
             index += 1
         return lists
 
-    def _pointer(self, sample_size: int, which: int) -> DevicePointer:
-        pointer = DevicePointer(self._result.set.table(sample_size)[which])
+    def _pointer(self, sample_type: int, which: int) -> DevicePointer:
+        pointer = DevicePointer(self._result.set.table(sample_type)[which])
         pointer._owner = self._result
         self.wait()
         return pointer
@@ -101,14 +101,15 @@ class Frames(Mapping[str, Frame]):
     @property
     def table(self) -> DevicePointer:
         """The device's `unsigned short **`. Waits; refused unless all frames are uint16, on a GPU."""
-        return self._pointer(2, 0)
+        return self._pointer(_core.RP_U16, 0)
 
     @property
     def table_f32(self) -> DevicePointer:
         """The same for float32 frames, as `float **`."""
-        return self._pointer(4, 0)
+        return self._pointer(_core.RP_F32, 0)
 
     @property
     def info(self) -> DevicePointer:
         """The device's `const rp_frame_info *`, with each frame's size, pitch and presence."""
-        return self._pointer(next((frame.dtype.itemsize for frame in self.values()), 2), 1)
+        types = (view[6] for _, view in self._views.values() if view[2])
+        return self._pointer(next(types, _core.RP_U16), 1)
