@@ -123,7 +123,7 @@ unpack_for_aarch64() {
 }
 
 libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev libmicrohttpd-dev libisal-dev
-    libcfitsio-dev)
+    libcfitsio-dev libexpat1-dev)
 packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
     packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace

@@ -32,6 +32,8 @@ SAVED = {
     "upper": lambda text: text.upper().encode(),
     "lower": lambda text: text.lower().encode(),
     "padded": lambda text: ("\n" + text.replace("\n", " \t\n\n")).rstrip().encode(),
+    "utf-16-damaged": lambda text: f"\ufeff# \ud83d.\n{text}".encode("utf-16-be", "surrogatepass") + b"\n",
+    "mixed": lambda text: "# café ".encode() + f"“5 €”\n{text}".encode("cp1252"),
     "latin-1": lambda text: f"# café\n{text}".encode("latin-1"),
 }
 
@@ -62,6 +64,13 @@ def test_however_it_was_saved(kind, way):
 def test_settings_however_they_were_saved(way):
     Path("job.yaml").write_bytes(SAVED[way]("Depth: f32\nno_fuse: Yes\nBackend: cpu\nshift: 1\n"))
     assert run("a.png", "--config", "job.yaml", "-o", "-").stdout == (FRAME // 2).astype("<f4").tobytes()
+
+
+def test_a_calibration_may_have_a_name_in_latin_1_but_no_stray_byte_in_a_number():
+    Path("lens.yaml").write_bytes(f"camera_name: caméra\n{LENS}".encode("latin-1"))
+    assert_gives("undistort lens.yaml matrix=4,4,3,2", "a.png", SHIFTED)
+    Path("lens.yaml").write_bytes(LENS.replace("[4", "[\u20134").encode("cp1252"))
+    refused("a.png", "-p", "undistort lens.yaml", mentions=["lens.yaml", "line 1", "cameraMatrix"])
 
 
 def test_a_pipeline_from_a_file_with_a_byte_order_mark():

@@ -182,3 +182,21 @@ def test_micasense_frames():
         ):
             assert after[name] == before[name]
         assert (before.keys() - after.keys()) >= {"BlackLevel", "RadiometricCalibration", "OpcodeList3"}
+
+
+def test_xmp_entities_are_never_expanded():
+    doctype = '<!DOCTYPE x [<!ENTITY a "expanded">]>'
+    write_tagged("a.tif", [shot() | {700: (TEXT, doctype + XMP.replace("a&amp;b", "&a;"))}])
+    run("a.tif", "-p", "gain 2", "-o", "b.tif")
+    assert "CaptureUUID" not in tags_of("b.tif")
+    assert tags_of("b.tif")["Make"] == "Maker"
+
+
+def test_xmp_is_read_as_xml_up_to_any_damage():
+    comment = "<!-- <Camera:RigName>old</Camera:RigName> --><Camera:Yaw/><Camera:BandName>"
+    packet = XMP.replace("<Camera:BandName>", comment).replace("</rdf:RDF>", "</wrong>")
+    write_tagged("a.tif", [shot() | {700: (TEXT, packet)}])
+    run("a.tif", "-p", "gain 2", "-o", "b.tif")
+    tags = tags_of("b.tif")
+    assert (tags["CaptureUUID"], tags["BandName"]) == ("a&b", "Grün")
+    assert not {"RigName", "Yaw"} & tags.keys()

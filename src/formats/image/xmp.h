@@ -4,8 +4,8 @@
 
 #include "core/text.h"
 
-/* Adds to `kept` the whole packet if there are no `changes` (see rp_origin). Otherwise a new one, of the
- * properties that are known to outlast them; or nothing, if there are none. */
+/* Appends the whole packet to `kept` if there are no `changes` (RP_CHANGED_ bits). Otherwise it appends a new
+ * packet with the properties that still hold, if there are any and the build has expat. */
 void rp_xmp_keep(const char *packet, unsigned changes, rp_text *kept);
 
 #endif

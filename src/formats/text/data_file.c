@@ -1,6 +1,7 @@
 #include "formats/text/data_file.h"
 
 #include "core/file.h"
+#include "formats/text/encoding.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,30 +25,15 @@ int rp_open_data_file(const char *path, FILE **stream, int64_t *size, rp_error *
     return *stream ? RP_OK : fail_open(error);
 }
 
-static void add_utf8(rp_text *text, uint32_t code) {
-    static const uint8_t first_byte[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    char bytes[4] = {(char)(first_byte[following] | code >> 6 * following)};
-    for (int i = 1; i <= following; i++)
-        bytes[i] = (char)(0x80 | (code >> 6 * (following - i) & 0x3f));
-    rp_text_add(text, bytes, following + 1);
-}
-
-/* PowerShell's redirection and Excel's "Unicode text" write this. */
-static void convert_utf16(rp_text *text) {
-    const uint8_t *bytes = (const uint8_t *)text->data;
-    size_t high = bytes[0] == 0xff;
+/* PowerShell's redirection and Excel's "Unicode text" write UTF-16. */
+static int convert_utf16(rp_text *text, rp_error *error) {
     rp_text converted = {0};
-    uint32_t surrogate = 0;
-    for (size_t i = 0; i + 1 < text->length; i += 2) {
-        uint32_t unit = bytes[i + high] << 8 | bytes[i + 1 - high];
-        if ((unit & 0xfc00) == 0xd800)
-            surrogate = 0x10000 + ((unit & 0x3ff) << 10);
-        else
-            add_utf8(&converted, (unit & 0xfc00) == 0xdc00 ? surrogate + (unit & 0x3ff) : unit);
-    }
+    bool supported = rp_text_add_decoded(&converted, text->data, text->length, RP_UTF16);
     free(text->data);
     *text = converted;
+    return supported ? RP_OK
+                     : rp_fail(error, RP_ERROR_UNSUPPORTED,
+                               "this system's iconv cannot read UTF-16; save the file as UTF-8");
 }
 
 static int read_bytes(const char *path, rp_text *text, rp_error *error) {
@@ -70,7 +56,7 @@ static int read_bytes(const char *path, rp_text *text, rp_error *error) {
     return status;
 }
 
-/* Marks in the middle come from joining files. */
+/* Joining files leaves byte order marks in the middle. */
 static void drop_marks_and_returns(char *text) {
     char *to = text;
     for (const char *from = text; *from; from++) {
@@ -102,9 +88,9 @@ static int check_text(char *text, size_t length, rp_error *error) {
 int rp_read_text_file(const char *path, char **text, rp_error *error) {
     rp_text bytes = {0};
     int status = read_bytes(path, &bytes, error);
-    if (!bytes.failed && bytes.length >= 2 &&
+    if (status == RP_OK && !bytes.failed && bytes.length >= 2 &&
         (memcmp(bytes.data, "\xff\xfe", 2) == 0 || memcmp(bytes.data, "\xfe\xff", 2) == 0))
-        convert_utf16(&bytes);
+        status = convert_utf16(&bytes, error);
     size_t length = bytes.length;
     *text = rp_text_finish(&bytes);
     if (status == RP_OK)

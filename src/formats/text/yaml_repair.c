@@ -1,6 +1,8 @@
 /* What OpenCV and people write, but libyaml rejects or misreads. Lines keep their numbers. */
 #include "formats/text/document.h"
+#include "formats/text/encoding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char key_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
@@ -28,22 +30,6 @@ static const char *copy_key(rp_text *out, const char *text) {
     return text;
 }
 
-/* Notes and names may be in any encoding, and matter little here. */
-static void copy_as_ascii(rp_text *out, const char *text, const char *end) {
-    for (; text < end; text++)
-        rp_text_add(out, (unsigned char)*text < 0x80 ? text : "?", 1);
-}
-
-/* The length of the UTF-8 character that starts the text; 0 if there is none. */
-static size_t utf8_length(const char *text) {
-    unsigned char first = *text;
-    size_t length = first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
-
 static void copy_calibration(rp_text *out, const char *line, const char *end) {
     bool quoted = false, key_may_start = true;
     for (const char *at = line; at < end;) {
@@ -57,9 +43,7 @@ static void copy_calibration(rp_text *out, const char *line, const char *end) {
             continue;
         }
         quoted ^= *at == '"' && (at == line || at[-1] != '\\');
-        size_t length = utf8_length(at);
-        rp_text_add(out, length ? at : "?", length ? length : 1);
-        at += length ? length : 1;
+        rp_text_add(out, at++, 1);
     }
 }
 
@@ -104,13 +88,8 @@ static void copy_setting(rp_text *out, const char *line, const char *end, bool i
         return;
     }
     rp_text_add(out, at, comment - at);
-    bool is_utf8 = true;
-    for (at = comment; is_utf8 && at < end; at += utf8_length(at))
-        is_utf8 = utf8_length(at) > 0;
-    if (is_utf8)
-        rp_text_add(out, comment, end - comment);
-    else
-        copy_as_ascii(out, comment, end);
+    if (comment < end)
+        rp_text_add_decoded(out, comment, end - comment, RP_UTF8);
 }
 
 char *rp_yaml_repair(const char *text, rp_yaml_dialect dialect) {
@@ -128,5 +107,11 @@ char *rp_yaml_repair(const char *text, rp_yaml_dialect dialect) {
         rp_text_add(&out, end, *end != '\0');
         text = end + (*end != '\0');
     }
-    return rp_text_finish(&out);
+    if (dialect == RP_YAML_SETTINGS)
+        return rp_text_finish(&out);
+    /* libyaml takes only valid UTF-8, and a stray byte in a calibration's note or name does no harm. */
+    rp_text valid = {.failed = out.failed};
+    rp_text_add_decoded(&valid, out.data, out.length, RP_UTF8);
+    free(out.data);
+    return rp_text_finish(&valid);
 }
