@@ -2,7 +2,7 @@
 #ifndef RP_CAPTURE_FILES_TIMED_NAMES_H
 #define RP_CAPTURE_FILES_TIMED_NAMES_H
 
-#include "capture/files/matcher.h"
+#include "capture/files/matching.h"
 
 /* Every key has the 18 or 19 digits of nanoseconds since 1970. */
 bool rp_has_nanosecond_names(const rp_rig *rig);

@@ -1,7 +1,7 @@
 #include "capture/live/paced.h"
 
 #include "capture/live/live.h"
-#include "capture/synthetic.h"
+#include "capture/synthetic_frames.h"
 #include "core/system.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef RP_PREVIEW_BOARD_H
 #define RP_PREVIEW_BOARD_H
 
-#include "preview/preview.h"
+#include "preview/figures.h"
 #include "preview/rendition.h"
 
 #include <stdatomic.h>

@@ -3,22 +3,9 @@
 #define RP_PREVIEW_PREVIEW_H
 
 #include "core/image.h"
+#include "preview/figures.h"
 
 typedef struct rp_preview rp_preview;
-
-typedef enum rp_preview_state {
-    RP_PREVIEW_WAITING, /* no frame yet */
-    RP_PREVIEW_LIVE,
-    RP_PREVIEW_STALLED,
-    RP_PREVIEW_LOST, /* failing or unplugged */
-} rp_preview_state;
-
-typedef struct rp_preview_figures {
-    rp_preview_state state;
-    int64_t frames, drops;
-    double rate; /* frames a second; NaN if unknown */
-    double skew; /* seconds from its set's time; NaN where frames have no times */
-} rp_preview_figures;
 
 /* Listens on `address`, "[HOST:]PORT": on 127.0.0.1 without a host, and on any free port for 0. The names are
  * copied, and `camera` below indexes them. Where the pipeline merges the cameras, list "combined" after the

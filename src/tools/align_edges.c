@@ -68,7 +68,7 @@ void rp_pyramid_free(rp_pyramid *pyramid) {
 
 rp_transform rp_level_to_full(int level) {
     double size = 1 << level;
-    return rp_transform_placing(size, (size - 1) / 2, (size - 1) / 2);
+    return rp_transform_scale_shift(size, (size - 1) / 2, (size - 1) / 2);
 }
 
 static float sample_bilinear(const rp_grey_plane *plane, rp_position at) {

@@ -3,7 +3,7 @@
 #define RP_TOOLS_ALIGN_EDGES_H
 
 #include "core/image.h"
-#include "tools/align_transform.h"
+#include "geometry/transform.h"
 
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 

@@ -1,4 +1,8 @@
-#include "tools/align_steps.h"
+#include "tools/align_fit.h"
+
+#include "tools/align_refine.h"
+#include "tools/align_search.h"
+#include "tools/align_verdict.h"
 
 #include <string.h>
 
@@ -118,7 +122,7 @@ int rp_align_fit(const rp_image *reference, const rp_image *moving, rp_align_mod
     rp_align_pair pair = {.pool = pool};
     bool built = rp_pyramid_build(&pair.reference, reference) && rp_pyramid_build(&pair.moving, moving);
     if (built) {
-        rp_transform to_moving = rp_transform_placing(1, 0, 0);
+        rp_transform to_moving = rp_transform_scale_shift(1, 0, 0);
         const char *doubt = fit(&pair, model, &to_moving);
         *alignment =
             (rp_alignment){.score = rp_align_score(&pair, &to_moving), .good = !doubt, .doubt = doubt};

@@ -4,9 +4,7 @@
 
 #include "core/image.h"
 #include "core/pool.h"
-
-/* In the order of --model's choices. */
-typedef enum rp_align_model { RP_ALIGN_HOMOGRAPHY, RP_ALIGN_AFFINE, RP_ALIGN_SHIFT } rp_align_model;
+#include "tools/align_model.h"
 
 typedef struct rp_alignment {
     /* By rows, from moving to reference coordinates, with pixel centres at whole ones. The last is 1. */

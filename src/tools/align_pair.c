@@ -1,10 +1,10 @@
-/* What the steps share of two views at one level: their edges, their overlap, and how far two maps differ. */
-#include "tools/align_steps.h"
+#include "tools/align_pair.h"
 
 #include <stdlib.h>
 
 bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_edge_pair *edges) {
-    rp_edge_view reference = {&view->pair->reference, rp_transform_placing(1, 0, 0), view->level, view->kind};
+    rp_edge_view reference = {&view->pair->reference, rp_transform_scale_shift(1, 0, 0), view->level,
+                              view->kind};
     rp_edge_view moving = {&view->pair->moving, view->to_moving, view->level, view->kind};
     edges->reference = rp_edges_in(&reference, window);
     edges->moving = rp_edges_in(&moving, rp_rect_widen(window, margin));
@@ -60,7 +60,7 @@ rp_rect rp_rect_cell(rp_rect whole, int across, int down, int64_t index) {
 double rp_align_distance(const rp_align_view *view, const rp_transform *other) {
     rp_transform there_and_back = rp_transform_chain(
         level_to_moving(view, other), rp_transform_inverse(level_to_moving(view, &view->to_moving)));
-    rp_transform identity = rp_transform_placing(1, 0, 0);
+    rp_transform identity = rp_transform_scale_shift(1, 0, 0);
     rp_rect overlap = rp_align_overlap(view);
     double distance = 0;
     for (int corner = 0; corner < 4; corner++) {

@@ -1,6 +1,6 @@
 /* Each step regresses the reference's edges on the warped image's edges and on their derivatives by the
  * model's parameters. That maximises the linearised correlation, as the ECC method does. */
-#include "tools/align_steps.h"
+#include "tools/align_refine.h"
 
 #include <stdlib.h>
 
@@ -127,7 +127,7 @@ static bool next_map(const refinement *work, const products *sums, double dampin
     regress(sums, work->terms, coefficients);
     if (!(coefficients[WARPED] > 0))
         return false;
-    rp_transform step = rp_transform_placing(1, 0, 0);
+    rp_transform step = rp_transform_scale_shift(1, 0, 0);
     for (int i = 0; DERIVATIVES + i < work->terms; i++)
         step.at[ENTRIES[i]] +=
             damping * coefficients[DERIVATIVES + i] / coefficients[WARPED] * work->to_unit.at[0];
@@ -146,8 +146,8 @@ static void lay_tiles(refinement *work) {
         --*(work->across > work->down ? &work->across : &work->down);
     /* A power of two, so that a shift stays exactly a shift. */
     double unit = ldexp(1, -ilogb(fmax(overlap.width, overlap.height) + 1));
-    work->to_unit = rp_transform_placing(unit, -unit * (overlap.x + overlap.width / 2.0),
-                                         -unit * (overlap.y + overlap.height / 2.0));
+    work->to_unit = rp_transform_scale_shift(unit, -unit * (overlap.x + overlap.width / 2.0),
+                                             -unit * (overlap.y + overlap.height / 2.0));
 }
 
 rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double tolerance) {

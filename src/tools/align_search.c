@@ -1,5 +1,5 @@
 /* The first guesses: shifts at the coarsest level, for a few turns and scales. */
-#include "tools/align_steps.h"
+#include "tools/align_search.h"
 
 #include <stdlib.h>
 
@@ -41,10 +41,10 @@ static rp_transform canvas_to_moving(const search *work, int64_t pose) {
     const rp_grey_plane *moving = &work->pair->moving.levels[0];
     double half_pixel = (1 << work->level) / 2.0;
     rp_transform centred =
-        rp_transform_placing(1, -work->canvas.width * half_pixel, -work->canvas.height * half_pixel);
-    rp_transform turned = rp_transform_turning(DEGREES[pose % RP_COUNT(DEGREES)] * M_PI / 180);
-    rp_transform placed = rp_transform_placing(work->scale * SCALES[pose / RP_COUNT(DEGREES)],
-                                               moving->width / 2.0, moving->height / 2.0);
+        rp_transform_scale_shift(1, -work->canvas.width * half_pixel, -work->canvas.height * half_pixel);
+    rp_transform turned = rp_transform_rotation(DEGREES[pose % RP_COUNT(DEGREES)] * M_PI / 180);
+    rp_transform placed = rp_transform_scale_shift(work->scale * SCALES[pose / RP_COUNT(DEGREES)],
+                                                   moving->width / 2.0, moving->height / 2.0);
     return rp_transform_chain(rp_transform_chain(centred, turned), placed);
 }
 
@@ -73,7 +73,7 @@ static void find_peaks(search *work, int64_t pose, const rp_grey_plane *edges, c
             double merit = rp_grey_plane_row(merits, y)[x];
             if (merit <= peaks[PEAKS_PER_POSE - 1].correlation || !is_peak(merits, x, y))
                 continue;
-            rp_transform to_canvas = rp_transform_placing(1, (left + x) * pixel, (top + y) * pixel);
+            rp_transform to_canvas = rp_transform_scale_shift(1, (left + x) * pixel, (top + y) * pixel);
             peaks[PEAKS_PER_POSE - 1] =
                 (rp_align_guess){rp_transform_chain(to_canvas, canvas_to_moving(work, pose)), merit};
             rp_align_rank(peaks, PEAKS_PER_POSE);
@@ -127,7 +127,8 @@ static bool is_new(const search *work, const rp_align_guesses *guesses, const rp
 rp_align_guesses rp_align_search(rp_align_pair *pair, rp_align_model model, double scale) {
     search work = {.pair = pair, .scale = scale};
     choose_level(&work);
-    work.reference_edges = edges_of(&work, &pair->reference, rp_transform_placing(1, 0, 0), work.reference);
+    work.reference_edges =
+        edges_of(&work, &pair->reference, rp_transform_scale_shift(1, 0, 0), work.reference);
     if (work.reference_edges.data)
         rp_pool_loop(pair->pool, model == RP_ALIGN_SHIFT ? 1 : POSES, search_pose, &work);
     free(work.reference_edges.data);

@@ -1,5 +1,4 @@
-/* Whether a fit can be trusted, and its score. */
-#include "tools/align_steps.h"
+#include "tools/align_verdict.h"
 
 #include <stdlib.h>
 

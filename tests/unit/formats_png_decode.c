@@ -2,7 +2,7 @@
 #include "formats_png.h"
 
 #include "formats/image/png/chunks.h"
-#include "formats/image/png/parts.h"
+#include "formats/image/png/decode.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "core/hash.h"
 #include "formats/image/png/filter.h"
-#include "formats/image/png/parts.h"
+#include "formats/image/png/png.h"
 #include "formats/image/png/strip.h"
 
 #include <fcntl.h>

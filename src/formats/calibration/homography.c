@@ -2,7 +2,7 @@
 
 #include "core/image.h"
 #include "formats/image/npy.h"
-#include "formats/text/document.h"
+#include "formats/text/yaml.h"
 
 #include <locale.h>
 #include <stdlib.h>

@@ -1,24 +1,16 @@
 /* Opens a calibration, and finds or computes the rectification. */
-#include "formats/calibration/lens_entries.h"
+#include "formats/calibration/lens.h"
 
-#include "formats/calibration/stereo.h"
+#include "formats/calibration/intrinsics.h"
+#include "formats/calibration/ros_ini.h"
 #include "formats/image/npy.h"
+#include "formats/text/yaml.h"
 #include "geometry/matrix.h"
+#include "geometry/stereo.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_rotation(const double matrix[9]) {
-    const double rounding = 5e-3; /* lets three decimals pass */
-    double product[9];
-    rp_matrix_transpose(matrix, product);
-    rp_matrix_multiply(matrix, product, product);
-    for (int i = 0; i < 9; i++)
-        if (!(fabs(product[i] - (i % 4 == 0)) <= rounding))
-            return false;
-    return rp_matrix_determinant(matrix) > 0;
-}
 
 /* Keeps the top left 3x3 of a matrix with four columns. */
 static void drop_fourth_column(rp_numbers *numbers) {
@@ -32,7 +24,7 @@ static int take_rotation(const rp_node *node, const rp_numbers *numbers, double 
                          rp_error *error) {
     if (numbers->count == 3)
         rp_rotation_from_vector(numbers->values, rotation);
-    else if (rp_numbers_fit(numbers, 3, 3) && is_rotation(numbers->values))
+    else if (rp_numbers_fit(numbers, 3, 3) && rp_is_rotation(numbers->values))
         memcpy(rotation, numbers->values, 9 * sizeof *rotation);
     else
         return rp_fail_node(error, node,

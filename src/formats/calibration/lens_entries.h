@@ -2,7 +2,7 @@
 #ifndef RP_FORMATS_CALIBRATION_LENS_ENTRIES_H
 #define RP_FORMATS_CALIBRATION_LENS_ENTRIES_H
 
-#include "formats/calibration/lens.h"
+#include "formats/calibration/lens_request.h"
 #include "formats/text/document.h"
 
 #define RP_CAMERA_MATRIX_KEYS                                                                                \
@@ -30,12 +30,5 @@ int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request
 const rp_node *rp_lens_entry_array(const rp_lens_entry *entry, const char *names);
 /* The entry's own value, or else one that it shares with the others, or NULL. */
 const rp_node *rp_lens_entry_value(const rp_lens_entry *entry, const char *names);
-
-/* Reads all but the rectification, and checks the size. */
-int rp_lens_entry_read(const rp_lens_entry *entry, const rp_lens_request *request, rp_lens *lens,
-                       rp_error *error);
-/* These messages name no key. The model in `lens` is the stated one, if any, and is then settled. */
-int rp_take_camera_matrix(const rp_numbers *numbers, double matrix[9], rp_error *error);
-int rp_take_distortion(const rp_numbers *numbers, rp_lens *lens, rp_error *error);
 
 #endif

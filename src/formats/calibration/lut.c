@@ -1,7 +1,7 @@
 #include "formats/calibration/lut.h"
 
 #include "formats/image/npy.h"
-#include "formats/text/sheet.h"
+#include "formats/text/grid.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* ROS's older format: [sections] of labels, each label followed by lines of numbers. */
-#include "formats/text/document.h"
+#include "formats/calibration/ros_ini.h"
 
 #include <ctype.h>
 #include <string.h>

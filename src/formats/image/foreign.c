@@ -1,5 +1,4 @@
-/* Files that we know of but cannot read, so that a message can name them. */
-#include "formats/image/codec.h"
+#include "formats/image/foreign.h"
 
 #include "core/text.h"
 

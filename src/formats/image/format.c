@@ -1,7 +1,8 @@
 /* Tells formats apart, by name, extension and content, and hands an image to its format's writer. */
-#include "formats/image/codec.h"
+#include "formats/image/format.h"
 
 #include "core/text.h"
+#include "formats/image/codec.h"
 
 #include <string.h>
 
@@ -57,16 +58,6 @@ const char *rp_format_extension(const rp_format *format, const rp_layout *layout
     if (format == &rp_format_pnm)
         return layout->channels == 1 ? "pgm" : "ppm";
     return format->name;
-}
-
-int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *layout, rp_error *error) {
-    if (layout->channels != 1 && layout->channels != 3)
-        return rp_fail(error, RP_ERROR_INVALID, "%s holds mono or RGB, not %d channels; use --format tif",
-                       title, layout->channels);
-    if (layout->type > widest)
-        return rp_fail(error, RP_ERROR_INVALID, "%s cannot hold %s samples; use --format tif or --depth %d",
-                       title, layout->type == RP_F32 ? "float" : "16-bit", 8 * widest);
-    return RP_OK;
 }
 
 int rp_format_check(const rp_format *format, const rp_layout *layout, rp_error *error) {

@@ -2,27 +2,17 @@
 #ifndef RP_FORMATS_IMAGE_FORMAT_H
 #define RP_FORMATS_IMAGE_FORMAT_H
 
-#include "core/image.h"
-#include "core/options.h"
-#include "core/pool.h"
-
-typedef struct rp_reader rp_reader;
-typedef struct rp_codec rp_codec;
-
-typedef struct rp_format {
-    const char *name;       /* as --format takes it */
-    const char *extensions; /* "tif|tiff" */
-    bool lossless_image;    /* describes itself and keeps every sample, so it can be the default output */
-    const rp_codec *codec;
-} rp_format;
-
-extern const rp_format rp_format_png, rp_format_tiff, rp_format_jpeg, rp_format_pnm, rp_format_npy,
-    rp_format_raw, rp_format_fits;
+#include "formats/image/rows.h"
+#include "formats/image/types.h"
 
 /* By name or by extension (without the dot), in any letter case; NULL if there is none. */
 const rp_format *rp_format_find(const char *name);
 /* By the path's extension; NULL if there is none. */
 const rp_format *rp_format_of_path(const char *path);
+/* The format whose signature starts the file, or NULL. */
+const rp_format *rp_format_of_content(const uint8_t *start, size_t size);
+/* A path's extension, without the dot; empty if there is none. */
+const char *rp_extension_of(const char *path);
 /* True also for image files that we know of but cannot read (.dng, .bmp), so that a source can name them
  * instead of passing them over. */
 bool rp_is_image_path(const char *path);
@@ -38,14 +28,6 @@ bool rp_format_compresses(const rp_format *format);
 /* Refuses what a format that compresses cannot do. The message has no path. */
 int rp_format_check_compression(const rp_format *format, rp_compression compression, rp_error *error);
 
-typedef struct rp_file_info {
-    const rp_format *format; /* by the file's content, where that differs from its extension */
-    /* RP_U16, also for 8-bit files, or RP_F32. White is the container's, and 65535 for floats. The pattern is
-     * RP_BAYER_NONE unless the file or its pixel format states one. */
-    rp_layout layout;
-    int stored_bits; /* 8 for anything that expands to 8 bits */
-} rp_file_info;
-
 /* Opens a file at its page 0 and reads the header. `camera` describes headerless files, and may be NULL.
  * A headerless file that the options do not describe gives RP_ERROR_INVALID; a damaged file RP_ERROR_DATA. */
 int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader **reader, rp_error *error);
@@ -59,27 +41,11 @@ rp_tags rp_reader_tags(rp_reader *reader);
 int rp_reader_read(rp_reader *reader, const rp_image *into, rp_error *error);
 void rp_reader_close(rp_reader *reader); /* NULL is allowed */
 
-/* The frame that an image was made from. */
-typedef struct rp_origin {
-    const rp_reader *reader; /* at its page, and of the format being written; NULL if there is none */
-    unsigned changes;
-} rp_origin;
-
 /* Whether writing this format makes use of an origin. */
 bool rp_format_carries_tags(const rp_format *format);
-
-typedef struct rp_write_options {
-    int quality;    /* JPEG's; 0 means 95 */
-    bool overwrite; /* without it an existing file is an error, and stays as it is */
-    rp_compression compression;
-    rp_pool *pool; /* whose idle workers may share in a large image; may be NULL */
-    rp_origin origin;
-} rp_write_options;
 
 /* Writes the samples as they are (RP_U8, RP_U16 or RP_F32). The file appears whole or not at all. */
 int rp_write_image(const char *path, const rp_format *format, const rp_image *image,
                    const rp_write_options *options, rp_error *error);
-/* Headerless little-endian rows, without padding, to an open descriptor. `name` is for messages. */
-int rp_write_rows(int descriptor, const char *name, const rp_image *image, rp_error *error);
 
 #endif

@@ -1,6 +1,6 @@
-#include "formats/image/npy_header.h"
+#include "formats/image/npy.h"
 
-#include "formats/text/sheet.h"
+#include "formats/text/data_file.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* NumPy arrays as frames: H x W, H x W x C, and stacks of those. */
 #include "formats/image/codec.h"
-#include "formats/image/npy_header.h"
+#include "formats/image/npy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,8 +100,9 @@ static int read_npy(rp_reader *reader, const rp_image *into, rp_error *error) {
     int64_t offset = npy->start + reader->page * (int64_t)npy->steps[FRAME];
     size_t pixel = npy->sides[CHANNEL] * npy->type.bytes, row = npy->sides[COLUMN] * pixel;
     if (npy->steps[COLUMN] == pixel && npy->steps[ROW] == row)
-        return rp_read_stored_rows(reader, &(rp_stored_rows){offset, row, row, rp_number_unpacker(npy->type)},
-                                   into, error);
+        return rp_read_stored_rows(fileno(reader->stream),
+                                   &(rp_stored_rows){offset, row, row, rp_number_unpacker(npy->type)}, into,
+                                   error);
     for (size_t channel = 0; channel < npy->sides[CHANNEL]; channel++)
         RP_TRY(read_plane(reader, offset + (int64_t)(channel * npy->steps[CHANNEL]),
                           (char *)into->data + channel * into->layout.type, into->pitch, error));

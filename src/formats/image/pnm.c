@@ -131,7 +131,7 @@ static int read_text_sample(const rp_reader *reader, uint16_t *sample, rp_error 
 static int read_pnm(rp_reader *reader, const rp_image *into, rp_error *error) {
     const pnm_reader *pnm = reader->state;
     if (!pnm->text)
-        return rp_read_stored_rows(reader, &pnm->rows, into, error);
+        return rp_read_stored_rows(fileno(reader->stream), &pnm->rows, into, error);
     for (int y = 0; y < into->layout.height; y++) {
         uint16_t *row = rp_image_row(into, y);
         for (int i = 0; i < into->layout.width * into->layout.channels; i++)

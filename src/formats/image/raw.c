@@ -57,7 +57,7 @@ static int seek_frame(rp_reader *reader, int64_t page, rp_error *error) {
 }
 
 static int read_raw(rp_reader *reader, const rp_image *into, rp_error *error) {
-    return rp_read_stored_rows(reader, reader->state, into, error);
+    return rp_read_stored_rows(fileno(reader->stream), reader->state, into, error);
 }
 
 static int write_raw(const rp_new_file *file, const rp_image *image, const rp_write_options *options,

@@ -2,6 +2,7 @@
 #include "formats/image/codec.h"
 
 #include "core/text.h"
+#include "formats/image/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,26 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-int rp_fail_read(int number, rp_error *error) {
-    if (number)
-        return rp_fail(error, RP_ERROR_IO, "cannot read: %s", strerror(number));
-    return rp_fail(error, RP_ERROR_DATA, "the file is truncated; copy or record it again");
-}
-
-int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
-                       int bits, rp_error *error) {
-    RP_TRY(rp_check_size(width, height, channels, error));
-    reader->info.stored_bits = bits < 8 ? 8 : bits;
-    reader->info.layout = (rp_layout){.width = width,
-                                      .height = height,
-                                      .channels = channels,
-                                      .type = type,
-                                      .eight_bit = type == RP_U16 && bits <= 8};
-    rp_set_source_white(&reader->info.layout,
-                        type == RP_F32 ? UINT16_MAX : (1 << reader->info.stored_bits) - 1);
-    return RP_OK;
-}
 
 static int name_failure(const rp_reader *reader, int status, rp_error *error) {
     if (status != RP_OK && reader->page != 0)

@@ -1,5 +1,4 @@
-/* Moves uncompressed rows between files and pitched images, in few system calls. */
-#include "formats/image/codec.h"
+#include "formats/image/rows.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,6 +10,12 @@ enum {
     BLOCK_BYTES = 256 * 1024,
     ROWS_PER_CALL = 1024, /* Linux's limit on the parts of one call */
 };
+
+int rp_fail_read(int number, rp_error *error) {
+    if (number)
+        return rp_fail(error, RP_ERROR_IO, "cannot read: %s", strerror(number));
+    return rp_fail(error, RP_ERROR_DATA, "the file is truncated; copy or record it again");
+}
 
 int rp_rows_per_block(size_t row_bytes, int height) {
     int rows = row_bytes < BLOCK_BYTES ? (int)(BLOCK_BYTES / row_bytes) : 1;
@@ -52,9 +57,8 @@ static int read_straight(int descriptor, int64_t offset, const rp_image *into, r
     return RP_OK;
 }
 
-int rp_read_stored_rows(const rp_reader *reader, const rp_stored_rows *rows, const rp_image *into,
-                        rp_error *error) {
-    int descriptor = fileno(reader->stream), height = into->layout.height;
+int rp_read_stored_rows(int descriptor, const rp_stored_rows *rows, const rp_image *into, rp_error *error) {
+    int height = into->layout.height;
     if ((rows->unpack == rp_unpack_u16le || rows->unpack == rp_unpack_f32le) &&
         rows->stride == rows->row_bytes)
         return read_straight(descriptor, rows->offset, into, error);

@@ -1,6 +1,6 @@
 #include "formats/text/config.h"
 
-#include "formats/text/document.h"
+#include "formats/text/yaml.h"
 
 #include <stdlib.h>
 #include <string.h>

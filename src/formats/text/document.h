@@ -2,7 +2,7 @@
 #ifndef RP_FORMATS_TEXT_DOCUMENT_H
 #define RP_FORMATS_TEXT_DOCUMENT_H
 
-#include "formats/text/sheet.h"
+#include "formats/text/grid.h"
 
 enum { RP_MAX_LEVELS = 64, RP_MAX_NODES = 1 << 23 };
 
@@ -25,17 +25,6 @@ typedef struct rp_document {
     rp_node *newest;
     int count;
 } rp_document;
-
-/* Which habits that are not quite YAML are put up with. */
-typedef enum rp_yaml_dialect { RP_YAML_CALIBRATION, RP_YAML_SETTINGS } rp_yaml_dialect;
-
-int rp_document_parse_yaml(rp_document *document, const char *text, rp_yaml_dialect dialect, rp_error *error);
-/* Rewrites the dialect as YAML, line for line. Free the result; NULL if memory ran out. */
-char *rp_yaml_repair(const char *text, rp_yaml_dialect dialect);
-
-bool rp_is_ros_ini(const char *text);
-/* Gives a list with a mapping for each camera. Cuts the text up. */
-int rp_document_parse_ros_ini(rp_document *document, char *text, rp_error *error);
 
 /* Makes a node from copies of the strings, as the last child of `parent` unless that is NULL. */
 int rp_document_add(rp_document *document, rp_node *parent, rp_node_kind kind, const char *key,

@@ -44,26 +44,4 @@ bool rp_header_fits(const rp_header *header, const rp_sheet *sheet);
 /* Whether the unread row comes before the data, given the likeliest header so far. */
 bool rp_sheet_row_is_preamble(const rp_sheet *sheet, const rp_header *header);
 
-/* Start zeroed, and free `values` whatever the status. */
-typedef struct rp_grid {
-    double *values; /* by rows; finite */
-    size_t rows, columns, capacity;
-    int picks[3], pick_count; /* the fields that become its columns; with none, all that are not empty */
-    bool others_matter;       /* a field that is not picked may hold a number only to count the rows */
-} rp_grid;
-
-/* How a header chooses a grid's columns. */
-typedef struct rp_grid_form {
-    const char *const *roles;
-    int count;
-    int (*pick)(const rp_header *header, rp_grid *grid, rp_error *error);
-} rp_grid_form;
-
-/* Adds the unread row, which must be as long as those before it. */
-int rp_grid_add_row(rp_grid *grid, rp_sheet *sheet, rp_error *error);
-/* A whole table of numbers, after any titles and header. Without a form, all columns are taken. */
-int rp_grid_parse(char *text, const rp_grid_form *form, rp_grid *grid, rp_error *error);
-/* The same from a .npy array of one or two dimensions; sides of 1 do not count. */
-int rp_grid_read_npy(const char *path, rp_grid *grid, rp_error *error);
-
 #endif

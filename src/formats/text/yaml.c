@@ -1,5 +1,5 @@
 /* Builds the tree from libyaml's events, so that depth is limited while parsing. */
-#include "formats/text/document.h"
+#include "formats/text/yaml.h"
 
 #ifdef RP_HAVE_YAML
 

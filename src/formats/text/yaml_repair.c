@@ -1,5 +1,5 @@
-/* What OpenCV and people write, but libyaml rejects or misreads. Lines keep their numbers. */
-#include "formats/text/document.h"
+#include "formats/text/yaml_repair.h"
+
 #include "formats/text/encoding.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "formats/calibration/homography.h"
 #include "formats/calibration/lut.h"
 #include "formats/calibration/remap.h"
-#include "formats/text/sheet.h"
+#include "formats/text/grid.h"
 #include "image_files.h"
 
 #include <math.h>

@@ -3,32 +3,13 @@
 
 #ifdef RP_HAVE_CFITSIO
 #include "core/text.h"
-#include "formats/image/fits/parts.h"
+#include "formats/image/fits/hdus.h"
+#include "formats/image/fits/lock.h"
+#include "formats/image/fits/write.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* CFITSIO would start itself at its first use, where two threads can race. That use reports a failure. */
-static void start_library(void) {
-    fits_init_cfitsio();
-}
-
-void rp_fits_enter(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_library);
-    if (!fits_is_reentrant())
-        pthread_mutex_lock(&lock);
-}
-
-int rp_fits_leave(int status) {
-    if (!fits_is_reentrant())
-        pthread_mutex_unlock(&lock);
-    return status;
-}
 
 static int fail(int status, rp_error *error) {
     if (status == END_OF_FILE || status == READ_ERROR || status == NO_END)
@@ -49,11 +30,11 @@ static double number_card(fitsfile *file, const char *key, double otherwise) {
 
 /* A card about the camera may stand in the primary header alone. */
 static void inherit_text(const rp_fits_reader *fits, const char *key, char text[FLEN_VALUE]) {
-    if (rp_fits_text_card(fits->file, key, text) || fits->unit.number == 1)
+    if (rp_fits_text_card(fits->file, key, text) || fits->hdu.number == 1)
         return;
     fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
     rp_fits_text_card(fits->file, key, text);
-    fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+    fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
 }
 
 static double positive_card(fitsfile *file, const char *key) {
@@ -77,10 +58,10 @@ static rp_tags read_tags(rp_reader *reader) {
     rp_tags tags = {0};
     rp_fits_enter();
     fill_missing_tags(fits->file, &tags);
-    if (fits->unit.number != 1) {
+    if (fits->hdu.number != 1) {
         fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
         fill_missing_tags(fits->file, &tags);
-        fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+        fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
     }
     rp_fits_leave(RP_OK);
     return tags;
@@ -91,7 +72,7 @@ static int64_t count_frames(rp_reader *reader) {
     rp_fits_enter();
     if (!fits->count)
         fits->count = rp_fits_walk(reader, -1);
-    fits_movabs_hdu(fits->file, fits->unit.number, NULL, &(int){0});
+    fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
     rp_fits_leave(RP_OK);
     return fits->count;
 }
@@ -109,21 +90,21 @@ static rp_bayer find_pattern(const rp_fits_reader *fits, const rp_layout *layout
     return RP_BAYER_RGGB + (pattern ^ odd_x ^ odd_y << 1);
 }
 
-static int describe_unit(rp_reader *reader, const rp_fits_unit *unit, rp_error *error) {
+static int describe_hdu(rp_reader *reader, const rp_fits_hdu *hdu, rp_error *error) {
     rp_fits_reader *fits = reader->state;
     double zero = number_card(fits->file, "BZERO", 0);
     bool has_blanks = !isnan(number_card(fits->file, "BLANK", NAN));
-    bool is_unsigned = (unit->bits == BYTE_IMG && zero == 0) || (unit->bits == SHORT_IMG && zero == 32768);
+    bool is_unsigned = (hdu->bits == BYTE_IMG && zero == 0) || (hdu->bits == SHORT_IMG && zero == 32768);
     bool is_plain = is_unsigned && number_card(fits->file, "BSCALE", 1) == 1 && !has_blanks;
-    return rp_reader_describe(reader, unit->width, unit->height, unit->channels, is_plain ? RP_U16 : RP_F32,
-                              abs(unit->bits), error);
+    return rp_reader_describe(reader, hdu->width, hdu->height, hdu->channels, is_plain ? RP_U16 : RP_F32,
+                              abs(hdu->bits), error);
 }
 
 static int describe_page(rp_reader *reader, int64_t page, rp_error *error) {
     rp_fits_reader *fits = reader->state;
     if (rp_fits_walk(reader, page) >= 0)
         return rp_fail_read(0, error);
-    RP_TRY(describe_unit(reader, &fits->unit, error));
+    RP_TRY(describe_hdu(reader, &fits->hdu, error));
     reader->info.layout.bayer = find_pattern(fits, &reader->info.layout);
     inherit_text(fits, "ROWORDER", fits->row_order);
     return RP_OK;
@@ -142,15 +123,15 @@ static int open_first_image(rp_reader *reader, rp_error *error) {
     int status = 0;
     if (fits_open_diskfile(&fits->file, name, READONLY, &status))
         return fail(status, error);
-    status = rp_fits_find_unit(reader, 1, &fits->first);
+    status = rp_fits_find_hdu(reader, 1, &fits->first);
     if (status == RP_FITS_COMPRESSED)
         return rp_refuse_foreign(&rp_compressed_fits, error);
-    if (status == END_OF_FILE && rp_fits_end_of_unit(fits->file) == reader->file.st_size)
+    if (status == END_OF_FILE && rp_fits_end_of_hdu(fits->file) == reader->file.st_size)
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "this FITS file holds no image, only tables, spectra or headers");
     if (status)
         return fail(status, error);
-    RP_TRY(describe_unit(reader, &fits->first, error));
+    RP_TRY(describe_hdu(reader, &fits->first, error));
     return describe_page(reader, 0, error);
 }
 
@@ -167,7 +148,7 @@ static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *b
     bool upside_down = strcasecmp(fits->row_order, "BOTTOM-UP") == 0;
     int status = 0;
     /* Asked for invalid samples among plain floats, CFITSIO would also take away infinities. */
-    bool marks_blanks = layout->type == RP_F32 && fits->unit.bits > 0;
+    bool marks_blanks = layout->type == RP_F32 && fits->hdu.bits > 0;
     LONGLONG next = fits->plane * layout->channels * layout->height * layout->width + 1;
     for (int channel = 0; channel < layout->channels; channel++) {
         for (int y = 0; y < layout->height; y += step) {

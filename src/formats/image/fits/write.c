@@ -3,7 +3,9 @@
 
 #ifdef RP_HAVE_CFITSIO
 #include "core/text.h"
-#include "formats/image/fits/parts.h"
+#include "formats/image/fits/hdus.h"
+#include "formats/image/fits/lock.h"
+#include "formats/image/fits/write.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -39,9 +41,9 @@ static void carry_cards(fitsfile *from, unsigned changes, fitsfile *to, int *sta
 
 /* An extension's own cards outrank those of the primary header. */
 static void carry_headers(const rp_fits_reader *origin, unsigned changes, fitsfile *to, int *status) {
-    if (origin->unit.number > 1 && fits_movabs_hdu(origin->file, 1, NULL, &(int){0}) == 0)
+    if (origin->hdu.number > 1 && fits_movabs_hdu(origin->file, 1, NULL, &(int){0}) == 0)
         carry_cards(origin->file, changes, to, status);
-    if (fits_movabs_hdu(origin->file, origin->unit.number, NULL, &(int){0}) == 0)
+    if (fits_movabs_hdu(origin->file, origin->hdu.number, NULL, &(int){0}) == 0)
         carry_cards(origin->file, changes, to, status);
 }
 
@@ -96,7 +98,7 @@ static int build(memory_file *memory, const rp_image *image, const rp_origin *or
         return status;
     write_header(file, &image->layout, origin, &status);
     write_planes(file, image, block, step, &status);
-    memory->size = rp_fits_end_of_unit(file);
+    memory->size = rp_fits_end_of_hdu(file);
     return fits_close_file(file, &status);
 }
 

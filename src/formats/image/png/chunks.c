@@ -2,8 +2,6 @@
 
 #ifdef RP_HAVE_ISAL
 
-#include "formats/image/png/parts.h"
-
 #include <isa-l/crc.h>
 #include <png.h>
 #include <string.h>

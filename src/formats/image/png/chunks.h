@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A chunk's data lies between its length and name, and its CRC. */
+enum { RP_PNG_CHUNK_HEAD = 8, RP_PNG_CHUNK_TAIL = 4 };
+#define RP_PNG_LAST_CHUNK "\0\0\0\0IEND\xae\x42\x60\x82"
+
 enum { RP_PNG_BLOCK_BYTES = 128 * 1024 };
 
 /* Set the first two, and zero the rest. */

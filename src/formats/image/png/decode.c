@@ -1,9 +1,10 @@
 /* The usual PNG, without libpng. Rows are inflated, unfiltered and unpacked a few at a time, so that only the
  * file and the caller's image lie outside the cache. */
-#include "formats/image/png/parts.h"
+#include "formats/image/png/decode.h"
 
 #ifdef RP_HAVE_ISAL
 
+#include "formats/image/pixel_format.h"
 #include "formats/image/png/chunks.h"
 #include "formats/image/png/filter.h"
 #include "formats/image/png/inflate.h"

@@ -1,9 +1,10 @@
 /* Writes a PNG as strips of rows, each deflated alone into a chunk of its own. Any thread can pack any strip,
  * and the cuts depend only on the image's size, so the file is the same however many take part. */
-#include "formats/image/png/parts.h"
+#include "formats/image/png/encode.h"
 
 #ifdef RP_HAVE_ISAL
 
+#include "formats/image/png/chunks.h"
 #include "formats/image/png/strip.h"
 
 #include <isa-l/crc.h>

@@ -1,6 +1,10 @@
 /* PNG through libpng's row calls, which, unlike its simplified ones, apply no gamma. With ISA-L, libpng is
  * left the headers, and the files that are unusual or have damaged chunks. */
-#include "formats/image/png/parts.h"
+#include "formats/image/png/png.h"
+
+#include "formats/image/png/chunks.h"
+#include "formats/image/png/decode.h"
+#include "formats/image/png/encode.h"
 
 #include <errno.h>
 #include <png.h>

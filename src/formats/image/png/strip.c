@@ -2,10 +2,10 @@
 
 #ifdef RP_HAVE_ISAL
 
+#include "formats/image/isal_deflate.h"
 #include "formats/image/pixel_format.h"
 #include "formats/image/png/filter.h"
 #include "formats/image/png/literals.h"
-#include "formats/image/steady_deflate.h"
 
 #include <isa-l/igzip_lib.h>
 #include <math.h>
@@ -123,7 +123,7 @@ static size_t store_blocks(rp_png_packer *self, size_t size, bool last, uint8_t 
 /* What sensor noise repeats by chance takes more bits as a match than as it is, so only runs are sought. */
 static size_t deflate_runs(rp_png_packer *self, size_t size, bool last, uint8_t *to) {
     rp_deflation job = {self->filtered, size, to, self->capacity, .only_runs = true, .is_continued = !last};
-    return rp_deflate_steadily(&self->deflater, job);
+    return rp_isal_deflate(&self->deflater, job);
 }
 
 static size_t deflate_quickly(rp_png_packer *self, size_t size, bool last, uint8_t *to) {

@@ -1,9 +1,8 @@
-/* Turns a TIFF page's strips or tiles into interleaved 16-bit or float samples. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
-#include "formats/image/tiff/parts.h"
-#include "formats/text/numbers.h"
+#include "formats/image/number_types.h"
+#include "formats/image/tiff/decode.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -149,7 +148,7 @@ static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unp
         } while (y < page->height && TIFFGetStrileOffset(tiff, strip) + page->shift == offset + size);
         part.layout.height = (int)(size / job->block_pitch);
         rp_stored_rows rows = {(int64_t)offset, job->block_pitch, job->block_pitch, unpack};
-        RP_TRY(rp_read_stored_rows(reader, &rows, &part, error));
+        RP_TRY(rp_read_stored_rows(fileno(reader->stream), &rows, &part, error));
     }
     return RP_OK;
 }

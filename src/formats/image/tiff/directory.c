@@ -2,7 +2,7 @@
 
 #include "core/grow.h"
 #include "core/text.h"
-#include "formats/text/numbers.h"
+#include "formats/image/number_types.h"
 
 #include <errno.h>
 #include <math.h>

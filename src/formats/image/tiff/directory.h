@@ -3,7 +3,7 @@
 #ifndef RP_FORMATS_IMAGE_TIFF_DIRECTORY_H
 #define RP_FORMATS_IMAGE_TIFF_DIRECTORY_H
 
-#include "formats/image/codec.h"
+#include "formats/image/rows.h"
 
 typedef struct rp_tiff_header {
     int descriptor;

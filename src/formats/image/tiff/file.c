@@ -1,8 +1,7 @@
-/* Connects libtiff to a descriptor, and keeps its complaints off standard error. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
-#include "formats/image/tiff/parts.h"
+#include "formats/image/tiff/file.h"
 
 #include <errno.h>
 #include <pthread.h>

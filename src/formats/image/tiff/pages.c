@@ -4,7 +4,7 @@
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
-#include "formats/image/tiff/parts.h"
+#include "formats/image/tiff/pages.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-/* Carries the tags that processing leaves true from a TIFF page to the file made from it. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
 #include "formats/image/tiff/directory.h"
-#include "formats/image/tiff/parts.h"
+#include "formats/image/tiff/state.h"
+#include "formats/image/tiff/tags.h"
 #include "formats/image/xmp.h"
 
 #include <errno.h>

@@ -3,13 +3,10 @@
 
 #ifdef RP_HAVE_TIFF
 #include "formats/image/tiff/exif.h"
-#include "formats/image/tiff/parts.h"
-
-typedef struct tiff_reader {
-    rp_tiff_file file;
-    rp_tiff_page page;
-    int64_t page_count; /* 0 until it is needed */
-} tiff_reader;
+#include "formats/image/tiff/pages.h"
+#include "formats/image/tiff/precheck.h"
+#include "formats/image/tiff/state.h"
+#include "formats/image/tiff/write.h"
 
 static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t otherwise) {
     TIFFGetField(tiff, tag, &otherwise);
@@ -113,7 +110,7 @@ static int find_block_size(TIFF *tiff, rp_tiff_page *page, rp_error *error) {
 }
 
 static int describe_page(rp_reader *reader, rp_error *error) {
-    tiff_reader *state = reader->state;
+    rp_tiff_reader *state = reader->state;
     TIFF *tiff = state->file.tiff;
     rp_tiff_page *page = &state->page;
     *page = (rp_tiff_page){
@@ -144,15 +141,10 @@ static int describe_page(rp_reader *reader, rp_error *error) {
 }
 
 static int64_t count_pages(rp_reader *reader) {
-    tiff_reader *state = reader->state;
+    rp_tiff_reader *state = reader->state;
     if (!state->page_count)
         state->page_count = rp_tiff_find_page(reader, 0).count;
     return state->page_count;
-}
-
-uint64_t rp_tiff_page_offset(const rp_reader *reader) {
-    const tiff_reader *state = reader->state;
-    return state->page.shift ? 0 : TIFFCurrentDirOffset(state->file.tiff);
 }
 
 static rp_tags read_tags(rp_reader *reader) {
@@ -168,7 +160,7 @@ static int stop_listening(int status) {
 }
 
 static int seek_page(rp_reader *reader, int64_t page, rp_error *error) {
-    tiff_reader *state = reader->state;
+    rp_tiff_reader *state = reader->state;
     rp_tiff_pages pages = rp_tiff_find_page(reader, page);
     if (pages.count == 0)
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "the file holds only thumbnails; export the full image");
@@ -186,8 +178,8 @@ static int seek_page(rp_reader *reader, int64_t page, rp_error *error) {
 }
 
 static int open_first_page(rp_reader *reader, rp_error *error) {
-    tiff_reader *state = reader->state;
-    RP_TRY(rp_tiff_screen(reader, error));
+    rp_tiff_reader *state = reader->state;
+    RP_TRY(rp_tiff_precheck(reader, error));
     /* With c, libtiff does not chop a large strip into many small reads. */
     if (!rp_tiff_open(&state->file, fileno(reader->stream), "rc") || state->file.hit_end)
         return rp_tiff_fail_read(&state->file, error);
@@ -200,18 +192,18 @@ static int open_tiff(rp_reader *reader, const rp_camera_options *camera, rp_erro
 }
 
 static int read_tiff(rp_reader *reader, const rp_image *into, rp_error *error) {
-    tiff_reader *state = reader->state;
+    rp_tiff_reader *state = reader->state;
     rp_tiff_listen(&state->file);
     return stop_listening(rp_tiff_decode(reader, &state->file, &state->page, into, error));
 }
 
 static void close_tiff(rp_reader *reader) {
-    tiff_reader *state = reader->state;
+    rp_tiff_reader *state = reader->state;
     rp_tiff_close(&state->file);
 }
 
 static const rp_codec codec = {
-    .state_size = sizeof(tiff_reader),
+    .state_size = sizeof(rp_tiff_reader),
     .open = open_tiff,
     .read = read_tiff,
     .read_tags = read_tags,

@@ -1,9 +1,10 @@
-/* Writes TIFF in strips. Unless asked to compress, it goes at the speed of the disk. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
-#include "formats/image/steady_deflate.h"
-#include "formats/image/tiff/parts.h"
+#include "formats/image/isal_deflate.h"
+#include "formats/image/tiff/file.h"
+#include "formats/image/tiff/tags.h"
+#include "formats/image/tiff/write.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -91,7 +92,7 @@ static bool make_deflater(writer *job, size_t strip_bytes) {
 static bool write_deflated(const writer *job, int number, size_t size) {
     struct deflater *deflater = job->deflater;
     rp_deflation strip = {job->strip, size, deflater->deflated, deflater->room, .in_zlib_wrapper = true};
-    tmsize_t made = (tmsize_t)rp_deflate_steadily(&deflater->state, strip);
+    tmsize_t made = (tmsize_t)rp_isal_deflate(&deflater->state, strip);
     return made && TIFFWriteRawStrip(job->tiff, number, deflater->deflated, made) == made;
 }
 

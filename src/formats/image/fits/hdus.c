@@ -1,9 +1,8 @@
-/* Finds the images among a FITS file's headers, and the frames in them. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_CFITSIO
 #include "core/text.h"
-#include "formats/image/fits/parts.h"
+#include "formats/image/fits/hdus.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,18 +33,18 @@ static bool is_compressed_at(const rp_reader *reader, int64_t offset) {
     return false;
 }
 
-int rp_fits_find_unit(const rp_reader *reader, int number, rp_fits_unit *unit) {
+int rp_fits_find_hdu(const rp_reader *reader, int number, rp_fits_hdu *hdu) {
     fitsfile *file = ((const rp_fits_reader *)reader->state)->file;
     enum { MOST_AXES = 99 };
     for (int status = 0;; number++) {
         int kind, axes = 0;
         LONGLONG sides[MOST_AXES];
-        *unit = (rp_fits_unit){.number = number, .channels = 1, .planes = 1};
+        *hdu = (rp_fits_hdu){.number = number, .channels = 1, .planes = 1};
         if (number == fits_get_hdu_num(file, &(int){0}) + 1 &&
-            is_compressed_at(reader, rp_fits_end_of_unit(file)))
+            is_compressed_at(reader, rp_fits_end_of_hdu(file)))
             return RP_FITS_COMPRESSED;
         if (fits_movabs_hdu(file, number, &kind, &status) == 0 && kind == IMAGE_HDU)
-            fits_get_img_paramll(file, MOST_AXES, &unit->bits, &axes, sides, &status);
+            fits_get_img_paramll(file, MOST_AXES, &hdu->bits, &axes, sides, &status);
         if (status)
             return status;
         if (axes < 2 || axes > MOST_AXES)
@@ -53,63 +52,63 @@ int rp_fits_find_unit(const rp_reader *reader, int number, rp_fits_unit *unit) {
         char third[FLEN_VALUE];
         bool has_channels = axes > 2 && rp_fits_text_card(file, "CTYPE3", third) &&
                             rp_choice_index(RP_FITS_RGB "|" RP_FITS_BANDS, third) >= 0;
-        unit->width = sides[0];
-        unit->height = sides[1];
-        unit->channels = has_channels ? sides[2] : 1;
+        hdu->width = sides[0];
+        hdu->height = sides[1];
+        hdu->channels = has_channels ? sides[2] : 1;
         for (int axis = 2 + has_channels; axis < axes; axis++)
-            if (__builtin_mul_overflow(unit->planes, sides[axis], &unit->planes))
+            if (__builtin_mul_overflow(hdu->planes, sides[axis], &hdu->planes))
                 return BAD_NAXES;
-        rp_fits_text_card(file, "EXTNAME", unit->name);
-        if (unit->width > 0 && unit->height > 0 && unit->channels > 0 && unit->planes > 0)
+        rp_fits_text_card(file, "EXTNAME", hdu->name);
+        if (hdu->width > 0 && hdu->height > 0 && hdu->channels > 0 && hdu->planes > 0)
             return 0;
     }
 }
 
-int64_t rp_fits_end_of_unit(fitsfile *file) {
+int64_t rp_fits_end_of_hdu(fitsfile *file) {
     LONGLONG end = 0;
     fits_get_hduaddrll(file, NULL, NULL, &end, &(int){0});
     return end;
 }
 
 /* Of a cube that was cut short, the planes that are whole. */
-static int64_t planes_present(const rp_reader *reader, const rp_fits_unit *unit) {
+static int64_t planes_present(const rp_reader *reader, const rp_fits_hdu *hdu) {
     fitsfile *file = ((const rp_fits_reader *)reader->state)->file;
     LONGLONG start = 0;
     fits_get_hduaddrll(file, NULL, &start, NULL, &(int){0});
     int64_t room = reader->file.st_size / RP_FITS_RECORD * RP_FITS_RECORD - start;
-    int64_t whole = room < 0 ? 0 : room / (abs(unit->bits) / 8) / unit->width / unit->height / unit->channels;
-    return whole < unit->planes ? whole : unit->planes;
+    int64_t whole = room < 0 ? 0 : room / (abs(hdu->bits) / 8) / hdu->width / hdu->height / hdu->channels;
+    return whole < hdu->planes ? whole : hdu->planes;
 }
 
 /* Later images are further frames if they are like the first. Others are its errors, masks or previews. */
-static bool is_further_frame(const rp_fits_unit *first, const rp_fits_unit *unit) {
-    return unit->width == first->width && unit->height == first->height && unit->bits == first->bits &&
-           unit->channels == first->channels && strcasecmp(unit->name, first->name) == 0;
+static bool is_further_frame(const rp_fits_hdu *first, const rp_fits_hdu *hdu) {
+    return hdu->width == first->width && hdu->height == first->height && hdu->bits == first->bits &&
+           hdu->channels == first->channels && strcasecmp(hdu->name, first->name) == 0;
 }
 
 int64_t rp_fits_walk(rp_reader *reader, int64_t page) {
     rp_fits_reader *fits = reader->state;
-    rp_fits_unit unit;
+    rp_fits_hdu hdu;
     int64_t count = 0;
     int status;
-    for (int number = fits->first.number; (status = rp_fits_find_unit(reader, number, &unit)) == 0;
-         number = unit.number + 1) {
-        if (!is_further_frame(&fits->first, &unit))
+    for (int number = fits->first.number; (status = rp_fits_find_hdu(reader, number, &hdu)) == 0;
+         number = hdu.number + 1) {
+        if (!is_further_frame(&fits->first, &hdu))
             continue;
-        int64_t present = planes_present(reader, &unit);
+        int64_t present = planes_present(reader, &hdu);
         if (page >= count && page - count < present) {
-            fits->unit = unit;
+            fits->hdu = hdu;
             fits->plane = page - count;
             return -1;
         }
         count += present;
-        if (present < unit.planes)
+        if (present < hdu.planes)
             return count + 1;
     }
-    fits_movabs_hdu(fits->file, unit.number - 1, NULL, &(int){0});
+    fits_movabs_hdu(fits->file, hdu.number - 1, NULL, &(int){0});
     char card[CARD_BYTES];
     return count + (status != RP_FITS_COMPRESSED &&
-                    is_card_at(reader, rp_fits_end_of_unit(fits->file), "XTENSION", card));
+                    is_card_at(reader, rp_fits_end_of_hdu(fits->file), "XTENSION", card));
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* Integers and floats of any width and byte order, as files store them. Private to this folder. */
-#ifndef RP_FORMATS_TEXT_NUMBERS_H
-#define RP_FORMATS_TEXT_NUMBERS_H
+#ifndef RP_FORMATS_IMAGE_NUMBER_TYPES_H
+#define RP_FORMATS_IMAGE_NUMBER_TYPES_H
 
 #include "formats/image/pixel_format.h"
 

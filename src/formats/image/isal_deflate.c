@@ -1,9 +1,9 @@
-#include "formats/image/steady_deflate.h"
+#include "formats/image/isal_deflate.h"
 
 #ifdef RP_HAVE_ISAL
 #include <sys/param.h>
 
-size_t rp_deflate_steadily(rp_deflater *deflater, rp_deflation job) {
+size_t rp_isal_deflate(rp_deflater *deflater, rp_deflation job) {
     struct isal_zstream *stream = &deflater->stream;
     isal_deflate_init(stream);
     stream->level = 1;

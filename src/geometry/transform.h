@@ -1,6 +1,6 @@
 /* Homographies, as 3x3 matrices that act on columns (x, y, 1). */
-#ifndef RP_TOOLS_ALIGN_TRANSFORM_H
-#define RP_TOOLS_ALIGN_TRANSFORM_H
+#ifndef RP_GEOMETRY_TRANSFORM_H
+#define RP_GEOMETRY_TRANSFORM_H
 
 #include "geometry/matrix.h"
 
@@ -15,11 +15,11 @@ typedef struct rp_position {
 } rp_position;
 
 /* Scales about the origin, then shifts. */
-static inline rp_transform rp_transform_placing(double scale, double x, double y) {
+static inline rp_transform rp_transform_scale_shift(double scale, double x, double y) {
     return (rp_transform){{scale, 0, x, 0, scale, y, 0, 0, 1}};
 }
 
-static inline rp_transform rp_transform_turning(double radians) {
+static inline rp_transform rp_transform_rotation(double radians) {
     return (rp_transform){{cos(radians), -sin(radians), 0, sin(radians), cos(radians), 0, 0, 0, 1}};
 }
 

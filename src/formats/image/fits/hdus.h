@@ -1,6 +1,7 @@
-/* What reading and writing FITS share. Only for builds with CFITSIO. */
-#ifndef RP_FORMATS_IMAGE_FITS_PARTS_H
-#define RP_FORMATS_IMAGE_FITS_PARTS_H
+/* Finds the images among a FITS file's HDUs (header and data units), and the frames in them. Needs CFITSIO.
+ */
+#ifndef RP_FORMATS_IMAGE_FITS_HDUS_H
+#define RP_FORMATS_IMAGE_FITS_HDUS_H
 
 #include "formats/image/codec.h"
 
@@ -16,37 +17,30 @@ enum {
 };
 
 /* A header with an image. */
-typedef struct rp_fits_unit {
+typedef struct rp_fits_hdu {
     int number; /* the primary header is 1 */
     int bits;   /* BITPIX */
     int64_t width, height, channels, planes;
     char name[FLEN_VALUE];
-} rp_fits_unit;
+} rp_fits_hdu;
 
 typedef struct rp_fits_reader {
     fitsfile *file;
-    rp_fits_unit first, unit; /* the first page's, and the current page's */
-    int64_t plane;            /* within its unit */
-    int64_t count;            /* 0 until it is needed */
+    rp_fits_hdu first, hdu; /* the first page's, and the current page's */
+    int64_t plane;          /* within its hdu */
+    int64_t count;          /* 0 until it is needed */
     char row_order[FLEN_VALUE];
 } rp_fits_reader;
 
-/* Around every use of CFITSIO. They take a lock where it was built without threads. */
-void rp_fits_enter(void);
-int rp_fits_leave(int status);
-
-/* fits_units.c. False, and empty, if there is no such card. */
+/* Gives false and an empty text if there is no such card. */
 bool rp_fits_text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]);
 /* Goes to the first image from header `number` on, which is the first, a known one, or the one after the
  * current. END_OF_FILE if there is none. */
-int rp_fits_find_unit(const rp_reader *reader, int number, rp_fits_unit *unit);
-/* Counts the frames, but stops at the unit that holds `page`, and then gives -1. As in TIFF, one frame that
+int rp_fits_find_hdu(const rp_reader *reader, int number, rp_fits_hdu *hdu);
+/* Counts the frames, but stops at the hdu that holds `page`, and then gives -1. As in TIFF, one frame that
  * cannot be reached stands for all that a damaged file has lost. */
 int64_t rp_fits_walk(rp_reader *reader, int64_t page);
 /* Where the current header's data ends, in whole records. */
-int64_t rp_fits_end_of_unit(fitsfile *file);
-
-int rp_fits_write(const rp_new_file *output, const rp_image *image, const rp_write_options *options,
-                  rp_error *error);
+int64_t rp_fits_end_of_hdu(fitsfile *file);
 
 #endif

@@ -1,5 +1,4 @@
-/* Tables of numbers, from the rows of a sheet. */
-#include "formats/text/sheet.h"
+#include "formats/text/grid.h"
 
 #include "core/grow.h"
 

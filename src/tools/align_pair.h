@@ -1,9 +1,9 @@
-/* The steps of an alignment: a coarse search, refinement, and the verdict. */
-#ifndef RP_TOOLS_ALIGN_STEPS_H
-#define RP_TOOLS_ALIGN_STEPS_H
+/* Two images being aligned: their edges at one level, their overlap, and how far two maps differ. */
+#ifndef RP_TOOLS_ALIGN_PAIR_H
+#define RP_TOOLS_ALIGN_PAIR_H
 
+#include "core/pool.h"
 #include "tools/align_edges.h"
-#include "tools/align_fit.h"
 
 #include <stdatomic.h>
 
@@ -17,8 +17,6 @@ typedef struct rp_align_guess {
     rp_transform to_moving; /* from the reference, both at level 0 */
     double correlation;     /* on the level where it was last improved */
 } rp_align_guess;
-
-/* ---- align_pair.c ---- */
 
 typedef struct rp_edge_pair {
     rp_grey_plane reference, moving;
@@ -43,32 +41,5 @@ rp_rect rp_align_overlap(const rp_align_view *view);
 rp_rect rp_rect_cell(rp_rect whole, int across, int down, int64_t index);
 /* How far apart the view's map and another put the overlap's corners, at most, in the level's pixels. */
 double rp_align_distance(const rp_align_view *view, const rp_transform *other);
-
-/* ---- align_search.c ---- */
-
-enum { RP_ALIGN_GUESSES = 12 };
-
-typedef struct rp_align_guesses {
-    rp_align_guess at[RP_ALIGN_GUESSES];
-    int count, level;
-} rp_align_guesses;
-
-/* Tries every shift on a coarse level, unless the model is a shift also at several angles and scales. `scale`
- * is the expected number of the moving image's pixels to one of the reference's. */
-rp_align_guesses rp_align_search(rp_align_pair *pair, rp_align_model model, double scale);
-/* Best first; equals keep their order. */
-void rp_align_rank(rp_align_guess *guesses, int count);
-
-/* ---- align_refine.c ---- */
-
-/* Climbs from the view's map to the nearest peak of correlation, until a step is under `tolerance` pixels. */
-rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double tolerance);
-
-/* ---- align_verdict.c ---- */
-
-/* As rp_alignment's. */
-double rp_align_score(rp_align_pair *pair, const rp_transform *to_moving);
-/* Whether the parts of the overlap, each on its own, match best where the map puts them. */
-bool rp_align_parts_agree(const rp_align_view *view);
 
 #endif

@@ -1,16 +1,9 @@
 /* Rectification from the pose between two cameras. Private to this folder. */
-#ifndef RP_FORMATS_CALIBRATION_STEREO_H
-#define RP_FORMATS_CALIBRATION_STEREO_H
+#ifndef RP_GEOMETRY_STEREO_H
+#define RP_GEOMETRY_STEREO_H
 
-#include "formats/calibration/lens.h"
-
-/* Takes a point from the first camera's coordinates to the second's. */
-typedef struct rp_pose {
-    double rotation[9], translation[3];
-} rp_pose;
-
-/* From an axis whose length is the angle in radians. */
-void rp_rotation_from_vector(const double vector[3], double rotation[9]);
+#include "geometry/lens.h"
+#include "geometry/pose.h"
 
 /* Fills in the rotation and the new matrix of two lenses of one model, as OpenCV's stereoRectify does with
  * alpha 0, or its fisheye::stereoRectify with balance 0; both with zero disparity at infinity. The

@@ -1,4 +1,4 @@
-#include "formats/text/numbers.h"
+#include "formats/image/number_types.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,8 @@
-/* A look at a TIFF's first page ahead of libtiff, which would call some of these files merely damaged. */
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
 #include "formats/image/tiff/directory.h"
-#include "formats/image/tiff/parts.h"
+#include "formats/image/tiff/precheck.h"
 
 static bool is_telling(uint16_t tag, const void *user) {
     (void)user;
@@ -38,7 +37,7 @@ static bool is_camera_raw(const rp_tiff_header *header, const rp_tiff_directory 
            (holds_sensor_data(first) && (is_dng || (compression && !TIFFIsCODECConfigured(compression))));
 }
 
-int rp_tiff_screen(const rp_reader *reader, rp_error *error) {
+int rp_tiff_precheck(const rp_reader *reader, rp_error *error) {
     rp_tiff_header header;
     rp_tiff_directory first = {0};
     if (rp_tiff_read_header(fileno(reader->stream), 0, &header))

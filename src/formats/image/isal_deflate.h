@@ -1,6 +1,6 @@
 /* ISA-L's quickest deflate, such that equal input gives equal output. */
-#ifndef RP_FORMATS_IMAGE_STEADY_DEFLATE_H
-#define RP_FORMATS_IMAGE_STEADY_DEFLATE_H
+#ifndef RP_FORMATS_IMAGE_ISAL_DEFLATE_H
+#define RP_FORMATS_IMAGE_ISAL_DEFLATE_H
 
 #ifdef RP_HAVE_ISAL
 #include <isa-l/igzip_lib.h>
@@ -22,7 +22,7 @@ typedef struct rp_deflation {
 } rp_deflation;
 
 /* Gives the result's size; 0 if the room is too small. */
-size_t rp_deflate_steadily(rp_deflater *deflater, rp_deflation job);
+size_t rp_isal_deflate(rp_deflater *deflater, rp_deflation job);
 #endif
 
 #endif

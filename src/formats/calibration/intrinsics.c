@@ -1,5 +1,4 @@
-/* One camera's matrix, distortion, model and size. */
-#include "formats/calibration/lens_entries.h"
+#include "formats/calibration/intrinsics.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Chooses the kind of source for the inputs. A new kind is listed here. */
 #include "capture/source.h"
 
 #include "capture/files/directory.h"

@@ -1,104 +1,31 @@
 /* Bouguet's method: each camera turns halfway to the other, then both turn until the baseline lies along an
  * axis. Where the method leaves a choice (points, iterations), ours is OpenCV's, so that its maps match. */
-#include "formats/calibration/stereo.h"
+#include "geometry/stereo.h"
 
 #include "geometry/matrix.h"
 
 #include <math.h>
 #include <string.h>
 
-static double length(const double vector[3]) {
-    return hypot(hypot(vector[0], vector[1]), vector[2]);
-}
-
-/* The quaternion need not have unit length. */
-static void rotation_from_quaternion(double w, const double axis[3], double rotation[9]) {
-    double x = axis[0], y = axis[1], z = axis[2], scale = 2 / (w * w + x * x + y * y + z * z);
-    double cross[9] = {0, -z, y, z, 0, -x, -y, x, 0};
-    rp_matrix_multiply(cross, cross, rotation);
-    for (int i = 0; i < 9; i++)
-        rotation[i] = (i % 4 == 0) + scale * (w * cross[i] + rotation[i]);
-}
-
-void rp_rotation_from_vector(const double vector[3], double rotation[9]) {
-    double angle = length(vector), scale = angle > 0 ? sin(angle / 2) / angle : 0;
-    rotation_from_quaternion(cos(angle / 2),
-                             (double[]){scale * vector[0], scale * vector[1], scale * vector[2]}, rotation);
-}
-
-/* Files round their rotations. Averaging with the inverse transpose converges on the nearest true one. */
-static void nearest_rotation(const double rounded[9], double rotation[9]) {
-    memcpy(rotation, rounded, 9 * sizeof *rotation);
-    double other[9];
-    for (int step = 0; step < 4 && rp_matrix_invert(rotation, other); step++) {
-        rp_matrix_transpose(other, other);
-        for (int i = 0; i < 9; i++)
-            rotation[i] = (rotation[i] + other[i]) / 2;
-    }
-}
-
-static void halve_rotation(const double rounded[9], double half[9]) {
-    double r[9];
-    nearest_rotation(rounded, r);
-    double axis[3] = {r[7] - r[5], r[2] - r[6], r[3] - r[1]}, sine = length(axis) / 2;
-    double angle = atan2(sine, (r[0] + r[4] + r[8] - 1) / 2);
-    for (int i = 0; i < 3; i++)
-        axis[i] *= sine > 0 ? angle / (4 * sine) : 0;
-    rp_rotation_from_vector(axis, half);
-}
-
 /* Returns the axis along which the baseline ends up: 0 for x, 1 for y. */
 static int turn_cameras(rp_lens pair[2], const rp_pose *pose) {
     double half[9], back[9], baseline[3], level[9];
-    halve_rotation(pose->rotation, half);
+    rp_rotation_halve(pose->rotation, half);
     rp_matrix_transpose(half, back);
     rp_matrix_apply(back, pose->translation, baseline);
     int axis = pair->model == RP_LENS_PINHOLE && fabs(baseline[0]) <= fabs(baseline[1]);
     double sign = baseline[axis] > 0 ? 1 : -1, x = axis ? 0 : sign, y = axis ? sign : 0;
     double normal[3] = {-baseline[2] * y, baseline[2] * x, baseline[0] * y - baseline[1] * x};
-    rotation_from_quaternion(length(baseline) + fabs(baseline[axis]), normal, level);
+    rp_rotation_from_quaternion(rp_vector_length(baseline) + fabs(baseline[axis]), normal, level);
     rp_matrix_multiply(level, half, pair[0].rotation);
     rp_matrix_multiply(level, back, pair[1].rotation);
     return axis;
 }
 
-static void undistort_pinhole(const double k[8], double point[2]) {
-    enum { STEPS = 5 };
-    double x = point[0], y = point[1];
-    for (int step = 0; step < STEPS; step++) {
-        double r2 = x * x + y * y;
-        double shrink =
-            (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7]))) / (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])));
-        if (shrink < 0)
-            return;
-        double shift_x = 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x);
-        double shift_y = 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y);
-        x = (point[0] - shift_x) * shrink;
-        y = (point[1] - shift_y) * shrink;
-    }
-    point[0] = x;
-    point[1] = y;
-}
-
-static void undistort_fisheye(const double k[8], double point[2]) {
-    enum { STEPS = 10 };
-    double radius = fmin(hypot(point[0], point[1]), M_PI_2), angle = radius, excess = 0;
-    for (int step = 0; step < STEPS; step++) {
-        double a2 = angle * angle;
-        excess = angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3])))) - radius;
-        angle -= excess / (1 + a2 * (3 * k[0] + a2 * (5 * k[1] + a2 * (7 * k[2] + a2 * 9 * k[3]))));
-    }
-    if (fabs(excess) > 1e-6 || angle < 0)
-        angle = NAN; /* the polynomial turns back before it gets this far out */
-    for (int i = 0; i < 2 && radius > 0; i++)
-        point[i] *= tan(angle) / radius;
-}
-
 /* Where a pixel lands on the turned camera's plane z = 1. */
 static void rectify_pixel(const rp_lens *lens, double x, double y, double point[2]) {
-    const double *m = lens->matrix;
-    double ray[3] = {(x - m[2]) / m[0], (y - m[5]) / m[4], 1};
-    (lens->model == RP_LENS_FISHEYE ? undistort_fisheye : undistort_pinhole)(lens->distortion, ray);
+    double ray[3];
+    rp_lens_unproject(lens, x, y, ray);
     rp_matrix_apply(lens->rotation, ray, ray);
     point[0] = ray[0] / ray[2];
     point[1] = ray[1] / ray[2];

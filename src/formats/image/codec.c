@@ -1,0 +1,25 @@
+#include "formats/image/codec.h"
+
+int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
+                       int bits, rp_error *error) {
+    RP_TRY(rp_check_size(width, height, channels, error));
+    reader->info.stored_bits = bits < 8 ? 8 : bits;
+    reader->info.layout = (rp_layout){.width = width,
+                                      .height = height,
+                                      .channels = channels,
+                                      .type = type,
+                                      .eight_bit = type == RP_U16 && bits <= 8};
+    rp_set_source_white(&reader->info.layout,
+                        type == RP_F32 ? UINT16_MAX : (1 << reader->info.stored_bits) - 1);
+    return RP_OK;
+}
+
+int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *layout, rp_error *error) {
+    if (layout->channels != 1 && layout->channels != 3)
+        return rp_fail(error, RP_ERROR_INVALID, "%s holds mono or RGB, not %d channels; use --format tif",
+                       title, layout->channels);
+    if (layout->type > widest)
+        return rp_fail(error, RP_ERROR_INVALID, "%s cannot hold %s samples; use --format tif or --depth %d",
+                       title, layout->type == RP_F32 ? "float" : "16-bit", 8 * widest);
+    return RP_OK;
+}

@@ -1,0 +1,10 @@
+/* Checks a TIFF's first page before libtiff opens it, as libtiff would only call these files damaged. */
+#ifndef RP_FORMATS_IMAGE_TIFF_PRECHECK_H
+#define RP_FORMATS_IMAGE_TIFF_PRECHECK_H
+
+#include "formats/image/tiff/file.h"
+
+/* Refuses camera raw files, and sizes beyond the limits. */
+int rp_tiff_precheck(const rp_reader *reader, rp_error *error);
+
+#endif

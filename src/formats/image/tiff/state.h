@@ -1,0 +1,19 @@
+/* A TIFF reader's state. The writer uses it too, to find its input's tags. */
+#ifndef RP_FORMATS_IMAGE_TIFF_STATE_H
+#define RP_FORMATS_IMAGE_TIFF_STATE_H
+
+#include "formats/image/tiff/decode.h"
+
+typedef struct rp_tiff_reader {
+    rp_tiff_file file;
+    rp_tiff_page page;
+    int64_t page_count; /* 0 until it is needed */
+} rp_tiff_reader;
+
+/* Where the current page's directory is; 0 if it has none of its own. */
+static inline uint64_t rp_tiff_page_offset(const rp_reader *reader) {
+    const rp_tiff_reader *state = reader->state;
+    return state->page.shift ? 0 : TIFFCurrentDirOffset(state->file.tiff);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* The types that pass between the image codecs and their callers. */
+#ifndef RP_FORMATS_IMAGE_TYPES_H
+#define RP_FORMATS_IMAGE_TYPES_H
+
+#include "core/image.h"
+#include "core/options.h"
+#include "core/pool.h"
+
+typedef struct rp_reader rp_reader;
+typedef struct rp_codec rp_codec;
+
+typedef struct rp_format {
+    const char *name;       /* as --format takes it */
+    const char *extensions; /* "tif|tiff" */
+    bool lossless_image;    /* describes itself and keeps every sample, so it can be the default output */
+    const rp_codec *codec;
+} rp_format;
+
+extern const rp_format rp_format_png, rp_format_tiff, rp_format_jpeg, rp_format_pnm, rp_format_npy,
+    rp_format_raw, rp_format_fits;
+
+typedef struct rp_file_info {
+    const rp_format *format; /* by the file's content, where that differs from its extension */
+    /* RP_U16, also for 8-bit files, or RP_F32. White is the container's, and 65535 for floats. The pattern is
+     * RP_BAYER_NONE unless the file or its pixel format states one. */
+    rp_layout layout;
+    int stored_bits; /* 8 for anything that expands to 8 bits */
+} rp_file_info;
+
+/* The frame that an image was made from. */
+typedef struct rp_origin {
+    const rp_reader *reader; /* at its page, and of the format being written; NULL if there is none */
+    unsigned changes;
+} rp_origin;
+
+typedef struct rp_write_options {
+    int quality;    /* JPEG's; 0 means 95 */
+    bool overwrite; /* without it an existing file is an error, and stays as it is */
+    rp_compression compression;
+    rp_pool *pool; /* whose idle workers may share in a large image; may be NULL */
+    rp_origin origin;
+} rp_write_options;
+
+#endif
