@@ -197,7 +197,11 @@ static int take_frames(rp_v4l2_camera *camera, rp_error *error) {
     return RP_END;
 }
 
-static int reopen(rp_v4l2_camera *camera, rp_error *error) {
+/* How far an attempt to reopen a camera got. */
+typedef enum reopen_step { NOT_TRIED, FINDING, SETTING_UP, COMPARING, STARTING } reopen_step;
+
+static int reopen(rp_v4l2_camera *camera, reopen_step *step, rp_error *error) {
+    *step = FINDING;
     RP_TRY(rp_v4l2_device_find(&camera->device, camera->rank, error));
     rp_v4l2_name format = rp_v4l2_format_name(camera->mode.format.code);
     rp_camera_options same = described(camera)->options;
@@ -206,11 +210,14 @@ static int reopen(rp_v4l2_camera *camera, rp_error *error) {
     same.width = camera->mode.layout.width;
     same.height = camera->mode.layout.height;
     rp_v4l2_mode mode;
+    *step = SETTING_UP;
     RP_TRY(set_up(camera, &same, NULL, &mode, error));
+    *step = COMPARING;
     if (!rp_layout_equal(&mode.layout, &camera->mode.layout))
         return rp_fail(error, RP_ERROR_IO, "%s now gives %s, not %s; name one with --pixel-format",
                        camera->device.path, rp_v4l2_format_name(mode.format.code).text, format.text);
     camera->mode = mode;
+    *step = STARTING;
     return start_stream(camera, error);
 }
 
@@ -219,13 +226,15 @@ static void recover(rp_v4l2_camera *camera) {
     for (collect_returned(camera); camera->lent && !camera->rig->stopping; collect_returned(camera))
         look_up(camera, false);
     rp_v4l2_stream_stop(&camera->stream);
-    for (rp_error why, told = {""};; told = why) {
+    reopen_step step, last_step = NOT_TRIED;
+    for (int status, last_status = RP_OK;; last_step = step, last_status = status) {
         rp_v4l2_device_close(&camera->device);
         for (int64_t until = rp_now_ns() + RETRY; rp_now_ns() < until && !camera->rig->stopping;)
             look_up(camera, false);
-        if (camera->rig->stopping || reopen(camera, &why) == RP_OK)
+        rp_error why;
+        if (camera->rig->stopping || (status = reopen(camera, &step, &why)) == RP_OK)
             return;
-        if (strcmp(why.message, told.message) != 0)
+        if (step != last_step || status != last_status) /* one note for each cause */
             rp_log_write(&camera->rig->log, RP_NOTE, "camera %s is still away: %s", described(camera)->name,
                          why.message);
     }

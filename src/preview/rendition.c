@@ -76,7 +76,7 @@ PER_TYPE void pick_colour(const rp_rendition *picture, const rp_image *image, rp
 }
 
 static const void *source_row(const rp_rendition *picture, const rp_image *image, int y) {
-    size_t skipped = (size_t)picture->source.x * image->layout.channels * image->layout.type;
+    size_t skipped = (size_t)picture->source.x * image->layout.channels * RP_TYPE_SIZE(image->layout.type);
     return (const char *)rp_image_row(image, picture->source.y + y) + skipped;
 }
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from command import refused, run
 from images import noise, ramp, read_image, write_image
@@ -138,3 +139,38 @@ def test_headers_that_cannot_be_read_are_named(tags, named):
         for name, value in tags.items():
             file.pages[0].tags[name].overwrite(value)
     refused("a.tif", "-o", "out", mentions=["a.tif", named])
+
+
+def replace_strip(path, change):
+    """Points the file's only strip at a changed copy of its bytes."""
+    content = Path(path).read_bytes()
+    with tifffile.TiffFile(path) as file:
+        (start,), (size,) = file.pages[0].dataoffsets, file.pages[0].databytecounts
+    strip = change(content[start : start + size])
+    Path(path).write_bytes(content + strip)
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        file.pages[0].tags["StripOffsets"].overwrite(len(content))
+        file.pages[0].tags["StripByteCounts"].overwrite(len(strip))
+
+
+@pytest.mark.parametrize("width", [24, 40])
+def test_fax_rows_of_the_wrong_length_fail_though_libtiff_only_warns(width):
+    Image.fromarray(noise((32, 32), "u1")).convert("1").save("a.tif", compression="group3")
+    run("a.tif", "-o", "-")
+    with tifffile.TiffFile("a.tif", mode="r+b") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(width)
+    run("a.tif", "-o", "-", status=1).assert_mentions("a.tif", "damaged TIFF")
+
+
+@pytest.mark.parametrize("ending", [b"", b"\xff\xd9"])
+def test_a_jpeg_strip_that_ends_early_fails_though_libtiff_only_warns(ending):
+    Image.fromarray(noise((32, 32), "u1")).save("a.tif", compression="jpeg")
+    replace_strip("a.tif", lambda strip: strip[: len(strip) // 2] + ending)
+    run("a.tif", "-o", "-", status=1).assert_mentions("a.tif", "damaged TIFF", "premature")
+
+
+def test_spare_bytes_in_a_jpeg_strip_do_no_harm():
+    Image.fromarray(noise((32, 32), "u1")).save("a.tif", compression="jpeg")
+    expected = run("a.tif", "-o", "-").stdout
+    replace_strip("a.tif", lambda strip: strip[:2] + b"spare" + strip[2:])
+    assert run("a.tif", "-o", "-").stdout == expected

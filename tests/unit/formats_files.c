@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const rp_type sample_types[] = {RP_U8, RP_U16, RP_F32};
+
 static void formats_are_found_by_name_and_extension(void **state) {
     (void)state;
     assert_ptr_equal(rp_format_find("JPEG"), &rp_format_jpeg);
@@ -37,7 +39,8 @@ static void round_trip(const char *path, int channels, rp_type type) {
 
 static void lossless_formats_round_trip(void **state) {
     (void)state;
-    for (rp_type type = RP_U8; type <= RP_F32; type *= 2) {
+    for (int kind = 0; kind < RP_COUNT(sample_types); kind++) {
+        rp_type type = sample_types[kind];
         round_trip("a.raw", 1, type);
         for (int channels = 1; channels <= RP_MAX_CHANNELS; channels *= 4) {
             round_trip("a.npy", channels, type);
@@ -56,9 +59,9 @@ static void tiff_round_trips_with_any_bands(void **state) {
     (void)state;
     need_tiff();
     static const int bands[] = {1, 2, 3, 4, 16};
-    for (rp_type type = RP_U8; type <= RP_F32; type *= 2)
+    for (int kind = 0; kind < RP_COUNT(sample_types); kind++)
         for (int i = 0; i < RP_COUNT(bands); i++)
-            round_trip("a.tif", bands[i], type);
+            round_trip("a.tif", bands[i], sample_types[kind]);
 }
 
 static void truncation_at_every_length_fails(void **state) {

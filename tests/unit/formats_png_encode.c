@@ -16,8 +16,8 @@ static rp_image draw(uint32_t number, int bytes) {
     uint32_t seed = number * 2654435761U;
     int channels = number & 1 ? 3 : 1, width = of_any_size(&seed, 16) + bytes / RP_MAX_SIDE;
     rp_type type = number & 2 ? RP_U16 : RP_U8;
-    rp_image image =
-        noise_image(width, 1 + below(&seed, bytes / (width * channels * type) + 1), channels, type);
+    rp_image image = noise_image(width, 1 + below(&seed, bytes / (width * channels * RP_TYPE_SIZE(type)) + 1),
+                                 channels, type);
     fill_with_stretches(image.data, rp_layout_bytes(&image.layout), &seed);
     image.layout.white = type == RP_U16 ? 65535 : 255;
     return image;

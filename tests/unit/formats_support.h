@@ -67,12 +67,12 @@ static inline rp_image noise_image(int width, int height, int channels, rp_type 
     rp_layout layout = {.width = width, .height = height, .channels = channels, .type = type};
     assert_ok(rp_image_allocate(&image, &layout, &error), &error);
     uint32_t seed = width * 31 + height;
-    for (size_t i = 0; i < rp_layout_bytes(&layout) / type; i++) {
+    for (size_t i = 0; i < rp_layout_bytes(&layout) / RP_TYPE_SIZE(type); i++) {
         uint32_t value = next_random(&seed);
         if (type == RP_F32)
             ((float *)image.data)[i] = (float)value / 64 - 1000;
         else
-            memcpy((char *)image.data + i * type, &value, type);
+            memcpy((char *)image.data + i * RP_TYPE_SIZE(type), &value, RP_TYPE_SIZE(type));
     }
     return image;
 }

@@ -18,8 +18,8 @@ int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *lay
     if (layout->channels != 1 && layout->channels != 3)
         return rp_fail(error, RP_ERROR_INVALID, "%s holds mono or RGB, not %d channels; use --format tif",
                        title, layout->channels);
-    if (layout->type > widest)
+    if (RP_TYPE_SIZE(layout->type) > RP_TYPE_SIZE(widest))
         return rp_fail(error, RP_ERROR_INVALID, "%s cannot hold %s samples; use --format tif or --depth %d",
-                       title, layout->type == RP_F32 ? "float" : "16-bit", 8 * widest);
+                       title, layout->type == RP_F32 ? "float" : "16-bit", 8 * RP_TYPE_SIZE(widest));
     return RP_OK;
 }

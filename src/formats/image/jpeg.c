@@ -21,6 +21,7 @@ typedef struct jpeg_job {
     jmp_buf escape;
     FILE *input; /* NULL for a camera's frame */
     const rp_new_file *output;
+    bool is_short;
     int status;
     rp_error *error;
 } jpeg_job;
@@ -173,6 +174,36 @@ int rp_decode_mjpeg(const uint8_t *bytes, size_t size, const rp_image *into, rp_
     try_frame(&jpeg, bytes, size, into);
     jpeg_destroy_decompress(&jpeg.decoder);
     return jpeg.job.status;
+}
+
+static void note_short_data(j_common_ptr library, int level) {
+    jpeg_job *job = library->client_data;
+    int code = library->err->msg_code;
+    job->is_short |= level < 0 && (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER);
+}
+
+static void try_coefficients(jpeg_reader *jpeg, const uint8_t *tables, size_t tables_size,
+                             const uint8_t *bytes, size_t size) {
+    if (setjmp(jpeg->job.escape))
+        return;
+    jpeg_create_decompress(&jpeg->decoder);
+    if (tables) {
+        jpeg_mem_src(&jpeg->decoder, tables, tables_size);
+        jpeg_read_header(&jpeg->decoder, FALSE);
+    }
+    jpeg_mem_src(&jpeg->decoder, bytes, size);
+    jpeg_read_header(&jpeg->decoder, TRUE);
+    jpeg_read_coefficients(&jpeg->decoder);
+}
+
+bool rp_jpeg_is_short(const uint8_t *tables, size_t tables_size, const uint8_t *bytes, size_t size) {
+    jpeg_reader jpeg = {0};
+    rp_error ignored;
+    attach(&jpeg.job, (j_common_ptr)&jpeg.decoder, &ignored);
+    jpeg.job.handlers.emit_message = note_short_data;
+    try_coefficients(&jpeg, tables, tables_size, bytes, size);
+    jpeg_destroy_decompress(&jpeg.decoder);
+    return jpeg.job.is_short;
 }
 
 static void close_jpeg(rp_reader *reader) {

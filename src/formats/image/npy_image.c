@@ -76,9 +76,9 @@ static int read_plane(const rp_reader *reader, int64_t offset, char *to, size_t 
     const rp_layout *layout = &reader->info.layout;
     bool by_rows = npy->steps[COLUMN] < npy->steps[ROW];
     axis along = by_rows ? COLUMN : ROW, across = by_rows ? ROW : COLUMN;
-    size_t pixel = (size_t)layout->channels * layout->type, length = npy->sides[along];
+    size_t pixel = (size_t)layout->channels * RP_TYPE_SIZE(layout->type), length = npy->sides[along];
     size_t span = (length - 1) * npy->steps[along] + npy->type.bytes;
-    uint8_t *stored = malloc(span), *line = malloc(length * layout->type);
+    uint8_t *stored = malloc(span), *line = malloc(length * RP_TYPE_SIZE(layout->type));
     int status = stored && line ? RP_OK : rp_fail_memory(error);
     for (size_t i = 0; i < npy->sides[across] && status == RP_OK; i++, to += by_rows ? pitch : pixel) {
         status = rp_read_exactly(fileno(reader->stream), offset + (int64_t)(i * npy->steps[across]), stored,
@@ -88,7 +88,7 @@ static int read_plane(const rp_reader *reader, int64_t offset, char *to, size_t 
         for (size_t k = 1; k < length && npy->steps[along] > npy->type.bytes; k++)
             memcpy(stored + k * npy->type.bytes, stored + k * npy->steps[along], npy->type.bytes);
         rp_number_unpacker(npy->type)(stored, line, length);
-        rp_copy_spaced(line, layout->type, to, by_rows ? pixel : pitch, length, layout->type);
+        rp_copy_spaced(line, RP_TYPE_SIZE(layout->type), to, by_rows ? pixel : pitch, length, layout->type);
     }
     free(stored);
     free(line);
@@ -105,7 +105,8 @@ static int read_npy(rp_reader *reader, const rp_image *into, rp_error *error) {
                                    error);
     for (size_t channel = 0; channel < npy->sides[CHANNEL]; channel++)
         RP_TRY(read_plane(reader, offset + (int64_t)(channel * npy->steps[CHANNEL]),
-                          (char *)into->data + channel * into->layout.type, into->pitch, error));
+                          (char *)into->data + channel * RP_TYPE_SIZE(into->layout.type), into->pitch,
+                          error));
     return RP_OK;
 }
 

@@ -99,14 +99,15 @@ static inline void copy_spaced(const char *restrict from, size_t from_step, char
 
 void rp_copy_spaced(const void *from, size_t from_step, void *to, size_t to_step, size_t count,
                     rp_type type) {
-    if (from_step == type && to_step == type)
-        memcpy(to, from, count * type);
-    else if (type == RP_U8)
-        copy_spaced(from, from_step, to, to_step, count, RP_U8);
-    else if (type == RP_U16)
-        copy_spaced(from, from_step, to, to_step, count, RP_U16);
+    size_t bytes = RP_TYPE_SIZE(type);
+    if (from_step == bytes && to_step == bytes)
+        memcpy(to, from, count * bytes);
+    else if (bytes == 1)
+        copy_spaced(from, from_step, to, to_step, count, 1);
+    else if (bytes == 2)
+        copy_spaced(from, from_step, to, to_step, count, 2);
     else
-        copy_spaced(from, from_step, to, to_step, count, RP_F32);
+        copy_spaced(from, from_step, to, to_step, count, 4);
 }
 
 int rp_write_rows(int descriptor, const char *name, const rp_image *image, rp_error *error) {

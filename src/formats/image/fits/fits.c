@@ -144,7 +144,8 @@ static int open_fits(rp_reader *reader, const rp_camera_options *camera, rp_erro
 /* `block` has room for `step` rows of one channel. */
 static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *block, int step) {
     const rp_layout *layout = &into->layout;
-    size_t line = (size_t)layout->width * layout->type, pixel = (size_t)layout->channels * layout->type;
+    size_t line = (size_t)layout->width * RP_TYPE_SIZE(layout->type),
+           pixel = (size_t)layout->channels * RP_TYPE_SIZE(layout->type);
     bool upside_down = strcasecmp(fits->row_order, "BOTTOM-UP") == 0;
     int status = 0;
     /* Asked for invalid samples among plain floats, CFITSIO would also take away infinities. */
@@ -160,8 +161,9 @@ static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *b
             next += count;
             for (int i = 0; i < rows; i++) {
                 char *row = rp_image_row(into, upside_down ? layout->height - 1 - y - i : y + i);
-                rp_copy_spaced(block + i * line, layout->type, row + (size_t)channel * layout->type, pixel,
-                               layout->width, layout->type);
+                rp_copy_spaced(block + i * line, RP_TYPE_SIZE(layout->type),
+                               row + (size_t)channel * RP_TYPE_SIZE(layout->type), pixel, layout->width,
+                               layout->type);
             }
         }
     }
@@ -169,7 +171,7 @@ static int read_planes(const rp_fits_reader *fits, const rp_image *into, char *b
 }
 
 static int read_fits(rp_reader *reader, const rp_image *into, rp_error *error) {
-    size_t line = (size_t)into->layout.width * into->layout.type;
+    size_t line = (size_t)into->layout.width * RP_TYPE_SIZE(into->layout.type);
     int step = rp_rows_per_block(line, into->layout.height);
     char *block = malloc(step * line);
     if (!block)

@@ -70,15 +70,17 @@ static void write_header(fitsfile *file, const rp_layout *layout, const rp_origi
 /* `block` has room for `step` rows of one channel. */
 static void write_planes(fitsfile *file, const rp_image *image, char *block, int step, int *status) {
     const rp_layout *layout = &image->layout;
-    size_t line = (size_t)layout->width * layout->type, pixel = (size_t)layout->channels * layout->type;
+    size_t line = (size_t)layout->width * RP_TYPE_SIZE(layout->type),
+           pixel = (size_t)layout->channels * RP_TYPE_SIZE(layout->type);
     int type = layout->type == RP_U8 ? TBYTE : layout->type == RP_U16 ? TUSHORT : TFLOAT;
     LONGLONG next = 1;
     for (int channel = 0; channel < layout->channels; channel++) {
         for (int y = 0; y < layout->height && !*status; y += step) {
             int rows = layout->height - y < step ? layout->height - y : step;
             for (int i = 0; i < rows; i++)
-                rp_copy_spaced((char *)rp_image_row(image, y + i) + (size_t)channel * layout->type, pixel,
-                               block + i * line, layout->type, layout->width, layout->type);
+                rp_copy_spaced(
+                    (char *)rp_image_row(image, y + i) + (size_t)channel * RP_TYPE_SIZE(layout->type), pixel,
+                    block + i * line, RP_TYPE_SIZE(layout->type), layout->width, layout->type);
             fits_write_img(file, type, next, (LONGLONG)rows * layout->width, block, status);
             next += (LONGLONG)rows * layout->width;
         }
@@ -106,7 +108,7 @@ int rp_fits_write(const rp_new_file *output, const rp_image *image, const rp_wri
                   rp_error *error) {
     enum { SPARE_RECORDS = 4 }; /* for the header and the padding */
     const rp_layout *layout = &image->layout;
-    size_t line = (size_t)layout->width * layout->type;
+    size_t line = (size_t)layout->width * RP_TYPE_SIZE(layout->type);
     int step = rp_rows_per_block(line, layout->height);
     memory_file memory = {.room = rp_layout_row_bytes(layout) * layout->height +
                                   (size_t)SPARE_RECORDS * RP_FITS_RECORD};

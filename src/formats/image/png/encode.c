@@ -60,7 +60,7 @@ static void prepend_file_header(span *bytes, const rp_layout *layout) {
     memset(fields, 0, HEADER_BYTES);
     png_save_uint_32(fields, layout->width);
     png_save_uint_32(fields + 4, layout->height);
-    fields[8] = 8 * layout->type;
+    fields[8] = 8 * RP_TYPE_SIZE(layout->type);
     fields[9] = layout->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB;
     wrap_in_chunk(&header, "IHDR");
     prepend(&header, "\x89PNG\r\n\x1a\n", SIGNATURE_BYTES);

@@ -21,6 +21,8 @@ typedef struct png_job {
     FILE *input;
     const rp_new_file *output;
     rp_compression compression;
+    int64_t data_offset; /* of the first IDAT chunk */
+    bool has_warned;
     int status;
     rp_error *error;
 } png_job;
@@ -34,11 +36,9 @@ static void on_error(png_structp png, const char *message) {
     png_longjmp(png, 1);
 }
 
-/* libpng only warns of damage that it meets after the last row, a wrong checksum included. Spare data there
- * ("Too much", "Too many", "Extra") does no harm. */
 static void on_warning(png_structp png, const char *message) {
-    if (strncmp(message, "IDAT: ", 6) == 0 && !strstr(message, "Too m") && !strstr(message, "Extra"))
-        on_error(png, message);
+    (void)message;
+    ((png_job *)png_get_error_ptr(png))->has_warned = true;
 }
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
@@ -55,7 +55,8 @@ static int read_header(rp_reader *reader, png_job *job) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours are lower, and name themselves */
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text and profiles stay packed */
-    png_read_info(png, job->header);
+    png_read_info(png, job->header); /* stops after the first IDAT chunk's length and name */
+    job->data_offset = ftello(job->input) - RP_PNG_CHUNK_HEAD;
     return rp_reader_describe(reader, png_get_image_width(png, job->header),
                               png_get_image_height(png, job->header),
                               png_get_color_type(png, job->header) & PNG_COLOR_MASK_COLOR ? 3 : 1, RP_U16,
@@ -103,9 +104,8 @@ static void read_rows(png_job *job, const rp_image *into) {
 
 static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, const rp_image *into) {
 #ifdef RP_HAVE_ISAL
-    /* libpng has stopped after the head of the first IDAT chunk. */
     rp_png_data data = {.descriptor = fileno(job->input),
-                        .offset = ftello(job->input) - RP_PNG_CHUNK_HEAD,
+                        .offset = job->data_offset,
                         .sample_bytes = png_get_bit_depth(job->png, job->header) / 8,
                         .channels = png_get_channels(job->png, job->header)};
     if (data.sample_bytes == 0 || png_get_color_type(job->png, job->header) == PNG_COLOR_TYPE_PALETTE ||
@@ -119,18 +119,53 @@ static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, cons
 #endif
 }
 
+/* Inflates `size` bytes from the file, and discards the result. Gives zlib's status. */
+static int inflate_chunk(FILE *input, size_t size, z_stream *stream) {
+    uint8_t from[4096], to[16384];
+    int status = Z_OK;
+    while (status == Z_OK &&
+           (stream->avail_in = fread(from, 1, size < sizeof from ? size : sizeof from, input))) {
+        size -= stream->avail_in;
+        for (stream->next_in = from; status == Z_OK && stream->avail_in;) {
+            stream->next_out = to;
+            stream->avail_out = sizeof to;
+            status = inflate(stream, Z_NO_FLUSH);
+        }
+    }
+    stream->next_in = stream->next_out = NULL;
+    return status;
+}
+
+/* After the last row, libpng gives a mere warning both for harmless spare data and for damage such as a wrong
+ * checksum. To tell them apart, the IDAT chunks from `offset` on are inflated again. */
+static bool is_stream_corrupt(FILE *input, int64_t offset) {
+    z_stream stream = {0};
+    int status = inflateInit(&stream);
+    uint8_t head[RP_PNG_CHUNK_HEAD];
+    while (status == Z_OK && fseeko(input, offset, SEEK_SET) == 0 &&
+           fread(head, sizeof head, 1, input) == 1 && memcmp(head + 4, "IDAT", 4) == 0) {
+        status = inflate_chunk(input, png_get_uint_32(head), &stream);
+        offset += RP_PNG_CHUNK_HEAD + (int64_t)png_get_uint_32(head) + RP_PNG_CHUNK_TAIL;
+    }
+    inflateEnd(&stream);
+    return status != Z_OK && status != Z_STREAM_END;
+}
+
+static int fail_corrupt(rp_error *error) {
+    return rp_fail(error, RP_ERROR_DATA, "damaged PNG: its image data is corrupt; copy or record it again");
+}
+
 static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
     png_job *job = reader->state;
     job->error = error;
     rp_png_outcome outcome = read_if_usual(job, reader->file.st_size, into);
-    if (outcome == RP_PNG_DECODED)
-        return RP_OK;
-    if (outcome == RP_PNG_CORRUPT)
-        return rp_fail(error, RP_ERROR_DATA,
-                       "damaged PNG: its image data is corrupt; copy or record it again");
-    if (!setjmp(png_jmpbuf(job->png)))
-        read_rows(job, into);
-    return job->status;
+    if (outcome != RP_PNG_IRREGULAR)
+        return outcome == RP_PNG_DECODED ? RP_OK : fail_corrupt(error);
+    job->has_warned = false;
+    if (setjmp(png_jmpbuf(job->png)))
+        return job->status;
+    read_rows(job, into);
+    return job->has_warned && is_stream_corrupt(job->input, job->data_offset) ? fail_corrupt(error) : RP_OK;
 }
 
 static void close_png(rp_reader *reader) {
@@ -172,7 +207,7 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_structp png = job->png;
     const rp_layout *layout = &image->layout;
     png_set_write_fn(png, job, write_bytes, flush_nothing);
-    png_set_IHDR(png, job->header, layout->width, layout->height, 8 * layout->type,
+    png_set_IHDR(png, job->header, layout->width, layout->height, 8 * RP_TYPE_SIZE(layout->type),
                  layout->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     set_compression(png, job->compression);

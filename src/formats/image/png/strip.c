@@ -29,7 +29,7 @@ struct rp_png_packer {
 
 rp_png_packer *rp_png_packer_new(const rp_image *image, int most_rows, rp_compression compression) {
     rp_png_rows rows = {rp_layout_row_bytes(&image->layout),
-                        image->layout.channels * (int)image->layout.type};
+                        image->layout.channels * RP_TYPE_SIZE(image->layout.type)};
     size_t pitch = rp_png_pitch(&rows), filtered_bytes = most_rows * (rows.bytes + 1);
     size_t capacity = rp_png_literals_bound(filtered_bytes);
     size_t output_bytes = capacity + (size_t)2 * RP_PNG_STRIP_ROOM;

@@ -3,8 +3,10 @@
 #ifdef RP_HAVE_TIFF
 #include "formats/image/number_types.h"
 #include "formats/image/tiff/decode.h"
+#include "formats/image/tiff/short_data.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 typedef struct decoder {
@@ -59,7 +61,7 @@ static rp_unpacker *number_unpacker(const rp_tiff_page *page, bool big_endian) {
 /* Moves the line's sample `sample` of each pixel to the image's `channel`. */
 static void place_channel(const decoder *job, int sample, int channel, void *to, size_t pixels) {
     const rp_tiff_page *page = job->page;
-    size_t bytes = job->into->layout.type, channels = job->into->layout.channels;
+    size_t bytes = RP_TYPE_SIZE(job->into->layout.type), channels = job->into->layout.channels;
     const void *from = (char *)job->line + sample * bytes;
     if (page->palette[0]) {
         for (size_t i = 0; i < pixels; i++)
@@ -69,7 +71,7 @@ static void place_channel(const decoder *job, int sample, int channel, void *to,
                     page->palette_shift;
     } else {
         rp_copy_spaced(from, job->interleaved * bytes, (char *)to + channel * bytes, channels * bytes, pixels,
-                       bytes);
+                       job->into->layout.type);
     }
 }
 
@@ -97,12 +99,15 @@ static bool decode_block(const decoder *job, uint32_t x, uint32_t y, int plane) 
     uint16_t sample = page->planar ? page->kept[plane] : 0;
     uint32_t rows = MIN(page->block_height, page->height - y);
     tmsize_t size = (tmsize_t)(job->block_pitch * (TIFFIsTiled(tiff) ? page->block_height : rows));
-    tmsize_t got = TIFFIsTiled(tiff)
-                       ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, sample), job->block, size)
-                       : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, sample), job->block, size);
+    uint32_t number =
+        TIFFIsTiled(tiff) ? TIFFComputeTile(tiff, x, y, 0, sample) : TIFFComputeStrip(tiff, y, sample);
+    tmsize_t got =
+        (TIFFIsTiled(tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, number, job->block, size);
+    if (!job->file->problem[0] && rp_tiff_block_is_short(job->file, page->compression, number))
+        memcpy(job->file->problem, job->file->warning, sizeof job->file->problem);
     if (got != size || job->file->problem[0])
         return false;
-    size_t skipped = (size_t)x * job->into->layout.channels * job->into->layout.type;
+    size_t skipped = (size_t)x * job->into->layout.channels * RP_TYPE_SIZE(job->into->layout.type);
     for (uint32_t row = 0; row < rows; row++)
         place_row(job, job->block + row * job->block_pitch, plane,
                   (char *)rp_image_row(job->into, (int)(y + row)) + skipped,
@@ -167,7 +172,7 @@ int rp_tiff_decode(const rp_reader *reader, rp_tiff_file *file, const rp_tiff_pa
                        "or as BigTIFF");
 
     job.block = calloc(page->block_height, job.block_pitch);
-    job.line = calloc(line_samples, into->layout.type);
+    job.line = calloc(line_samples, RP_TYPE_SIZE(into->layout.type));
     int status = job.block && job.line ? decode_blocks(&job, error) : rp_fail_memory(error);
     free(job.block);
     free(job.line);

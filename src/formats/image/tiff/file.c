@@ -58,12 +58,9 @@ static void note_error(rp_tiff_file *file, const char *format, va_list arguments
         vsnprintf(file->problem, sizeof file->problem, format, arguments);
 }
 
-/* Most warnings are about private tags, but JPEG and fax data that ends early also only warns. */
 static void note_warning(rp_tiff_file *file, const char *format, va_list arguments) {
-    char text[sizeof file->problem];
-    vsnprintf(text, sizeof text, format, arguments);
-    if (!file->problem[0] && strcasestr(text, "premature"))
-        memcpy(file->problem, text, sizeof text);
+    file->warnings++;
+    vsnprintf(file->warning, sizeof file->warning, format, arguments);
 }
 
 static _Thread_local rp_tiff_file *listener;
@@ -134,6 +131,7 @@ void rp_tiff_listen(rp_tiff_file *file) {
     if (file) {
         file->system_error = 0;
         file->hit_end = false;
+        file->warnings = 0;
         file->problem[0] = '\0';
     }
 }

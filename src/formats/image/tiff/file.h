@@ -16,7 +16,9 @@ typedef struct rp_tiff_file {
     uint64_t position;
     int system_error;  /* the errno of the first failed read or write */
     bool hit_end;      /* a read came up short */
-    char problem[256]; /* libtiff's first complaint; empty if there is none */
+    char problem[256]; /* libtiff's first error; empty if there is none */
+    int warnings;
+    char warning[256]; /* the latest */
 } rp_tiff_file;
 
 /* `mode` is TIFFOpen's. Listens. On failure the file says why. Close it either way. */

@@ -56,7 +56,7 @@ static bool set_tags(const writer *job) {
     return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->width) &&
            TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, layout->height) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->channels) &&
-           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * layout->type) &&
+           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * RP_TYPE_SIZE(layout->type)) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
                         layout->type == RP_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT) &&
            TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
@@ -113,7 +113,7 @@ static bool write_deflated(const writer *job, int number, size_t size) {
 /* The horizontal predictor: each sample less the one a pixel before. */
 static void store_differences(const rp_layout *layout, const void *restrict from, void *restrict to) {
     size_t channels = layout->channels, count = channels * layout->width;
-    memcpy(to, from, channels * layout->type);
+    memcpy(to, from, channels * RP_TYPE_SIZE(layout->type));
     if (layout->type == RP_U8)
         for (size_t i = channels; i < count; i++)
             ((uint8_t *)to)[i] = ((const uint8_t *)from)[i] - ((const uint8_t *)from)[i - channels];
