@@ -48,7 +48,8 @@ int rp_check_camera_name(const char *name, const char *origin, rp_error *error) 
     return RP_OK;
 }
 
-int rp_refuse_twins(const char *name, const char *origin, const char *other_origin, rp_error *error) {
+int rp_refuse_duplicate_name(const char *name, const char *origin, const char *other_origin,
+                             rp_error *error) {
     return rp_fail(error, RP_ERROR_INVALID,
                    "two cameras are called '%s': %s and %s; give each its own name with NAME=PATH", name,
                    origin, other_origin);

@@ -4,9 +4,9 @@
 
 #include "capture/source.h"
 
-/* Each kind of source fills a zeroed struct that begins with rp_capture. It sets `*source` as soon as that
- * can be closed, and leaves the closing after a failure to rp_capture_open. Its `close` frees what it holds
- * beyond the struct and the cameras. */
+/* Each kind of source fills a zeroed struct that begins with rp_capture. It sets `*source` as soon as the
+ * struct can be closed; after a failure rp_capture_open closes it. Its `close` frees everything but the
+ * struct and the cameras. */
 
 /* Appends a camera with its name and options; the rest is zero. */
 int rp_capture_add_camera(rp_capture *source, const char *name, const rp_options *options, rp_error *error);
@@ -18,8 +18,8 @@ int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error
 
 void rp_shift_right(const rp_image *image, int shift);
 
-/* Refuses a name that could not be a folder's. */
+/* Refuses a camera name that would not be a valid folder name. */
 int rp_check_camera_name(const char *name, const char *origin, rp_error *error);
-int rp_refuse_twins(const char *name, const char *origin, const char *other_origin, rp_error *error);
+int rp_refuse_duplicate_name(const char *name, const char *origin, const char *other_origin, rp_error *error);
 
 #endif

@@ -8,11 +8,11 @@
 
 #include <stdlib.h>
 
-/* The kinds of input that stand alone. */
+/* The kinds of input that cannot be mixed with others. */
 static const struct {
     bool (*takes)(const char *input);
     int (*open)(const rp_capture_request *request, rp_capture **source, rp_error *error);
-} whole_rigs[] = {
+} sole_inputs[] = {
     {rp_is_synthetic, rp_synthetic_open},
     {rp_is_recording, rp_replay_open},
 };
@@ -22,13 +22,13 @@ static int open_any(const rp_capture_request *request, rp_capture **source, rp_e
         return rp_fail(error, RP_ERROR_INVALID,
                        "no input; give a folder, a pattern, files, /dev/videoN or NAME=PATH");
     for (int i = 0; i < request->input_count; i++) {
-        for (int kind = 0; kind < RP_COUNT(whole_rigs); kind++) {
-            if (!whole_rigs[kind].takes(request->inputs[i]))
+        for (int kind = 0; kind < RP_COUNT(sole_inputs); kind++) {
+            if (!sole_inputs[kind].takes(request->inputs[i]))
                 continue;
             if (request->input_count > 1)
                 return rp_fail(error, RP_ERROR_INVALID, "%s cannot be mixed with other inputs; give it alone",
                                request->inputs[i]);
-            return whole_rigs[kind].open(request, source, error);
+            return sole_inputs[kind].open(request, source, error);
         }
         if (rp_is_v4l2(request->inputs[i]))
             return rp_v4l2_open(request, source, error);

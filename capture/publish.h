@@ -1,5 +1,5 @@
-/* A source's frames on their way to the device: each is loaded into its camera's pinned buffer and uploaded
- * into its own device buffer, and the set's `unsigned short **` table is published. */
+/* Loads a source's frames into a set's pinned buffers, uploads them, and publishes the set's `unsigned short
+ * **` table. */
 #ifndef RP_CAPTURE_PUBLISH_H
 #define RP_CAPTURE_PUBLISH_H
 
@@ -10,7 +10,7 @@
  * each. */
 int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error);
-/* The same without a copy, and at once; RP_AGAIN if the frame needs loading. */
+/* As rp_capture_load, but without a copy or a wait. RP_AGAIN if the frame must be loaded. */
 int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                      rp_error *error);
 /* Queues the uploads. Once the upload queue has passed them, kernels may read `set->table`. */

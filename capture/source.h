@@ -28,7 +28,7 @@ typedef struct rp_frame_ref {
     const char *path;        /* NULL unless it is a file; lives as long as the source */
     char key[RP_NAME_SIZE];  /* {frame}, spelt as in this frame's own name */
     char name[RP_NAME_SIZE]; /* {name}: the file's stem, or the key for pages and where there is no file */
-    bool repeat;             /* it has served in an earlier set, by --hold */
+    bool repeat;             /* --hold has used it in an earlier set */
     bool timed;              /* it has a time and a skew, in nanoseconds */
     int64_t time, skew;      /* the skew is from its set's time */
     int64_t arrival;         /* of a live frame, by rp_now_ns */
@@ -36,7 +36,7 @@ typedef struct rp_frame_ref {
 
 typedef enum rp_health { RP_CAMERA_WELL, RP_CAMERA_STALLED, RP_CAMERA_LOST } rp_health;
 
-/* What became of a camera's frames. Once a run has ended, the five fates add up to `frames`. */
+/* What became of a camera's frames. Once a run has ended, the five counts after `frames` add up to it. */
 typedef struct rp_account {
     int64_t frames;
     int64_t written, dropped_by_driver, dropped, unmatched, corrupt;
@@ -45,7 +45,7 @@ typedef struct rp_account {
     bool zero_copy; /* its frames arrive in the memory that is uploaded */
 } rp_account;
 
-/* Lends a load the buffer for its frame, once the layout is known. */
+/* Where a load puts its frame. It calls `reserve` for the buffer once it knows the layout. */
 typedef struct rp_frame_target {
     int (*reserve)(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error);
     void *owner;
@@ -55,8 +55,8 @@ typedef struct rp_frame_target {
 typedef struct rp_capture rp_capture;
 
 typedef struct rp_capture_ops {
-    /* Fills one ref per camera, at least one of them present. RP_END after the last set. A live source
-     * gives RP_AGAIN if none came for a moment. */
+    /* Fills one ref per camera, at least one of them present. RP_END after the last set. A live source gives
+     * RP_AGAIN if no set came within a short wait. */
     int (*next)(rp_capture *source, rp_frame_ref *refs, rp_error *error);
     /* Back to the first set, so that a run can check its outputs up front. NULL if there is no end. */
     void (*rewind)(rp_capture *source);
@@ -66,20 +66,19 @@ typedef struct rp_capture_ops {
     /* For rp_capture_close alone. NULL if there is nothing to release. */
     void (*close)(rp_capture *source);
 
-    /* Optional: the account of the frames that `next` has not handed out, and never will; the caller keeps
-     * that of the others. Only `frames` of a live source counts both. Safe on any thread. */
+    /* Optional: counts the frames that `next` will never hand out; the caller counts the others. For a live
+     * source, `frames` includes both. Safe on any thread. */
     rp_account (*account)(rp_capture *source, int camera);
     /* Optional: as `load`, but at once and without a copy. RP_AGAIN if this frame needs `load`. */
     int (*place)(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set, rp_error *error);
-    const struct rp_live_ops *live; /* NULL unless frames come whether or not they are asked for */
+    const struct rp_live_ops *live; /* NULL unless the source is live */
 } rp_capture_ops;
 
 typedef struct rp_live_ops {
     /* Starts the cameras. Without a back end, `place` is never possible. */
     int (*start)(rp_capture *source, rp_backend *backend, rp_error *error);
-    /* Every present ref must come back once, loaded or not. Until then it takes up one of its camera's
-     * buffers.
-     */
+    /* Call it once for every present ref, loaded or not. Until then the frame occupies one of its camera's
+     * buffers. */
     void (*release)(rp_capture *source, int camera, const rp_frame_ref *ref);
     /* Takes no more frames; `next` gives the sets that wait, and then RP_END. */
     void (*finish)(rp_capture *source);
@@ -100,13 +99,13 @@ typedef struct rp_capture_request {
     const char *const *inputs; /* if there are none, those of the options */
     int input_count;
     const rp_options *options; /* must outlive the source */
-    const rp_log *log;         /* so must what it writes to */
+    const rp_log *log;         /* what it writes to must outlive the source */
     /* Says whether a file or folder that a scan came upon is the run's own output. May be NULL. */
     bool (*is_own_output)(void *user, const char *path, bool is_folder);
     void *user;
 } rp_capture_request;
 
-/* Trouble that may go on for a week is named the first, 10th, 100th, ... time. */
+/* A recurring problem is logged only the 1st, 10th, 100th, ... time, as a run may last for days. */
 static inline bool rp_is_milestone(int64_t count) {
     while (count >= 10 && count % 10 == 0)
         count /= 10;

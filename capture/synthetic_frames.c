@@ -1,7 +1,7 @@
 #include "capture/synthetic_frames.h"
 
-/* Shares of the 16-bit range, which is then scaled to white: a ramp along each side, a level per frame,
- * and noise. */
+/* A sample is the sum of a ramp along each side, a level for each frame, and noise. These are their parts of
+ * the 16-bit range, which is then scaled to white. */
 enum { RAMP = 24576, LEVEL = 8192, NOISE_SHIFT = 3 };
 
 static uint64_t scramble(uint64_t value) {

@@ -4,9 +4,9 @@
 
 #include "capture/source.h"
 
-/* Frame `number` of a camera, into an image of its layout. */
+/* Computes frame `number` of a camera into an image of its layout. */
 void rp_synthetic_paint(const rp_image *image, int camera, int64_t number);
-/* Paints it into the target's buffer. */
+/* Computes that frame into the target's buffer. */
 int rp_synthetic_load(rp_capture *source, int camera, int64_t number, const rp_frame_target *target,
                       rp_error *error);
 

@@ -8,14 +8,16 @@ static int64_t distance(int64_t a, int64_t b) {
     return a == RP_NEVER || b == RP_NEVER ? RP_NEVER : imaxabs(a - b);
 }
 
-/* Within the tolerance, and neither would rather have the other's next frame. */
+/* Two frames match if they lie within the tolerance, and neither is nearer to the other camera's next
+ * frame. */
 static bool are_partners(const rp_time_matcher *matcher, const rp_timeline *a, const rp_timeline *b) {
     int64_t apart = distance(a->first, b->first);
     return apart <= matcher->tolerance && apart <= distance(a->second, b->first) &&
            apart <= distance(a->first, b->second);
 }
 
-static bool straggles(const rp_time_matcher *matcher, const rp_timeline *line, const rp_timeline *reference) {
+static bool is_too_early(const rp_time_matcher *matcher, const rp_timeline *line,
+                         const rp_timeline *reference) {
     return line->joins && line->first < reference->first && !are_partners(matcher, line, reference);
 }
 
@@ -27,13 +29,13 @@ int64_t rp_time_propose(rp_time_matcher *matcher) {
         if (!reference->joins)
             continue;
         /* Frames that are too early for this reference go first, in a set of their own. */
-        bool any_straggles = false;
+        bool any_too_early = false;
         for (const rp_timeline *line = matcher->lines; line < end; line++)
-            any_straggles |= straggles(matcher, line, reference);
+            any_too_early |= is_too_early(matcher, line, reference);
         for (rp_timeline *line = matcher->lines; line < end; line++)
-            line->joins = any_straggles ? straggles(matcher, line, reference)
+            line->joins = any_too_early ? is_too_early(matcher, line, reference)
                                         : line->joins && are_partners(matcher, line, reference);
-        if (!any_straggles)
+        if (!any_too_early)
             return reference->first;
     }
     return RP_NEVER;
@@ -54,25 +56,25 @@ void rp_time_accept(rp_time_matcher *matcher, int64_t time) {
             miss = behind < miss ? behind : miss;
         }
     }
-    if (miss == RP_NEVER || miss <= matcher->tolerance) /* then a wider one would not have helped */
+    if (miss == RP_NEVER || miss <= matcher->tolerance) /* a wider tolerance would not have helped */
         return;
-    if (!matcher->lonely_frames || miss < matcher->nearest_miss) {
+    if (!matcher->unmatched_frames || miss < matcher->nearest_miss) {
         matcher->nearest_miss = miss;
-        matcher->tolerance_then = matcher->tolerance;
+        matcher->tolerance_at_miss = matcher->tolerance;
     }
-    matcher->lonely_frames += members;
+    matcher->unmatched_frames += members;
 }
 
 bool rp_time_supersedes(const rp_time_matcher *matcher, int64_t time, int64_t held, int64_t next) {
     return next - time <= matcher->tolerance && distance(next, time) < distance(held, time);
 }
 
-void rp_time_advise(const rp_time_matcher *matcher, const rp_log *log) {
-    if (matcher->lonely_frames)
+void rp_time_warn_unmatched(const rp_time_matcher *matcher, const rp_log *log) {
+    if (matcher->unmatched_frames)
         rp_log_write(log, RP_WARNING,
                      "%" PRId64
                      " frame%s went unmatched by some camera within %.4g ms, and the nearest miss was "
                      "%.4g ms; --tolerance sets that limit, and --hold CAM suits a slower camera",
-                     matcher->lonely_frames, rp_plural(matcher->lonely_frames),
-                     1e-6 * (double)matcher->tolerance_then, 1e-6 * (double)matcher->nearest_miss);
+                     matcher->unmatched_frames, rp_plural(matcher->unmatched_frames),
+                     1e-6 * (double)matcher->tolerance_at_miss, 1e-6 * (double)matcher->nearest_miss);
 }

@@ -10,8 +10,8 @@
 #define RP_NEVER INT64_MAX
 
 typedef struct rp_timeline {
-    /* The caller's: the camera's earliest two frames that have no set yet, or RP_NEVER; a held camera has
-     * none. Where a live camera has fewer, `second` is when its next is expected. */
+    /* Set by the caller: the times of the camera's earliest two unmatched frames, or RP_NEVER. A held camera
+     * has none. If a live camera has fewer than two, `second` is when its next frame is expected. */
     int64_t first, second;
     bool joins; /* `first` belongs to the proposed set */
     bool has_joined;
@@ -22,19 +22,19 @@ typedef struct rp_timeline {
 typedef struct rp_time_matcher {
     int count;
     int64_t tolerance;
-    int64_t lonely_frames, nearest_miss; /* of the sets that a running camera stayed out of */
-    int64_t tolerance_then;
+    int64_t unmatched_frames, nearest_miss; /* over the sets that lacked a running camera */
+    int64_t tolerance_at_miss;
     rp_timeline lines[RP_MAX_CAMERAS];
 } rp_time_matcher;
 
 /* Marks the members of the earliest set, and gives its time; RP_NEVER if no camera has a frame. */
 int64_t rp_time_propose(rp_time_matcher *matcher);
-/* Takes note of a proposed set that is kept. */
+/* Records that the proposed set is used. */
 void rp_time_accept(rp_time_matcher *matcher, int64_t time);
 /* Whether a held camera's frame at `next` should serve the set at `time`, in place of the one at `held`,
  * which may be RP_NEVER. */
 bool rp_time_supersedes(const rp_time_matcher *matcher, int64_t time, int64_t held, int64_t next);
 /* Warns of frames that found no partner, with the remedy. */
-void rp_time_advise(const rp_time_matcher *matcher, const rp_log *log);
+void rp_time_warn_unmatched(const rp_time_matcher *matcher, const rp_log *log);
 
 #endif

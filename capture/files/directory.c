@@ -31,7 +31,7 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     rp_span_copy(name, ref->name, sizeof ref->name);
 }
 
-/* A frame that serves again goes by its set's key, so that its outputs differ in name. */
+/* A repeated frame takes its set's key, so that its outputs get different names. */
 static void rename_repeat(const rp_file *file, const char *set_key, rp_frame_ref *ref) {
     rp_span stem = rp_stem(file->path), key = rp_file_key(file);
     bool key_in_stem = key.length && key.text >= stem.text && rp_span_end(key) <= rp_span_end(stem);

@@ -39,7 +39,7 @@ static int add_path(rp_rig *rig, const char *name, const char *path, rp_error *e
     return S_ISREG(status.st_mode) ? add_file(rig, name, path, error) : refuse_device(path, error);
 }
 
-/* What exists is taken literally, whatever signs its name holds. */
+/* A path that exists is taken literally, even if it holds =, * or braces. */
 static int add_input(rp_rig *rig, const char *typed, rp_error *error) {
     const char *input = rp_arena_copy(&rig->strings, rp_span_of(typed));
     if (!input)
@@ -73,7 +73,7 @@ static int check_names_differ(const rp_rig *rig, rp_error *error) {
     for (const rp_file_camera *b = rig->cameras; b < rig->cameras + rig->count; b++)
         for (const rp_file_camera *a = rig->cameras; a < b; a++)
             if (strcmp(a->name, b->name) == 0)
-                return rp_refuse_twins(a->name, a->origin, b->origin, error);
+                return rp_refuse_duplicate_name(a->name, a->origin, b->origin, error);
     return RP_OK;
 }
 

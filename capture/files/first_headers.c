@@ -52,7 +52,8 @@ static int read_headers(rp_rig *rig, rp_camera *cameras, rp_error *error) {
     return status;
 }
 
-/* A file without a key is page 0; so is any file given beside stacks, which may be a stack cut short. */
+/* A file without a key counts as page 0. So does a single file given beside stacks, as it may be a stack that
+ * was cut short. */
 static void count_lone_images_as_pages(rp_rig *rig) {
     bool has_stacks = false;
     for (int i = 0; i < rig->count; i++)
@@ -62,8 +63,9 @@ static void count_lone_images_as_pages(rp_rig *rig) {
             camera->pages = 1;
 }
 
-/* They may be given for all cameras where only some are headerless, so they are no error. */
-static void warn_of_idle_layout(const rp_rig *rig, const rp_camera *cameras) {
+/* Warns if --size, --pixel-format or --stride applies to no camera. That is no error, as one set of options
+ * may serve rigs with and without headerless files. */
+static void warn_of_unused_options(const rp_rig *rig, const rp_camera *cameras) {
     const char *option = NULL;
     for (const rp_camera *camera = cameras; camera < cameras + rig->count; camera++) {
         if (!camera->format || camera->format == &rp_format_raw)
@@ -83,6 +85,6 @@ static void warn_of_idle_layout(const rp_rig *rig, const rp_camera *cameras) {
 int rp_read_first_headers(rp_rig *rig, rp_camera *cameras, rp_error *error) {
     RP_TRY(read_headers(rig, cameras, error));
     count_lone_images_as_pages(rig);
-    warn_of_idle_layout(rig, cameras);
+    warn_of_unused_options(rig, cameras);
     return RP_OK;
 }

@@ -15,7 +15,7 @@ static bool is_separator(char letter) {
     return letter == '_' || letter == '-' || letter == '.' || letter == ' ';
 }
 
-/* The 0 of cam0 or camera_0. */
+/* Whether the number is a camera's, like the 0 of cam0 or camera_0. */
 static bool is_camera_number(rp_span stem, rp_span number) {
     const char *end = number.text;
     if (end > stem.text && is_separator(end[-1]) && number.length <= 2)
@@ -28,7 +28,7 @@ static bool is_camera_number(rp_span stem, rp_span number) {
     return rp_choice_index("cam|camera|c|ch|channel|band|sensor|view", word) >= 0;
 }
 
-/* The numbers of 640x480 and 12bit. */
+/* Whether the number describes the format, as in 640x480 and 12bit. */
 static bool describes_format(rp_span stem, rp_span number) {
     const char *before = number.text, *after = rp_span_end(number);
     return strncasecmp(after, "bit", 3) == 0 || (after[0] == 'x' && rp_is_digit(after[1])) ||
@@ -76,7 +76,7 @@ static void survey_names(const rp_file_list *images, survey *names) {
     }
 }
 
-/* Which counter is the frame's; -1 if that is not plain. */
+/* Which of the numbers counts frames; -1 if that is ambiguous. */
 static int choose_counter(const survey *names) {
     if (names->counters.count == 1 || names->varying_count == 0)
         return rp_longest_number(&names->counters);
@@ -185,7 +185,7 @@ static int split_by_text(rp_rig *rig, const char *folder, rp_file_list *images, 
         char name[RP_NAME_SIZE];
         snprintf(name, sizeof name, "%.*s%s%.*s", RP_SPAN(start), start.length && end.length ? "-" : "",
                  RP_SPAN(end));
-        RP_TRY(rp_rig_sort_in(rig, first, name, folder, *file, error));
+        RP_TRY(rp_rig_add_file(rig, first, name, folder, *file, error));
     }
     return RP_OK;
 }
@@ -195,7 +195,7 @@ static int split_by_stem(rp_rig *rig, const char *folder, const rp_file_list *im
     for (size_t i = 0; i < images->count; i++) {
         char name[RP_NAME_SIZE];
         rp_span_copy(rp_stem(images->at[i].path), name, sizeof name);
-        RP_TRY(rp_rig_sort_in(rig, first, name, folder, images->at[i], error));
+        RP_TRY(rp_rig_add_file(rig, first, name, folder, images->at[i], error));
     }
     return RP_OK;
 }

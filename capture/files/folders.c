@@ -168,7 +168,8 @@ static int add_named(folder_input *input, const char *name, rp_error *error) {
     return RP_OK;
 }
 
-/* A few images beside the cameras' folders are clutter. More than any camera has may be the recording. */
+/* A few images beside the cameras' folders are skipped. If they outnumber every camera's, they may be the
+ * real input, so it is refused. */
 static int check_loose_images(const folder_input *input, int first, rp_error *error) {
     const rp_rig *rig = input->rig;
     for (int i = first; i < rig->count; i++) {

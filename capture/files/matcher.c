@@ -15,7 +15,7 @@ typedef struct cursor {
     int64_t frame;
     rp_span key;
     rp_page_key storage;
-    bool met_another;
+    bool shares_a_key;
 } cursor;
 
 /* Merges the cameras' sorted keys through a heap of the cameras that have frames left. */
@@ -57,7 +57,7 @@ static void merge_keys(const rp_rig *rig, merge *state, rp_matching *matching) {
         const rp_file_camera *camera = &rig->cameras[index];
         cursor *next = &state->cursors[index];
         if (opener && rp_compare_keys(next->key, set_key) == 0) {
-            opener->met_another = next->met_another = true;
+            opener->shares_a_key = next->shares_a_key = true;
         } else {
             opener = next;
             set_key = rp_frame_key(camera, next->frame, &storage);
@@ -72,23 +72,23 @@ static void merge_keys(const rp_rig *rig, merge *state, rp_matching *matching) {
     }
 }
 
-static void warn_of_strangers(const rp_rig *rig, const merge *state) {
-    int strangers = 0, first = 0;
+static void warn_of_unmatched_cameras(const rp_rig *rig, const merge *state) {
+    int unmatched = 0, first = 0;
     for (int i = rig->count; i-- > 0;) {
         if (rp_options_for_camera(rig->request->options, rig->cameras[i].name).hold)
-            return; /* its frames serve under other keys */
-        if (!state->cursors[i].met_another) {
-            strangers++;
+            return; /* a held camera's frames are used under other keys */
+        if (!state->cursors[i].shares_a_key) {
+            unmatched++;
             first = i;
         }
     }
-    if (!strangers)
+    if (!unmatched)
         return;
     const rp_file_camera *one = &rig->cameras[first], *another = &rig->cameras[first == 0];
     rp_page_key storage[2];
     rp_span keys[2] = {rp_frame_key(one, 0, &storage[0]), rp_frame_key(another, 0, &storage[1])};
     rp_error who;
-    if (strangers == rig->count)
+    if (unmatched == rig->count)
         rp_error_set(&who, "the cameras share no key");
     else
         rp_error_set(&who, "camera %s shares no key with any other", one->name);
@@ -108,7 +108,7 @@ static int match_by_key(const rp_rig *rig, rp_matching *matching, rp_error *erro
     if (!state)
         return rp_fail_memory(error);
     merge_keys(rig, state, matching);
-    warn_of_strangers(rig, state);
+    warn_of_unmatched_cameras(rig, state);
     free(state);
     return RP_OK;
 }

@@ -172,7 +172,7 @@ static int add_file(rp_rig *rig, int first, const char *name, const char *origin
     if (attempt->camera.length) {
         char value[RP_NAME_SIZE];
         rp_span_copy(attempt->camera, value, sizeof value);
-        return rp_rig_sort_in(rig, first, value, origin, file, error);
+        return rp_rig_add_file(rig, first, value, origin, file, error);
     }
     rp_file_camera *camera = &rig->cameras[first];
     if (rig->count == first)

@@ -23,8 +23,8 @@ int rp_rig_add(rp_rig *rig, const char *name, const char *origin, rp_file_camera
     return name ? rp_rig_set_name(rig, *camera, name, error) : RP_OK;
 }
 
-int rp_rig_sort_in(rp_rig *rig, int first, const char *name, const char *origin, rp_file file,
-                   rp_error *error) {
+int rp_rig_add_file(rp_rig *rig, int first, const char *name, const char *origin, rp_file file,
+                    rp_error *error) {
     int low = first, high = rig->count;
     while (low < high) {
         int middle = (low + high) / 2;

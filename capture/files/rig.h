@@ -8,7 +8,7 @@
 typedef struct rp_file_camera {
     const char *name;   /* NULL until one is chosen */
     const char *origin; /* the folder, pattern or file that it came from */
-    bool is_folder;     /* the origin is one */
+    bool is_folder;     /* the origin is a folder */
     bool is_one_file;   /* given as a file, not found with one file in it */
     rp_file_list files; /* never empty; in key order once they have keys */
     /* If not 0, the frames are the pages of its only file, keyed from 0, rather than its files. */
@@ -22,12 +22,12 @@ typedef struct rp_rig {
     rp_file_camera cameras[RP_MAX_CAMERAS];
 } rp_rig;
 
-/* Appends a camera, with a copy of `name` unless that is NULL. Refuses a name that could not be a folder's.
- */
+/* Appends a camera, with a copy of `name` unless that is NULL. Refuses a name that is no valid folder
+ * name. */
 int rp_rig_add(rp_rig *rig, const char *name, const char *origin, rp_file_camera **camera, rp_error *error);
 /* Gives `file` to the camera of that name among those from `first` on, adding it in natural order. */
-int rp_rig_sort_in(rp_rig *rig, int first, const char *name, const char *origin, rp_file file,
-                   rp_error *error);
+int rp_rig_add_file(rp_rig *rig, int first, const char *name, const char *origin, rp_file file,
+                    rp_error *error);
 int rp_rig_set_name(rp_rig *rig, rp_file_camera *camera, const char *name, rp_error *error);
 void rp_rig_free(rp_rig *rig);
 

@@ -166,7 +166,7 @@ static int scan_folder(tree_scan *scan, const char *folder, rp_error *error) {
     return found->files.count ? scan->visit(scan->user, folder, &found->files, error) : RP_OK;
 }
 
-/* Links wait until no real folder is left, so that a folder goes by its own name where it has one. */
+/* Linked folders are scanned last, so that a folder is named by its real path where it has one. */
 static int scan_all(tree_scan *scan, const char *root, rp_error *error) {
     RP_TRY(mark_ancestors(scan, root, error));
     RP_TRY(scan_folder(scan, root, error));

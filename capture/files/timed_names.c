@@ -139,7 +139,7 @@ static int match(walk *state, rp_error *error) {
     for (int i = 0; i < rig->count; i++)
         while (time_at(state, i, 0) != RP_NEVER)
             matching->sets[i][state->next[i]++] = matching->set_count;
-    rp_time_advise(&state->matcher, rig->request->log);
+    rp_time_warn_unmatched(&state->matcher, rig->request->log);
     return RP_OK;
 }
 

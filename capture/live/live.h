@@ -1,6 +1,7 @@
-/* What all live sources share. Cameras announce frames in their own buffers; these are matched by time, and
- * the sets wait to be taken. When a camera runs short of buffers the oldest waiting set is dropped, so memory
- * is fixed and a slow consumer never holds up capture. Every call is safe on any thread. */
+/* What all live sources share: a set queue behind a lock. Cameras deliver frames in their own buffers, the
+ * frames are matched by time, and the sets wait to be taken. When a camera runs short of buffers, the oldest
+ * waiting set is dropped, so memory is fixed and a slow consumer never holds up capture. Every call is safe
+ * on any thread. */
 #ifndef RP_CAPTURE_LIVE_LIVE_H
 #define RP_CAPTURE_LIVE_LIVE_H
 
@@ -14,18 +15,18 @@ typedef struct rp_live_source {
     rp_live *live;
 } rp_live_source;
 
-/* Once the source has all of its cameras. */
+/* Call it once the source has all of its cameras. */
 int rp_live_open(rp_live_source *source, const rp_capture_request *request, rp_give_back *give_back,
                  rp_error *error);
 void rp_live_close(rp_live_source *source);
 
-/* Before a camera's first frame, and again when it restarts. */
+/* Call it before a camera's first frame, and again when the camera restarts. */
 void rp_live_begin(rp_live *live, int camera, rp_stream_facts facts);
 
 void rp_live_deliver(rp_live *live, int camera, rp_delivery delivery);
 /* Sets go on without the camera until it delivers again. */
 void rp_live_lose(rp_live *live, int camera, rp_health health);
-/* As measured; 0 if it is not known. */
+/* The camera's measured frame interval; 0 if it is not known. */
 int64_t rp_live_interval(rp_live *live, int camera);
 
 /* For the source's tables of operations. */

@@ -12,7 +12,7 @@ enum { PICTURES = 4, BUFFERS = 16 };
 
 typedef struct paced_camera {
     rp_buffer pictures[PICTURES];
-    /* A buffer is no more than the number of the picture in it. */
+    /* A buffer has no memory of its own, only the number of a picture. */
     int picture_in[BUFFERS];
     atomic_uint buffers_in_use; /* a bit each */
     int64_t next_frame, missed;
@@ -49,8 +49,8 @@ static void expose(paced *self, int index, int64_t time) {
     camera->missed = 0;
 }
 
-/* One clock for all, as with a common trigger. */
-static void *keep_pace(void *argument) {
+/* All cameras share one clock, as with a common trigger. */
+static void *run_clock(void *argument) {
     paced *self = argument;
     for (int64_t start = rp_now_ns(), now = start; !self->stopping;) {
         int64_t next = now + 50 * RP_MILLISECOND;
@@ -83,7 +83,7 @@ static int start(rp_capture *source, rp_backend *backend, rp_error *error) {
         rp_live_begin(self->source.live, i,
                       (rp_stream_facts){BUFFERS, time_of_frame(self, i, 1), backend != NULL});
     }
-    RP_TRY(rp_start_thread(&self->thread, keep_pace, self, error));
+    RP_TRY(rp_start_thread(&self->thread, run_clock, self, error));
     self->has_thread = true;
     return RP_OK;
 }

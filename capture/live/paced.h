@@ -1,5 +1,5 @@
-/* Synthetic cameras that run by the clock, as real ones do. Each goes round a few frames that are painted
- * beforehand, in pinned memory, as if a driver had put them there. */
+/* Synthetic cameras that run by the clock, as real ones do. Each cycles through a few frames that are
+ * computed beforehand in pinned memory, as if a driver had put them there. */
 #ifndef RP_CAPTURE_LIVE_PACED_H
 #define RP_CAPTURE_LIVE_PACED_H
 

@@ -13,7 +13,7 @@ enum { NO_BUFFER = -1 };
 
 typedef struct live_frame {
     int64_t time, arrival;
-    int references; /* its place in the queue, its sets, and --hold */
+    int references; /* one from `pending`, one from each set, and one from --hold */
     bool handed_out, dropped;
 } live_frame;
 
@@ -42,13 +42,13 @@ struct rp_set_queue {
     waiting_set sets[RP_MAX_BUFFERS];
     int oldest, waiting;
     int64_t formed, dropped_sets, last_set_time, shortest_interval;
-    int start_up_sets; /* left until the run begins even without a whole set */
+    int start_up_sets; /* incomplete sets still to discard before the run begins without a whole one */
     bool finished;
     live_camera cameras[];
 };
 
-/* A frame may come up to an interval, within this limit, and some slack after a partner with the same time.
- */
+/* A frame may arrive later than a partner with the same timestamp: by its frame interval, up to
+ * LONGEST_READOUT, plus SLACK. */
 #define LONGEST_READOUT (200 * RP_MILLISECOND)
 #define SLACK (250 * RP_MILLISECOND)
 /* The tolerance while no camera's rate is known. */
@@ -97,7 +97,8 @@ static void hold_next(rp_set_queue *queue, int camera) {
     queue->cameras[camera].held = dequeue(&queue->cameras[camera]);
 }
 
-/* Held cameras lead only while no other is left. */
+/* Gives the matcher each camera's next times. Held cameras start sets only while no other camera is
+ * running. */
 static void describe_timelines(rp_set_queue *queue) {
     bool has_leader = false;
     for (int i = 0; i < queue->matcher.count; i++)
@@ -132,12 +133,11 @@ static int64_t find_deadline(const rp_set_queue *queue, int64_t time) {
             return 0;
         if (queue->matcher.lines[i].joins && camera->frames[camera->pending[0]].arrival < arrival)
             arrival = camera->frames[camera->pending[0]].arrival;
-        /* Only of a clearly slower camera is it safe to say that its time has not come: triggers can be
-         * irregular. */
+        /* Triggers can be irregular, so only a clearly slower camera is assumed to have no frame due. */
         bool is_due = camera->interval * 2 / 3 < queue->shortest_interval ||
                       camera->last_time + camera->interval * 7 / 8 <= time + tolerance;
         int64_t lateness = SLACK + (camera->interval < LONGEST_READOUT ? camera->interval : LONGEST_READOUT);
-        /* Between rare triggers all cameras seem to stall, but none has missed a set. */
+        /* With rare triggers all cameras count as stalled. One that was in the last set is still expected. */
         bool keeps_up = camera->running || camera->last_time >= queue->last_set_time - tolerance;
         bool expected = !camera->heard_from || (keeps_up && !camera->queued && !is_held(queue, i));
         if (expected && is_due && lateness > wait)
@@ -241,7 +241,7 @@ void rp_set_queue_end(rp_set_queue *queue) {
             unref_frame(queue, i, dequeue(&queue->cameras[i]));
         release_held(queue, i);
     }
-    rp_time_advise(&queue->matcher, &queue->log);
+    rp_time_warn_unmatched(&queue->matcher, &queue->log);
 }
 
 rp_set_queue *rp_set_queue_new(rp_capture *source, const rp_capture_request *request,
@@ -314,7 +314,8 @@ void rp_set_queue_lose(rp_set_queue *queue, int camera, rp_health health) {
     release_held(queue, camera);
 }
 
-/* A set that has been taken can no longer be dropped, so few may wait for a thread to load them. */
+/* A set that has been taken can no longer be dropped, so at most a quarter of a camera's buffers may wait to
+ * be loaded. */
 static bool can_hand_out(const rp_set_queue *queue) {
     for (const live_camera *camera = queue->cameras; camera < queue->cameras + queue->matcher.count; camera++)
         if (camera->loading > camera->buffers / 4)

@@ -7,7 +7,7 @@
 
 enum { RP_MAX_BUFFERS = 32 };
 
-/* The buffer is the camera's again. Called under a lock, so it must be quick and not call back. */
+/* Returns a buffer to its camera. It is called under a lock, so it must be quick and must not call back. */
 typedef void rp_give_back(rp_capture *source, int camera, int buffer);
 
 typedef struct rp_stream_facts {
@@ -48,7 +48,7 @@ int64_t rp_set_queue_interval(const rp_set_queue *queue, int camera);
 rp_account rp_set_queue_account(const rp_set_queue *queue, int camera);
 int64_t rp_set_queue_dropped_sets(const rp_set_queue *queue);
 
-/* Frames go by their set's number, so a dropped set leaves a gap. */
+/* Names a frame by its set's number, so a dropped set leaves a gap. */
 void rp_live_name_frame(int64_t set, rp_frame_ref *ref);
 
 #endif

@@ -13,13 +13,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* A camera has stalled after this many intervals without a frame and twice its last pause, which suits a slow
- * trigger, but never sooner than these times. */
-enum { STALL_INTERVALS = 4, LOOK_UP_MS = 100 };
+/* A camera has stalled once it is silent for the longest of: STALL_INTERVALS frame intervals; twice the gap
+ * between its last two frames, which allows for a slow trigger; and SHORTEST_STALL, or SHORTEST_START before
+ * its first frame. */
+enum { STALL_INTERVALS = 4, POLL_MS = 100 };
 #define SHORTEST_STALL RP_SECOND
 #define SHORTEST_START (5 * RP_SECOND)
-/* A stalled camera is restarted, at ever longer pauses, as it may be in a long exposure or await a trigger.
- */
+/* A stalled camera is restarted after this time, which then doubles, as the camera may be in a long exposure
+ * or waiting for a trigger. */
 #define FIRST_RESTART (10 * RP_SECOND)
 #define RETRY (500 * RP_MILLISECOND)
 
@@ -34,8 +35,8 @@ int rp_v4l2_camera_open(rp_v4l2_camera *camera, rp_v4l2_rig *rig, int index, con
     camera->device.descriptor = -1;
     camera->stream = (rp_v4l2_stream){.device = &camera->device, .mode = &camera->mode};
     camera->restart_after = FIRST_RESTART;
-    camera->doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    if (camera->doorbell < 0)
+    camera->wake_up = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (camera->wake_up < 0)
         return rp_fail(error, RP_ERROR_IO, "%s: %s; raise `ulimit -n`", path, strerror(errno));
     RP_TRY(rp_v4l2_device_open(&camera->device, path, error));
     camera->rank = rp_v4l2_rank(&camera->device);
@@ -68,7 +69,8 @@ int rp_v4l2_camera_configure(rp_v4l2_camera *camera, rp_error *error) {
 static int start_stream(rp_v4l2_camera *camera, rp_error *error) {
     rp_v4l2_stream *stream = &camera->stream;
     const rp_camera_options *options = &described(camera)->options;
-    /* A held frame must stay to serve again, and a shifted one is touched anyway. */
+    /* Zero copy gives the buffer away, but a held frame is needed again, and --shift rewrites the frame
+     * anyway. */
     bool could_be_direct = rp_v4l2_suits_frameset(&camera->mode) && !options->hold && !options->shift;
     if (options->io == RP_IO_USERPTR && !could_be_direct)
         return rp_fail(error, RP_ERROR_INVALID,
@@ -83,7 +85,7 @@ static int start_stream(rp_v4l2_camera *camera, rp_error *error) {
         status = rp_v4l2_stream_start(stream, V4L2_MEMORY_MMAP, error);
     }
     RP_TRY(status);
-    camera->heard_at = rp_now_ns();
+    camera->last_frame_at = rp_now_ns();
     rp_live_begin(
         camera->rig->source.live, camera->index,
         (rp_stream_facts){stream->count, camera->mode.interval, stream->memory == V4L2_MEMORY_USERPTR});
@@ -92,17 +94,18 @@ static int start_stream(rp_v4l2_camera *camera, rp_error *error) {
 
 void rp_v4l2_camera_give_back(rp_v4l2_camera *camera, int buffer) {
     camera->returned |= 1U << buffer;
-    eventfd_write(camera->doorbell, 1);
+    eventfd_write(camera->wake_up, 1);
 }
 
-/* Waits for the doorbell or a moment, and for the camera too if `listening`. Gives the camera's events. */
-static int look_up(rp_v4l2_camera *camera, bool listening) {
-    struct pollfd watched[] = {{camera->doorbell, POLLIN, 0},
+/* Waits up to POLL_MS for a wake-up, and for the camera too if `listening`. Returns the camera's poll
+ * events. */
+static int poll_camera(rp_v4l2_camera *camera, bool listening) {
+    struct pollfd watched[] = {{camera->wake_up, POLLIN, 0},
                                {listening ? camera->device.descriptor : -1, POLLIN, 0}};
-    poll(watched, 2, LOOK_UP_MS);
-    eventfd_t rings;
+    poll(watched, 2, POLL_MS);
+    eventfd_t count;
     if (watched[0].revents)
-        eventfd_read(camera->doorbell, &rings);
+        eventfd_read(camera->wake_up, &count);
     return watched[1].revents;
 }
 
@@ -156,18 +159,18 @@ static int take_frame(rp_v4l2_camera *camera, rp_error *error) {
     if (!delivery.corrupt)
         note_stamp(camera, stamp);
     camera->health = RP_CAMERA_WELL;
-    camera->last_pause = camera->has_delivered ? rp_now_ns() - camera->heard_at : 0;
+    camera->last_pause = camera->has_delivered ? rp_now_ns() - camera->last_frame_at : 0;
     camera->restart_after = FIRST_RESTART;
     camera->has_delivered = true;
-    camera->heard_at = rp_now_ns();
+    camera->last_frame_at = rp_now_ns();
     return RP_OK;
 }
 
-/* RP_END if it is time to restart. */
-static int judge_silence(rp_v4l2_camera *camera, rp_error *error) {
-    if (!camera->stream.with_driver) /* then the silence is of our making */
-        camera->heard_at = rp_now_ns();
-    int64_t silence = rp_now_ns() - camera->heard_at;
+/* Reports a stall. Gives RP_END if it is time to restart the camera. */
+static int check_for_stall(rp_v4l2_camera *camera, rp_error *error) {
+    if (!camera->stream.with_driver) /* the driver has no buffer to fill, so the camera is not at fault */
+        camera->last_frame_at = rp_now_ns();
+    int64_t silence = rp_now_ns() - camera->last_frame_at;
     if (silence < (camera->has_delivered ? SHORTEST_STALL : SHORTEST_START) ||
         silence < 2 * camera->last_pause ||
         silence < STALL_INTERVALS * rp_live_interval(camera->rig->source.live, camera->index))
@@ -188,11 +191,11 @@ static int take_frames(rp_v4l2_camera *camera, rp_error *error) {
         for (uint32_t returned = collect_returned(camera); returned; returned &= returned - 1)
             RP_TRY(rp_v4l2_stream_queue(&camera->stream, __builtin_ctz(returned), error));
         /* Without a buffer to fill, some drivers report an error. */
-        int events = look_up(camera, camera->stream.with_driver != 0);
+        int events = poll_camera(camera, camera->stream.with_driver != 0);
         int status = events ? take_frame(camera, error) : RP_AGAIN;
         if (status == RP_AGAIN && events & (POLLERR | POLLHUP | POLLNVAL))
             return rp_fail(error, RP_ERROR_IO, "%s: the driver reports an error", camera->device.path);
-        RP_TRY(status == RP_AGAIN ? judge_silence(camera, error) : status);
+        RP_TRY(status == RP_AGAIN ? check_for_stall(camera, error) : status);
     }
     return RP_END;
 }
@@ -221,16 +224,17 @@ static int reopen(rp_v4l2_camera *camera, reopen_step *step, rp_error *error) {
     return start_stream(camera, error);
 }
 
-/* A device can return only once nothing of it is open or mapped, and its frames may still be in use. */
+/* Reopens the camera. Its frames must come back first, as a device can reappear only once nothing of it is
+ * open or mapped. */
 static void recover(rp_v4l2_camera *camera) {
     for (collect_returned(camera); camera->lent && !camera->rig->stopping; collect_returned(camera))
-        look_up(camera, false);
+        poll_camera(camera, false);
     rp_v4l2_stream_stop(&camera->stream);
     reopen_step step, last_step = NOT_TRIED;
     for (int status, last_status = RP_OK;; last_step = step, last_status = status) {
         rp_v4l2_device_close(&camera->device);
         for (int64_t until = rp_now_ns() + RETRY; rp_now_ns() < until && !camera->rig->stopping;)
-            look_up(camera, false);
+            poll_camera(camera, false);
         rp_error why;
         if (camera->rig->stopping || (status = reopen(camera, &step, &why)) == RP_OK)
             return;
@@ -240,7 +244,7 @@ static void recover(rp_v4l2_camera *camera) {
     }
 }
 
-static void *attend(void *argument) {
+static void *run_camera(void *argument) {
     rp_v4l2_camera *camera = argument;
     while (!camera->rig->stopping) {
         rp_error why;
@@ -254,7 +258,7 @@ static void *attend(void *argument) {
 int rp_v4l2_camera_start(rp_v4l2_camera *camera, rp_backend *backend, rp_error *error) {
     camera->stream.backend = backend;
     RP_TRY(start_stream(camera, error));
-    RP_TRY(rp_start_thread(&camera->thread, attend, camera, error));
+    RP_TRY(rp_start_thread(&camera->thread, run_camera, camera, error));
     camera->has_thread = true;
     return RP_OK;
 }
@@ -263,13 +267,13 @@ void rp_v4l2_camera_close(rp_v4l2_camera *camera) {
     if (!camera->rig)
         return;
     if (camera->has_thread) {
-        eventfd_write(camera->doorbell, 1);
+        eventfd_write(camera->wake_up, 1);
         pthread_join(camera->thread, NULL);
     }
     rp_v4l2_stream_stop(&camera->stream);
     rp_v4l2_device_close(&camera->device);
     rp_v4l2_stream_free(&camera->stream);
-    if (camera->doorbell >= 0)
-        close(camera->doorbell);
+    if (camera->wake_up >= 0)
+        close(camera->wake_up);
     camera->rig = NULL;
 }

@@ -24,14 +24,14 @@ typedef struct rp_v4l2_camera {
     rp_v4l2_stream stream;
     pthread_t thread;
     bool has_thread;
-    int doorbell;         /* an eventfd that wakes the thread */
+    int wake_up;          /* an eventfd that wakes the thread */
     atomic_uint returned; /* a bit for each buffer that has been given back */
 
-    /* The thread's own. */
+    /* Only the camera's thread uses these. */
     uint32_t lent;
     rp_health health;
     bool has_delivered, is_stamped_by_us;
-    int64_t corrupt_frames, heard_at, last_pause, restart_after;
+    int64_t corrupt_frames, last_frame_at, last_pause, restart_after;
 } rp_v4l2_camera;
 
 /* Opens the node, and changes nothing on it. Close the camera also after a failure. */
@@ -41,7 +41,7 @@ int rp_v4l2_camera_open(rp_v4l2_camera *camera, rp_v4l2_rig *rig, int index, con
 int rp_v4l2_camera_configure(rp_v4l2_camera *camera, rp_error *error);
 int rp_v4l2_camera_start(rp_v4l2_camera *camera, rp_backend *backend, rp_error *error);
 void rp_v4l2_camera_give_back(rp_v4l2_camera *camera, int buffer);
-/* Once the rig is stopping, and no frame is in use. May be repeated. */
+/* Call it once the rig is stopping and no frame is in use. May be repeated. */
 void rp_v4l2_camera_close(rp_v4l2_camera *camera);
 
 #endif

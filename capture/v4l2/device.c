@@ -131,7 +131,7 @@ int rp_v4l2_rank(const rp_v4l2_device *device) {
 
 int rp_v4l2_device_find(rp_v4l2_device *device, int rank, rp_error *error) {
     rp_v4l2_device found;
-    /* A name of the user's or udev's choosing follows the camera, even to another port. */
+    /* A link made by the user or by udev follows the camera, even to another port. */
     bool is_named = strncmp(device->path, "/dev/video", strlen("/dev/video")) != 0;
     bool is_found = is_named && rp_v4l2_device_open(&found, device->path, error) == RP_OK;
     for (int number = 0; !is_found && open_sibling(device, &number, &found);) {

@@ -45,7 +45,7 @@ int rp_v4l2_device_find(rp_v4l2_device *device, int rank, rp_error *error);
 int rp_v4l2_ioctl(const rp_v4l2_device *device, unsigned long request, void *argument);
 /* Says that `action` failed with the errno `number`, with the remedy where there is one. */
 void rp_v4l2_explain(const rp_v4l2_device *device, const char *action, int number, rp_error *error);
-/* Both in one: RP_OK or RP_ERROR_IO. */
+/* rp_v4l2_ioctl, then rp_v4l2_explain if it fails. Gives RP_OK or RP_ERROR_IO. */
 int rp_v4l2_ask(const rp_v4l2_device *device, unsigned long request, void *argument, const char *action,
                 rp_error *error);
 

@@ -43,7 +43,7 @@ int rp_v4l2_format_find(const char *name, rp_v4l2_format *format, rp_error *erro
     return rp_fail(error, RP_ERROR_INVALID, "--pixel-format %s is for files alone", name);
 }
 
-int rp_v4l2_format_merit(const rp_v4l2_format *format) {
+int rp_v4l2_format_score(const rp_v4l2_format *format) {
     if (format->kind != RP_V4L2_PLAIN)
         return format->kind == RP_V4L2_MJPEG ? 0 : 1 + (format->yuv.order != RP_NV12);
     if (format->plain->channels > 1)

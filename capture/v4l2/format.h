@@ -19,7 +19,7 @@ bool rp_v4l2_format_of(uint32_t code, rp_v4l2_format *format);
 /* By FourCC or name. */
 int rp_v4l2_format_find(const char *name, rp_v4l2_format *format, rp_error *error);
 /* Higher is better: raw before colour before compressed, and the deepest first. */
-int rp_v4l2_format_merit(const rp_v4l2_format *format);
+int rp_v4l2_format_score(const rp_v4l2_format *format);
 
 typedef struct rp_v4l2_name {
     char text[8];
@@ -36,9 +36,9 @@ typedef struct rp_v4l2_mode {
     int64_t interval; /* in nanoseconds; 0 if the driver does not say */
     int plane_count;
     size_t strides[RP_V4L2_PLANES];
-    size_t sizes[RP_V4L2_PLANES]; /* that the driver wants its buffers to have */
-    size_t least[RP_V4L2_PLANES]; /* that a whole frame fills, by the driver's count */
-    size_t reach[RP_V4L2_PLANES]; /* that decoding reads */
+    size_t sizes[RP_V4L2_PLANES];      /* the buffer sizes that the driver asks for */
+    size_t min_used[RP_V4L2_PLANES];   /* the least `bytesused` of a whole frame */
+    size_t read_bytes[RP_V4L2_PLANES]; /* the bytes that decoding reads */
 } rp_v4l2_mode;
 
 size_t rp_v4l2_row_bytes(const rp_v4l2_mode *mode);

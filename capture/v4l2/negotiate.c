@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The multi-planar form can say all that the other does, so both are seen as that. */
+/* A single-planar format is converted to the multi-planar struct, which has all of its fields. */
 typedef struct v4l2_pix_format_mplane picture;
 
 static int exchange_picture(const rp_v4l2_device *device, unsigned long request, picture *both) {
@@ -63,8 +63,8 @@ static int read_planes(const picture *got, size_t given_stride, rp_v4l2_mode *mo
                 "a stride of %zu is less than the %zu bytes of a row; give the true one with --stride",
                 stride, row);
         mode->sizes[i] = got->plane_fmt[i].sizeimage;
-        mode->reach[i] = rp_v4l2_plane_bytes(mode, i, stride);
-        mode->least[i] = rp_v4l2_plane_bytes(mode, i, stated < stride ? stated : stride);
+        mode->read_bytes[i] = rp_v4l2_plane_bytes(mode, i, stride);
+        mode->min_used[i] = rp_v4l2_plane_bytes(mode, i, stated < stride ? stated : stride);
     }
     return RP_OK;
 }
@@ -140,8 +140,8 @@ static int try_format(const rp_v4l2_device *device, const rp_camera_options *wan
 
 enum { MOST_FORMATS = 256 };
 
-/* Best first. Of equals, the camera's current format leads, as its Bayer order is the one that fits its
- * flips. */
+/* Lists the readable formats, best first. Among equals the current format comes first, as its Bayer order
+ * fits the camera's flips. */
 static int list_candidates(const rp_v4l2_device *device, uint32_t current,
                            rp_v4l2_format list[MOST_FORMATS]) {
     int count = 0;
@@ -151,8 +151,8 @@ static int list_candidates(const rp_v4l2_device *device, uint32_t current,
         if (!rp_v4l2_format_of(code, &format))
             continue;
         int place = count++;
-        int merit = rp_v4l2_format_merit(&format) + (code == current);
-        for (; place > 0 && rp_v4l2_format_merit(&list[place - 1]) < merit; place--)
+        int score = rp_v4l2_format_score(&format) + (code == current);
+        for (; place > 0 && rp_v4l2_format_score(&list[place - 1]) < score; place--)
             list[place] = list[place - 1];
         list[place] = format;
     }

@@ -95,7 +95,7 @@ static int add_camera(rp_capture *source, const rp_capture_request *request, int
     RP_TRY(rp_check_camera_name(name, path, error));
     for (int i = 0; i < index; i++)
         if (strcmp(source->names[i], name) == 0)
-            return rp_refuse_twins(name, path_of(request->inputs[i]), path, error);
+            return rp_refuse_duplicate_name(name, path_of(request->inputs[i]), path, error);
     return rp_capture_add_camera(source, name, request->options, error);
 }
 

@@ -6,13 +6,14 @@
 #include <math.h>
 #include <sys/mman.h>
 
-/* Room for the driver, for matching and for a short hold-up, in as many buffers as fit the budget. */
+/* Enough buffers for the driver, for matching and for a short delay: as many as fit BUDGET bytes, within
+ * these limits. */
 enum { FEWEST_BUFFERS = 8, MOST_BUFFERS = 16, BUDGET = 256 << 20 };
 
 /* A time that is farther than this from now is on some other clock. */
 #define PLAUSIBLE_AGE (5 * RP_SECOND)
 
-/* A buffer in the multi-planar form, whichever the driver speaks. */
+/* A buffer's description in the multi-planar form, which also serves for single-planar drivers. */
 typedef struct message {
     struct v4l2_buffer buffer;
     struct v4l2_plane planes[RP_V4L2_PLANES];
@@ -69,7 +70,7 @@ static int map_buffer(rp_v4l2_stream *stream, int index, rp_error *error) {
         return fail_call(stream, "find a buffer", number, error);
     for (int i = 0; i < stream->mode->plane_count; i++) {
         buffer->lengths[i] = about.planes[i].length;
-        if (buffer->lengths[i] < stream->mode->reach[i])
+        if (buffer->lengths[i] < stream->mode->read_bytes[i])
             return rp_fail(
                 error, RP_ERROR_INVALID,
                 "%s: its buffers of %zu bytes cannot hold %d rows at a stride of %zu; check --stride",
@@ -142,10 +143,10 @@ static bool locate_frame(const rp_v4l2_stream *stream, const message *about, rp_
         return rp_fail(error, false, "the driver marks it as damaged");
     for (int i = stream->mode->plane_count; i-- > 0;) {
         size_t start = about->planes[i].data_offset, end = about->planes[i].bytesused;
-        if (end < start + stream->mode->least[i] || end > buffer->lengths[i] ||
-            start + stream->mode->reach[i] > buffer->lengths[i])
+        if (end < start + stream->mode->min_used[i] || end > buffer->lengths[i] ||
+            start + stream->mode->read_bytes[i] > buffer->lengths[i])
             return rp_fail(error, false, "it has %zu bytes, where %zu are needed", end,
-                           start + stream->mode->least[i]);
+                           start + stream->mode->min_used[i]);
         buffer->planes[i] =
             (const uint8_t *)(buffer->maps[i] ? buffer->maps[i] : buffer->pinned.host) + start;
         buffer->size = end - start;
@@ -153,7 +154,7 @@ static bool locate_frame(const rp_v4l2_stream *stream, const message *about, rp_
     return true;
 }
 
-/* The number wraps, and some drivers repeat it or start again. */
+/* Sequence numbers wrap, and some drivers repeat them or start again. */
 static int64_t count_missed(rp_v4l2_stream *stream, uint32_t sequence) {
     uint32_t gap = stream->has_sequence ? sequence - stream->sequence - 1 : 0;
     stream->has_sequence = true;

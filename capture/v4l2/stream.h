@@ -9,8 +9,8 @@
 typedef struct rp_v4l2_buffer {
     void *maps[RP_V4L2_PLANES];
     size_t lengths[RP_V4L2_PLANES];
-    rp_buffer pinned; /* while the frame is ours, another as large may be put in its place */
-    /* The frame in it. */
+    rp_buffer pinned; /* while it is dequeued, it may be exchanged for another of the same size */
+    /* The frame that the buffer holds. */
     const uint8_t *planes[RP_V4L2_PLANES];
     size_t size;
 } rp_v4l2_buffer;

@@ -101,7 +101,8 @@ bool rp_stereo_rectify(rp_lens pair[2], const rp_pose *pose, int width, int heig
     double matrix[9] = {camera.focal, 0, camera.centre[0], 0, camera.focal, camera.centre[1], 0, 0, 1};
     for (int i = 0; i < 2; i++)
         memcpy(pair[i].new_matrix, matrix, sizeof matrix);
-    /* Cameras that look along their baseline would turn away from their view; a half turn has no one half. */
+    /* Fails for cameras that look along their baseline, which would turn away from their view, and for a
+     * rotation near 180 degrees, whose half is ambiguous. */
     double facing = fmin(pair[0].rotation[8], pair[1].rotation[8]);
     return facing > 0.1 && camera.focal > 0 && isfinite(camera.focal + camera.centre[0] + camera.centre[1]) &&
            pose->rotation[0] + pose->rotation[4] + pose->rotation[8] > -0.999;

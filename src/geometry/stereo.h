@@ -1,4 +1,4 @@
-/* Rectification from the pose between two cameras. Private to this folder. */
+/* Rectification from the pose between two cameras. */
 #ifndef RP_GEOMETRY_STEREO_H
 #define RP_GEOMETRY_STEREO_H
 

@@ -103,7 +103,8 @@ int rp_listen(const char *address, rp_listener *listener, rp_error *error) {
                        "cannot find the host %s (%s); give one of this machine's "
                        "addresses",
                        listener->host, gai_strerror(failure));
-    /* Past a busy port, a name's other address would leave the browser with someone else's server. */
+    /* Stops at a busy port: listening on the name's other address could send the browser to someone else's
+     * server. */
     for (const struct addrinfo *place = places; place && listener->socket < 0 && failure != EADDRINUSE;
          place = place->ai_next) {
         listener->socket = open_socket(place);

@@ -21,7 +21,7 @@ int rp_listen(const char *address, rp_listener *listener, rp_error *error);
 
 bool rp_is_loopback(const struct sockaddr *address);
 /* Whether a Host header names this machine: as localhost, by a loopback address, or as `own`. Any port will
- * do, since a tunnel may change it. Another name means that some web site has pointed its own at us. */
+ * do, since a tunnel may change it. Any other name may be a DNS rebinding attack. */
 bool rp_host_is_local(const char *header, const char *own);
 
 #endif

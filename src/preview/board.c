@@ -6,8 +6,8 @@
 #include <time.h>
 
 /* Seconds for which a request counts as someone looking. */
-static const double ATTENTION = 3;
-/* A frame after a pause this long is always kept: the next may be as far off. */
+static const double WATCH_SECONDS = 3;
+/* A frame after a pause of this many seconds is always kept, as the next may take as long. */
 static const double LONG_PAUSE = 1;
 
 /* The least time between a camera's snapshots, and the share of the run's time that all may take. */
@@ -63,7 +63,7 @@ void rp_board_release(rp_board *board) {
 }
 
 bool rp_board_watched(const rp_board *board, double now) {
-    return now - board->visited_at < ATTENTION;
+    return now - board->visited_at < WATCH_SECONDS;
 }
 
 /* ---- A window travels as one atomic word ---- */
@@ -92,7 +92,7 @@ void rp_board_ask_window(rp_board *board, int camera, rp_rect window, double now
     rp_panel *panel = &board->panels[camera];
     /* Recent windows are joined, so that two people can look at different parts. */
     rp_rect both = enclose(window, unpack(panel->packed_window));
-    if (now - panel->window_reset_at < ATTENTION && both.width <= RP_MAX_WINDOW_SIDE &&
+    if (now - panel->window_reset_at < WATCH_SECONDS && both.width <= RP_MAX_WINDOW_SIDE &&
         both.height <= RP_MAX_WINDOW_SIDE)
         window = both;
     else
@@ -132,21 +132,22 @@ static void post(rp_board *board, rp_panel *panel, const rp_image *image, bool k
     snapshot->serial = ++panel->serial;
     snapshot->layout = image->layout;
     bool complete = step == 1 || (keep_whole && take_detail(board, snapshot, image, whole, DETAIL_BYTES / 2));
-    if (!complete && now - panel->window_asked_at < ATTENTION)
+    if (!complete && now - panel->window_asked_at < WATCH_SECONDS)
         take_detail(board, snapshot, image, rp_rect_overlap(whole, unpack(panel->packed_window)),
                     DETAIL_BYTES);
     discard(board, atomic_exchange(&panel->posted, snapshot));
 }
 
-/* Not the wall's time, which a busy machine would stretch. */
+/* CPU time, as a busy machine would stretch the wall time. */
 static double thread_seconds(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
-/* Each camera keeps to its part of the share. The board's rest spreads them over the sets, so that no one set
- * pays for all; it allows twice the share, so that every camera that is due gets its turn. */
+/* Each camera may use an equal part of the time share. `resting_until` also spreads the cameras' snapshots
+ * over several sets, so that no one set is delayed by all; it allows twice the share, so that every camera
+ * that is due gets a turn. */
 static bool is_due(const rp_board *board, const rp_panel *panel, const pace *allowed, double now) {
     double wait = fmax(allowed->interval, panel->cost * board->cameras_offered / allowed->share);
     return now - panel->taken_at >= wait && now >= board->resting_until;
@@ -164,10 +165,10 @@ void rp_board_offer(rp_board *board, int camera, const rp_image *image, bool las
         board->cameras_offered++;
     if (first || stays || is_due(board, panel, watched ? &WATCHED : &UNWATCHED, now)) {
         double start = thread_seconds();
-        /* A picture that stays is kept whole, since no frame may come to fill a window. */
+        /* A picture that may be the last is kept whole, since no later frame may come to fill a window. */
         post(board, panel, image, last || (stays && watched), now);
         panel->taken_at = now;
-        /* One that had to be taken says little of what the next will cost, and is not held against it. */
+        /* A forced snapshot costs more than a usual one, so it does not delay the next. */
         panel->cost = first || stays ? 0 : thread_seconds() - start;
         board->resting_until = fmax(board->resting_until, before) + panel->cost / (2 * WATCHED.share);
     }

@@ -30,12 +30,12 @@ typedef struct rp_panel {
     _Atomic uint64_t packed_window;
     _Atomic double window_asked_at;
 
-    /* The run's own, for the thread that sets `offering`. */
+    /* Used only by the run's thread that has set `offering`. */
     atomic_bool offering;
     int64_t serial;
     double offered_at, taken_at, cost;
 
-    /* The server's own. */
+    /* Used only by the server. */
     rp_snapshot *shown;
     double window_reset_at;
 } rp_panel;
@@ -46,7 +46,7 @@ typedef struct rp_board {
     int64_t run; /* tells this run from an earlier one on the same port */
     atomic_bool ended;
     _Atomic double visited_at;
-    _Atomic double resting_until; /* the time that snapshots have used is paid off then */
+    _Atomic double resting_until; /* no optional snapshot is taken before this time */
     _Atomic int cameras_offered;
     _Atomic size_t detail_bytes;
 } rp_board;

@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* At the end, a page has all it wants once it has been quiet for this long. Seconds. */
-static const double QUIET = 0.7, LONGEST_FAREWELL = 2;
-/* Long enough for a page left open from an earlier run to find even the shortest one. */
+/* At the end, the server stops once no request has come for QUIET seconds, or after LONGEST_LINGER
+ * seconds. */
+static const double QUIET = 0.7, LONGEST_LINGER = 2;
+/* The server lives at least this many seconds, so that a page left open from an earlier run finds even a
+ * short run. */
 static const double SHORTEST_LIFE = 1.5;
 
 struct rp_preview {
@@ -54,7 +56,7 @@ void rp_preview_end(rp_preview *preview) {
         preview->board.ended = true;
 }
 
-static void nap(void) {
+static void sleep_briefly(void) {
     nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
 }
 
@@ -62,12 +64,12 @@ static void wait_for_pages(const rp_preview *preview) {
     const rp_board *board = &preview->board;
     while (board->cameras_offered && isinf(board->visited_at) &&
            rp_now() < preview->opened_at + SHORTEST_LIFE)
-        nap();
+        sleep_briefly();
     double start = rp_now();
     if (!rp_board_watched(board, start))
         return;
-    while (rp_now() < fmin(fmax(start, board->visited_at) + QUIET, start + LONGEST_FAREWELL))
-        nap();
+    while (rp_now() < fmin(fmax(start, board->visited_at) + QUIET, start + LONGEST_LINGER))
+        sleep_briefly();
 }
 
 void rp_preview_close(rp_preview *preview) {

@@ -15,8 +15,8 @@ int rp_preview_open(const char *address, const char *const *names, int count, rp
 /* "http://127.0.0.1:8080/", valid until the preview is closed. */
 const char *rp_preview_url(const rp_preview *preview);
 
-/* The calls below do nothing if `preview` is NULL. Only close ever waits, and only it needs the others to be
- * over; they are safe on any thread. */
+/* The calls below do nothing if `preview` is NULL, and are safe on any thread. Only rp_preview_close waits;
+ * call it after all other calls have returned. */
 
 /* Offer every result, of any layout. The image is borrowed for the call, and most are passed over at once.
  * Set `last` for a folder's final set, so that it is the one that stays on the page. */

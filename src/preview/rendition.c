@@ -125,7 +125,7 @@ static void mark_cells(uint8_t *flags, int count, int per_cell, uint8_t *cells) 
 /* `flags` is a zeroed byte per sample of a source row. */
 PER_TYPE void find_saturation(rp_rendition *picture, const rp_image *image, rp_type type, uint8_t *flags) {
     const int channels = image->layout.channels, count = picture->source.width * channels;
-    /* White, as a result that was clipped there comes out after rounding. */
+    /* The level at which a result that was clipped at white is stored, after rounding. */
     float white = white_of(&image->layout);
     float level = type == RP_F32 ? white * (1 - 1e-6f) : fmaxf(nearbyintf(white), 1);
     for (int y = 0; y < picture->height; y++) {

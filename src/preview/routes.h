@@ -1,4 +1,4 @@
-/* What the preview answers to each request, apart from how either travels. */
+/* The preview's answer to each request, independent of the HTTP library. */
 #ifndef RP_PREVIEW_ROUTES_H
 #define RP_PREVIEW_ROUTES_H
 
@@ -7,7 +7,8 @@
 typedef struct rp_request {
     const char *method, *path;
     const char *host;       /* the header; NULL if there is none */
-    const char *local_name; /* ours, where the request came over loopback and so must name us; else NULL */
+    const char *local_name; /* our host name if the request came over loopback, where the Host header is
+                               checked; else NULL */
     /* A value from the query; NULL if it is not there. */
     const char *(*argument)(void *query, const char *key);
     void *query;

@@ -73,7 +73,7 @@ static enum MHD_Result answer(void *user, struct MHD_Connection *connection, con
     return send_reply(connection, rp_route(server->board, &request, rp_now()));
 }
 
-/* On a thread of ours, so that the library's thread inherits its deafness to signals. */
+/* Runs on one of our threads, so that the library's thread inherits its blocked signals. */
 static void *start_daemon(void *user) {
     rp_server *server = user;
     server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,

@@ -84,7 +84,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp
     if (!options.reference)
         return rp_fail(error, RP_ERROR_INVALID, "name the camera to align onto with --reference CAM");
     RP_TRY(rp_need_output_folder(&options, error));
-    /* The mean of a moving rig's frames would show nothing. */
+    /* One set by default, as the mean of a moving rig's frames would be blurred. */
     options.frames = options.frames ? options.frames : 1;
     options.sets = RP_SETS_FROM_FIRST_WHOLE;
     RP_TRY(rp_stacked_open(stacked, context, &options, inputs, "mean"));

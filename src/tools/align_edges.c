@@ -25,7 +25,7 @@ static float mean_of_valid(const rp_image *image, int left, int top, int side, i
     return count < needed ? NAN : sum / (float)count;
 }
 
-/* A stray invalid pixel would otherwise take all that the blur reaches with it. */
+/* Fills single invalid pixels, which the blur would otherwise spread. */
 static void copy_filling_pinholes(const rp_image *image, const rp_grey_plane *copy) {
     for (int y = 0; y < copy->height; y++) {
         const float *row = rp_image_row(image, y);
@@ -175,7 +175,7 @@ static rp_grey_plane edge_density(const rp_edge_view *view, rp_rect window) {
         edge_strength(&finer, (rp_rect){2 * wide.x, 2 * wide.y, 2 * wide.width, 2 * wide.height});
     rp_grey_plane halved = new_plane(wide.width, wide.height), density = {0};
     if (edges.data && halved.data) {
-        /* Roots, so that a few glints do not outweigh the scene. */
+        /* Square roots, so that a few glints do not outweigh the scene. */
         for (size_t i = 0; i < (size_t)edges.width * edges.height; i++)
             edges.data[i] = sqrtf(edges.data[i]);
         halve(&edges, &halved);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 enum { LEAST_SIDE = 64 };
-/* Guesses compete until the overlap has this many pixels, and the winner is judged where it has no more than
- * that many: on finer levels a soft lens leaves mostly noise. */
-static const double CONTEST_PIXELS = 15e3, VERDICT_PIXELS = 400e3;
+/* All guesses are refined until the overlap has SELECTION_PIXELS. The best is then checked on the finest
+ * level with at most VERDICT_PIXELS, as on finer levels a soft lens leaves mostly noise. */
+static const double SELECTION_PIXELS = 15e3, VERDICT_PIXELS = 400e3;
 static const double COARSE_TOLERANCE = 0.05, FINE_TOLERANCE = 0.005; /* pixels */
 
 static double overlap_pixels(const rp_align_view *view) {
@@ -17,8 +17,8 @@ static double overlap_pixels(const rp_align_view *view) {
     return (double)overlap.width * overlap.height;
 }
 
-/* Drops the guesses that fell far behind, or that have met a better one. */
-static void thin_out(rp_align_view view, rp_align_guesses *guesses) {
+/* Drops the guesses that correlate far worse than the best, or lie within 3 pixels of a better one. */
+static void prune_guesses(rp_align_view view, rp_align_guesses *guesses) {
     rp_align_rank(guesses->at, guesses->count);
     int kept = 1;
     for (int i = 1; i < guesses->count; i++) {
@@ -34,7 +34,7 @@ static void thin_out(rp_align_view view, rp_align_guesses *guesses) {
 }
 
 /* Refines all guesses, level by level, and returns the view of the best. */
-static rp_align_view hold_contest(rp_align_pair *pair, rp_align_model model, rp_align_guesses *guesses) {
+static rp_align_view select_best_guess(rp_align_pair *pair, rp_align_model model, rp_align_guesses *guesses) {
     for (rp_align_view view = {.pair = pair, .level = guesses->level, .kind = RP_EDGES_DENSITY};;
          view.level--) {
         /* With so few pixels, perspective would let a wrong guess bend to fit. */
@@ -43,20 +43,22 @@ static rp_align_view hold_contest(rp_align_pair *pair, rp_align_model model, rp_
             view.to_moving = guesses->at[i].to_moving;
             guesses->at[i] = rp_align_refine(view, too_coarse ? RP_ALIGN_AFFINE : model, COARSE_TOLERANCE);
         }
-        thin_out(view, guesses);
+        prune_guesses(view, guesses);
         view.to_moving = guesses->at[0].to_moving;
-        if (view.level == 1 || (view.level < guesses->level && overlap_pixels(&view) >= CONTEST_PIXELS))
+        if (view.level == 1 || (view.level < guesses->level && overlap_pixels(&view) >= SELECTION_PIXELS))
             return view;
     }
 }
 
-/* Compares what each leaves unexplained. */
-static bool has_rival(const rp_align_guesses *guesses) {
+/* Whether the second guess is nearly as good as the first, by what each leaves unexplained (1 -
+ * correlation). */
+static bool is_ambiguous(const rp_align_guesses *guesses) {
     return guesses->count > 1 &&
            1 - guesses->at[1].correlation < 1.1 * (1 - guesses->at[0].correlation) + 0.02;
 }
 
-/* Goes down while the overlap has at most `pixels`, and while the finer level holds more than noise. */
+/* Refines on ever finer levels while the overlap has at most `pixels`, and the finer level holds more than
+ * noise. */
 static void descend(rp_align_view *view, rp_align_model model, double pixels, double *correlation) {
     while (view->level > 0) {
         rp_align_view finer = {view->pair, view->to_moving, view->level - 1, RP_EDGES_SMOOTH};
@@ -72,20 +74,20 @@ static void descend(rp_align_view *view, rp_align_model model, double pixels, do
     }
 }
 
-/* Returns the doubt, if there is one. */
+/* Returns why the fit is poor, or NULL. */
 static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, double scale,
                                   rp_transform *map) {
     rp_align_guesses guesses = rp_align_search(pair, model, scale);
     if (guesses.count == 0)
         return "the images have no detail to compare";
-    rp_align_view view = hold_contest(pair, model, &guesses);
+    rp_align_view view = select_best_guess(pair, model, &guesses);
     double correlation = guesses.at[0].correlation;
     descend(&view, model, VERDICT_PIXELS, &correlation);
     *map = view.to_moving;
     view.kind = RP_EDGES_SHARP;
     if (!rp_align_parts_agree(&view))
         return "too little of the images matches under this model";
-    if (has_rival(&guesses))
+    if (is_ambiguous(&guesses))
         return "the scene repeats itself, so that another fit is as good";
     descend(&view, model, INFINITY, &correlation);
     *map = view.to_moving;

@@ -75,7 +75,8 @@ bool rp_align_parts_agree(const rp_align_view *view) {
     rp_rect overlap = rp_align_overlap(view);
     grid work = {*view, overlap, parts_along(overlap.width), parts_along(overlap.height), NUDGE, NULL};
     int parts = 0, agreeing = 0;
-    double detail = 0, agreeing_detail = 0; /* so that an empty sky has no vote */
+    double detail = 0,
+           agreeing_detail = 0; /* parts are weighted by detail, so that an empty sky does not count */
     for (int i = 0, count = measure_cells(&work); i < count; i++) {
         const cell *part = &work.cells[i];
         double weight = sqrt(rp_moments_spread(&part->sums));

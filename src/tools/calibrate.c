@@ -21,28 +21,28 @@ static int stored_bits(const calibration *state, int kind, int camera) {
     return state->kinds[kind].job->source->cameras[camera].stored_bits;
 }
 
-/* The same camera among another kind of frames. */
-static int find_twin(const calibration *state, int kind, int camera, rp_error *error) {
+/* The index of the camera of the same name among another kind of frames. */
+static int find_same_camera(const calibration *state, int kind, int camera, rp_error *error) {
     const rp_capture *darks = state->kinds[DARKS].cameras, *others = state->kinds[kind].cameras;
-    int twin = rp_find_camera(darks->names[camera], others->names, others->camera_count, error);
-    if (twin < 0) {
+    int same = rp_find_camera(darks->names[camera], others->names, others->camera_count, error);
+    if (same < 0) {
         rp_error_prepend(error, "%s: ", option_names[kind]);
         rp_error_append(error, "; name the cameras alike, as with NAME=PATH");
-        return twin;
+        return same;
     }
-    const rp_layout *a = &darks->cameras[camera].layout, *b = &others->cameras[twin].layout;
+    const rp_layout *a = &darks->cameras[camera].layout, *b = &others->cameras[same].layout;
     if (!a->width || !b->width) /* its frames will fail by name */
-        return twin;
+        return same;
     if (a->eight_bit != b->eight_bit)
         return rp_fail(error, RP_ERROR_INVALID,
                        "camera %s: its darks have %d bits, but its %s have %d; take them in one mode",
                        darks->names[camera], stored_bits(state, DARKS, camera), option_names[kind],
-                       stored_bits(state, kind, twin));
+                       stored_bits(state, kind, same));
     if (a->width != b->width || a->height != b->height || a->channels != b->channels)
         return rp_fail(
             error, RP_ERROR_INVALID, "camera %s: its darks are %s, but its %s are %s; take them in one mode",
             darks->names[camera], rp_layout_describe(a).text, option_names[kind], rp_layout_describe(b).text);
-    return twin;
+    return same;
 }
 
 static int check_kind(const calibration *state, int kind, rp_error *error) {
@@ -54,9 +54,9 @@ static int check_kind(const calibration *state, int kind, rp_error *error) {
         }
     }
     for (int camera = 0; camera < darks->camera_count; camera++) {
-        int twin = find_twin(state, kind, camera, error);
-        if (twin < 0)
-            return twin;
+        int same = find_same_camera(state, kind, camera, error);
+        if (same < 0)
+            return same;
         RP_TRY(rp_check_camera_file(&state->kinds[kind], darks->names[camera], DARK_ENDING, error));
         RP_TRY(rp_check_camera_file(&state->kinds[kind], darks->names[camera], DEFECTS_ENDING, error));
         if (state->options->flats.count)
@@ -102,10 +102,10 @@ static bool find_masters(const calibration *state, int camera, const rp_image *m
         const rp_stacked *stacked = &state->kinds[kind];
         if (kind != DARKS && !stacked->cameras)
             continue;
-        int twin = find_twin(state, kind, camera, error); /* check_kind has found it before */
-        if (rp_stacked_lacks(stacked, twin))
+        int same = find_same_camera(state, kind, camera, error); /* check_kind has found it before */
+        if (rp_stacked_lacks(stacked, same))
             return false;
-        masters[kind] = rp_stacked_image(stacked, twin);
+        masters[kind] = rp_stacked_image(stacked, same);
     }
     return true;
 }

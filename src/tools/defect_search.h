@@ -6,7 +6,8 @@
 #include "core/pool.h"
 #include "formats/calibration/defect_list.h"
 
-/* In raster order, each pixel once, however many of its channels are at fault. The dark's verdict wins. */
+/* In raster order, each pixel once, however many of its channels are at fault. If dark and flat both list a
+ * pixel, the dark gives its kind. */
 typedef struct rp_defect_list {
     rp_defect *pixels; /* to be freed */
     size_t count;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the files that we write. One without the key is of version 1. */
+/* The version of the files that we write. A file without the key has version 1. */
 enum { VERSION = 1 };
 
 static int check_version(const rp_node *root, rp_error *error) {

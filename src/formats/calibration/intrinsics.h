@@ -7,7 +7,8 @@
 /* Reads all but the rectification, and checks the size. */
 int rp_lens_entry_read(const rp_lens_entry *entry, const rp_lens_request *request, rp_lens *lens,
                        rp_error *error);
-/* These messages name no key. The model in `lens` is the stated one, if any, and is then settled. */
+/* The messages of these two name no key. rp_take_distortion sets the model in `lens` if it is still
+ * unstated. */
 int rp_take_camera_matrix(const rp_numbers *numbers, double matrix[9], rp_error *error);
 int rp_take_distortion(const rp_numbers *numbers, rp_lens *lens, rp_error *error);
 

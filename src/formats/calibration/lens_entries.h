@@ -1,4 +1,4 @@
-/* The cameras in a calibration file, and their keys. Private to this folder. Messages have no path. */
+/* The cameras in a calibration file, and their keys. Private to src/formats. Messages have no path. */
 #ifndef RP_FORMATS_CALIBRATION_LENS_ENTRIES_H
 #define RP_FORMATS_CALIBRATION_LENS_ENTRIES_H
 

@@ -114,7 +114,7 @@ static int parse_cube(char *text, rp_grid *grid, rp_lut_table *lut, rp_error *er
 }
 
 /* Turns a curve that was written along rows into columns. */
-static int stand_upright(rp_grid *grid, rp_error *error) {
+static int transpose_rows(rp_grid *grid, rp_error *error) {
     if (grid->pick_count || grid->rows > 3 || (grid->rows > 1 && grid->columns <= 3))
         return RP_OK;
     double *turned = calloc(grid->rows * grid->columns + 1, sizeof *turned);
@@ -176,7 +176,7 @@ static int finish_points(rp_lut_table *lut, rp_error *error) {
 }
 
 static int make_curve(rp_grid *grid, rp_lut_table *lut, rp_error *error) {
-    RP_TRY(stand_upright(grid, error));
+    RP_TRY(transpose_rows(grid, error));
     if (grid->columns > 3 || grid->rows < 2 || grid->rows > MAX_CURVE_SIZE)
         return rp_fail(
             error, RP_ERROR_INVALID,

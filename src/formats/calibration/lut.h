@@ -19,8 +19,8 @@ typedef struct rp_lut_table {
     int size;              /* entries, points, or a cube's side; at least 2 */
     int channels;          /* 1 (for every channel alike; always so for points) or 3 (R, G, B) */
     float low[3], high[3]; /* the inputs of the first and last entries; all three are set; low < high */
-    bool input_in_counts;  /* only points can be */
-    bool output_in_counts; /* never a .cube file's */
+    bool input_in_counts;  /* only for RP_LUT_POINTS */
+    bool output_in_counts; /* never for a .cube file */
     size_t count;          /* of values */
     float *values;
 } rp_lut_table;

@@ -1,4 +1,4 @@
-/* What each format implements, and what the formats share. Private to this folder. */
+/* What each format implements, and what the formats share. Private to src/formats. */
 #ifndef RP_FORMATS_IMAGE_CODEC_H
 #define RP_FORMATS_IMAGE_CODEC_H
 
@@ -29,7 +29,7 @@ struct rp_codec {
     rp_tags (*read_tags)(rp_reader *reader);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
-    /* Both NULL where a file holds one image. `page` is within the count. */
+    /* Both are NULL if a file holds only one image. `page` is below the count. */
     int64_t (*page_count)(rp_reader *reader);
     int (*seek)(rp_reader *reader, int64_t page, rp_error *error);
 

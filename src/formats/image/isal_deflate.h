@@ -1,4 +1,4 @@
-/* ISA-L's quickest deflate, such that equal input gives equal output. */
+/* ISA-L's fastest deflate, made reproducible: equal input gives equal output. */
 #ifndef RP_FORMATS_IMAGE_ISAL_DEFLATE_H
 #define RP_FORMATS_IMAGE_ISAL_DEFLATE_H
 

@@ -162,7 +162,7 @@ static int read_frame(j_decompress_ptr decoder, const uint8_t *bytes, size_t siz
     return RP_OK;
 }
 
-/* Apart from its caller, whose own variables a jump would leave undefined. */
+/* A function of its own, as longjmp would leave the caller's local variables undefined. */
 static void try_frame(jpeg_reader *jpeg, const uint8_t *bytes, size_t size, const rp_image *into) {
     if (!setjmp(jpeg->job.escape))
         jpeg->job.status = read_frame(&jpeg->decoder, bytes, size, into, jpeg->job.error);

@@ -49,14 +49,14 @@ static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error
         step *= shape->sides[index];
     }
     RP_TRY(rp_reader_describe(reader, clamp_side(npy->sides[COLUMN]), clamp_side(npy->sides[ROW]),
-                              clamp_side(npy->sides[CHANNEL]), rp_number_enters_as(npy->type),
+                              clamp_side(npy->sides[CHANNEL]), rp_number_sample_type(npy->type),
                               8 * (int)npy->type.bytes, error));
     /* The whole frames of a C-order stack that was cut short are still worth having. */
     size_t needed = header.fortran_order ? shape->count : shape->count / npy->sides[FRAME];
     return needed <= (reader->file.st_size - npy->start) / npy->type.bytes ? RP_OK : rp_fail_read(0, error);
 }
 
-/* One frame that cannot be read stands for all that are missing. */
+/* In a truncated stack, one extra frame is counted, which fails and so reports the loss. */
 static int64_t count_frames(rp_reader *reader) {
     const npy_reader *npy = reader->state;
     if (npy->sides[FRAME] == 1)

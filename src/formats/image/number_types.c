@@ -40,13 +40,13 @@ double rp_number_value(rp_number_type type, const uint8_t *bytes) {
     return value_at(type.kind, type.bytes, type.big_endian, bytes);
 }
 
-static void unpack_truths(const uint8_t *restrict from, void *restrict to, size_t count) {
+static void unpack_booleans(const uint8_t *restrict from, void *restrict to, size_t count) {
     uint16_t *samples = to;
     for (size_t i = 0; i < count; i++)
         samples[i] = from[i] ? UINT8_MAX : 0;
 }
 
-#define ENTERING_AS_FLOAT(NUMBER)                                                                            \
+#define READ_AS_FLOAT(NUMBER)                                                                                \
     NUMBER(i, 1)                                                                                             \
     NUMBER(i, 2)                                                                                             \
     NUMBER(i, 3)                                                                                             \
@@ -61,7 +61,7 @@ static void unpack_truths(const uint8_t *restrict from, void *restrict to, size_
 #define DEFINE_UNPACKERS(kind, bytes)                                                                        \
     DEFINE_UNPACKER(unpack_##kind##bytes##le, *#kind, bytes, false)                                          \
     DEFINE_UNPACKER(unpack_##kind##bytes##be, *#kind, bytes, true)
-ENTERING_AS_FLOAT(DEFINE_UNPACKERS)
+READ_AS_FLOAT(DEFINE_UNPACKERS)
 
 #define LIST_UNPACKERS(kind, bytes) {#kind, bytes, unpack_##kind##bytes##le, unpack_##kind##bytes##be},
 
@@ -70,11 +70,11 @@ rp_unpacker *rp_number_unpacker(rp_number_type type) {
         const char *kind;
         size_t bytes;
         rp_unpacker *little, *big;
-    } all[] = {{"b", 1, unpack_truths, unpack_truths},
+    } all[] = {{"b", 1, unpack_booleans, unpack_booleans},
                {"u", 1, rp_unpack_u8, rp_unpack_u8},
                {"u", 2, rp_unpack_u16le, rp_unpack_u16be},
                {"f", 4, rp_unpack_f32le, unpack_f4be}, /* ahead of the list: readers know it for a copy */
-               ENTERING_AS_FLOAT(LIST_UNPACKERS)};
+               READ_AS_FLOAT(LIST_UNPACKERS)};
     for (int i = 0; i < RP_COUNT(all); i++)
         if (*all[i].kind == type.kind && all[i].bytes == type.bytes)
             return type.big_endian ? all[i].big : all[i].little;

@@ -1,4 +1,4 @@
-/* Integers and floats of any width and byte order, as files store them. Private to this folder. */
+/* Integers and floats of any width and byte order, as files store them. Private to src/formats. */
 #ifndef RP_FORMATS_IMAGE_NUMBER_TYPES_H
 #define RP_FORMATS_IMAGE_NUMBER_TYPES_H
 
@@ -10,12 +10,12 @@ typedef struct rp_number_type {
     bool big_endian;
 } rp_number_type;
 
-/* How such samples enter: unsigned ones of up to 16 bits as RP_U16, all others as RP_F32. */
-static inline rp_type rp_number_enters_as(rp_number_type type) {
+/* The sample type that such numbers are read as: RP_U16 for unsigned ones of up to 16 bits, else RP_F32. */
+static inline rp_type rp_number_sample_type(rp_number_type type) {
     return (type.kind == 'u' || type.kind == 'b') && type.bytes <= 2 ? RP_U16 : RP_F32;
 }
 
-/* Gives the type that they enter as; true becomes 255. NULL if there is no such number. */
+/* The unpacker to that sample type; a true boolean becomes 255. NULL for an unsupported type. */
 rp_unpacker *rp_number_unpacker(rp_number_type type);
 /* One number, without the loss of a float; true is 1. */
 double rp_number_value(rp_number_type type, const uint8_t *bytes);

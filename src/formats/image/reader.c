@@ -1,4 +1,4 @@
-/* Opens a file, chooses its codec, and keeps the promises that all readers share. */
+/* Opens a file, chooses its codec, and makes the checks that all codecs share. */
 #include "formats/image/codec.h"
 
 #include "core/text.h"
@@ -72,7 +72,7 @@ static int open_by_content(rp_reader *reader, const rp_camera_options *camera, r
     const rp_format *by_content = foreign_content ? NULL : rp_format_of_content(start, size);
     const rp_format *by_name = rp_format_of_path(reader->path);
 
-    /* Headerless samples can begin like any signature, so a size that fits the file comes first. */
+    /* Headerless samples can begin like any signature, so the file is tried as headerless first. */
     if (by_name == &rp_format_raw || (!by_name && !foreign_name && camera->width)) {
         int status = open_as(reader, &rp_format_raw, camera, error);
         rp_error ignored;

@@ -49,7 +49,7 @@ static int read_straight(int descriptor, int64_t offset, const rp_image *into, r
     for (int y = 0; y < into->layout.height;) {
         struct iovec parts[ROWS_PER_CALL];
         ssize_t got = preadv(descriptor, parts, list_rows(into, y, parts), offset + y * row_bytes);
-        if (got < row_bytes) /* a plain read gets further, or finds out why not */
+        if (got < row_bytes) /* a plain read continues, or reports the error */
             RP_TRY(
                 rp_read_exactly(descriptor, offset + y * row_bytes, rp_image_row(into, y), row_bytes, error));
         y += got < row_bytes ? 1 : got / row_bytes;
@@ -120,7 +120,7 @@ int rp_write_rows(int descriptor, const char *name, const rp_image *image, rp_er
         ssize_t result = writev(descriptor, parts, count);
         size_t written = result < 0 ? 0 : result;
         y += written / row_bytes;
-        if (written < count * row_bytes) { /* a plain write waits, gets further, or finds out why not */
+        if (written < count * row_bytes) { /* a plain write continues, or reports the error */
             size_t done = written % row_bytes;
             RP_TRY(rp_write_all(descriptor, name, (char *)rp_image_row(image, y++) + done, row_bytes - done,
                                 error));

@@ -10,8 +10,8 @@
 #ifdef RP_HAVE_EXPAT
 #include <expat.h>
 
-/* Black levels, radiometric factors, vignetting and lens models are not among these: a later program would
- * apply them a second time. Makers differ in their namespaces, so any will do. */
+/* The properties that may be kept, in any namespace, as makers use different ones. Black levels, radiometric
+ * factors, vignetting and lens models are left out, or a later program would apply them a second time. */
 static const struct {
     unsigned invalid_after;
     const char *names;

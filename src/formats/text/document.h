@@ -1,4 +1,4 @@
-/* YAML, JSON and ROS's INI as one kind of tree. Private to this folder. Messages have no path. */
+/* YAML, JSON and ROS's INI as one kind of tree. Private to src/formats. Messages have no path. */
 #ifndef RP_FORMATS_TEXT_DOCUMENT_H
 #define RP_FORMATS_TEXT_DOCUMENT_H
 

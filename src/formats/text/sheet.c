@@ -28,7 +28,7 @@ static char choose_separator(char *row, char usual) {
     return ' ';
 }
 
-/* A spreadsheet's failed cell starts with the same mark. */
+/* Spreadsheet errors such as #N/A also start with '#', but are no comments. */
 static bool starts_comment(const char *row) {
     static const char *const failures[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                            "#NUM!",   "#REF!", "#VALUE!"};

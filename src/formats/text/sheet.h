@@ -1,4 +1,4 @@
-/* Rows of fields, as people and spreadsheets write them. Private to this folder. Messages have no path. */
+/* Rows of fields, as people and spreadsheets write them. Private to src/formats. Messages have no path. */
 #ifndef RP_FORMATS_TEXT_SHEET_H
 #define RP_FORMATS_TEXT_SHEET_H
 
@@ -11,7 +11,7 @@ typedef struct rp_sheet {
     char separator;  /* the row's: semicolon, tab, comma, bar or space */
     bool is_comment; /* the row began with '#', which is dropped. NumPy writes its headers so */
     char usual;      /* a separator that a header has shown, or 0 */
-    char decimal;    /* the mark that the text's plain cases have for decimals, or 0 */
+    char decimal;    /* the decimal mark of the text's unambiguous numbers, or 0 */
 } rp_sheet;
 
 /* Moves to the next row that holds anything. */
@@ -39,7 +39,7 @@ typedef struct rp_header {
 rp_header rp_sheet_read_header(rp_sheet *sheet, const char *const *roles, int count);
 /* Whether a later row is the likelier header. `earlier` may be zeroed. */
 bool rp_header_outranks(const rp_header *later, const rp_header *earlier);
-/* Whether it heads the unread row, and is not a sentence that happens to hold such words. */
+/* Whether the header belongs to the unread row, and is not a sentence that happens to hold column names. */
 bool rp_header_fits(const rp_header *header, const rp_sheet *sheet);
 /* Whether the unread row comes before the data, given the likeliest header so far. */
 bool rp_sheet_row_is_preamble(const rp_sheet *sheet, const rp_header *header);

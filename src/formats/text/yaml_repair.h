@@ -2,7 +2,7 @@
 #ifndef RP_FORMATS_TEXT_YAML_REPAIR_H
 #define RP_FORMATS_TEXT_YAML_REPAIR_H
 
-/* Which habits that are not quite YAML are put up with. */
+/* Which departures from YAML are accepted. */
 typedef enum rp_yaml_dialect { RP_YAML_CALIBRATION, RP_YAML_SETTINGS } rp_yaml_dialect;
 
 /* Rewrites the dialect as YAML, line for line. Free the result; NULL if memory ran out. */

@@ -4,7 +4,7 @@ import { Tile, setText } from "./tile.js";
 import { closeView, describeView, openView, refreshView, viewed } from "./viewer.js";
 
 const ROUND_MS = 60;
-// Long enough for a server whose run has ended to see that it may go.
+// Long enough for a server whose run has ended to see no requests, and stop.
 const ENDED_ROUND_MS = 1000;
 // The page then looks out for the next run on the same port.
 const SEARCH_ROUND_MS = 500;
@@ -80,7 +80,7 @@ function showStatus() {
   document.title = over ? "rigpipe (ended)" : "rigpipe";
 }
 
-// Only what is in sight, until the end: then the server is about to go, and the rest is fetched too.
+// Fetches only the visible tiles. Once the run has ended it fetches all, as the server is about to stop.
 async function refreshPictures() {
   if (viewed) await refreshView();
   const queue = viewed ? [] : tiles.filter((tile) => tile.inSight);

@@ -34,11 +34,11 @@ typedef struct rp_fits_reader {
 
 /* Gives false and an empty text if there is no such card. */
 bool rp_fits_text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]);
-/* Goes to the first image from header `number` on, which is the first, a known one, or the one after the
- * current. END_OF_FILE if there is none. */
+/* Moves to the first image from HDU `number` on, or gives END_OF_FILE. `number` must be 1, one that was
+ * visited, or the one after the current. */
 int rp_fits_find_hdu(const rp_reader *reader, int number, rp_fits_hdu *hdu);
-/* Counts the frames, but stops at the hdu that holds `page`, and then gives -1. As in TIFF, one frame that
- * cannot be reached stands for all that a damaged file has lost. */
+/* Counts the frames; or, if `page` is among them, moves to its HDU and gives -1. A damaged file counts one
+ * extra frame, which fails and so reports the loss. */
 int64_t rp_fits_walk(rp_reader *reader, int64_t page);
 /* Where the current header's data ends, in whole records. */
 int64_t rp_fits_end_of_hdu(fitsfile *file);

@@ -6,7 +6,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* CFITSIO would start itself at its first use, where two threads can race. That use reports a failure. */
+/* CFITSIO would initialise itself at its first use, where two threads can race. If this fails, that use
+ * reports it. */
 static void start_library(void) {
     fits_init_cfitsio();
 }

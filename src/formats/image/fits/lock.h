@@ -2,7 +2,7 @@
 #ifndef RP_FORMATS_IMAGE_FITS_LOCK_H
 #define RP_FORMATS_IMAGE_FITS_LOCK_H
 
-/* Around every use of CFITSIO. They take a lock where it was built without threads. */
+/* Call these around every use of CFITSIO. They take a lock if it was built without thread support. */
 void rp_fits_enter(void);
 int rp_fits_leave(int status);
 

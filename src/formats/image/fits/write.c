@@ -12,7 +12,7 @@
 
 /* The cards that pass from input to output, and the changes that make them false. */
 static const struct {
-    unsigned spoilt_by;
+    unsigned invalid_after;
     const char *keys;
 } carried[] = {
     {0,
@@ -34,7 +34,7 @@ static void carry_cards(fitsfile *from, unsigned changes, fitsfile *to, int *sta
         if (fits_get_keyname(card, key, &(int){0}, &unread))
             continue;
         for (int i = 0; i < RP_COUNT(carried); i++)
-            if (!(carried[i].spoilt_by & changes) && rp_choice_index(carried[i].keys, key) >= 0)
+            if (!(carried[i].invalid_after & changes) && rp_choice_index(carried[i].keys, key) >= 0)
                 fits_update_card(to, key, card, status);
     }
 }
@@ -60,7 +60,8 @@ static void write_header(fitsfile *file, const rp_layout *layout, const rp_origi
         fits_write_key_str(file, "BAYERPAT", pattern, NULL, status);
     }
     const rp_fits_reader *input = origin->reader ? origin->reader->state : NULL;
-    /* Where the input left it open, a viewer should turn both the same way. */
+    /* If a FITS input states no row order, neither does the output, so that a viewer shows both the same way
+     * up. */
     if (!input || *input->row_order)
         fits_write_key_str(file, "ROWORDER", "TOP-DOWN", NULL, status);
     if (input)

@@ -1,5 +1,5 @@
-/* The usual PNG, without libpng. Rows are inflated, unfiltered and unpacked a few at a time, so that only the
- * file and the caller's image lie outside the cache. */
+/* Rows are inflated, unfiltered and unpacked a few at a time, so that only the file and the caller's image
+ * lie outside the cache. */
 #include "formats/image/png/decode.h"
 
 #ifdef RP_HAVE_ISAL
@@ -125,8 +125,8 @@ static bool decode(decoder *self) {
     return true;
 }
 
-/* A file that has hardly shrunk holds few matches. So does one whose writer, by the level in zlib's header,
- * hardly looked for them, unless it is mostly runs. */
+/* A file holds few matches if it is over 3/4 of its samples' size, or over 1/4 and written at zlib's fastest
+ * levels. */
 bool rp_png_looks_noisy(const rp_png_data *data, const rp_layout *layout, int64_t file_bytes) {
     int64_t image_bytes = (int64_t)layout->width * layout->height * data->channels * data->sample_bytes;
     if (file_bytes < image_bytes / 4)

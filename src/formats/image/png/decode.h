@@ -10,13 +10,13 @@ typedef struct rp_png_data {
     int64_t offset;   /* of the first IDAT chunk */
     int sample_bytes; /* 1 or 2 */
     int channels;     /* with alpha */
-    bool noisy;       /* so mostly literals; only the speed depends on it */
+    bool noisy;       /* the stream is mostly literals; affects only the speed */
 } rp_png_data;
 
 typedef enum rp_png_outcome {
     RP_PNG_DECODED,
-    RP_PNG_CORRUPT,   /* the deflated data is, or is too short, or has the wrong checksum */
-    RP_PNG_IRREGULAR, /* its chunks are damaged, unreadable or merely odd: libpng can tell which */
+    RP_PNG_CORRUPT,   /* the deflated data is invalid or short, or has a wrong checksum */
+    RP_PNG_IRREGULAR, /* the chunks are damaged, unreadable or unusual; libpng must read the file */
 } rp_png_outcome;
 
 /* A guess at `noisy`. */

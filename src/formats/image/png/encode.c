@@ -22,7 +22,7 @@ typedef struct encoder {
     const rp_image *image;
     rp_compression compression;
     int strip_rows, strip_count;
-    rp_png_packer **packers; /* by seat, made when first needed */
+    rp_png_packer **packers; /* one for each worker, made when first needed */
 
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
@@ -81,7 +81,8 @@ static void pass_turn(encoder *self) {
     pthread_mutex_unlock(&self->lock);
 }
 
-/* The first and the last strip bring the file's ends along, so a small image takes one system call. */
+/* The first strip is written with the file's header and the last with its end, so a small image takes one
+ * system call. */
 static int write_strip(encoder *self, int64_t index, const rp_png_strip *strip) {
     bool first = index == 0, last = index == self->strip_count - 1;
     span bytes = {strip->data, strip->data + strip->size};
@@ -99,18 +100,18 @@ static int write_strip(encoder *self, int64_t index, const rp_png_strip *strip) 
                         self->error);
 }
 
-static bool pack_strip(encoder *self, int64_t index, int seat, rp_png_strip *strip) {
-    rp_png_packer **packer = &self->packers[seat];
+static bool pack_strip(encoder *self, int64_t index, int worker, rp_png_strip *strip) {
+    rp_png_packer **packer = &self->packers[worker];
     if (!*packer)
         *packer = rp_png_packer_new(self->image, self->strip_rows, self->compression);
     int first = (int)index * self->strip_rows, left = self->image->layout.height - first;
     return *packer && rp_png_pack(*packer, first, left < self->strip_rows ? left : self->strip_rows, strip);
 }
 
-static void encode_strip(void *user, int64_t index, int seat) {
+static void encode_strip(void *user, int64_t index, int worker) {
     encoder *self = user;
     rp_png_strip strip;
-    bool packed = self->status == RP_OK && pack_strip(self, index, seat, &strip);
+    bool packed = self->status == RP_OK && pack_strip(self, index, worker, &strip);
     wait_for_turn(self, index);
     if (self->status == RP_OK)
         self->status =
@@ -120,14 +121,14 @@ static void encode_strip(void *user, int64_t index, int seat) {
 
 int rp_png_encode(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
                   rp_error *error) {
-    int seats = options->pool ? rp_pool_threads(options->pool) + 1 : 1, height = image->layout.height;
+    int workers = options->pool ? rp_pool_threads(options->pool) + 1 : 1, height = image->layout.height;
     int strip_rows = rp_rows_per_block(rp_layout_row_bytes(&image->layout), height);
     encoder self = {.file = file,
                     .image = image,
                     .compression = options->compression,
                     .strip_rows = strip_rows,
                     .strip_count = (height + strip_rows - 1) / strip_rows,
-                    .packers = calloc(seats, sizeof(rp_png_packer *)),
+                    .packers = calloc(workers, sizeof(rp_png_packer *)),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .turn_passed = PTHREAD_COND_INITIALIZER,
                     .adler = 1,
@@ -136,8 +137,8 @@ int rp_png_encode(const rp_new_file *file, const rp_image *image, const rp_write
     if (!self.packers)
         return rp_fail_write_memory(file, error);
     rp_pool_share(options->pool, self.strip_count, encode_strip, &self);
-    for (int seat = 0; seat < seats; seat++)
-        free(self.packers[seat]);
+    for (int worker = 0; worker < workers; worker++)
+        free(self.packers[worker]);
     free(self.packers);
     return self.status;
 }

@@ -16,7 +16,8 @@ typedef struct rp_huffman {
     uint16_t symbols[RP_HUFFMAN_SYMBOLS]; /* in the order of their codes */
 } rp_huffman;
 
-/* Only `with_literals` are the symbols below 256 literals, and paired. False if the lengths make no code. */
+/* With `with_literals`, symbols below 256 are literals, and an entry may hold two. False if the lengths form
+ * no valid code. */
 bool rp_huffman_build(rp_huffman *code, const uint8_t *lengths, int count, bool with_literals);
 
 /* The entry for a code that the table lacks, with its symbol as it is; 0 if the bits begin with no code. */

@@ -16,7 +16,7 @@ enum {
     ROUND_BYTES = 32, /* more input than one round of decode_codes touches */
 };
 
-/* Leaves 56 or more bits counted. The rest of the 64 are right too. */
+/* Afterwards `count` is at least 56, and the bits above it are valid too. */
 INLINED void refill(rp_bit_reader *reader) {
     uint64_t more;
     memcpy(&more, reader->next, sizeof more);
@@ -256,7 +256,7 @@ void rp_inflater_init(rp_inflater *self, rp_png_chunks *chunks, uint8_t *output)
     self->oldest = self->output = self->given = self->next = output;
 }
 
-/* Moves what was made beyond the last request to the output's start, with its history before it. */
+/* Moves the bytes decoded beyond the last request to the output's start, with their history before them. */
 static void slide(rp_inflater *self) {
     ptrdiff_t known = self->given - self->oldest;
     uint8_t *from = self->given - (known < RP_INFLATE_HISTORY ? known : RP_INFLATE_HISTORY);

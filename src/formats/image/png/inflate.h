@@ -30,8 +30,8 @@ typedef struct rp_inflater {
     rp_png_chunks *chunks;
     rp_bit_reader reader;
     uint8_t *input_end;
-    uint8_t *oldest, *output, *given,
-        *next; /* the history's start, and the ends of what was asked and made */
+    uint8_t *oldest, *output, *given, *next; /* the history's start; the output's start; the end of the last
+                                                request; the end of the decoded bytes */
     rp_huffman literals, distances;
     uint8_t input[RP_PNG_BLOCK_BYTES + 2 * RP_INFLATE_AHEAD];
 } rp_inflater;

@@ -1,5 +1,5 @@
-/* PNG through libpng's row calls, which, unlike its simplified ones, apply no gamma. With ISA-L, libpng is
- * left the headers, and the files that are unusual or have damaged chunks. */
+/* PNG through libpng's row calls, which apply no gamma, unlike its simplified API. In a build with ISA-L,
+ * libpng reads only the headers, the uncommon kinds of file, and files with damaged chunks. */
 #include "formats/image/png/png.h"
 
 #include "formats/image/png/chunks.h"
@@ -52,7 +52,8 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size) {
 static int read_header(rp_reader *reader, png_job *job) {
     png_structp png = job->png;
     png_set_read_fn(png, job, read_bytes);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours are lower, and name themselves */
+    png_set_user_limits(png, PNG_UINT_31_MAX,
+                        PNG_UINT_31_MAX); /* our limits are lower, and have clearer messages */
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text and profiles stay packed */
     png_read_info(png, job->header); /* stops after the first IDAT chunk's length and name */
@@ -222,7 +223,7 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_write_end(png, NULL);
 }
 
-/* Apart from its caller, whose own variables a jump would leave undefined. */
+/* A function of its own, as longjmp would leave the caller's local variables undefined. */
 static void try_writing(png_job *job, const rp_image *image, uint8_t *swapped) {
     if (!setjmp(png_jmpbuf(job->png)))
         write_rows(job, image, swapped);

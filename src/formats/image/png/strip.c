@@ -120,7 +120,7 @@ static size_t store_blocks(rp_png_packer *self, size_t size, bool last, uint8_t 
     return next - to;
 }
 
-/* What sensor noise repeats by chance takes more bits as a match than as it is, so only runs are sought. */
+/* Looks only for runs: chance repeats in sensor noise take more bits as matches than as literals. */
 static size_t deflate_runs(rp_png_packer *self, size_t size, bool last, uint8_t *to) {
     rp_deflation job = {self->filtered, size, to, self->capacity, .only_runs = true, .is_continued = !last};
     return rp_isal_deflate(&self->deflater, job);

@@ -1,4 +1,4 @@
-/* Sixteen bytes at a time, which x86-64 and aarch64 both do without asking; and PNG's predictors on them. */
+/* Vectors of 16 bytes, which every x86-64 and aarch64 processor has, and PNG's predictors on them. */
 #ifndef RP_FORMATS_IMAGE_PNG_VECTOR_H
 #define RP_FORMATS_IMAGE_PNG_VECTOR_H
 

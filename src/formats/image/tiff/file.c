@@ -95,7 +95,7 @@ static TIFF *open_silently(rp_tiff_file *file, const char *mode) {
     return tiff;
 }
 
-#else /* Handlers are process-wide: what is not about this thread's file goes to those that we displaced. */
+#else /* Handlers are process-wide, so messages about other files go to the earlier handlers. */
 
 static TIFFErrorHandler displaced_on_error, displaced_on_warning;
 

@@ -21,9 +21,11 @@ typedef struct rp_tiff_file {
     char warning[256]; /* the latest */
 } rp_tiff_file;
 
-/* `mode` is TIFFOpen's. Listens. On failure the file says why. Close it either way. */
+/* `mode` is TIFFOpen's. Also calls rp_tiff_listen. After a failure `file` holds the cause. Close it either
+ * way. */
 bool rp_tiff_open(rp_tiff_file *file, int descriptor, const char *mode);
-/* Forgets old complaints and collects this thread's new ones, until a call with NULL or a close. */
+/* Clears the file's errors and warnings, and collects this thread's new ones, until a call with NULL or a
+ * close. */
 void rp_tiff_listen(rp_tiff_file *file);
 void rp_tiff_close(rp_tiff_file *file);
 /* Turns what went wrong while reading into a message and a status. */

@@ -23,7 +23,7 @@ typedef struct page_list {
 } page_list;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static page_list remembered[RP_MAX_CAMERAS]; /* a ring: the oldest makes way */
+static page_list remembered[RP_MAX_CAMERAS]; /* a ring buffer; the oldest entry is replaced */
 static size_t remembered_count;
 
 bool rp_tiff_is_preview(TIFF *tiff) {
@@ -51,8 +51,8 @@ static int64_t pages_promised(TIFF *tiff) {
     return entry ? strtoll(entry + strlen(key), NULL, 10) : 0;
 }
 
-/* How many of the promised pages would fit in the file, if they followed this one. A page that was split off
- * its stack keeps the description, but has no room behind it, or its directory there. */
+/* How many of the promised pages would fit in the file after this one. A page that was split off its stack
+ * keeps the description, but is followed by nothing or by its directory. */
 static int64_t pages_in_a_row(TIFF *tiff, int64_t promised, page_list *list) {
     uint16_t compression = COMPRESSION_NONE;
     uint32_t height = 0;
@@ -91,7 +91,7 @@ static bool find_pages(rp_tiff_file *file, page_list *list) {
 
 static page_list walk(const rp_reader *reader) {
     page_list list = {.file = reader->file};
-    rp_tiff_file file; /* of its own, so that the reader keeps its page; D skips the strip tables */
+    rp_tiff_file file; /* a second handle, so that the reader keeps its page; D skips the strip tables */
     list.breaks_off = !rp_tiff_open(&file, fileno(reader->stream), "rcD") || !find_pages(&file, &list);
     rp_tiff_close(&file);
     return list;

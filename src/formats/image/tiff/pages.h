@@ -5,7 +5,7 @@
 #include "formats/image/tiff/file.h"
 
 typedef struct rp_tiff_pages {
-    int64_t count;   /* where the list breaks off, one unreachable page stands for the rest */
+    int64_t count;   /* a broken list counts one extra page, which fails and so reports the loss */
     uint64_t offset; /* of the page asked for; 0 if it is unreachable */
     uint64_t shift;  /* an unlisted page is the one at `offset`, with its samples this much further on */
 } rp_tiff_pages;

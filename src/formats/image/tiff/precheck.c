@@ -4,7 +4,7 @@
 #include "formats/image/tiff/directory.h"
 #include "formats/image/tiff/precheck.h"
 
-static bool is_telling(uint16_t tag, const void *user) {
+static bool is_checked(uint16_t tag, const void *user) {
     (void)user;
     return tag <= TIFFTAG_PHOTOMETRIC || tag == TIFFTAG_SUBIFD || tag == TIFFTAG_DNGVERSION;
 }
@@ -19,15 +19,15 @@ static bool has_sensor_child(const rp_tiff_header *header, const rp_tiff_directo
     bool found = false;
     for (int i = 0; i < MOST_CHILDREN && !found; i++) {
         rp_tiff_directory child = {0};
-        rp_tiff_read_directory(header, rp_tiff_number(parent, TIFFTAG_SUBIFD, i), is_telling, NULL, &child);
+        rp_tiff_read_directory(header, rp_tiff_number(parent, TIFFTAG_SUBIFD, i), is_checked, NULL, &child);
         found = holds_sensor_data(&child);
         rp_tiff_directory_free(&child);
     }
     return found;
 }
 
-/* The version tag alone proves nothing: some multispectral cameras put it on plain images. A plain mosaic
- * is read, unless its packing is its maker's own. */
+/* DNGVersion alone proves nothing, as some multispectral cameras put it on plain images. A plain mosaic is
+ * read, unless it has a maker's private compression. */
 static bool is_camera_raw(const rp_tiff_header *header, const rp_tiff_directory *first) {
     bool is_dng = rp_tiff_find_entry(first, TIFFTAG_DNGVERSION),
          has_children = rp_tiff_find_entry(first, TIFFTAG_SUBIFD);
@@ -41,7 +41,7 @@ int rp_tiff_precheck(const rp_reader *reader, rp_error *error) {
     rp_tiff_header header;
     rp_tiff_directory first = {0};
     if (rp_tiff_read_header(fileno(reader->stream), 0, &header))
-        rp_tiff_read_directory(&header, header.first, is_telling, NULL, &first);
+        rp_tiff_read_directory(&header, header.first, is_checked, NULL, &first);
     uint32_t width = rp_tiff_number(&first, TIFFTAG_IMAGEWIDTH, 0),
              height = rp_tiff_number(&first, TIFFTAG_IMAGELENGTH, 0);
     int status = is_camera_raw(&header, &first) ? rp_refuse_foreign(&rp_camera_raw, error)

@@ -19,10 +19,10 @@ enum {
 
 typedef struct tag_rule {
     uint16_t first, last;
-    unsigned spoilt_by;
+    unsigned invalid_after;
 } tag_rule;
 
-/* A stack may state these on its first page alone. Time and place it must state for each. */
+/* A stack may have these tags on its first page only. Time and place are never taken from another page. */
 static const tag_rule file_rules[] = {
     {TIFFTAG_MAKE, TIFFTAG_MODEL, 0},
     {TIFFTAG_ARTIST, TIFFTAG_ARTIST, 0},
@@ -84,7 +84,7 @@ static bool still_holds(uint16_t tag, const void *user) {
     const carrier *job = user;
     for (const tag_rule *rule = job->rules; rule->last; rule++)
         if (tag >= rule->first && tag <= rule->last)
-            return !(rule->spoilt_by & job->changes);
+            return !(rule->invalid_after & job->changes);
     return false;
 }
 
