@@ -119,7 +119,13 @@ target_sources(rp_cuda PRIVATE ${embedded})
 
 rigpipe_module(exec src/exec rp_capture rp_cpu rp_cuda)
 
-rigpipe_module(api "src/ring;src/sinks;src/checkpoint;src/api" rp_exec rp_preview)
+rigpipe_module(ring src/ring rp_exec)
+
+rigpipe_module(sinks src/sinks rp_ring rp_preview)
+
+rigpipe_module(checkpoint src/checkpoint rp_sinks)
+
+rigpipe_module(api src/api rp_checkpoint)
 target_compile_definitions(rp_api PRIVATE RP_VERSION="${PROJECT_VERSION}")
 rigpipe_optional(api jansson jansson.h)
 

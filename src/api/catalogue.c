@@ -1,6 +1,5 @@
 /* The public calls that list what there is: the version, options, stages and devices. */
 #include "api/context.h"
-#include "api/sized.h"
 #include "capture/v4l2/offers.h"
 #include "core/system.h"
 #include "cpu/backend.h"
@@ -17,38 +16,47 @@ int rp_api_revision(void) {
 }
 
 int rp_option_at(int option, rp_option_info *info) {
-    const rp_option_info *ours = rp_option_describe(option);
-    return ours ? rp_sized_give(info, ours, sizeof *ours, NULL) : RP_END;
+    const rp_option_row *row = rp_option_row_at(option);
+    if (!row)
+        return RP_END;
+    if (info->size != sizeof *info)
+        return RP_ERROR_INVALID;
+    *info = row->info;
+    return RP_OK;
 }
 
 int rp_stage_at(int stage, rp_stage_info *info) {
     if (stage < 0 || stage >= RP_STAGE_COUNT)
         return RP_END;
+    if (info->size != sizeof *info)
+        return RP_ERROR_INVALID;
     const rp_stage_entry *entry = &rp_stage_entries[stage];
-    rp_stage_info ours = {.size = sizeof ours,
-                          .name = entry->name,
-                          .group = entry->stage->group,
-                          .summary = entry->stage->summary,
-                          .details = entry->stage->details ? entry->stage->details : "",
-                          .option_count = rp_option_count(entry->stage)};
-    return rp_sized_give(info, &ours, sizeof ours, NULL);
+    *info = (rp_stage_info){.size = sizeof *info,
+                            .name = entry->name,
+                            .group = entry->stage->group,
+                            .summary = entry->stage->summary,
+                            .details = entry->stage->details ? entry->stage->details : "",
+                            .option_count = rp_option_count(entry->stage)};
+    return RP_OK;
 }
 
 int rp_stage_option_at(int stage, int option, rp_stage_option_info *info) {
     if (stage < 0 || stage >= RP_STAGE_COUNT || option < 0 ||
         option >= rp_option_count(rp_stage_entries[stage].stage))
         return RP_END;
+    if (info->size != sizeof *info)
+        return RP_ERROR_INVALID;
     const rp_stage_option *row = &rp_stage_entries[stage].stage->options[option];
-    rp_stage_option_info ours = {.size = sizeof ours,
-                                 .name = row->name,
-                                 .takes = row->usage,
-                                 .help = row->help,
-                                 .default_value = row->fallback,
-                                 .min = row->min,
-                                 .max = row->max,
-                                 .required = !row->fallback && !row->optional,
-                                 .per_camera = rp_option_is_per_camera(stage, option)};
-    return rp_sized_give(info, &ours, sizeof ours, NULL);
+    *info = (rp_stage_option_info){.size = sizeof *info,
+                                   .name = row->name,
+                                   .takes = row->usage,
+                                   .help = row->help,
+                                   .default_value = row->fallback,
+                                   .min = row->min,
+                                   .max = row->max,
+                                   .required = !row->fallback && !row->optional,
+                                   .per_camera = rp_option_is_per_camera(stage, option)};
+    return RP_OK;
 }
 
 int rp_stage_find(rp_context *context, const char *name) {

@@ -1,6 +1,5 @@
 #include "api/context.h"
 
-#include "api/sets/wrap.h"
 #include "formats/text/config.h"
 
 #include <stdlib.h>
@@ -24,7 +23,8 @@ rp_context *rp_context_new(void) {
 }
 
 static void close_wrapper(rp_context *context) {
-    rp_wrapper_close(context->wrapper);
+    if (context->wrapper)
+        context->close_wrapper(context->wrapper);
     context->wrapper = NULL;
 }
 
@@ -89,4 +89,14 @@ int rp_context_answer(rp_context *context, int status, rp_text *answer, const ch
     free(context->text);
     *text = context->text = rp_text_finish(answer);
     return rp_context_deliver(context, context->text ? status : rp_fail_memory(&context->error));
+}
+
+int rp_check_struct(const char *name, size_t ours, size_t theirs, rp_error *error) {
+    if (theirs == ours)
+        return RP_OK;
+    return rp_fail(
+        error, RP_ERROR_INVALID,
+        "an %s has the size %zu, and this library's has %zu; set it to sizeof(%s), and build with this "
+        "library's headers",
+        name, theirs, ours, name);
 }

@@ -1,41 +1,86 @@
-/* Opens and closes a job: wires source, engine, sinks and ring together, and checks all that can be checked.
- */
+/* Builds a run's jobs from sources, engines, sinks and rings, and takes them apart again. */
 #include "api/job.h"
 
-#include "api/report.h"
-#include "api/sized.h"
+#include "api/sets/caller_sink.h"
+#include "core/file.h"
 #include "cuda/driver.h"
 #include "plan/lists.h"
+#include "sinks/make.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool owns(const rp_sinks *sinks, const char *path, bool is_folder) {
-    for (int i = 0; i < sinks->destination_count; i++)
-        if (rp_destination_owns(&sinks->destinations[i], path, is_folder))
-            return true;
-    return false;
+/* Adds a job at the end of the run, for the sink's feed. */
+static int add_second_job(rp_job *parent, const rp_sink *feeder, rp_error *error) {
+    rp_job *last = parent;
+    while (last->next)
+        last = last->next;
+    rp_job *job = last->next = calloc(1, sizeof *job);
+    if (!job)
+        return rp_fail_memory(error);
+    job->context = parent->context;
+    job->purpose = parent->purpose;
+    job->options = feeder->feed->options;
+    job->script = feeder->feed->script;
+    job->source = &feeder->feed->source;
+    job->parent = parent;
+    job->feeder = feeder;
+    return RP_OK;
 }
 
+static int make_sinks(rp_job *first, rp_error *error) {
+    rp_job *with_result = first;
+    for (rp_job *job = first; job; job = job->next) {
+        job->env = (rp_sink_env){&job->options,
+                                 &job->script,
+                                 &job->context->log,
+                                 &first->mode,
+                                 .is_second = job != first,
+                                 .has_caller = job->purpose == RP_FOR_CALLER};
+        rp_sink_request request = {&job->env, &job->sinks, &job->options, .script = &job->script};
+        RP_TRY(rp_make_sinks(&request, error));
+        job->result_type = request.result_type;
+        for (int i = 0; i < job->sinks.count; i++)
+            if (job->sinks.all[i]->feed)
+                RP_TRY(add_second_job(job, job->sinks.all[i], error));
+        if (job->parent == with_result && job->feeder->feed->gets_result)
+            with_result = job;
+    }
+    if (first->purpose == RP_FOR_CALLER)
+        return rp_add_caller_sink(first->context, &with_result->sinks, &with_result->env, &first->caller,
+                                  error);
+    return RP_OK;
+}
+
+typedef struct input_scan {
+    const rp_job *first;
+    int64_t passed_over; /* files and folders taken for the run's own output */
+    rp_error first_passed_over;
+} input_scan;
+
 static bool is_own_output(void *user, const char *path, bool is_folder) {
-    rp_job *job = user;
-    bool owned = owns(&job->main.sinks, path, is_folder) || owns(&job->sequel.sinks, path, is_folder);
-    if (owned && !job->passed_over++)
-        rp_error_set(&job->first_passed_over, "%s", path);
+    input_scan *scan = user;
+    bool owned = false;
+    for (const rp_job *job = scan->first; job && !owned; job = job->next)
+        owned = rp_sinks_own(&job->sinks, path, is_folder);
+    if (owned && !scan->passed_over++)
+        rp_error_set(&scan->first_passed_over, "%s", path);
     return owned;
 }
 
 static int open_source(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
-    rp_capture_request request = {inputs, input_count, job->options, &job->context->log, is_own_output, job};
+    input_scan scan = {.first = job};
+    rp_capture_request request = {inputs,        input_count, job->run_options, &job->context->log,
+                                  is_own_output, &scan};
     int status = rp_capture_open(&request, &job->source, error);
-    if (job->passed_over && status != RP_OK)
+    if (scan.passed_over && status != RP_OK)
         rp_error_append(error,
                         " (%s lies where the output goes, and an input is never replaced: write elsewhere)",
-                        job->first_passed_over.message);
-    else if (job->passed_over)
+                        scan.first_passed_over.message);
+    else if (scan.passed_over)
         rp_log_write(request.log, RP_NOTE, "%s%s passed over, as this run's own output",
-                     job->first_passed_over.message, job->passed_over > 1 ? " and the like are" : " is");
+                     scan.first_passed_over.message, scan.passed_over > 1 ? " and the like are" : " is");
     return status;
 }
 
@@ -60,76 +105,25 @@ static void introduce_cameras(const rp_capture *source, const rp_log *log) {
                      source->names[source->camera_count - 1]);
 }
 
-/* The stage at which the main leg ends, or NULL. */
-static const rp_invocation *cut(const rp_job *job) {
-    return job->main.stages.count < job->pipeline->count ? &job->pipeline->stages[job->main.stages.count]
-                                                         : NULL;
-}
-
-static int divide_pipeline(rp_job *job, rp_error *error) {
-    const rp_script *whole = job->pipeline;
-    rp_leg *main = &job->main, *sequel = &job->sequel;
-    main->options = sequel->options = *job->options;
-    main->stages = sequel->stages = *whole;
-    main->stages.count = 0;
-    while (cut(job) && !rp_has_shape(cut(job)->stage, RP_SHAPE(END)))
-        main->stages.count++;
-    if (!cut(job))
-        return rp_sinks_parse(&main->sinks, job->options, &main->stages, error);
-
-    sequel->stages.count = whole->count - main->stages.count - 1;
-    memcpy(sequel->stages.stages, cut(job) + 1, sequel->stages.count * sizeof(rp_invocation));
-    main->options.output = main->options.format = NULL;
-    main->options.depth = "f32";
-    RP_TRY(rp_sinks_parse(&main->sinks, &main->options, &main->stages, error));
-    return rp_sinks_parse(&sequel->sinks, job->options, &sequel->stages, error);
-}
-
-/* `origin` is as in rp_plan_request. */
-static int plan_leg(rp_job *job, rp_leg *leg, rp_capture *source, rp_type origin, bool keeps_result,
-                    rp_error *error) {
-    rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
-    if (!layouts)
+int rp_job_make(rp_context *context, const rp_options *options, const char *const *inputs, int input_count,
+                rp_purpose purpose, rp_job **job, rp_error *error) {
+    rp_job *first = *job = calloc(1, sizeof *first);
+    if (!first)
         return rp_fail_memory(error);
-    for (int i = 0; i < source->camera_count; i++)
-        layouts[i] = source->cameras[i].layout;
-    keeps_result |= leg->sinks.has_output;
-    rp_plan_request request = {.pipeline = &leg->stages,
-                               .options = &leg->options,
-                               .names = source->names,
-                               .layouts = layouts,
-                               .camera_count = source->camera_count,
-                               .origin = origin,
-                               .result_type = leg->sinks.result_type,
-                               .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
-                               .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
-                               .is_live = source->ops->live,
-                               .pool = job->pool,
-                               .log = &job->context->log};
-    int status = rp_engine_open(&leg->engine, &request, keeps_result, error);
-    free(layouts);
-    RP_TRY(status);
-    RP_TRY(rp_listings_connect(&leg->listings, &request, leg->engine.plan, job->purpose != RP_FOR_CALLER,
-                               error));
-    leg->sinks.write_options.pool = job->pool;
-    return rp_sinks_connect(&leg->sinks, leg->engine.plan, source, error);
-}
-
-static int plan_sequel(rp_job *job, rp_error *error) {
-    const rp_plan *plan = job->main.engine.plan;
-    int status = rp_stacking_open(cut(job), &job->main.engine, job->source, &job->stacking, error);
-    if (status != RP_OK)
-        rp_error_prepend(error, "integrate: ");
-    if (status != RP_OK || job->purpose == RP_FOR_STACKS)
-        return status;
-    rp_capture *stacks = rp_stacking_source(job->stacking);
-    job->sequel.options.backend =
-        strcmp(job->main.engine.backend->name, "cpu") == 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
-    return plan_leg(job, &job->sequel, stacks, plan->origin, false, error);
-}
-
-static int open_ring(rp_leg *leg, rp_capture *source, rp_error *error) {
-    return rp_ring_open(source, &leg->engine, &leg->sinks, &leg->listings, &leg->ring, error);
+    context->open_jobs++;
+    first->context = context;
+    first->purpose = purpose;
+    first->run_options = options;
+    first->options = *options;
+    first->mode.replaces = options->overwrite;
+    first->outcome = RP_AGAIN;
+    RP_TRY(rp_script_parse(options->pipeline, &first->pipeline, error));
+    first->script = *first->pipeline;
+    RP_TRY(make_sinks(first, error));
+    RP_TRY(open_source(first, inputs, input_count, error));
+    introduce_cameras(first->source, &context->log);
+    first->guard = (rp_safeguard){first->source, first->pipeline, .options = options};
+    return RP_OK;
 }
 
 static void choose_gpu(rp_options *options, int local_rank) {
@@ -140,117 +134,115 @@ static void choose_gpu(rp_options *options, int local_rank) {
         options->device = local_rank % driver->device_count;
 }
 
-static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {
-    const rp_options *options = job->options;
-    const rp_log *log = &job->context->log;
-    rp_leg *main = &job->main;
-    rp_engine *engine = &main->engine;
-    if (options->report)
-        RP_TRY(rp_need_json("--report", error));
-    if (options->output && strcmp(options->output, "-") == 0)
-        RP_TRY(rp_job_allow_streaming(job, error));
-    RP_TRY(rp_script_parse(options->pipeline, &job->pipeline, error));
-    RP_TRY(divide_pipeline(job, error));
-    RP_TRY(open_source(job, inputs, input_count, error));
-    introduce_cameras(job->source, log);
-    RP_TRY(rp_job_choose_sets(job, error));
-    choose_gpu(&main->options, job->member.local_rank);
-    rp_context_deliver(job->context, RP_OK);
+static int open_engine(rp_job *job, bool keeps_result, rp_error *error) {
+    const rp_capture *source = job->source;
+    rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
+    if (!layouts)
+        return rp_fail_memory(error);
+    for (int i = 0; i < source->camera_count; i++)
+        layouts[i] = source->cameras[i].layout;
+    if (job->parent)
+        job->options.backend = job->parent->engine.backend->gpu < 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
+    rp_plan_request request = {.pipeline = &job->script,
+                               .options = &job->options,
+                               .names = source->names,
+                               .layouts = layouts,
+                               .camera_count = source->camera_count,
+                               .origin = job->parent ? job->parent->engine.plan->origin : 0,
+                               .result_type = job->result_type,
+                               .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
+                               .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
+                               .is_live = source->ops->live,
+                               .pool = job->pool,
+                               .log = &job->context->log};
+    int status = rp_engine_open(&job->engine, &request, keeps_result, error);
+    free(layouts);
+    return status;
+}
 
-    RP_TRY(rp_pool_open((int)options->threads, &job->pool, error));
+static int plan_one(rp_job *first, rp_job *job, rp_error *error) {
     /* A live set's latency ends with its result in host memory, so that is where the images go, unless lists
      * or the caller's own kernels are the point. */
     bool is_timed =
-        job->source->ops->live && job->purpose != RP_FOR_CALLER && !rp_script_has_lists(job->pipeline);
-    RP_TRY(plan_leg(job, main, job->source, 0, cut(job) || options->preview || is_timed, error));
-    if (cut(job))
-        RP_TRY(plan_sequel(job, error));
-    job->guard = (rp_safeguard){job->source, job->pipeline, .options = options};
-    bool is_checked = job->member.rank || job->purpose == RP_FOR_TRIAL; /* by the job that it serves */
-    if (!is_checked)
-        RP_TRY(rp_job_check_outputs(job, error));
-    if (job->sequel.engine.plan)
-        RP_TRY(open_ring(&job->sequel, rp_stacking_source(job->stacking), error));
-    if (job->purpose == RP_FOR_CALLER)
-        RP_TRY(rp_outlet_open(job->context, cut(job) ? &job->sequel.engine : engine, &job->outlet, error));
-    if (job->sequel.ring)
-        rp_ring_attach(job->sequel.ring, NULL, NULL, NULL, job->outlet);
-    if (options->record)
-        RP_TRY(rp_recorder_open(options, job->source, &job->recorder, error));
-    if (options->preview)
-        RP_TRY(rp_viewer_open(options->preview, job->source, engine->plan, log, &job->viewer, error));
-    RP_TRY(open_ring(main, job->source, error));
-    rp_ring_attach(main->ring, job->recorder, job->viewer, job->stacking, cut(job) ? NULL : job->outlet);
-    RP_TRY(rp_job_set_course(job, inputs, input_count, error));
-    job->early_allocations = engine->backend->allocations;
-    rp_log_write(log, RP_NOTE, "back end %s (%s), %d pass%s a set", engine->backend->name,
-                 engine->backend->device, engine->plan->pass_count,
-                 engine->plan->pass_count == 1 ? "" : "es");
-    if (!options->output && job->purpose != RP_FOR_CALLER)
-        rp_log_write(log, RP_NOTE, "without -o the images are not written");
+        job->source->ops->live && job->purpose != RP_FOR_CALLER && !rp_script_has_lists(first->pipeline);
+    job->pool = job->env.pool = first->pool;
+    job->env.source = job->source;
+    job->env.engine = &job->engine;
+    RP_TRY(open_engine(job, is_timed || rp_sinks_read(&job->sinks) & RP_READS_RESULT, error));
+    for (int i = 0; i < job->sinks.count; i++) {
+        rp_sink *sink = job->sinks.all[i];
+        if (sink->ops->open)
+            RP_TRY(sink->ops->open(sink, error));
+        if (!rp_sinks_append(&first->all_sinks, sink))
+            return rp_fail_memory(error);
+    }
     return RP_OK;
 }
 
-static int open_job(rp_context *context, const rp_options *options, const char *const *inputs,
-                    int input_count, rp_purpose purpose, rp_member member, rp_job **job) {
-    *job = calloc(1, sizeof **job);
-    if (!*job)
-        return rp_fail_memory(&context->error);
-    (*job)->context = context;
-    (*job)->options = options;
-    (*job)->purpose = purpose;
-    (*job)->member = member;
-    (*job)->outcome = RP_AGAIN;
-    context->open_jobs++;
-    int status = prepare(*job, inputs, input_count, &context->error);
-    if (status != RP_OK) {
-        rp_job_close(*job);
-        *job = NULL;
+int rp_job_plan(rp_job *job, rp_error *error) {
+    choose_gpu(&job->options, job->member.local_rank);
+    RP_TRY(rp_pool_open((int)job->options.threads, &job->pool, error));
+    for (rp_job *each = job; each; each = job->purpose == RP_FOR_FEED ? NULL : each->next)
+        RP_TRY(plan_one(job, each, error));
+    return RP_OK;
+}
+
+int rp_job_start(rp_job *job, rp_error *error) {
+    for (int i = 0; i < job->all_sinks.count; i++) {
+        rp_sink *sink = job->all_sinks.all[i];
+        if (sink->ops->start)
+            RP_TRY(sink->ops->start(sink, &job->all_sinks, error));
     }
-    return rp_context_deliver(context, status);
+    for (rp_job *second = job->next; second && second->engine.plan; second = second->next)
+        RP_TRY(rp_ring_open(second->source, &second->engine, &second->sinks, &second->ring, error));
+    /* Last, as it starts live cameras. */
+    return rp_ring_open(job->source, &job->engine, &job->sinks, &job->ring, error);
 }
 
-int rp_job_open_with(rp_context *context, const rp_options *options, const char *const *inputs,
-                     int input_count, rp_purpose purpose, rp_job **job) {
-    return open_job(context, options, inputs, input_count, purpose, (rp_member){0}, job);
+void rp_job_begin(rp_job *job) {
+    if (!job->checkpoint || job->checkpoint->has_begun)
+        return;
+    rp_error error;
+    int status = rp_checkpoint_begin(job->checkpoint, &error);
+    if (status != RP_OK) {
+        rp_ring_fail(job->ring, status, &error);
+    } else if (job->mode.tidies) {
+        rp_sinks_tidy(&job->all_sinks);
+        if (job->report)
+            rp_remove_fragments(job->report);
+    }
 }
 
-int rp_team_join(rp_context *context, const char *const *inputs, int input_count, const rp_member *member,
-                 rp_job **job) {
-    *job = NULL;
-    rp_member ours;
-    RP_TRY(rp_sized_take(&ours, sizeof ours, member, offsetof(rp_member, local_rank), &context->error));
-    if (ours.rank < 0 || ours.rank >= ours.ranks || ours.local_rank < 0)
-        return rp_fail(&context->error, RP_ERROR_INVALID,
-                       "a member needs a rank from 0 to ranks - 1, and a local_rank from 0");
-    return open_job(context, &context->options, inputs, input_count, RP_FOR_FILES, ours, job);
-}
-
-int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job) {
-    return rp_job_open_with(context, &context->options, inputs, input_count, RP_FOR_FILES, job);
-}
-
-static void close_leg(rp_leg *leg) {
-    rp_listings_free(&leg->listings);
-    rp_engine_close(&leg->engine);
-    rp_sinks_free(&leg->sinks);
+/* Later jobs go first, as a job's source belongs to an earlier one's sink. */
+static void close_second_jobs(rp_job *job) {
+    if (!job)
+        return;
+    close_second_jobs(job->next);
+    rp_ring_close(job->ring);
+    rp_sinks_close(&job->sinks);
+    rp_engine_close(&job->engine);
+    free(job);
 }
 
 void rp_job_close(rp_job *job) {
     if (!job)
         return;
-    rp_outlet_shut(job->outlet);
-    rp_ring_close(job->main.ring);
-    rp_ring_close(job->sequel.ring);
-    rp_job_close_course(job);
-    rp_outlet_close(job->outlet);
-    rp_viewer_close(job->viewer);
-    rp_recorder_close(job->recorder);
-    close_leg(&job->main);
-    close_leg(&job->sequel);
-    rp_stacking_close(job->stacking);
+    rp_caller_sink_shut(job->caller);
+    rp_ring_close(job->ring);
+    /* A run that is closed while it runs leaves no state that nobody asked for. */
+    rp_checkpoint *checkpoint = job->checkpoint;
+    if (checkpoint && checkpoint->has_begun && !checkpoint->request.is_needed && job->outcome == RP_AGAIN)
+        rp_checkpoint_discard(checkpoint);
+    rp_checkpoint_close(checkpoint);
+    rp_team_close(job->team);
+    rp_warm_up_close(job->schedule.warm_up);
+    close_second_jobs(job->next);
+    rp_sinks_close(&job->sinks);
+    rp_engine_close(&job->engine);
     rp_pool_close(job->pool);
     rp_capture_close(job->source);
+    free(job->all_sinks.all);
+    free(job->report);
     free(job->guard.inputs.data);
     rp_script_free(job->revised);
     rp_script_free(job->pipeline);

@@ -1,9 +1,8 @@
 /* The public calls that run a caller's sets through an engine, on the caller's stream. */
 #include "api/sets/set.h"
-#include "api/sized.h"
 #include "exec/clip_meter.h"
 #include "exec/revise.h"
-#include "sinks/sinks.h"
+#include "sinks/make.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +16,7 @@ struct rp_pipeline {
 
     /* For the present cameras; all zero before the first submission. */
     rp_engine engine;
-    rp_stock *stock;
+    rp_set_pool *stock;
     rp_event *idle; /* the passes share their scratch, so submissions follow one another */
     char *names[RP_MAX_CAMERAS];
     rp_layout layouts[RP_MAX_CAMERAS];
@@ -49,11 +48,7 @@ static int prepare(rp_pipeline *pipeline, const char *text, rp_error *error) {
     const rp_options *options = &pipeline->context->options;
     RP_TRY(rp_script_parse(text ? text : options->pipeline, &pipeline->parsed, error));
     RP_TRY(refuse_files(options, pipeline->parsed, error));
-    rp_sinks sinks = {0};
-    int status = rp_sinks_parse(&sinks, options, pipeline->parsed, error);
-    pipeline->result_type = sinks.result_type;
-    rp_sinks_free(&sinks);
-    RP_TRY(status);
+    RP_TRY(rp_parse_depth(options, &pipeline->result_type, error));
     return rp_pool_open((int)options->threads, &pipeline->pool, error);
 }
 
@@ -86,7 +81,7 @@ static void stop_engine(rp_pipeline *pipeline) {
     add_clipped(pipeline, &pipeline->counts.samples_clipped, &ignored);
     if (pipeline->idle)
         pipeline->engine.backend->ops->free_event(pipeline->engine.backend, pipeline->idle);
-    rp_stock_close(pipeline->stock);
+    rp_set_pool_close(pipeline->stock);
     rp_engine_close(&pipeline->engine);
     for (int i = 0; i < RP_MAX_CAMERAS && pipeline->names[i]; i++) {
         free(pipeline->names[i]);
@@ -120,7 +115,7 @@ static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *erro
     RP_TRY(rp_engine_open(engine, &request, false, error));
     RP_TRY(rp_engine_start(engine, error));
     RP_TRY(engine->backend->ops->new_event(engine->backend, false, &pipeline->idle, error));
-    return rp_stock_open(context, engine->backend, engine->plan, &pipeline->stock, error);
+    return rp_set_pool_open(context, engine->backend, engine->plan, &pipeline->stock, error);
 }
 
 static bool has_same_cameras(const rp_pipeline *pipeline, const rp_set *set) {
@@ -216,7 +211,7 @@ static int submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **res
     RP_TRY(check_types(set, error));
     RP_TRY(fit_engine(pipeline, set, error));
     RP_TRY(check_set(pipeline, set, error));
-    RP_TRY(rp_stock_take(pipeline->stock, result, error));
+    RP_TRY(rp_set_pool_take(pipeline->stock, result, error));
     rp_backend *backend = pipeline->engine.backend;
     backend->ops->divert(backend, &stream);
     int status = queue_passes(pipeline, set, *result, error);
@@ -251,9 +246,9 @@ int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *set
 }
 
 int rp_pipeline_counts(rp_pipeline *pipeline, rp_counts *counts) {
-    rp_counts ours = pipeline->counts;
-    RP_TRY(add_clipped(pipeline, &ours.samples_clipped, &pipeline->context->error));
-    return rp_sized_give(counts, &ours, sizeof ours, &pipeline->context->error);
+    RP_TRY(RP_CHECK_STRUCT(rp_counts, counts, &pipeline->context->error));
+    *counts = pipeline->counts;
+    return add_clipped(pipeline, &counts->samples_clipped, &pipeline->context->error);
 }
 
 void rp_pipeline_close(rp_pipeline *pipeline) {

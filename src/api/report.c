@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-static double mean_skew_ms(const rp_camera_tally *camera) {
+static double mean_skew_ms(const rp_camera_statistics *camera) {
     return camera->timed ? 1e-6 * camera->skew_sum / (double)camera->timed : 0;
 }
 
-void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log) {
+void rp_report_live(rp_statistics *statistics, const rp_capture *source, const rp_log *log) {
     for (int i = 0; i < source->camera_count; i++) {
-        rp_camera_tally camera = rp_tally_camera(tally, i);
+        rp_camera_statistics camera = rp_statistics_camera(statistics, i);
         const rp_account *account = &camera.account;
         rp_log_write(log, RP_NOTE,
                      "  %s: %" PRId64 " frame%s: %" PRId64 " written, %" PRId64
@@ -18,7 +18,7 @@ void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log
                      account->dropped_by_driver, account->dropped, account->unmatched, account->corrupt,
                      mean_skew_ms(&camera));
     }
-    const rp_latency *latency = rp_tally_latency(tally);
+    const rp_latency *latency = rp_statistics_latency(statistics);
     if (latency->count)
         rp_log_write(log, RP_NOTE, "latency: median %.2f ms, 99 %% within %.2f ms, longest %.2f ms",
                      rp_latency_percentile(latency, 50), rp_latency_percentile(latency, 99),
@@ -77,7 +77,7 @@ static void dump(json_t *document, rp_text *text) {
     json_decref(document);
 }
 
-static json_t *describe_account(const char *name, const rp_camera_tally *camera, rp_text *text) {
+static json_t *describe_account(const char *name, const rp_camera_statistics *camera, rp_text *text) {
     const rp_account *account = &camera->account;
     const member members[] = {
         {"name", string(name)},
@@ -151,7 +151,7 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
     json_t *cameras = json_array(), *accounts = json_array();
     for (int i = 0; i < engine->request.camera_count; i++) {
         const char *name = engine->request.names[i];
-        rp_camera_tally camera = rp_tally_camera(report->tally, i);
+        rp_camera_statistics camera = rp_statistics_camera(report->statistics, i);
         text->failed |= json_array_append_new(cameras, string(name)) != 0;
         text->failed |= json_array_append_new(accounts, describe_account(name, &camera, text)) != 0;
     }
@@ -181,7 +181,7 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"seconds", json_real(counts->seconds)},
         {"seconds_spent", describe_time(counts, text)},
         {"per_camera", accounts},
-        {"latency_ms", describe_latency(rp_tally_latency(report->tally), text)},
+        {"latency_ms", describe_latency(rp_statistics_latency(report->statistics), text)},
         {"error", report->error ? string(report->error) : json_null()},
     };
     dump(object(members, RP_COUNT(members), text), text);

@@ -5,7 +5,7 @@
 #include "capture/source.h"
 #include "core/text.h"
 #include "exec/engine.h"
-#include "ring/tally.h"
+#include "ring/statistics.h"
 
 typedef struct rp_run_report {
     const rp_engine *engine;
@@ -13,7 +13,7 @@ typedef struct rp_run_report {
     int ring_sets;
     int64_t late_allocations; /* after start-up */
     const char *error;        /* NULL if all was done */
-    rp_tally *tally;
+    rp_statistics *statistics;
     int ranks;                   /* 0 outside a team */
     const int64_t *helpers_sets; /* by rank */
     int64_t helpers_launches;
@@ -32,7 +32,7 @@ typedef struct rp_survey {
 } rp_survey;
 
 /* Says in a few lines what became of a live run's frames. */
-void rp_report_live(rp_tally *tally, const rp_capture *source, const rp_log *log);
+void rp_report_live(rp_statistics *statistics, const rp_capture *source, const rp_log *log);
 
 /* Refuses `option` in a build without Jansson. */
 int rp_need_json(const char *option, rp_error *error);

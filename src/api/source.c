@@ -1,5 +1,6 @@
 /* The public calls that read a job's results. */
-#include "api/job.h"
+#include "api/job_open.h"
+#include "api/sets/caller_sink.h"
 #include "core/system.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ int rp_source_read(rp_source *source, int milliseconds, rp_set **set) {
         /* Asked first, so that a set which was offered just before the end is not missed. */
         int outcome = rp_job_wait(source->job, 0);
         int64_t left = outcome == RP_AGAIN ? deadline - rp_now_ns() : 0;
-        if ((*set = rp_outlet_take(source->job->outlet, left < slice ? left : slice)))
+        if ((*set = rp_caller_sink_take(source->job->caller, left < slice ? left : slice)))
             return RP_OK;
         if (left <= slice)
             return outcome;
@@ -44,7 +45,7 @@ void rp_source_close(rp_source *source) {
     if (!source)
         return;
     rp_job *job = source->job;
-    rp_outlet_shut(job->outlet);
+    rp_caller_sink_shut(job->caller);
     if (source->started && job->outcome == RP_AGAIN) {
         rp_job_stop(job);
         int outcome = rp_job_wait(job, -1);

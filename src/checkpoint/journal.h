@@ -3,7 +3,7 @@
 #ifndef RP_CHECKPOINT_JOURNAL_H
 #define RP_CHECKPOINT_JOURNAL_H
 
-#include "checkpoint/packing.h"
+#include "core/packing.h"
 
 typedef struct rp_journal {
     char *path;
@@ -29,7 +29,7 @@ int rp_journal_refuse_damage(const rp_journal *journal, rp_error *error);
 int rp_journal_begin(rp_journal *journal, rp_bytes entry, rp_error *error);
 /* Drops what follows `place`. */
 int rp_journal_cut(rp_journal *journal, int64_t place, rp_error *error);
-/* It comes to lie at the journal's `size`. */
+/* The entry is appended at offset `size`. */
 int rp_journal_append(rp_journal *journal, rp_bytes entry, rp_error *error);
 
 #endif

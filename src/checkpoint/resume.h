@@ -1,11 +1,13 @@
-/* --resume: finds what of an earlier run's work still stands. */
+/* --resume: finds what of an earlier run's work still holds. */
 #ifndef RP_CHECKPOINT_RESUME_H
 #define RP_CHECKPOINT_RESUME_H
 
-#include "checkpoint/ledger.h"
+#include "checkpoint/checkpoint.h"
 
 /* Reads the state file, if there is one, and refuses changed settings or another recording. Marks the sets
- * that need not be done again, and adds them to the tally. Leaves the source at its first set. */
-int rp_resume(rp_ledger *ledger, rp_tally *tally, rp_error *error);
+ * that need not be done again, and adds them to the statistics. Leaves the source at its first set. `history`
+ * is rp_history's total, and `needed` the plan's. */
+int rp_resume(rp_checkpoint *checkpoint, int64_t history, const bool *needed, rp_statistics *statistics,
+              rp_error *error);
 
 #endif

@@ -5,85 +5,56 @@
 
 #include <endian.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define FILE_LABEL "the file "
+/* Both lists hold pairs of strings: a name and a value. */
+typedef struct description {
+    rp_text given;
+    size_t first_file; /* the offset in `given` from which the files follow */
+    rp_text left_out;  /* the options that are at their defaults */
+    rp_file_detail detail;
+} description;
 
-/* Takes over `value`. */
-static void add_text(rp_text *settings, const char *name, rp_text *value) {
+/* Takes over `value`, which is empty for a default. */
+static void add(description *into, const char *name, rp_text *value) {
+    rp_text *list = value->length ? &into->given : &into->left_out;
     char *text = rp_text_finish(value);
-    settings->failed |= !text;
-    rp_pack_string(settings, name);
-    rp_pack_string(settings, text ? text : "");
+    into->given.failed |= !text;
+    rp_pack_string(list, name);
+    rp_pack_string(list, text ? text : "");
     free(text);
 }
 
-RP_PRINTF(5)
-static void add_option(rp_text *settings, bool is_given, const char *option, const char *camera,
-                       const char *format, ...) {
-    if (!is_given)
-        return;
-    char name[RP_NAME_SIZE + 64], value[256];
-    snprintf(name, sizeof name, "%s%s%s", option, camera ? " of camera " : "", camera ? camera : "");
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(value, sizeof value, format, arguments);
-    va_end(arguments);
-    rp_pack_string(settings, name);
-    rp_pack_string(settings, value);
-}
-
-static void add_choice(rp_text *settings, const char *option, int choice) {
-    const rp_option_info *info;
-    for (int i = 0; strcmp((info = rp_option_describe(i))->name, option + strlen("--")) != 0;)
-        i++;
-    const char *word = info->takes;
-    for (int i = 0; i < choice; i++)
-        word = strchr(word, '|') + 1;
-    add_option(settings, choice != 0, option, NULL, "%.*s", (int)strcspn(word, "|"), word);
-}
-
-static void add_options(rp_text *settings, const rp_options *options) {
-    const rp_format *format = options->format ? rp_format_find(options->format) : NULL;
-    add_option(settings, format, "--format", NULL, "%s", format ? format->name : "");
-    add_option(settings, options->depth, "--depth", NULL, "%s", options->depth ? options->depth : "");
-    add_option(settings, options->quality, "--quality", NULL, "%" PRId64, options->quality);
-    add_option(settings, options->tolerance_given, "--tolerance", NULL, "%" PRId64 "ns", options->tolerance);
-    add_choice(settings, "--compression", options->compression);
-    add_choice(settings, "--match", options->match);
-}
-
-static void add_cameras(rp_text *settings, const rp_capture *source) {
-    rp_text names = {0};
-    for (int i = 0; i < source->camera_count; i++)
-        rp_text_print(&names, "%s%s", i ? ", " : "", source->names[i]);
-    add_text(settings, "the list of cameras", &names);
-    for (int i = 0; i < source->camera_count; i++) {
-        const rp_camera_options *own = &source->cameras[i].options;
-        const char *name = source->names[i];
-        int exponent; /* %a would follow the locale */
-        int64_t mantissa = llround(ldexp(frexp(own->white, &exponent), 53));
-        bool is_whole = own->white == floor(own->white);
-        add_option(settings, own->white && is_whole, "--bits or --white", name, "%.0f", own->white);
-        add_option(settings, !is_whole, "--bits or --white", name, "%" PRId64 "*2^%d", mantissa,
-                   exponent - 53);
-        add_option(settings, own->bayer_given, "--bayer", name, "%s", rp_bayer_name(own->bayer));
-        add_option(settings, own->shift, "--shift", name, "%d", own->shift);
-        add_option(settings, own->width, "--size", name, "%dx%d", own->width, own->height);
-        add_option(settings, own->pixel_format, "--pixel-format", name, "%s",
-                   own->pixel_format ? own->pixel_format : "");
-        add_option(settings, own->stride, "--stride", name, "%" PRId64, own->stride);
-        add_option(settings, own->hold, "--hold", name, "given");
+/* Those that bear on the output. With a camera's name, `values` is its rp_camera_options; else the
+ * rp_options. */
+static void add_options(description *into, const void *values, const char *camera) {
+    const rp_option_row *row;
+    for (int i = 0; (row = rp_option_row_at(i)); i++) {
+        if (!row->spell || (row->kind == RP_TAKES_CAMERA) != (camera != NULL))
+            continue;
+        char name[RP_NAME_SIZE + 64];
+        snprintf(name, sizeof name, "%s%s%s%s", row->label ? "" : "--",
+                 row->label ? row->label : row->info.name, camera ? " of camera " : "", camera ? camera : "");
+        rp_text value = {0};
+        row->spell(row, values, &value);
+        add(into, name, &value);
     }
 }
 
-/* Without its comments, spacing and quotes. */
-static void add_pipeline(rp_text *settings, const rp_script *script) {
+static void add_cameras(description *into, const rp_capture *source) {
+    rp_text names = {0};
+    for (int i = 0; i < source->camera_count; i++)
+        rp_text_print(&names, "%s%s", i ? ", " : "", source->names[i]);
+    add(into, "the list of cameras", &names);
+    for (int i = 0; i < source->camera_count; i++)
+        add_options(into, &source->cameras[i].options, source->names[i]);
+}
+
+/* Without its comments, spacing and quotes. Free it; NULL if memory ran out. */
+static char *spell_pipeline(const rp_script *script) {
     rp_text text = {0};
     for (const rp_invocation *stage = script->stages; stage < script->stages + script->count; stage++) {
         const rp_stage_entry *entry = &rp_stage_entries[stage->stage];
@@ -97,8 +68,7 @@ static void add_pipeline(rp_text *settings, const rp_script *script) {
         if (stage->only)
             rp_text_print(&text, " only=%s", stage->only);
     }
-    if (script->count)
-        add_text(settings, "the pipeline", &text);
+    return rp_text_finish(&text);
 }
 
 /* Eight bytes to a step, as maps are large. */
@@ -114,17 +84,12 @@ static uint64_t hash_content(FILE *file) {
     return hash;
 }
 
-typedef struct file_list {
-    rp_text *settings;
-    bool by_content;
-} file_list;
-
 static int add_file(void *user, const char *path, rp_error *scratch) {
-    const file_list *list = user;
+    description *into = user;
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return RP_OK;
-    FILE *file = list->by_content ? fopen(path, "rbe") : NULL;
+    FILE *file = into->detail == RP_BY_CONTENT ? fopen(path, "rbe") : NULL;
     rp_text value = {0};
     if (file) {
         rp_text_print(&value, "%jd %016" PRIx64, (intmax_t)facts.st_size, hash_content(file));
@@ -133,58 +98,89 @@ static int add_file(void *user, const char *path, rp_error *scratch) {
         rp_text_print(&value, "%jd %jd.%09ld", (intmax_t)facts.st_size, (intmax_t)facts.st_mtim.tv_sec,
                       facts.st_mtim.tv_nsec);
     }
-    rp_error_set(scratch, FILE_LABEL "%s", path);
-    add_text(list->settings, scratch->message, &value);
+    rp_error_set(scratch, "the file %s", path);
+    add(into, scratch->message, &value);
     return RP_OK;
 }
 
-void rp_describe_settings(const rp_job *job, rp_file_detail detail, rp_text *settings) {
-    add_cameras(settings, job->source);
-    add_options(settings, job->options);
-    add_pipeline(settings, job->pipeline);
-    file_list files = {settings, detail == RP_BY_CONTENT};
+/* Free both lists. */
+static description describe(const rp_settings *settings, rp_file_detail detail) {
+    description made = {.detail = detail};
+    add_cameras(&made, settings->source);
+    /* Two options have many spellings for one meaning. */
+    rp_options plain = *settings->options;
+    const rp_format *format = plain.format ? rp_format_find(plain.format) : NULL;
+    plain.format = format ? (char *)format->name : NULL;
+    plain.pipeline = spell_pipeline(settings->script);
+    made.given.failed |= !plain.pipeline;
+    add_options(&made, &plain, NULL);
+    free(plain.pipeline);
+    made.first_file = made.given.length;
     rp_error scratch;
     if (detail != RP_WITHOUT_FILES)
-        settings->failed |=
-            rp_visit_stage_files(job->pipeline, job->source, add_file, &files, &scratch) != RP_OK;
+        made.given.failed |=
+            rp_visit_stage_files(settings->script, settings->source, add_file, &made, &scratch) != RP_OK;
+    made.given.failed |= made.left_out.failed;
+    return made;
 }
 
-static const char *look_up(rp_bytes settings, const char *name) {
-    while (settings.size) {
-        const char *own = rp_unpack_string(&settings), *value = rp_unpack_string(&settings);
+void rp_pack_settings(rp_text *packed, const rp_settings *settings, rp_file_detail detail) {
+    description now = describe(settings, detail);
+    rp_pack_bytes(packed, rp_bytes_of(&now.given));
+    free(now.given.data);
+    free(now.left_out.data);
+}
+
+static const char *look_up(rp_bytes list, const char *name) {
+    while (list.size) {
+        const char *own = rp_unpack_string(&list), *value = rp_unpack_string(&list);
         if (strcmp(own, name) == 0)
             return value;
     }
     return NULL;
 }
 
-static void name_change(const char *name, const char *before, const char *now, rp_error *error) {
+static void name_change(const description *now, const char *name, const char *old, const char *new,
+                        rp_error *error) {
     rp_error_append(error, "%s%s", *error->message ? "; " : "", name);
-    if (strncmp(name, FILE_LABEL, strlen(FILE_LABEL)) == 0)
+    bool is_option = look_up((rp_bytes){now->given.data, .size = now->first_file}, name) ||
+                     look_up(rp_bytes_of(&now->left_out), name);
+    if (!is_option) /* a file's hash would tell the user nothing */
         rp_error_append(error, " has changed");
-    else if (before && now)
-        rp_error_append(error, " was '%.400s', and is now '%.400s'", before, now);
+    else if (old && new)
+        rp_error_append(error, " was '%.400s', and is now '%.400s'", old, new);
     else
         rp_error_append(error,
-                        before ? " was '%.400s', and is now left out" : " was left out, and is now '%.400s'",
-                        before ? before : now);
+                        old ? " was '%.400s', and is now left out" : " was left out, and is now '%.400s'",
+                        old ? old : new);
 }
 
-int rp_compare_settings(rp_bytes before, rp_bytes now, rp_error *error) {
+static int compare(rp_bytes before, const description *now, rp_error *error) {
     enum { NAMED = 4 };
-    if (before.size == now.size && memcmp(before.at, now.at, now.size) == 0)
+    rp_bytes given = rp_bytes_of(&now->given);
+    if (before.size == given.size && memcmp(before.at, given.at, given.size) == 0)
         return RP_OK;
     int changes = 0;
     *error->message = '\0';
     for (rp_bytes rest = before; rest.size && changes < NAMED;) {
-        const char *name = rp_unpack_string(&rest), *old = rp_unpack_string(&rest), *new = look_up(now, name);
+        const char *name = rp_unpack_string(&rest), *old = rp_unpack_string(&rest),
+                   *new = look_up(given, name);
         if ((!new || strcmp(old, new) != 0) && ++changes)
-            name_change(name, old, new, error);
+            name_change(now, name, old, new, error);
     }
-    for (rp_bytes rest = now; rest.size && changes < NAMED;) {
+    for (rp_bytes rest = given; rest.size && changes < NAMED;) {
         const char *name = rp_unpack_string(&rest), *new = rp_unpack_string(&rest);
         if (!look_up(before, name) && ++changes)
-            name_change(name, NULL, new, error);
+            name_change(now, name, NULL, new, error);
     }
     return changes ? RP_ERROR_INVALID : RP_OK;
+}
+
+int rp_compare_settings(rp_bytes before, const rp_settings *settings, rp_file_detail detail,
+                        rp_error *error) {
+    description now = describe(settings, detail);
+    int status = now.given.failed ? rp_fail_memory(error) : compare(before, &now, error);
+    free(now.given.data);
+    free(now.left_out.data);
+    return status;
 }

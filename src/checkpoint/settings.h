@@ -1,16 +1,24 @@
-/* All that decides what a job writes, apart from its frames, as a list of names and values. What only decides
- * how fast, such as the back end, is left out. So are defaults, so that a new option spoils no old state. */
+/* All that decides what a job writes, apart from its frames, as a list of names and values. The option table
+ * says which options belong to it. Defaults are left out, so that a new option spoils no old state. */
 #ifndef RP_CHECKPOINT_SETTINGS_H
 #define RP_CHECKPOINT_SETTINGS_H
 
-#include "api/job.h"
-#include "checkpoint/packing.h"
+#include "capture/source.h"
+#include "core/packing.h"
+#include "plan/script.h"
+
+typedef struct rp_settings {
+    const rp_options *options;
+    const rp_script *script; /* the whole pipeline */
+    rp_capture *source;
+} rp_settings;
 
 /* How the files that stages read go in. A stamp is the size and the time of change, and costs nothing. */
 typedef enum rp_file_detail { RP_BY_STAMP, RP_BY_CONTENT, RP_WITHOUT_FILES } rp_file_detail;
 
-void rp_describe_settings(const rp_job *job, rp_file_detail detail, rp_text *settings);
-/* Refuses a difference, and names it. */
-int rp_compare_settings(rp_bytes before, rp_bytes now, rp_error *error);
+/* Appends them as one string of bytes. */
+void rp_pack_settings(rp_text *packed, const rp_settings *settings, rp_file_detail detail);
+/* `before` is such a string's content. A difference gives RP_ERROR_INVALID, and is named. */
+int rp_compare_settings(rp_bytes before, const rp_settings *settings, rp_file_detail detail, rp_error *error);
 
 #endif

@@ -1,122 +1,112 @@
-/* A helper's message is its receipts, then what it wants. The answer is an order, and how to treat the files.
- */
+/* A helper's message holds its sets' records, and then what it wants. The leader's answer holds an order, the
+ * write mode and a range of sets. */
 #include "checkpoint/team.h"
 
-#include "checkpoint/ledger.h"
-#include "checkpoint/settings.h"
 #include "core/hash.h"
 #include "core/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum wish { WANTS_NOTHING, WANTS_RUN, LEAVES } wish;
-typedef enum order { STOP, CARRY_ON, TAKE_RUN, NO_MORE, ORDERS } order;
+typedef enum need { WANTS_NOTHING, WANTS_RANGE, LEAVES } need;
+typedef enum order { STOP, CARRY_ON, TAKE_RANGE, NO_MORE, ORDERS } order;
 
 struct rp_team {
-    rp_job *job;
+    rp_team_request request;
     uint64_t signature; /* of what all ranks must agree on */
-    rp_text said;
+    rp_text outgoing;
 
     /* The leader's. */
     int helpers;
-    int64_t least_run, launches;
+    int64_t least_range, launches;
     int64_t *sets;
-    rp_receipt receipt;
+    rp_set_record record;
 
     /* A helper's, shared with its ring. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    rp_text receipts, packed;
-    wish wants;
-    bool has_run, is_dismissed, has_left;
-    rp_run run;
+    rp_text records, packed;
+    need wants;
+    bool has_range, is_dismissed, has_left;
+    rp_range range;
     int ending;
     rp_error error;
 };
 
 /* Machines may see other files under the same names. */
-static uint64_t sign(const rp_job *job) {
+static uint64_t sign(const rp_team_request *request) {
     rp_text facts = {0};
-    rp_pack_string(&facts, rp_version());
-    rp_pack_number(&facts, job->source->set_count);
-    rp_describe_settings(job, RP_WITHOUT_FILES, &facts);
+    rp_pack_string(&facts, request->version);
+    rp_pack_number(&facts, request->settings.source->set_count);
+    rp_pack_settings(&facts, &request->settings, RP_WITHOUT_FILES);
     uint64_t signature = rp_hash(RP_HASH_START, facts.data, facts.length);
     free(facts.data);
     return signature;
 }
 
-/* Long beside its lead-in, which is read twice; but every rank should get one. */
-static int64_t shortest_run(const rp_job *job) {
-    int64_t reach = job->reach.total, wanted = reach == RP_ENDLESS ? 1 : 8 * reach;
-    int64_t fair = (job->scope.sets.end - job->scope.sets.first) / job->member.ranks;
+/* A range should be much longer than its warm-up, which is read twice, but every rank should get one. */
+static int64_t shortest_range(const rp_team_request *request) {
+    int64_t wanted = request->history == RP_ENDLESS ? 1 : 8 * request->history;
+    int64_t fair = request->sets / request->member.ranks;
     wanted = wanted < fair ? wanted : fair;
     return wanted > 1 ? wanted : 1;
 }
 
-int rp_team_open(rp_job *job, rp_team **team, rp_error *error) {
+int rp_team_open(const rp_team_request *request, rp_team **team, rp_error *error) {
     if (!(*team = malloc(sizeof **team)))
         return rp_fail_memory(error);
-    int cameras = job->source->camera_count;
+    int cameras = request->settings.source->camera_count;
     **team =
-        (rp_team){.job = job,
-                  .signature = sign(job),
-                  .helpers = job->member.rank ? 0 : job->member.ranks - 1,
-                  .least_run = shortest_run(job),
-                  .sets = calloc(job->member.ranks, sizeof(int64_t)),
-                  .receipt = {.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras},
+        (rp_team){.request = *request,
+                  .signature = sign(request),
+                  .helpers = request->member.rank ? 0 : request->member.ranks - 1,
+                  .least_range = shortest_range(request),
+                  .sets = calloc(request->member.ranks, sizeof(int64_t)),
+                  .record = {.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras},
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .changed = PTHREAD_COND_INITIALIZER};
-    return (*team)->sets && (*team)->receipt.frames ? RP_OK : rp_fail_memory(error);
+    return (*team)->sets && (*team)->record.frames ? RP_OK : rp_fail_memory(error);
 }
 
 void rp_team_close(rp_team *team) {
     if (!team)
         return;
-    free(team->said.data);
+    free(team->outgoing.data);
     free(team->sets);
-    free(team->receipt.frames);
-    free(team->receipts.data);
+    free(team->record.frames);
+    free(team->records.data);
     free(team->packed.data);
     free(team);
 }
 
-int rp_core_count(void) {
-    return rp_usable_cores();
-}
-
 /* ---- A helper ---- */
 
-static int await_run(void *user, rp_run *run) {
+static int await_range(void *user, rp_range *range) {
     rp_team *team = user;
     int64_t deadline = rp_now_ns() + 50 * RP_MILLISECOND;
     pthread_mutex_lock(&team->lock);
-    while (!team->has_run && !team->is_dismissed) {
-        team->wants = WANTS_RUN;
+    while (!team->has_range && !team->is_dismissed) {
+        team->wants = WANTS_RANGE;
         if (!rp_wait_until(&team->changed, &team->lock, deadline))
             break;
     }
-    int status = team->has_run ? RP_OK : team->is_dismissed ? RP_END : RP_AGAIN;
-    if (team->has_run)
-        *run = team->run;
-    team->has_run = false;
+    int status = team->has_range ? RP_OK : team->is_dismissed ? RP_END : RP_AGAIN;
+    if (team->has_range)
+        *range = team->range;
+    team->has_range = false;
     pthread_mutex_unlock(&team->lock);
     return status;
 }
 
-static int keep_receipt(void *user, const rp_receipt *receipt, rp_error *error) {
+static int queue_record(void *user, const rp_set_record *record, rp_error *error) {
     rp_team *team = user;
     team->packed.length = 0;
-    rp_receipt_pack(receipt, &team->packed);
+    rp_set_record_pack(record, &team->packed);
     pthread_mutex_lock(&team->lock);
-    rp_pack_bytes(&team->receipts, rp_bytes_of(&team->packed));
-    bool is_kept = !team->receipts.failed;
+    rp_pack_bytes(&team->records, rp_bytes_of(&team->packed));
+    bool is_kept = !team->records.failed;
     pthread_mutex_unlock(&team->lock);
     return is_kept ? RP_OK : rp_fail_memory(error);
-}
-
-rp_course rp_team_course(rp_team *team) {
-    return (rp_course){await_run, keep_receipt, team, .defers_rows = true};
 }
 
 void rp_team_leave(rp_team *team, int ending, const rp_error *error) {
@@ -125,98 +115,100 @@ void rp_team_leave(rp_team *team, int ending, const rp_error *error) {
     rp_error_set(&team->error, "%s", ending < 0 && ending != RP_ERROR_INCOMPLETE ? error->message : "");
 }
 
-static int require_helper(rp_job *job) {
-    return job->member.rank ? RP_OK
-                            : rp_fail(&job->context->error, RP_ERROR_INVALID,
-                                      "only a team's helpers, of rank 1 and up, ask and hear");
-}
-
-int rp_team_ask(rp_job *job, const void **message, size_t *size) {
-    RP_TRY(require_helper(job));
-    rp_team *team = job->team;
+int rp_team_next_message(rp_team *team, const void **message, size_t *size) {
     if (team->has_left)
         return RP_END;
-    rp_text *said = &team->said;
-    said->length = 0;
+    rp_text *outgoing = &team->outgoing;
+    outgoing->length = 0;
     pthread_mutex_lock(&team->lock);
-    wish wants = team->wants;
-    bool has_news = wants != WANTS_NOTHING || team->receipts.length;
-    rp_pack_number(said, (int64_t)team->signature);
-    rp_pack_bytes(said, rp_bytes_of(&team->receipts));
-    team->receipts.length = 0;
+    need wants = team->wants;
+    bool has_news = wants != WANTS_NOTHING || team->records.length;
+    rp_pack_number(outgoing, (int64_t)team->signature);
+    rp_pack_bytes(outgoing, rp_bytes_of(&team->records));
+    team->records.length = 0;
     pthread_mutex_unlock(&team->lock);
     if (wants == LEAVES) {
-        rp_pack_number(said, team->ending);
-        rp_pack_string(said, team->error.message);
-        rp_pack_number(said, job->main.engine.launches);
+        rp_pack_number(outgoing, team->ending);
+        rp_pack_string(outgoing, team->error.message);
+        rp_pack_number(outgoing, team->request.engine->launches);
     }
     team->has_left = wants == LEAVES;
-    /* The wish comes last and alone, so that the leader learns of a leaving whatever else it cannot read. */
-    static const char wishes[] = {WANTS_NOTHING, WANTS_RUN, LEAVES};
-    rp_text_add(said, &wishes[wants], 1);
-    *message = said->failed ? &wishes[wants] : said->data;
-    *size = said->failed ? 1 : said->length;
+    /* The need comes last and alone, so that the leader sees a helper leave even if it cannot read the rest.
+     */
+    static const char needs[] = {WANTS_NOTHING, WANTS_RANGE, LEAVES};
+    rp_text_add(outgoing, &needs[wants], 1);
+    *message = outgoing->failed ? &needs[wants] : outgoing->data;
+    *size = outgoing->failed ? 1 : outgoing->length;
     return has_news ? RP_OK : RP_AGAIN;
 }
 
-static void introduce_rank(const rp_job *job) {
-    const rp_backend *backend = job->main.engine.backend;
+static void introduce_rank(const rp_team_request *request) {
+    const rp_backend *backend = request->engine->backend;
     char number[32] = "";
     if (backend->gpu >= 0)
         snprintf(number, sizeof number, "GPU %d, ", backend->gpu);
-    rp_log_write(&job->context->log, RP_NOTE, "rank %d: back end %s (%s%s)", job->member.rank, backend->name,
-                 number, backend->device);
+    rp_log_write(request->engine->request.log, RP_NOTE, "rank %d: back end %s (%s%s)", request->member.rank,
+                 backend->name, number, backend->device);
 }
 
-int rp_team_hear(rp_job *job, const void *answer, size_t size) {
-    RP_TRY(require_helper(job));
-    rp_team *team = job->team;
-    rp_bytes heard = {.at = answer, .size = size};
-    order told = (order)rp_unpack_index(&heard, ORDERS);
+void rp_team_take_answer(rp_team *team, rp_bytes answer) {
+    order told = (order)rp_unpack_index(&answer, ORDERS);
     if (told == STOP)
-        rp_job_stop(job);
+        rp_ring_stop(team->request.ring);
     pthread_mutex_lock(&team->lock);
-    if (told == TAKE_RUN) {
-        /* Before the first run no set is in flight. */
-        bool is_first = !team->run.end, replaces = rp_unpack_number(&heard),
-             tidies = rp_unpack_number(&heard);
+    if (told == TAKE_RANGE) {
+        /* Before the first range no set is in flight. */
+        bool is_first = !team->range.end, replaces = rp_unpack_number(&answer),
+             tidies = rp_unpack_number(&answer);
         if (is_first) {
-            rp_job_allow_replacing(job, replaces);
-            job->course.tidies = tidies;
-            introduce_rank(job);
+            *team->request.mode = (rp_write_mode){replaces, .tidies = tidies};
+            introduce_rank(&team->request);
         }
-        team->run.first = rp_unpack_number(&heard);
-        team->run.end = rp_unpack_number(&heard);
-        team->has_run = true;
+        team->range.first = rp_unpack_number(&answer);
+        team->range.end = rp_unpack_number(&answer);
+        team->has_range = true;
     }
     team->is_dismissed |= told == STOP || told == NO_MORE;
-    if (told != CARRY_ON && team->wants == WANTS_RUN)
+    if (told != CARRY_ON && team->wants == WANTS_RANGE)
         team->wants = WANTS_NOTHING;
     pthread_cond_broadcast(&team->changed);
     pthread_mutex_unlock(&team->lock);
-    return RP_OK;
 }
 
 /* ---- The leader ---- */
 
-/* Runs shrink towards the end, so that ranks of any speed finish together. */
-int rp_team_deal(rp_team *team, rp_run *run) {
-    return rp_ledger_deal(team->job->ledger, 4 * team->job->member.ranks, team->least_run, run);
+/* Ranges shrink towards the end, so that ranks of any speed finish together. */
+static int deal(void *user, rp_range *range) {
+    const rp_team *team = user;
+    return rp_checkpoint_deal(team->request.checkpoint, 4 * team->request.member.ranks, team->least_range,
+                              range);
 }
 
-static int take_news(rp_team *team, int rank, wish wants, rp_bytes message, rp_error *error) {
-    rp_job *job = team->job;
+static int keep_own_record(void *team, const rp_set_record *record, rp_error *error) {
+    return rp_checkpoint_keep(((rp_team *)team)->request.checkpoint, record, error);
+}
+
+rp_schedule rp_team_schedule(rp_team *team) {
+    if (team->request.member.rank)
+        return (rp_schedule){await_range, queue_record, team, .defers = true};
+    return (rp_schedule){deal, team->request.checkpoint->keeps_state ? keep_own_record : NULL, team,
+                         .defers = true};
+}
+
+static int take_news(rp_team *team, int rank, need wants, rp_bytes message, rp_error *error) {
+    rp_checkpoint *checkpoint = team->request.checkpoint;
     if ((uint64_t)rp_unpack_number(&message) != team->signature)
         return rp_fail(
             error, RP_ERROR_INVALID,
             "it finds other cameras, sets or settings than rank 0; all ranks need the same rigpipe, "
             "command and files");
-    for (rp_bytes receipts = rp_unpack_bytes(&message); receipts.size;) {
-        if (!rp_receipt_unpack(rp_unpack_bytes(&receipts), &team->receipt) ||
-            team->receipt.set < job->scope.sets.first || team->receipt.set >= job->scope.sets.end)
+    for (rp_bytes records = rp_unpack_bytes(&message); records.size;) {
+        if (!rp_set_record_unpack(rp_unpack_bytes(&records), &team->record) ||
+            team->record.set < checkpoint->request.sets.first ||
+            team->record.set >= checkpoint->request.sets.end)
             return rp_fail(error, RP_ERROR_DATA, "its message is damaged");
-        RP_TRY(rp_ledger_enter(job->ledger, &team->receipt, error));
-        rp_tally_receipt(rp_ring_tally(job->main.ring), &team->receipt, false);
+        RP_TRY(rp_checkpoint_keep(checkpoint, &team->record, error));
+        rp_statistics_add_set(rp_ring_statistics(team->request.ring), &team->record, false);
         team->sets[rank]++;
     }
     if (wants != LEAVES)
@@ -227,38 +219,31 @@ static int take_news(rp_team *team, int rank, wish wants, rp_bytes message, rp_e
     return ending;
 }
 
-int rp_team_answer(rp_job *job, int rank, const void *message, size_t size, const void **answer,
-                   size_t *answer_size) {
-    if (job->member.rank || rank < 1 || rank >= job->member.ranks)
-        return rp_fail(&job->context->error, RP_ERROR_INVALID,
-                       "only a team's leader answers, and only to ranks from 1 to ranks - 1");
-    rp_team *team = job->team;
-    rp_job_begin(job);
-    wish wants = size ? (wish)((const char *)message)[size - 1] : WANTS_NOTHING;
+rp_bytes rp_team_reply(rp_team *team, int rank, rp_bytes message) {
+    need wants = message.size ? (need)message.at[--message.size] : WANTS_NOTHING;
     rp_error error;
-    int status = take_news(team, rank, wants, (rp_bytes){.at = message, .size = size - (size > 0)}, &error);
+    int status = take_news(team, rank, wants, message, &error);
     if (status == RP_ERROR_INCOMPLETE) {
-        rp_job_stop(job);
+        rp_ring_stop(team->request.ring);
     } else if (status != RP_OK) {
         rp_error_prepend(&error, "rank %d: ", rank);
-        rp_ring_fail(job->main.ring, status, &error);
+        rp_ring_fail(team->request.ring, status, &error);
     }
     team->helpers -= wants == LEAVES;
 
-    rp_run run = {0};
+    rp_range range = {0};
     order told = CARRY_ON;
-    if (rp_ring_is_stopping(job->main.ring))
+    if (rp_ring_is_stopping(team->request.ring))
         told = STOP;
-    else if (wants == WANTS_RUN)
-        told = rp_team_deal(team, &run) == RP_OK ? TAKE_RUN : NO_MORE;
-    const int64_t words[] = {told, job->main.sinks.write_options.overwrite, job->course.tidies, run.first,
-                             run.end};
-    team->said.length = 0;
+    else if (wants == WANTS_RANGE)
+        told = deal(team, &range) == RP_OK ? TAKE_RANGE : NO_MORE;
+    const int64_t words[] = {told, team->request.mode->replaces, team->request.mode->tidies, range.first,
+                             range.end};
+    team->outgoing.length = 0;
     for (int i = 0; i < RP_COUNT(words); i++)
-        rp_pack_number(&team->said, words[i]);
-    *answer = team->said.data;
-    *answer_size = team->said.failed ? 0 : team->said.length; /* nothing reads as STOP */
-    return RP_OK;
+        rp_pack_number(&team->outgoing, words[i]);
+    /* An empty answer reads as STOP. */
+    return (rp_bytes){team->outgoing.data, .size = team->outgoing.failed ? 0 : team->outgoing.length};
 }
 
 bool rp_team_has_helpers(const rp_team *team) {

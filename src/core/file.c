@@ -92,29 +92,25 @@ static int rename_unless_taken(const char *from, const char *to) {
     return -1;
 }
 
-static bool begins_with(FILE *whole, FILE *start, bool may_be_longer) {
+static bool have_same_bytes(FILE *own, FILE *existing) {
     char expected[1 << 14], found[sizeof expected];
-    for (size_t size; (size = fread(expected, 1, sizeof expected, start)) > 0;)
-        if (fread(found, 1, size, whole) != size || memcmp(expected, found, size) != 0)
+    for (size_t size; (size = fread(expected, 1, sizeof expected, existing)) > 0;)
+        if (fread(found, 1, size, own) != size || memcmp(expected, found, size) != 0)
             return false;
-    return !ferror(start) && (may_be_longer || fgetc(whole) == EOF);
+    return !ferror(existing) && fgetc(own) == EOF;
 }
 
-static bool repeats_existing(const rp_new_file *file, bool may_be_longer) {
+static bool repeats_existing(const rp_new_file *file) {
     struct stat facts;
     if (stat(file->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return false;
     FILE *own = fopen(file->temporary, "rbe"), *existing = fopen(file->path, "rbe");
-    bool repeats = own && existing && begins_with(own, existing, may_be_longer);
+    bool repeats = own && existing && have_same_bytes(own, existing);
     if (own)
         fclose(own);
     if (existing)
         fclose(existing);
     return repeats;
-}
-
-bool rp_new_file_extends(const rp_new_file *file) {
-    return repeats_existing(file, true);
 }
 
 int rp_new_file_commit(rp_new_file *file, bool overwrite, rp_error *error) {
@@ -123,7 +119,7 @@ int rp_new_file_commit(rp_new_file *file, bool overwrite, rp_error *error) {
         (overwrite ? rename : rename_unless_taken)(file->temporary, file->path) != 0) {
         int number = errno;
         status = rp_fail_write(file->path, number, error);
-        if (number == EEXIST && repeats_existing(file, false))
+        if (number == EEXIST && repeats_existing(file))
             status = RP_ERROR_ALREADY_THERE;
         else if (number == EEXIST)
             rp_error_set(error, "%s exists, with other content; add --overwrite to replace it", file->path);

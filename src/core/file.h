@@ -22,8 +22,6 @@ enum { RP_ERROR_ALREADY_THERE = -64 };
 /* Closes the file and gives it its name. On failure nothing is left, and what was at the path stays. */
 int rp_new_file_commit(rp_new_file *file, bool overwrite, rp_error *error);
 void rp_new_file_abandon(rp_new_file *file);
-/* Whether it begins with all that the file at its path holds, so that replacing that loses nothing. */
-bool rp_new_file_extends(const rp_new_file *file);
 /* Removes what killed runs left of their tries at this path. Nobody else may be writing it. */
 void rp_remove_fragments(const char *path);
 /* Failures are left for the open that follows to report. */

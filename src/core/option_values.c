@@ -1,7 +1,5 @@
 #include "core/option_values.h"
 
-#include "core/text.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -141,4 +139,78 @@ int rp_option_shard(const char *value, rp_shard *shard, rp_error *error) {
                        MOST, value);
     *shard = (rp_shard){index, count};
     return RP_OK;
+}
+
+void rp_spell_text(const rp_option_row *row, const void *values, rp_text *text) {
+    const char *value = *(char *const *)((const char *)values + row->offset);
+    if (value)
+        rp_text_print(text, "%s", value);
+}
+
+void rp_spell_integer(const rp_option_row *row, const void *values, rp_text *text) {
+    int64_t value = *(const int64_t *)((const char *)values + row->offset);
+    if (value)
+        rp_text_print(text, "%" PRId64, value);
+}
+
+void rp_spell_choice(const rp_option_row *row, const void *values, rp_text *text) {
+    int choice = *(const int *)((const char *)values + row->offset);
+    const char *word = row->info.takes;
+    for (int i = 0; i < choice; i++)
+        word = strchr(word, '|') + 1;
+    if (choice)
+        rp_text_add(text, word, strcspn(word, "|"));
+}
+
+void rp_spell_white(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    double white = ((const rp_camera_options *)values)->white;
+    int exponent; /* %a would follow the locale */
+    int64_t mantissa = llround(ldexp(frexp(white, &exponent), 53));
+    if (white != floor(white))
+        rp_text_print(text, "%" PRId64 "*2^%d", mantissa, exponent - 53);
+    else if (white)
+        rp_text_print(text, "%.0f", white);
+}
+
+void rp_spell_bayer(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->bayer_given)
+        rp_text_print(text, "%s", rp_bayer_name(camera->bayer));
+}
+
+void rp_spell_shift(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->shift)
+        rp_text_print(text, "%d", camera->shift);
+}
+
+void rp_spell_size(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->width)
+        rp_text_print(text, "%dx%d", camera->width, camera->height);
+}
+
+void rp_spell_pixel_format(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->pixel_format)
+        rp_text_print(text, "%s", camera->pixel_format);
+}
+
+void rp_spell_stride(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->stride)
+        rp_text_print(text, "%" PRId64, camera->stride);
+}
+
+void rp_spell_hold(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_camera_options *camera = values;
+    if (camera->hold)
+        rp_text_print(text, "given");
 }

@@ -1,8 +1,6 @@
 #include "core/options.h"
 
-#include "core/option_values.h"
-#include "core/text.h"
-
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +15,12 @@ struct rp_camera_setting {
     char *value;
 };
 
-#define INFO(name, value, groups, help) .info = {sizeof(rp_option_info), name, value, help, groups}
+/* Every row says whether the option bears on what `run` writes for a set of files. If it does, `speller`
+ * spells its value for the state file, and --resume refuses a change. */
+#define INFO(name, value, groups, speller, help)                                                             \
+    .info = {sizeof(rp_option_info), name, value, help, groups}, .spell = speller
+#define NEUTRAL NULL
+#define SPELT_AS_WHITE NULL /* it sets the same field */
 #define FIELD(field) .offset = offsetof(rp_options, field)
 enum {
     IN = RP_OPTIONS_INPUT,
@@ -28,85 +31,115 @@ enum {
     TOOLS = CALIBRATE | ALIGN,
 };
 
+static void spell_tolerance(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_options *options = values;
+    if (options->tolerance_given)
+        rp_text_print(text, "%" PRId64 "ns", options->tolerance);
+}
+
 static const rp_option_row all_options[] = {
-    {INFO("darks", "INPUT", CALIBRATE, "frames taken without light; may be repeated, as NAME=PATH"), LIST,
-     FIELD(darks)},
-    {INFO("flats", "INPUT", CALIBRATE, "frames of an evenly lit field"), LIST, FIELD(flats)},
-    {INFO("flat-darks", "INPUT", CALIBRATE, "darks at the flats' exposure; the darks serve unless given"),
-     LIST, FIELD(flat_darks)},
-    {INFO("method", "mean|median|sigma", CALIBRATE, "how frames are merged; the mean unless given"), CHOICE,
-     FIELD(method)},
-    {INFO("reference", "CAM", ALIGN, "the camera that the others are brought onto"), TEXT, FIELD(reference)},
-    {INFO("model", "homography|affine|shift", ALIGN, "what to fit; a homography unless given"), CHOICE,
-     FIELD(model)},
-    {INFO("inputs", "INPUT", 0, "in a configuration file, the inputs"), LIST, FIELD(inputs)},
+    {INFO("darks", "INPUT", CALIBRATE, NEUTRAL, "frames taken without light; may be repeated, as NAME=PATH"),
+     RP_TAKES_LIST, FIELD(darks)},
+    {INFO("flats", "INPUT", CALIBRATE, NEUTRAL, "frames of an evenly lit field"), RP_TAKES_LIST,
+     FIELD(flats)},
+    {INFO("flat-darks", "INPUT", CALIBRATE, NEUTRAL,
+          "darks at the flats' exposure; the darks serve unless given"),
+     RP_TAKES_LIST, FIELD(flat_darks)},
+    {INFO("method", "mean|median|sigma", CALIBRATE, NEUTRAL, "how frames are merged; the mean unless given"),
+     RP_TAKES_CHOICE, FIELD(method)},
+    {INFO("reference", "CAM", ALIGN, NEUTRAL, "the camera that the others are brought onto"), RP_TAKES_TEXT,
+     FIELD(reference)},
+    {INFO("model", "homography|affine|shift", ALIGN, NEUTRAL, "what to fit; a homography unless given"),
+     RP_TAKES_CHOICE, FIELD(model)},
+    {INFO("inputs", "INPUT", 0, NEUTRAL, "in a configuration file, the inputs"), RP_TAKES_LIST,
+     FIELD(inputs)},
 
-    {INFO("pipeline", "TEXT", RUN | ALIGN, "the stages to run, joined by |"), TEXT, FIELD(pipeline)},
-    {INFO("output", "PATH", RUN | TOOLS,
-          "a folder; for run also a file, a pattern with {cam}, {frame} or {name}, or -"),
-     TEXT, FIELD(output)},
-    {INFO("format", "png|tif|jpg|pnm|npy|raw|fits", RUN, "the output's format"), TEXT, FIELD(format)},
-    {INFO("depth", "8|16|f32", RUN, "the output's samples; 8 maps white to 255, the others keep counts"),
-     TEXT, FIELD(depth)},
-    {INFO("quality", "N", RUN, "JPEG quality, 95 unless given"), INTEGER, FIELD(quality), 1, 100},
-    {INFO("compression", "auto|none|fast|best|deflate|zstd", RUN, "for PNG and TIFF: trades speed for size"),
-     CHOICE, FIELD(compression)},
-    {INFO("overwrite", NULL, RUN | TOOLS, "replace outputs that exist"), FLAG, FIELD(overwrite)},
-    {INFO("resume", NULL, RUN, "go on where this command stopped; also fine on a first run"), FLAG,
-     FIELD(resume)},
-    {INFO("shard", "I/N", RUN, "do only the I-th of N stretches of the sets, from 0"), SHARD, FIELD(shard)},
-    {INFO("report", "FILE", RUN, "write the run's counts as JSON; - is standard output"), TEXT,
-     FIELD(report)},
-    {INFO("record", "DIR", RUN, "keep the live cameras' frames, for `rigpipe run DIR` to replay"), TEXT,
-     FIELD(record)},
-    {INFO("preview", "[HOST:]PORT", RUN, "show the cameras in a browser; HOST is 127.0.0.1 unless given"),
-     TEXT, FIELD(preview)},
-    {INFO("no-fuse", NULL, RUN, "run each stage as its own pass; the samples are the same"), FLAG,
-     FIELD(no_fuse)},
+    {INFO("pipeline", "TEXT", RUN | ALIGN, rp_spell_text, "the stages to run, joined by |"), RP_TAKES_TEXT,
+     FIELD(pipeline), .label = "the pipeline"},
+    {INFO("output", "PATH", RUN | TOOLS, NEUTRAL,
+          "a folder; for run also a file, a pattern with {cam}, {frame}, {name} or {set}, or -"),
+     RP_TAKES_TEXT, FIELD(output)},
+    {INFO("format", "png|tif|jpg|pnm|npy|raw|fits", RUN, rp_spell_text, "the output's format"), RP_TAKES_TEXT,
+     FIELD(format)},
+    {INFO("depth", "8|16|f32", RUN, rp_spell_text,
+          "the output's samples; 8 maps white to 255, the others keep counts"),
+     RP_TAKES_TEXT, FIELD(depth)},
+    {INFO("quality", "N", RUN, rp_spell_integer, "JPEG quality, 95 unless given"), RP_TAKES_INTEGER,
+     FIELD(quality), 1, 100},
+    {INFO("compression", "auto|none|fast|best|deflate|zstd", RUN, rp_spell_choice,
+          "for PNG and TIFF: trades speed for size"),
+     RP_TAKES_CHOICE, FIELD(compression)},
+    {INFO("overwrite", NULL, RUN | TOOLS, NEUTRAL, "replace outputs that exist"), RP_TAKES_FLAG,
+     FIELD(overwrite)},
+    {INFO("resume", NULL, RUN, NEUTRAL, "go on where this command stopped; also fine on a first run"),
+     RP_TAKES_FLAG, FIELD(resume)},
+    {INFO("shard", "I/N", RUN, NEUTRAL, "do only the I-th of N stretches of the sets, from 0"),
+     RP_TAKES_SHARD, FIELD(shard)},
+    {INFO("report", "FILE", RUN, NEUTRAL, "write the run's counts as JSON; - is standard output"),
+     RP_TAKES_TEXT, FIELD(report)},
+    {INFO("record", "DIR", RUN, NEUTRAL, "keep the live cameras' frames, for `rigpipe run DIR` to replay"),
+     RP_TAKES_TEXT, FIELD(record)},
+    {INFO("preview", "[HOST:]PORT", RUN, NEUTRAL,
+          "show the cameras in a browser; HOST is 127.0.0.1 unless given"),
+     RP_TAKES_TEXT, FIELD(preview)},
+    {INFO("no-fuse", NULL, RUN, NEUTRAL, "run each stage as its own pass; the samples are the same"),
+     RP_TAKES_FLAG, FIELD(no_fuse)},
 
-    {INFO("config", "FILE", IN, "YAML with long options, inputs and pipeline; the command line wins"), LIST,
-     FIELD(configs)},
-    {INFO("bayer", "none|rggb|grbg|gbrg|bggr", IN, "the mosaic's top-left 2x2 cell, row by row"), CAMERA,
-     .apply = rp_option_bayer},
-    {INFO("bits", "N", IN, "white is 2^N - 1"), CAMERA, .min = 1, .max = 32, .apply = rp_option_bits},
-    {INFO("white", "N", IN, "the white level"), CAMERA, .apply = rp_option_white},
-    {INFO("shift", "N", IN, "shift samples right first, for left-aligned sensors"), CAMERA, .max = 15,
-     .apply = rp_option_shift},
-    {INFO("size", "WxH", IN, "the size of a camera's, or of headerless, frames"), CAMERA,
-     .apply = rp_option_size},
-    {INFO("pixel-format", "F", IN, "u8, u16le, u16be, raw10p, raw12p, or a FourCC such as RG12 or MJPG"),
-     CAMERA, .apply = rp_option_pixel_format},
-    {INFO("stride", "BYTES", IN, "bytes from one row to the next, in a camera or a headerless file"), CAMERA,
-     .min = 1, .max = INT32_MAX, .apply = rp_option_stride},
-    {INFO("fps", "N", IN, "frames a second: a camera's rate, or the pace at which files are read"), CAMERA,
-     .apply = rp_option_fps},
-    {INFO("control", "NAME=VALUE", IN, "set a camera's control; `rigpipe devices` lists them"), CAMERA,
-     .apply = rp_option_control},
-    {INFO("io", "auto|mmap|userptr", IN, "how a camera's driver delivers; auto avoids a copy where it can"),
-     CAMERA, .apply = rp_option_io},
-    {INFO("match", "auto|key|time|order", IN, "form sets by the number in the name, by time, or by position"),
-     CHOICE, FIELD(match)},
-    {INFO("tolerance", "TIME", IN,
+    {INFO("config", "FILE", IN, NEUTRAL,
+          "YAML with long options, inputs and pipeline; the command line wins"),
+     RP_TAKES_LIST, FIELD(configs)},
+    {INFO("bayer", "none|rggb|grbg|gbrg|bggr", IN, rp_spell_bayer,
+          "the mosaic's top-left 2x2 cell, row by row"),
+     RP_TAKES_CAMERA, .apply = rp_option_bayer},
+    {INFO("bits", "N", IN, SPELT_AS_WHITE, "white is 2^N - 1"), RP_TAKES_CAMERA, .min = 1, .max = 32,
+     .apply = rp_option_bits},
+    {INFO("white", "N", IN, rp_spell_white, "the white level"), RP_TAKES_CAMERA, .apply = rp_option_white,
+     .label = "--bits or --white"},
+    {INFO("shift", "N", IN, rp_spell_shift, "shift samples right first, for left-aligned sensors"),
+     RP_TAKES_CAMERA, .max = 15, .apply = rp_option_shift},
+    {INFO("size", "WxH", IN, rp_spell_size, "the size of a camera's, or of headerless, frames"),
+     RP_TAKES_CAMERA, .apply = rp_option_size},
+    {INFO("pixel-format", "F", IN, rp_spell_pixel_format,
+          "u8, u16le, u16be, raw10p, raw12p, or a FourCC such as RG12 or MJPG"),
+     RP_TAKES_CAMERA, .apply = rp_option_pixel_format},
+    {INFO("stride", "BYTES", IN, rp_spell_stride,
+          "bytes from one row to the next, in a camera or a headerless file"),
+     RP_TAKES_CAMERA, .min = 1, .max = INT32_MAX, .apply = rp_option_stride},
+    {INFO("fps", "N", IN, NEUTRAL, "frames a second: a camera's rate, or the pace at which files are read"),
+     RP_TAKES_CAMERA, .apply = rp_option_fps},
+    {INFO("control", "NAME=VALUE", IN, NEUTRAL, "set a camera's control; `rigpipe devices` lists them"),
+     RP_TAKES_CAMERA, .apply = rp_option_control},
+    {INFO("io", "auto|mmap|userptr", IN, NEUTRAL,
+          "how a camera's driver delivers; auto avoids a copy where it can"),
+     RP_TAKES_CAMERA, .apply = rp_option_io},
+    {INFO("match", "auto|key|time|order", IN, rp_spell_choice,
+          "form sets by the number in the name, by time, or by position"),
+     RP_TAKES_CHOICE, FIELD(match)},
+    {INFO("tolerance", "TIME", IN, spell_tolerance,
           "how far a frame may be from its set, as 5ms; half an interval unless given"),
-     DURATION, FIELD(tolerance)},
-    {INFO("hold", "CAM", IN, "let this slower camera's latest frame serve again"), CAMERA,
-     .apply = rp_option_hold},
-    {INFO("strict", NULL, IN, "count incomplete and dropped sets as failures"), FLAG, FIELD(strict)},
-    {INFO("frames", "N", IN, "stop after N sets"), INTEGER, FIELD(frames), 1, INT64_MAX},
+     RP_TAKES_DURATION, FIELD(tolerance)},
+    {INFO("hold", "CAM", IN, rp_spell_hold, "let this slower camera's latest frame serve again"),
+     RP_TAKES_CAMERA, .apply = rp_option_hold},
+    {INFO("strict", NULL, IN, NEUTRAL, "count incomplete and dropped sets as failures"), RP_TAKES_FLAG,
+     FIELD(strict)},
+    {INFO("frames", "N", IN, NEUTRAL, "stop after N sets"), RP_TAKES_INTEGER, FIELD(frames), 1, INT64_MAX},
 
-    {INFO("backend", "auto|cuda|cpu", ENGINE, "auto uses the GPU if there is one, and says which"), CHOICE,
-     FIELD(backend)},
-    {INFO("device", "N", ENGINE, "which GPU, from 0"), INTEGER, FIELD(device), 0, 1023},
-    {INFO("transfer", "auto|copy|mapped", ENGINE, "copy frames to the GPU, or let it read host memory"),
-     CHOICE, FIELD(transfer)},
-    {INFO("memory", "MIB", ENGINE, "the most memory that frames and maps may take on the GPU or CPU"),
-     INTEGER, FIELD(memory_mib), 1, INT32_MAX},
-    {INFO("threads", "N", ENGINE | IN, "worker threads; all cores unless given"), INTEGER, FIELD(threads), 1,
-     1024},
+    {INFO("backend", "auto|cuda|cpu", ENGINE, NEUTRAL, "auto uses the GPU if there is one, and says which"),
+     RP_TAKES_CHOICE, FIELD(backend)},
+    {INFO("device", "N", ENGINE, NEUTRAL, "which GPU, from 0"), RP_TAKES_INTEGER, FIELD(device), 0, 1023},
+    {INFO("transfer", "auto|copy|mapped", ENGINE, NEUTRAL,
+          "copy frames to the GPU, or let it read host memory"),
+     RP_TAKES_CHOICE, FIELD(transfer)},
+    {INFO("memory", "MIB", ENGINE, NEUTRAL,
+          "the most memory that frames and maps may take on the GPU or CPU"),
+     RP_TAKES_INTEGER, FIELD(memory_mib), 1, INT32_MAX},
+    {INFO("threads", "N", ENGINE | IN, NEUTRAL, "worker threads; all cores unless given"), RP_TAKES_INTEGER,
+     FIELD(threads), 1, 1024},
 };
 
-const rp_option_info *rp_option_describe(int index) {
-    return index >= 0 && index < RP_COUNT(all_options) ? &all_options[index].info : NULL;
+const rp_option_row *rp_option_row_at(int index) {
+    return index >= 0 && index < RP_COUNT(all_options) ? &all_options[index] : NULL;
 }
 
 static void free_setting(rp_camera_setting *setting) {
@@ -191,25 +224,25 @@ static int add_to_list(const char *value, bool from_file, rp_strings *list, rp_e
 
 static int set_option(rp_options *options, const rp_option_row *row, const char *value, rp_error *error) {
     void *field = (char *)options + row->offset;
-    if (row->kind == FLAG)
+    if (row->kind == RP_TAKES_FLAG)
         return set_flag(row, value, field, error);
     if (!value)
         return rp_fail(error, RP_ERROR_INVALID, "--%s needs a value: %s", row->info.name, row->info.takes);
     if (field == &options->configs && options->reading_file)
         return rp_fail(error, RP_ERROR_INVALID, "%s cannot be used here; give it on the command line",
                        row->info.name);
-    if (row->kind == LIST)
+    if (row->kind == RP_TAKES_LIST)
         return add_to_list(value, options->reading_file, field, error);
-    if (row->kind == TEXT)
+    if (row->kind == RP_TAKES_TEXT)
         return set_text(value, field, error);
-    if (row->kind == CHOICE)
+    if (row->kind == RP_TAKES_CHOICE)
         return rp_option_choice(row, value, field, error);
-    if (row->kind == SHARD)
+    if (row->kind == RP_TAKES_SHARD)
         return rp_option_shard(value, field, error);
     options->device_given |= field == &options->device;
-    if (row->kind == INTEGER)
+    if (row->kind == RP_TAKES_INTEGER)
         return rp_option_integer(row, value, field, error);
-    if (row->kind == DURATION) {
+    if (row->kind == RP_TAKES_DURATION) {
         RP_TRY(rp_option_duration(row, value, field, error));
         options->tolerance_given = true;
         return RP_OK;
@@ -232,9 +265,9 @@ int rp_options_set(rp_options *options, const char *name, const char *value, rp_
 void rp_options_free(rp_options *options) {
     for (int i = 0; i < RP_COUNT(all_options); i++) {
         void *field = (char *)options + all_options[i].offset;
-        if (all_options[i].kind == TEXT)
+        if (all_options[i].kind == RP_TAKES_TEXT)
             free(*(char **)field);
-        else if (all_options[i].kind == LIST)
+        else if (all_options[i].kind == RP_TAKES_LIST)
             free_list(field);
     }
     for (rp_camera_setting *setting = options->camera_settings, *next; setting; setting = next) {

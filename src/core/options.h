@@ -2,9 +2,7 @@
 #ifndef RP_CORE_OPTIONS_H
 #define RP_CORE_OPTIONS_H
 
-#include "core/image.h"
-
-#include <rigpipe/rigpipe.h>
+#include "core/option_values.h"
 
 /* Each enum follows the order of its option's choices in options.c. */
 typedef enum rp_backend_choice { RP_BACKEND_AUTO, RP_BACKEND_CUDA, RP_BACKEND_CPU } rp_backend_choice;
@@ -27,22 +25,6 @@ typedef enum rp_set_rule {
     RP_SETS_UNRELATED,        /* each frame once, whatever the other cameras have */
 } rp_set_rule;
 
-/* What the options say of one camera. Zero, or NULL, means that they say nothing. */
-typedef struct rp_camera_options {
-    bool bayer_given;
-    bool bayer_is_own; /* given for this camera by name, not for all */
-    rp_bayer bayer;
-    double white; /* from --bits or --white */
-    int shift;
-    int width, height;
-    const char *pixel_format; /* as typed; borrowed from the options */
-    int64_t stride;
-    double fps;
-    bool hold;
-    int io; /* an rp_io */
-    int control_count;
-} rp_camera_options;
-
 typedef struct rp_camera_setting rp_camera_setting;
 
 typedef struct rp_strings {
@@ -50,10 +32,6 @@ typedef struct rp_strings {
     int count;
     bool from_file;
 } rp_strings;
-
-typedef struct rp_shard {
-    int64_t index, count; /* the count is 0 without --shard */
-} rp_shard;
 
 /* Zeroed, it holds the defaults. */
 typedef struct rp_options {
@@ -77,7 +55,7 @@ typedef struct rp_options {
     bool reading_file; /* what is set meanwhile yields to what is set directly */
 } rp_options;
 
-const rp_option_info *rp_option_describe(int index); /* NULL past the last */
+const rp_option_row *rp_option_row_at(int index); /* NULL past the last */
 
 /* `name` is a long option without its dashes. A flag's value is NULL, or one of 0, 1, false, true. */
 int rp_options_set(rp_options *options, const char *name, const char *value, rp_error *error);

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const placeholders[] = {"{cam}", "{frame}", "{name}"};
+enum { CAMERA, FRAME, NAME, SET };
+static const char *const placeholders[] = {
+    [CAMERA] = "{cam}", [FRAME] = "{frame}", [NAME] = "{name}", [SET] = "{set}"};
 
 const char *rp_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -21,7 +23,7 @@ static int placeholder_at(const char *text) {
 }
 
 char *rp_path_expand(const char *pattern, const rp_path_fields *fields) {
-    const char *values[] = {fields->camera, fields->frame, fields->name};
+    const char *values[] = {fields->camera, fields->frame, fields->name, fields->set};
     rp_text path = {0};
     while (*pattern) {
         int field = placeholder_at(pattern);
@@ -37,32 +39,44 @@ char *rp_path_expand(const char *pattern, const rp_path_fields *fields) {
     return rp_text_finish(&path);
 }
 
-bool rp_path_has_placeholder(const char *pattern) {
+static bool has_placeholder_from(const char *pattern, int first) {
     for (; *pattern; pattern++)
-        if (placeholder_at(pattern) >= 0)
+        if (placeholder_at(pattern) >= first)
             return true;
     return false;
 }
 
+bool rp_path_has_placeholder(const char *pattern) {
+    return has_placeholder_from(pattern, CAMERA);
+}
+
+bool rp_path_varies_by_set(const char *pattern) {
+    return has_placeholder_from(pattern, FRAME);
+}
+
 bool rp_path_fits(const char *pattern, const char *path) {
-    /* Only the latest placeholder ever needs to take more, as in a shell's glob. */
-    const char *after_field = NULL, *field_end = NULL;
-    while (*path) {
+    size_t length = strlen(path);
+    if (length >= PATH_MAX)
+        return false;
+    /* By length: whether the pattern so far can expand to that much of the path. */
+    bool fits[PATH_MAX];
+    memset(fits, 0, length + 1);
+    fits[0] = true;
+    while (*pattern) {
         int field = placeholder_at(pattern);
-        if (field >= 0 && *path != '/') {
-            pattern = after_field = pattern + strlen(placeholders[field]);
-            field_end = ++path;
-        } else if (field < 0 && *pattern == *path) {
-            pattern++;
-            path++;
-        } else if (after_field && *field_end != '/') {
-            pattern = after_field;
-            path = ++field_end;
-        } else {
-            return false;
+        bool fitted = fits[0];
+        fits[0] = false;
+        for (size_t i = 0; i < length; i++) {
+            bool matches = field < 0      ? path[i] == *pattern
+                           : field == SET ? rp_is_digit(path[i])
+                                          : path[i] != '/';
+            bool now = matches && (fitted || (field >= 0 && fits[i]));
+            fitted = fits[i + 1];
+            fits[i + 1] = now;
         }
+        pattern += field < 0 ? 1 : strlen(placeholders[field]);
     }
-    return !*pattern;
+    return fits[length];
 }
 
 /* `resolved` has no trailing slash, so the root is empty. */

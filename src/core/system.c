@@ -111,23 +111,23 @@ bool rp_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t tim
     return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
 }
 
-typedef struct errand_run {
-    rp_errand *errand;
+typedef struct callback_run {
+    rp_callback *callback;
     void *user;
     rp_error error;
     int status;
-} errand_run;
+} callback_run;
 
-static void *run_errand(void *argument) {
-    errand_run *run = argument;
-    run->status = run->errand(run->user, &run->error);
+static void *run_callback(void *argument) {
+    callback_run *run = argument;
+    run->status = run->callback(run->user, &run->error);
     return NULL;
 }
 
-int rp_do_both(rp_errand *first, rp_errand *second, void *user, bool at_once, rp_error *error) {
-    errand_run aside = {.errand = first, .user = user};
+int rp_do_both(rp_callback *first, rp_callback *second, void *user, bool at_once, rp_error *error) {
+    callback_run aside = {.callback = first, .user = user};
     pthread_t thread;
-    if (!at_once || rp_start_thread(&thread, run_errand, &aside, error) != RP_OK) {
+    if (!at_once || rp_start_thread(&thread, run_callback, &aside, error) != RP_OK) {
         RP_TRY(first(user, error));
         return second(user, error);
     }

@@ -36,9 +36,9 @@ void rp_sleep_until(int64_t time);
 /* pthread_cond_wait, which also ends at `time`; false if it did. */
 bool rp_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t time);
 
-typedef int rp_errand(void *user, rp_error *error);
+typedef int rp_callback(void *user, rp_error *error);
 /* Runs `first` and, unless that fails, `second`; or with `at_once` both in any case, the first on a thread of
  * its own. If both fail, the first is reported. */
-int rp_do_both(rp_errand *first, rp_errand *second, void *user, bool at_once, rp_error *error);
+int rp_do_both(rp_callback *first, rp_callback *second, void *user, bool at_once, rp_error *error);
 
 #endif

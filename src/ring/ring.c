@@ -1,146 +1,252 @@
-/* Four stations, each a thread, take the slots in order. Loads and file writes go to the pool, and the last
- * of them to end passes the slot on. */
+/* The four steps of a set: feed, submit, collect and retire. Loads and writes go to the pool. */
 #include "ring/ring.h"
 
+#include "capture/publish.h"
 #include "core/system.h"
+#include "exec/admit.h"
 #include "exec/budget.h"
-#include "ring/stations.h"
+#include "exec/clip_meter.h"
+#include "ring/delivery.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-void rp_ring_fail(rp_ring *ring, int status, const rp_error *error) {
-    pthread_mutex_lock(&ring->lock);
-    if (!ring->failed) {
-        ring->status = status;
-        ring->error = *error;
+/* The longest that feeding sleeps without looking for a stop. */
+#define LONGEST_SLEEP (100 * RP_MILLISECOND)
+
+typedef struct load_task {
+    rp_task task;
+    rp_ring *ring;
+    int entry, camera;
+    double seconds;
+    uint64_t stamp;
+} load_task;
+
+/* A slot, with the set that is in it. */
+typedef struct ring_entry {
+    rp_slot slot;
+    rp_frame_ref *refs;
+    load_task *loads;      /* by camera */
+    bool is_warm_up;       /* the set only gives the stages their history, and counts for nothing */
+    rp_clip_meter clipped; /* with a schedule */
+    rp_set_record record;
+    rp_delivery delivery;
+} ring_entry;
+
+struct rp_ring {
+    rp_capture *source;
+    rp_engine *engine;
+    const rp_sinks *sinks;
+    rp_statistics *statistics;
+    rp_schedule *schedule; /* NULL if the ring takes every set, and nobody wants records */
+    rp_rotation rotation;
+    ring_entry *entries;
+    int count;
+    pthread_mutex_t plan_lock; /* for whoever uses or changes the engine's plan */
+
+    int64_t next_set, interval, next_due; /* feed's, for files */
+    int64_t incomplete_sets;              /* submit's */
+    int64_t clipped;                      /* collect's */
+    atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
+};
+
+static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int status, const rp_error *error) {
+    const rp_live_ops *live = ring->source->ops->live;
+    if (live)
+        live->release(ring->source, camera, &entry->refs[camera]);
+    if (status != RP_OK && !entry->is_warm_up && (!live || rp_is_milestone(++ring->failed_loads[camera])))
+        rp_log_write(ring->engine->request.log,
+                     live && !ring->engine->request.options->strict ? RP_WARNING : RP_FAILURE,
+                     "camera %s: %s", ring->source->names[camera], error->message);
+}
+
+static void load_frame(rp_task *task) {
+    load_task *load = (load_task *)task;
+    rp_ring *ring = load->ring;
+    ring_entry *entry = &ring->entries[load->entry];
+    const rp_frame_ref *ref = &entry->refs[load->camera];
+    double start = rp_now();
+    /* Before the read, so that a change during it shows later. */
+    if (entry->delivery.set.is_recorded)
+        load->stamp = rp_frame_stamp(load->camera, ref);
+    rp_error error;
+    int status = ring->rotation.has_failed
+                     ? RP_OK
+                     : rp_capture_load(ring->source, load->camera, ref, entry->slot.ports, &error);
+    end_load(ring, entry, load->camera, status, &error);
+    load->seconds = rp_now() - start;
+    rp_rotation_release(&ring->rotation, load->entry);
+}
+
+/* Files go at the pace of --fps, if it is given. */
+static int await_file_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    int64_t now = rp_now_ns();
+    for (; !ring->rotation.is_stopping && now < ring->next_due; now = rp_now_ns())
+        rp_sleep_until(ring->next_due - now < LONGEST_SLEEP ? ring->next_due : now + LONGEST_SLEEP);
+    ring->next_due = (now - ring->next_due < ring->interval ? ring->next_due : now) + ring->interval;
+    entry->record.set = ring->next_set++; /* unless the schedule says otherwise */
+    int status = RP_AGAIN;
+    while (status == RP_AGAIN && !ring->rotation.is_stopping)
+        status = ring->schedule ? rp_schedule_next(ring->schedule, ring->source, entry->refs,
+                                                   &entry->record.set, &entry->is_warm_up, error)
+                                : ring->source->ops->next(ring->source, entry->refs, error);
+    return status == RP_AGAIN ? RP_END : status;
+}
+
+static int await_live_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    int status = RP_AGAIN;
+    while (status == RP_AGAIN) {
+        if (ring->rotation.is_stopping)
+            ring->source->ops->live->finish(ring->source);
+        status =
+            ring->rotation.has_failed ? RP_END : ring->source->ops->next(ring->source, entry->refs, error);
     }
-    ring->failed = ring->stopping = true;
-    pthread_mutex_unlock(&ring->lock);
+    /* A live set's key is its number, which counts the sets that were dropped too. */
+    if (status == RP_OK)
+        entry->record.set = strtoll(rp_set_key(entry->refs, ring->source->camera_count), NULL, 10);
+    return status;
 }
 
-void rp_ring_let_go(flight *held) {
-    rp_ring *ring = held->ring;
-    pthread_mutex_lock(&ring->lock);
-    if (--held->holds == 0) {
-        ring->retired += held->at == RETIRE;
-        held->at = (held->at + 1) % STATION_COUNT;
-        pthread_cond_broadcast(&ring->changed);
-    }
-    pthread_mutex_unlock(&ring->lock);
-}
-
-void rp_ring_hand_to_pool(flight *held, chore *work, int index, void (*run)(rp_task *)) {
-    pthread_mutex_lock(&held->ring->lock);
-    held->holds++;
-    pthread_mutex_unlock(&held->ring->lock);
-    *work = (chore){{run, NULL}, held, .index = index};
-    rp_pool_submit(held->ring->engine->request.pool, &work->task);
-}
-
-static void set_end(rp_ring *ring, int64_t sets) {
-    pthread_mutex_lock(&ring->lock);
-    ring->end = sets;
-    pthread_cond_broadcast(&ring->changed);
-    pthread_mutex_unlock(&ring->lock);
-}
-
-/* NULL if there is no such set. */
-static flight *take(rp_ring *ring, int64_t set, station at) {
-    flight *next = &ring->flights[set % ring->count];
-    pthread_mutex_lock(&ring->lock);
-    while (set < ring->end && (next->at != at || next->holds))
-        pthread_cond_wait(&ring->changed, &ring->lock);
-    next = set < ring->end ? next : NULL;
-    if (next)
-        next->holds = 1;
-    pthread_mutex_unlock(&ring->lock);
-    return next;
-}
-
-static void *attend(void *argument) {
-    const attendant *self = argument;
-    flight *held;
-    for (int64_t set = 0; (held = take(self->ring, set, self->station)); set++) {
-        rp_error error;
-        int status = rp_station_work(held, self->station, &error);
-        if (status < 0)
-            rp_ring_fail(self->ring, status, &error);
-        if (self->station == FEED && status != RP_OK)
-            set_end(self->ring, set);
-        else
-            rp_ring_let_go(held);
-    }
-    return NULL;
-}
-
-/* The feeder starts last, so that no set enters a ring that lacks a station. */
-static void start(rp_ring *ring) {
-    ring->started = true;
-    ring->started_at = rp_now();
-    for (; ring->attendant_count < STATION_COUNT; ring->attendant_count++) {
-        attendant *next = &ring->attendants[ring->attendant_count];
-        *next = (attendant){.ring = ring, .station = RETIRE - ring->attendant_count};
-        rp_error error;
-        int status = rp_start_thread(&next->thread, attend, next, &error);
-        if (status != RP_OK) {
-            rp_ring_fail(ring, status, &error);
-            set_end(ring, 0);
-            return;
+static int feed(void *user, int index, rp_error *error) {
+    rp_ring *ring = user;
+    ring_entry *entry = &ring->entries[index];
+    RP_TRY((ring->source->ops->live ? await_live_set : await_file_set)(ring, entry, error));
+    entry->delivery.set.number = entry->record.set;
+    for (int camera = 0; camera < ring->source->camera_count; camera++) {
+        entry->loads[camera] = (load_task){{load_frame, NULL}, ring, index, .camera = camera};
+        entry->slot.ports[0].frames[camera].present = false;
+        if (!entry->refs[camera].present)
+            continue;
+        int status = rp_capture_place(ring->source, camera, &entry->refs[camera], entry->slot.ports, error);
+        if (status == RP_AGAIN) {
+            rp_rotation_hold(&ring->rotation, index);
+            rp_pool_submit(ring->engine->request.pool, &entry->loads[camera].task);
+        } else {
+            end_load(ring, entry, camera, status, error);
         }
     }
+    return RP_OK;
 }
 
-static void join(rp_ring *ring) {
-    while (ring->attendant_count)
-        pthread_join(ring->attendants[--ring->attendant_count].thread, NULL);
+/* RP_AGAIN if nothing of the set can be processed. */
+static int admit_and_submit(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    bool name_gaps = !ring->source->ops->live || rp_is_milestone(ring->incomplete_sets + 1);
+    int status = rp_admit_set(ring->engine, entry->slot.ports, entry->refs,
+                              entry->is_warm_up ? NULL : ring->engine->request.log,
+                              name_gaps && !entry->is_warm_up, &entry->record.counts, error);
+    ring->incomplete_sets += entry->record.counts.incomplete_sets;
+    RP_TRY(status);
+    RP_TRY(rp_slot_submit(&entry->slot, ring->engine, error));
+    return ring->schedule ? rp_clip_meter_take(&entry->clipped, ring->engine, error) : RP_OK;
+}
+
+static int submit(void *user, int index, rp_error *error) {
+    rp_ring *ring = user;
+    ring_entry *entry = &ring->entries[index];
+    entry->record.counts = (rp_counts){0};
+    pthread_mutex_lock(&ring->plan_lock);
+    int status = ring->rotation.has_failed ? RP_AGAIN : admit_and_submit(ring, entry, error);
+    pthread_mutex_unlock(&ring->plan_lock);
+    entry->delivery.set.is_processed = status == RP_OK;
+    /* Otherwise the ports would still show an earlier set's results. */
+    for (int port = 1; status != RP_OK && port < entry->slot.port_count; port++)
+        for (int camera = 0; camera < entry->slot.ports[port].count; camera++)
+            entry->slot.ports[port].frames[camera].present = false;
+    return status;
+}
+
+static int await_results(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    rp_counts *counts = &entry->record.counts;
+    RP_TRY(rp_slot_wait(&entry->slot, ring->engine, error));
+    if (ring->source->ops->live)
+        rp_statistics_add_latency(ring->statistics, entry->refs);
+    RP_TRY(rp_slot_seconds(&entry->slot, &counts->seconds_transfer, &counts->seconds_compute, error));
+    int64_t before = ring->clipped;
+    if (ring->schedule)
+        RP_TRY(rp_clip_meter_read(&entry->clipped, ring->engine->backend, &ring->clipped, error));
+    counts->samples_clipped = ring->clipped - before;
+    return RP_OK;
+}
+
+static int collect(void *user, int index, rp_error *error) {
+    rp_ring *ring = user;
+    ring_entry *entry = &ring->entries[index];
+    int status = entry->delivery.set.is_processed ? await_results(ring, entry, error) : RP_OK;
+    /* At once, so that the writes see it and write nothing. */
+    if (status != RP_OK)
+        rp_rotation_fail(&ring->rotation, status, error);
+    if (!entry->is_warm_up)
+        rp_delivery_write(&entry->delivery);
+    return RP_OK;
+}
+
+static void fill_record(const rp_ring *ring, ring_entry *entry) {
+    rp_set_record *record = &entry->record;
+    record->fate = ring->rotation.has_failed          ? RP_SET_ABANDONED
+                   : entry->delivery.set.is_processed ? RP_SET_WRITTEN
+                                                      : RP_SET_SKIPPED;
+    record->inputs = 0;
+    for (int i = 0; i < record->camera_count; i++) {
+        const rp_frame_ref *ref = &entry->refs[i];
+        unsigned flags = RP_FRAME_EXPECTED | (entry->slot.ports[0].frames[i].present ? RP_FRAME_SERVED : 0) |
+                         (ref->repeat ? RP_FRAME_REPEAT : 0) | (ref->timed ? RP_FRAME_TIMED : 0);
+        record->frames[i] = (rp_frame_outcome){ref->present ? flags : 0, ref->skew};
+        record->inputs += entry->loads[i].stamp;
+        record->counts.seconds_reading += entry->loads[i].seconds;
+    }
+    rp_delivery_fill_record(&entry->delivery, record);
+}
+
+static int retire(void *user, int index, rp_error *error) {
+    rp_ring *ring = user;
+    ring_entry *entry = &ring->entries[index];
+    if (entry->is_warm_up)
+        return RP_OK;
+    rp_delivery_commit(&entry->delivery, false);
+    fill_record(ring, entry);
+    rp_statistics_add_set(ring->statistics, &entry->record, false);
+    if (entry->delivery.set.is_recorded && entry->record.fate != RP_SET_ABANDONED)
+        RP_TRY(ring->schedule->keep_record(ring->schedule->user, &entry->record, error));
+    rp_delivery_commit(&entry->delivery, true);
+    return RP_OK;
+}
+
+static void stop_cameras(const rp_ring *ring) {
     if (ring->source->ops->live)
         ring->source->ops->live->stop(ring->source);
 }
 
 int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error) {
-    if (!ring->started)
-        start(ring);
-    int64_t deadline = rp_now_ns() + llround(1e9 * seconds);
-    pthread_mutex_lock(&ring->lock);
-    while (ring->retired < ring->end && rp_wait_until(&ring->changed, &ring->lock, deadline))
-        continue;
-    bool ended = ring->retired == ring->end;
-    ring->seconds = rp_now() - ring->started_at;
-    pthread_mutex_unlock(&ring->lock);
-    if (!ended)
-        return RP_AGAIN;
-    join(ring);
-    if (ring->failed) {
-        *error = ring->error;
-        return ring->status;
-    }
-    rp_counts counts = rp_tally_counts(ring->tally);
+    int status = rp_rotation_wait(&ring->rotation, seconds, error);
+    if (status != RP_AGAIN)
+        stop_cameras(ring);
+    if (status != RP_END)
+        return status;
+    rp_counts counts = rp_statistics_counts(ring->statistics);
     return counts.sets < counts.sets_expected && !counts.live ? RP_ERROR_INCOMPLETE : RP_END;
 }
 
-void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
-                    rp_outlet *outlet) {
-    ring->outlet = outlet;
-    ring->stacking = stacking;
-    ring->recorder = recorder;
-    ring->viewer = viewer;
-}
-
-int rp_ring_steer(rp_ring *ring, rp_course *course, int64_t sets, rp_error *error) {
-    ring->course = course;
-    rp_tally_expect(ring->tally, sets);
-    for (int i = 0; i < ring->count; i++)
-        RP_TRY(rp_clip_meter_init(&ring->flights[i].clipped, ring->engine->backend, error));
+int rp_ring_set_schedule(rp_ring *ring, rp_schedule *schedule, int64_t sets, rp_error *error) {
+    ring->schedule = schedule;
+    rp_statistics_expect(ring->statistics, sets);
+    for (ring_entry *entry = ring->entries; entry < ring->entries + ring->count; entry++) {
+        entry->delivery.set.is_recorded = schedule->keep_record;
+        entry->delivery.set.is_deferred = schedule->defers;
+        RP_TRY(rp_clip_meter_init(&entry->clipped, ring->engine->backend, error));
+    }
     return RP_OK;
 }
 
 void rp_ring_stop(rp_ring *ring) {
-    ring->stopping = true;
+    ring->rotation.is_stopping = true;
 }
 
 bool rp_ring_is_stopping(const rp_ring *ring) {
-    return ring->stopping;
+    return ring->rotation.is_stopping;
+}
+
+void rp_ring_fail(rp_ring *ring, int status, const rp_error *error) {
+    rp_rotation_fail(&ring->rotation, status, error);
 }
 
 int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error) {
@@ -153,97 +259,91 @@ int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *erro
 }
 
 rp_counts rp_ring_counts(rp_ring *ring) {
-    rp_counts counts = rp_tally_counts(ring->tally);
-    counts.seconds = ring->seconds;
+    rp_counts counts = rp_statistics_counts(ring->statistics);
+    counts.seconds = ring->rotation.seconds;
     return counts;
 }
 
-rp_tally *rp_ring_tally(const rp_ring *ring) {
-    return ring->tally;
+rp_statistics *rp_ring_statistics(const rp_ring *ring) {
+    return ring->statistics;
 }
 
 int rp_ring_slot_count(const rp_ring *ring) {
     return ring->count;
 }
 
-typedef struct opening {
-    rp_ring *ring;
-    int slot_count;
-} opening;
-
-static int start_engine(void *user, rp_error *error) {
-    return rp_engine_start(((opening *)user)->ring->engine, error);
+static int start_engine(void *ring, rp_error *error) {
+    return rp_engine_start(((rp_ring *)ring)->engine, error);
 }
 
-static int add_flights(void *user, rp_error *error) {
-    rp_ring *ring = ((opening *)user)->ring;
-    int count = ((opening *)user)->slot_count, cameras = ring->source->camera_count;
-    ring->flights = calloc(count, sizeof *ring->flights);
-    if (!ring->flights)
+static int add_entries(void *user, rp_error *error) {
+    rp_ring *ring = user;
+    int cameras = ring->source->camera_count;
+    if (!(ring->entries = calloc(ring->rotation.count, sizeof *ring->entries)))
         return rp_fail_memory(error);
-    while (ring->count < count) {
-        flight *added = &ring->flights[ring->count++];
-        added->ring = ring;
-        added->refs = calloc(cameras, sizeof *added->refs);
-        added->chores = calloc(cameras + ring->sinks->count + ring->listings->count, sizeof *added->chores);
-        added->rows = calloc(ring->listings->count + 1, sizeof *added->rows);
-        added->receipt =
-            (rp_receipt){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
-        if (!added->refs || !added->chores || !added->rows || !added->receipt.frames)
+    while (ring->count < ring->rotation.count) {
+        int index = ring->count++;
+        ring_entry *entry = &ring->entries[index];
+        entry->refs = calloc(cameras, sizeof *entry->refs);
+        entry->loads = calloc(cameras, sizeof *entry->loads);
+        entry->record =
+            (rp_set_record){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
+        if (!entry->refs || !entry->loads || !entry->record.frames)
             return rp_fail_memory(error);
-        RP_TRY(rp_slot_init(&added->slot, ring->engine, error));
+        entry->delivery =
+            (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
+                          .set = {.refs = entry->refs, .slot = &entry->slot, .plan_lock = &ring->plan_lock}};
+        RP_TRY(rp_delivery_init(&entry->delivery, error));
+        RP_TRY(rp_slot_init(&entry->slot, ring->engine, error));
     }
     return RP_OK;
 }
 
-int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_listings *listings,
-                 rp_ring **ring, rp_error *error) {
-    *ring = malloc(sizeof **ring);
-    if (!*ring)
+static bool writes_on_pool(const rp_sinks *sinks) {
+    for (int i = 0; i < sinks->count; i++)
+        for (int item = 0; item < sinks->all[i]->item_count; item++)
+            if (sinks->all[i]->items[item].is_written)
+                return true;
+    return false;
+}
+
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
+                 rp_error *error) {
+    static rp_ring_step *const steps[RP_STEP_COUNT] = {feed, submit, collect, retire};
+    rp_ring *self = *ring = malloc(sizeof *self);
+    if (!self)
         return rp_fail_memory(error);
-    **ring = (rp_ring){.source = source,
-                       .engine = engine,
-                       .sinks = sinks,
-                       .listings = listings,
-                       .plan_lock = PTHREAD_MUTEX_INITIALIZER,
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .changed = PTHREAD_COND_INITIALIZER,
-                       .end = INT64_MAX,
-                       .tally = rp_tally_new(source)};
-    if (!(*ring)->tally)
+    *self =
+        (rp_ring){source, engine, sinks, rp_statistics_new(source), .plan_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!self->statistics)
         return rp_fail_memory(error);
     double fps = 0;
     for (int i = 0; i < source->camera_count; i++)
         fps = fmax(fps, source->cameras[i].options.fps);
-    (*ring)->interval = fps > 0 ? llround(1e9 / fps) : 0;
-    bool writes_files = listings->count > 0;
-    for (int i = 0; i < sinks->count; i++)
-        writes_files |= sinks->all[i].destination->kind != RP_TO_STREAM;
-    opening parts = {.ring = *ring};
-    RP_TRY(rp_choose_slot_count(engine, source->set_count, writes_files, &parts.slot_count, error));
+    self->interval = fps > 0 ? llround(1e9 / fps) : 0;
+    int count;
+    RP_TRY(rp_choose_slot_count(engine, source->set_count, writes_on_pool(sinks), &count, error));
+    RP_TRY(rp_rotation_init(&self->rotation, steps, self, count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
-    RP_TRY(rp_do_both(start_engine, add_flights, &parts, engine->backend->gpu >= 0, error));
+    RP_TRY(rp_do_both(start_engine, add_entries, self, engine->backend->gpu >= 0, error));
     return source->ops->live ? source->ops->live->start(source, engine->backend, error) : RP_OK;
 }
 
 void rp_ring_close(rp_ring *ring) {
     if (!ring)
         return;
-    rp_ring_stop(ring);
-    join(ring);
+    rp_rotation_close(&ring->rotation);
+    stop_cameras(ring);
     for (int i = 0; i < ring->count; i++) {
-        rp_slot_release(&ring->flights[i].slot);
-        for (int listing = 0; ring->flights[i].rows && listing < ring->listings->count; listing++)
-            free(ring->flights[i].rows[listing].data);
-        free(ring->flights[i].rows);
-        rp_clip_meter_release(&ring->flights[i].clipped, ring->engine->backend);
-        free(ring->flights[i].receipt.frames);
-        free(ring->flights[i].refs);
-        free(ring->flights[i].chores);
+        ring_entry *entry = &ring->entries[i];
+        rp_slot_release(&entry->slot);
+        rp_clip_meter_release(&entry->clipped, ring->engine->backend);
+        rp_delivery_release(&entry->delivery);
+        free(entry->record.frames);
+        free(entry->refs);
+        free(entry->loads);
     }
-    rp_tally_free(ring->tally);
-    free(ring->images.data);
-    free(ring->rows.data);
-    free(ring->flights);
+    rp_statistics_free(ring->statistics);
+    free(ring->entries);
     free(ring);
 }

@@ -1,29 +1,19 @@
-/* Moves frame sets from a source through an engine to the sinks. A few slots circle through loading, the
- * device and writing, so that all of those overlap and memory does not grow with the recording. */
+/* Moves frame sets from a source through an engine to a list of sinks. A few entries circle through loading,
+ * the device and writing, so that all of those overlap and memory does not grow with the recording. */
 #ifndef RP_RING_RING_H
 #define RP_RING_RING_H
 
-#include "api/sets/outlet.h"
-#include "exec/engine.h"
-#include "ring/course.h"
-#include "sinks/integrate/stacking.h"
-#include "sinks/listings.h"
-#include "sinks/recorder.h"
-#include "sinks/sinks.h"
-#include "sinks/viewer.h"
+#include "ring/schedule.h"
+#include "ring/sink.h"
 
 typedef struct rp_ring rp_ring;
 
-/* Starts the engine, allocates the slots, and starts live cameras. All four must outlive the ring. Close it
- * also after a failure.
- */
-int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_listings *listings,
-                 rp_ring **ring, rp_error *error);
-/* Before the flow starts. Each may be NULL, and must outlive the ring. */
-void rp_ring_attach(rp_ring *ring, rp_recorder *recorder, rp_viewer *viewer, rp_stacking *stacking,
-                    rp_outlet *outlet);
-/* Before the flow starts, for files. The course must outlive the ring, and the whole job has `sets`. */
-int rp_ring_steer(rp_ring *ring, rp_course *course, int64_t sets, rp_error *error);
+/* Starts the engine, allocates the entries, and starts live cameras. The sinks are open. All three must
+ * outlive the ring. Close it also after a failure. */
+int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
+                 rp_error *error);
+/* Before the flow starts, for files. The schedule must outlive the ring, and the whole job has `sets`. */
+int rp_ring_set_schedule(rp_ring *ring, rp_schedule *schedule, int64_t sets, rp_error *error);
 /* Stops, and waits for the sets in flight. NULL is allowed. */
 void rp_ring_close(rp_ring *ring);
 
@@ -39,7 +29,7 @@ void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
 /* As rp_engine_switch_script, between two sets. */
 int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error);
 rp_counts rp_ring_counts(rp_ring *ring);
-rp_tally *rp_ring_tally(const rp_ring *ring);
+rp_statistics *rp_ring_statistics(const rp_ring *ring);
 int rp_ring_slot_count(const rp_ring *ring);
 
 #endif

@@ -145,12 +145,11 @@ static int time_on_device(trial *run, rp_error *error) {
 static int time_stream(trial *run, rp_error *error) {
     enum { TIMED_SETS = 200 };
     static const rp_sinks none;
-    static rp_listings no_lists;
     rp_engine *engine = &run->engine;
     rp_bench_rig *rig = &run->rig;
     RP_TRY(rp_time_bus_limit(engine->backend, port_bytes(&engine->plan->ports[0]), result_bytes(engine),
                              &run->limit, error));
-    RP_TRY(rp_ring_open(&rig->source, engine, &none, &no_lists, &run->ring, error));
+    RP_TRY(rp_ring_open(&rig->source, engine, &none, &run->ring, error));
     rig->sets_to_fill = rp_ring_slot_count(run->ring);
     rig->first_timed_set = 3 * rig->sets_to_fill;
     rig->source.set_count = rig->first_timed_set + TIMED_SETS;

@@ -1,6 +1,7 @@
 #include "tools/stacked.h"
 
 #include "core/path.h"
+#include "sinks/integrate/integrate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,8 @@
 int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_strings inputs,
                     const char *method) {
     rp_text pipeline = {0};
-    rp_text_print(&pipeline, "%s\nintegrate %s", options->pipeline ? options->pipeline : "", method);
+    rp_text_print(&pipeline, "%s", options->pipeline ? options->pipeline : "");
+    rp_append_integrate(&pipeline, method);
     stacked->options = *options;
     stacked->options.pipeline = rp_text_finish(&pipeline);
     /* A configuration file may hold these for `run`. */
@@ -18,12 +20,13 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     stacked->options.strict &= options->sets != RP_SETS_UNRELATED;
     if (!stacked->options.pipeline)
         return rp_fail_memory(&context->error);
-    RP_TRY(rp_job_open_with(context, &stacked->options, inputs.items, inputs.count, RP_FOR_STACKS,
-                            &stacked->job));
-    stacked->cameras = rp_stacking_source(stacked->job->stacking);
-    if (stacked->job->sequel.stages.count)
-        return rp_fail(&context->error, RP_ERROR_INVALID,
-                       "this command merges the frames itself; drop integrate");
+    RP_TRY(
+        rp_job_open_with(context, &stacked->options, inputs.items, inputs.count, RP_FOR_FEED, &stacked->job));
+    const rp_job *second = stacked->job->next;
+    stacked->cameras = second->source;
+    if (second->next)
+        return rp_fail(&context->error, RP_ERROR_INVALID, "this command merges the frames itself; drop %s",
+                       second->feeder->ops->name);
     if (stacked->job->source->set_count < 0)
         return rp_fail(&context->error, RP_ERROR_INVALID,
                        "live cameras have no end; say how many sets with --frames");
@@ -37,7 +40,7 @@ int rp_stacked_run(rp_stacked *stacked) {
 }
 
 const rp_image *rp_stacked_image(const rp_stacked *stacked, int camera) {
-    return rp_stacking_image(stacked->job->stacking, camera);
+    return rp_integrated_image(stacked->job->next->feeder, camera);
 }
 
 bool rp_stacked_lacks(const rp_stacked *stacked, int camera) {

@@ -2,7 +2,7 @@
 #ifndef RP_TOOLS_STACKED_H
 #define RP_TOOLS_STACKED_H
 
-#include "api/job.h"
+#include "api/job_open.h"
 
 /* Starts zeroed. */
 typedef struct rp_stacked {

@@ -9,10 +9,18 @@ from command import run
 
 
 def read_list(path):
-    """The header's further names, and {(frame, camera): rows of numbers}, in the file's order."""
+    """The header's further names, and {(frame, camera): rows of numbers}, in the file's order.
+
+    Both leave out a last column `set`, which must be in order, and the same for all of a frame's rows.
+    """
     with open(path, newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     assert header[:2] == ["frame", "camera"]
+    if header[-1] == "set":
+        header.pop()
+        sets = [(int(row.pop()), *row[:2]) for row in rows]
+        assert [number for number, *_ in sets] == sorted(number for number, *_ in sets)
+        assert len(set(sets)) == len({tuple(row[:2]) for row in rows})
     groups = {}
     for frame, camera, *numbers in rows:
         assert (frame, camera) not in groups or (frame, camera) == list(groups)[-1], "rows are apart"

@@ -27,13 +27,13 @@ def test_names_stay_text_in_a_spreadsheet():
 def test_the_frame_is_spelt_as_in_its_name():
     write_shots(["a"], ["007"])
     lines = run("in/a", "-p", "spots - threshold=22").stdout.decode().splitlines()
-    assert lines == ["frame,camera,x,y,area,sum,peak", "007,cam0,5,3,1,23,23"]
+    assert lines == ["frame,camera,x,y,area,sum,peak,set", "007,cam0,5,3,1,23,23,0"]
 
 
 def test_a_list_without_rows_has_its_header():
     write_shots()
     run("in", "-p", "spots lists/s.csv threshold=60000")
-    assert Path("lists/s.csv").read_text() == "frame,camera,x,y,area,sum,peak\n"
+    assert Path("lists/s.csv").read_text() == "frame,camera,x,y,area,sum,peak,set\n"
 
 
 def test_lists_before_and_after_integrate():
@@ -66,6 +66,7 @@ def test_a_frame_that_changes_size_is_measured(backend):
         (["-p", "stats s.csv", "--report", "s.csv"], ["s.csv", "report"]),
         (["-p", "stats in/left/1.png", "--overwrite"], ["1.png", "CSV"]),
         (["-p", "stats {frame}.csv"], ["{frame}.csv", "one CSV"]),
+        (["-p", "stats {set}.csv"], ["{set}.csv", "one CSV"]),
         (["-p", "stats in", "--overwrite"], ["in", "directory"]),
         (["-p", "stats pipe", "--overwrite"], ["pipe", "file"]),
         (["--report", "pipe"], ["pipe", "file"]),

@@ -1,8 +1,7 @@
 /* The public calls that look into a set. */
 #include "api/sets/set.h"
 
-#include "api/sized.h"
-#include "sinks/listings.h"
+#include "sinks/lists.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +30,11 @@ int rp_set_end_labels(rp_set *set, const char *merged_key, rp_error *error) {
 }
 
 const char *rp_set_name(const rp_set *set, int port, int camera) {
-    return set->labels.data + set->label_offsets[set->stock->merged[port] ? set->rig_count : camera];
+    return set->labels.data + set->label_offsets[set->pool->merged[port] ? set->rig_count : camera];
 }
 
 static rp_error *error_of(const rp_set *set) {
-    return &set->stock->context->error;
+    return &set->pool->context->error;
 }
 
 int rp_set_wait(rp_set *set) {
@@ -67,23 +66,25 @@ int rp_set_view(rp_set *set, int camera, rp_view *view) {
     const rp_frameset *images = rp_set_images(set);
     if (camera < 0 || camera >= images->count)
         return RP_END;
+    RP_TRY(RP_CHECK_STRUCT(rp_view, view, error_of(set)));
     const rp_layout *layout = &images->frames[camera].layout;
-    rp_view ours = {.size = sizeof ours,
-                    .camera = rp_set_image_name(set, camera),
-                    .key = rp_set_image_key(set, camera),
-                    .data = images->frames[camera].present ? rp_frameset_address(images, camera) : NULL,
-                    .location = location_of(set),
-                    .width = layout->width,
-                    .height = layout->height,
-                    .channels = layout->channels,
-                    .type = layout->type,
-                    .bayer = layout->bayer,
-                    .white = layout->white,
-                    .strided = 1,
-                    .strides = {(ptrdiff_t)rp_layout_pitch(layout),
-                                (ptrdiff_t)layout->channels * layout->type, layout->type}};
+    *view = (rp_view){.size = sizeof *view,
+                      .camera = rp_set_image_name(set, camera),
+                      .key = rp_set_image_key(set, camera),
+                      .data = images->frames[camera].present ? rp_frameset_address(images, camera) : NULL,
+                      .location = location_of(set),
+                      .width = layout->width,
+                      .height = layout->height,
+                      .channels = layout->channels,
+                      .type = layout->type,
+                      .bayer = layout->bayer,
+                      .white = layout->white,
+                      .strided = 1,
+                      .strides = {(ptrdiff_t)rp_layout_pitch(layout),
+                                  (ptrdiff_t)layout->channels * RP_TYPE_SIZE(layout->type),
+                                  RP_TYPE_SIZE(layout->type)}};
     set->was_shown = true;
-    return rp_sized_give(view, &ours, sizeof ours, error_of(set));
+    return RP_OK;
 }
 
 static const char *type_name(int type) {
@@ -142,18 +143,19 @@ int rp_set_read(rp_set *set, int camera, void *to, size_t size) {
 
 int rp_set_list(rp_set *set, int index, rp_list_view *list) {
     for (int port = 0; port < set->slot.port_count; port++) {
-        const rp_list_form *form = &set->stock->forms[port];
+        const rp_list_form *form = &set->pool->forms[port];
         const rp_frameset *lists = &set->slot.ports[port];
         for (int camera = 0; form->kind && camera < lists->count; camera++) {
             if (!lists->frames[camera].present || index--)
                 continue;
+            RP_TRY(RP_CHECK_STRUCT(rp_list_view, list, error_of(set)));
             RP_TRY(rp_set_wait(set));
-            const rp_list *own = rp_settle_list(lists, camera, form);
-            rp_list_view ours = {
-                sizeof ours,        form->kind->name, form->position,   rp_set_name(set, port, camera),
+            const rp_list *own = rp_sorted_list(lists, camera, form);
+            *list = (rp_list_view){
+                sizeof *list,       form->kind->name, form->position,   rp_set_name(set, port, camera),
                 form->columns.text, own + 1,          own->record_size, (int64_t)rp_list_kept(own),
                 (int64_t)own->found};
-            return rp_sized_give(list, &ours, sizeof ours, error_of(set));
+            return RP_OK;
         }
     }
     return RP_END;

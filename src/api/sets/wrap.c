@@ -1,8 +1,5 @@
 /* The public call that makes a set of the caller's memory. */
-#include "api/sets/wrap.h"
-
 #include "api/sets/set.h"
-#include "api/sized.h"
 #include "capture/camera.h"
 #include "kernels/engine/repack.h"
 
@@ -17,17 +14,18 @@ typedef struct arrival {
     enum { IN_PLACE, BY_HOST, BY_DEVICE } way;
 } arrival;
 
-struct rp_wrapper {
+/* What a context keeps for rp_set_wrap: a back end, and the sets that have come back. */
+typedef struct rp_wrapper {
     rp_pool *pool;
     rp_backend *backend;
-    rp_stock *stock;
+    rp_set_pool *sets;
     arrival arrivals[RP_MAX_CAMERAS];
-};
+} rp_wrapper;
 
-void rp_wrapper_close(rp_wrapper *wrapper) {
+static void close_wrapper(rp_wrapper *wrapper) {
     if (!wrapper)
         return;
-    rp_stock_close(wrapper->stock);
+    rp_set_pool_close(wrapper->sets);
     rp_backend_close(wrapper->backend);
     rp_pool_close(wrapper->pool);
     free(wrapper);
@@ -40,12 +38,14 @@ static int open_wrapper(rp_context *context, rp_error *error) {
     if (status == RP_OK)
         status = rp_open_backend(&context->options, wrapper->pool, &context->log, &wrapper->backend, error);
     if (status == RP_OK)
-        status = rp_stock_open(context, wrapper->backend, NULL, &wrapper->stock, error);
-    if (status == RP_OK)
-        context->wrapper = wrapper;
-    else
-        rp_wrapper_close(wrapper);
-    return status;
+        status = rp_set_pool_open(context, wrapper->backend, NULL, &wrapper->sets, error);
+    if (status != RP_OK) {
+        close_wrapper(wrapper);
+        return status;
+    }
+    context->wrapper = wrapper;
+    context->close_wrapper = close_wrapper;
+    return RP_OK;
 }
 
 static int find_layout(const rp_view *view, const rp_camera *camera, rp_layout *layout, rp_error *error) {
@@ -75,7 +75,7 @@ static int find_layout(const rp_view *view, const rp_camera *camera, rp_layout *
 
 static int check_extent(rp_backend *backend, const rp_repacking *job, bool on_device, rp_error *error) {
     const unsigned counts[3] = {job->height, job->width, job->channels};
-    long long before = 0, after = job->type;
+    long long before = 0, after = RP_TYPE_SIZE(job->type);
     for (int i = 0; i < 3; i++) {
         if (counts[i] > 1 && fabs((double)job->strides[i]) > 0x1p42)
             return rp_fail(error, RP_ERROR_INVALID, "a stride of %lld bytes is beyond any memory",
@@ -86,19 +86,20 @@ static int check_extent(rp_backend *backend, const rp_repacking *job, bool on_de
 }
 
 static bool has_dense_rows(const rp_repacking *job) {
-    return job->type != RP_U8 && !job->shift && job->strides[1] == (long long)job->channels * job->type &&
-           (job->channels == 1 || job->strides[2] == job->type);
+    return job->type != RP_U8 && !job->shift &&
+           job->strides[1] == (long long)job->channels * RP_TYPE_SIZE(job->type) &&
+           (job->channels == 1 || job->strides[2] == RP_TYPE_SIZE(job->type));
 }
 
 static int receive(const rp_view *view, const rp_camera *camera, rp_frameset *frames, int index, arrival *own,
                    rp_error *error) {
     rp_layout layout;
     RP_TRY(find_layout(view, camera, &layout, error));
-    long long pixel = (long long)view->channels * view->type;
+    long long pixel = (long long)view->channels * RP_TYPE_SIZE(view->type);
     rp_repacking *job = &own->job;
     *job = (rp_repacking){view->data,
                           NULL,
-                          {view->width * pixel, pixel, view->type},
+                          {view->width * pixel, pixel, RP_TYPE_SIZE(view->type)},
                           rp_layout_pitch(&layout),
                           view->width,
                           view->height,
@@ -180,11 +181,8 @@ static int receive_all(rp_context *context, const rp_view *views, int count, rp_
     rp_frameset *frames = rp_set_images(set);
     RP_TRY(rp_set_begin_labels(set, count, error));
     for (int i = 0; i < count; i++) {
-        const size_t *theirs = (const size_t *)((const char *)views + i * views->size);
-        if (*theirs != views->size)
-            return rp_fail(error, RP_ERROR_INVALID, "set each view's size to sizeof(rp_view)");
-        rp_view view;
-        RP_TRY(rp_sized_take(&view, sizeof view, theirs, offsetof(rp_view, strided), error));
+        RP_TRY(RP_CHECK_STRUCT(rp_view, &views[i], error));
+        rp_view view = views[i];
         char numbered[16];
         if (!view.camera)
             snprintf(numbered, sizeof numbered, "cam%d", i);
@@ -224,7 +222,7 @@ static int wrap(rp_context *context, const rp_view *views, int count, void *stre
     if (!context->wrapper)
         RP_TRY(open_wrapper(context, error));
     rp_backend *backend = context->wrapper->backend;
-    RP_TRY(rp_stock_take(context->wrapper->stock, set, error));
+    RP_TRY(rp_set_pool_take(context->wrapper->sets, set, error));
     backend->ops->divert(backend, &stream);
     int status = fill(context, views, count, *set, error);
     backend->ops->divert(backend, NULL);

@@ -3,14 +3,18 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-void rp_csv_add_header(rp_text *text, const rp_columns *columns) {
+#define SET_COLUMN "set"
+
+void rp_csv_add_header(rp_text *text, const rp_columns *columns, bool with_set) {
     rp_text_print(text, "frame,camera");
     for (int i = 0; i < columns->count; i++)
         rp_text_print(text, ",%s", columns->all[i].name);
-    rp_text_print(text, "\n");
+    rp_text_print(text, "%s\n", with_set ? "," SET_COLUMN : "");
 }
 
 /* A spreadsheet would run what begins like a formula, also after blanks; an apostrophe prevents that. */
@@ -54,4 +58,56 @@ void rp_csv_add_rows(rp_text *text, const char *frame, const char *camera, const
     if (plain)
         freelocale(plain);
     free(lead.data);
+}
+
+void rp_csv_add_with_set(rp_text *text, rp_bytes rows, int64_t set) {
+    char ending[24];
+    int ending_length = snprintf(ending, sizeof ending, ",%" PRId64 "\n", set);
+    bool is_quoted = false; /* a name may hold a line break */
+    for (size_t start = 0, at = 0; at < rows.size; at++) {
+        is_quoted ^= rows.at[at] == '"';
+        if (rows.at[at] != '\n' || is_quoted)
+            continue;
+        rp_text_add(text, rows.at + start, at - start);
+        rp_text_add(text, ending, ending_length);
+        start = at + 1;
+    }
+}
+
+/* Reads past the last field, and returns what follows it. */
+static int skip_set(FILE *file, bool is_header) {
+    int letter = getc_unlocked(file);
+    for (const char *name = SET_COLUMN; is_header && *name; name++, letter = getc_unlocked(file))
+        if (letter != *name)
+            return EOF;
+    while (!is_header && rp_is_digit(letter))
+        letter = getc_unlocked(file);
+    return letter;
+}
+
+static bool begins_with(FILE *file, FILE *older) {
+    bool is_header = true, lacks_set = false;
+    for (int expected; (expected = getc_unlocked(older)) != EOF; is_header &= expected != '\n') {
+        int found = getc_unlocked(file);
+        if (expected == '\n' && found == ',' && (is_header || lacks_set)) {
+            lacks_set = true;
+            found = skip_set(file, is_header);
+        }
+        if (found != expected)
+            return false;
+    }
+    return !ferror(older);
+}
+
+bool rp_csv_extends(const char *path, const char *older_path) {
+    struct stat facts;
+    if (stat(older_path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    FILE *file = fopen(path, "rbe"), *older = fopen(older_path, "rbe");
+    bool extends = file && older && begins_with(file, older);
+    if (file)
+        fclose(file);
+    if (older)
+        fclose(older);
+    return extends;
 }

@@ -1,6 +1,5 @@
 #include "sinks/integrate/stack.h"
 
-#include "sinks/integrate/stack_select.h"
 #include "sinks/integrate/stack_spool.h"
 
 #include <math.h>
@@ -143,7 +142,7 @@ static void read_into_band(void *user, int64_t frame, int worker) {
 static void gather_lanes(const finishing *work, size_t start, rp_lanes *frames) {
     const rp_spool *spool = work->stack->spool;
     for (int64_t i = 0; i < spool->count; i++) {
-        const void *samples = work->band + i * work->band_pitch + start * spool->frames[i].type;
+        const void *samples = work->band + i * work->band_pitch + start * RP_TYPE_SIZE(spool->frames[i].type);
         if (spool->frames[i].type == RP_F32)
             memcpy(&frames[i], samples, sizeof frames[i]);
         else
@@ -196,7 +195,7 @@ static int select_bands(finishing *work, size_t band_samples, rp_pool *pool, rp_
 
 static int finish_spooled(finishing *work, rp_pool *pool, rp_error *error) {
     const rp_stack *stack = work->stack;
-    size_t group_bytes = (size_t)RP_STACK_LANES * stack->spool->widest;
+    size_t group_bytes = (size_t)RP_STACK_LANES * RP_TYPE_SIZE(stack->spool->widest);
     /* An odd count keeps the frames' rows from sharing cache sets. */
     size_t groups = MIN(BAND_BYTES / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
     work->band_pitch = groups * group_bytes;

@@ -4,18 +4,7 @@
 
 #include "core/image.h"
 #include "core/pool.h"
-
-/* The median of an even count is the mean of the middle two. Sigma averages what lies within
- * kappa x 1.4826 MAD of the median, and gives the median if nothing does. */
-typedef enum rp_stack_method { RP_STACK_MEAN, RP_STACK_MEDIAN, RP_STACK_SUM, RP_STACK_SIGMA } rp_stack_method;
-
-typedef struct rp_stack_settings {
-    rp_stack_method method;
-    double kappa; /* sigma's */
-    /* Where median and sigma keep their frames, in a file without a name. Copied, and made if need be. NULL
-     * means TMPDIR, or else /var/tmp. */
-    const char *folder;
-} rp_stack_settings;
+#include "sinks/integrate/stack_select.h"
 
 /* A stack serves one thread at a time; stacks are independent. */
 typedef struct rp_stack rp_stack;

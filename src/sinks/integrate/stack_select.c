@@ -1,6 +1,7 @@
 #include "sinks/integrate/stack_select.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 static const double SIGMAS_PER_MAD = 1.4826;
 

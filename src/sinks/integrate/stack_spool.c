@@ -142,8 +142,8 @@ int rp_spool_add(rp_spool *spool, const rp_image *frame, rp_error *error) {
 
 int rp_spool_read(const rp_spool *spool, int64_t frame, size_t first, size_t count, void *samples) {
     const rp_spooled_frame *place = &spool->frames[frame];
-    size_t size = count * place->type;
-    off_t start = place->offset + (off_t)(first * place->type);
+    size_t size = count * RP_TYPE_SIZE(place->type);
+    off_t start = place->offset + (off_t)(first * RP_TYPE_SIZE(place->type));
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(spool->descriptor, (char *)samples + done, size - done, start + (off_t)done);
         if (got > 0)

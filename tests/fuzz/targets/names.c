@@ -56,7 +56,7 @@ static void check_sets(rp_capture *source) {
 }
 
 static void check_as_output(const char *pattern) {
-    char *path = rp_path_expand(pattern, &(rp_path_fields){"a", "10", "a10"});
+    char *path = rp_path_expand(pattern, &(rp_path_fields){"a", "10", "a10", "12"});
     require(path && rp_path_fits(pattern, path), "%s does not fit its own pattern", path);
     free(path);
 }

@@ -1,0 +1,31 @@
+/* Stages over time remember earlier sets. A job that jumps to a set first computes those, and writes
+ * nothing of them. */
+#ifndef RP_RING_WARM_UP_H
+#define RP_RING_WARM_UP_H
+
+#include "capture/source.h"
+#include "plan/plan.h"
+
+/* How many of a camera's earlier frames can bear on a result. */
+typedef struct rp_history {
+    int64_t total;             /* RP_ENDLESS if all of them can */
+    const char *endless_stage; /* the first stage that makes it endless, or NULL; with it none is listed */
+    int64_t by_stage[RP_MAX_STAGES]; /* of those that remember */
+    int stage_count;
+} rp_history;
+
+/* Reads the files of users' kernels. */
+void rp_find_history(const rp_script *script, rp_history *history);
+
+typedef struct rp_warm_up rp_warm_up;
+
+/* `history` must outlive it. Leaves the source at its first set. Close it also after a failure. */
+int rp_warm_up_open(const rp_history *history, const rp_plan *plan, rp_capture *source, rp_pool *pool,
+                    rp_warm_up **warm_up, rp_error *error);
+void rp_warm_up_close(rp_warm_up *warm_up); /* NULL is allowed */
+
+/* From which set to feed, for `set` and all later ones to come out right. The stages are as they should be at
+ * `position`, and the answer is not before that. Reads frames, since a damaged one does not count. */
+int64_t rp_warm_up_start(rp_warm_up *warm_up, int64_t position, int64_t set);
+
+#endif

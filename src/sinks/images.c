@@ -1,0 +1,252 @@
+/* The images of -o and `save`: as files, or as a stream on standard output. */
+#include "core/path.h"
+#include "core/system.h"
+#include "sinks/kinds.h"
+#include "sinks/set_files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FORMAT_NAMES "png|tif|jpg|pnm|npy|raw|fits"
+
+typedef struct image_sink {
+    rp_sink sink;
+    const rp_format **formats;    /* by destination; NULL for each image's default */
+    unsigned *changes;            /* by item, as in rp_origin */
+    const rp_format *last_format; /* NULL if it writes nothing */
+    bool heeds_compression;
+} image_sink;
+
+static int find_format(const char *name, const rp_format **format, rp_error *error) {
+    *format = name ? rp_format_find(name) : NULL;
+    if (!name || *format)
+        return RP_OK;
+    rp_error_set(error, "--format takes " FORMAT_NAMES ", not '%s'", name);
+    rp_spelling spelling = {.word = name};
+    rp_spelling_offer_choices(&spelling, FORMAT_NAMES);
+    rp_spelling_suggest(&spelling, error);
+    return RP_ERROR_INVALID;
+}
+
+/* `format` is --format's, or NULL, and becomes the one that the text implies. */
+static int classify(const rp_target *target, rp_destination_kind *kind, const rp_format **format,
+                    rp_error *error) {
+    const char *text = target->text;
+    bool streams = strcmp(text, "-") == 0;
+    const rp_format *implied = streams ? &rp_format_raw : rp_format_of_path(text);
+    *kind = streams ? RP_TO_STREAM : implied ? RP_TO_PATTERN : RP_TO_FOLDER;
+    if (!*text)
+        return rp_fail(error, RP_ERROR_INVALID, "the output's path is empty; give a folder, a pattern or -");
+    if (streams && target->stage)
+        return rp_fail(error, RP_ERROR_INVALID, "only -o can stream; give a folder or a pattern");
+    if (!implied && rp_is_image_path(text))
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s: cannot write this format; use one of " FORMAT_NAMES,
+                       text);
+    if (!implied && rp_path_has_placeholder(text))
+        return rp_fail(error, RP_ERROR_INVALID, "%s: a pattern must end in an image extension, such as .png",
+                       text);
+    if (implied && *format && implied != *format)
+        return rp_fail(error, RP_ERROR_INVALID, "-o %s writes %s, but --format is %s; drop one of them", text,
+                       implied->name, (*format)->name);
+    if (streams && isatty(STDOUT_FILENO))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "-o - would fill the terminal with samples; pipe or redirect it");
+    *format = implied ? implied : *format;
+    return RP_OK;
+}
+
+static int take_target(image_sink *self, const rp_target *target, rp_sink_request *request, rp_error *error) {
+    const rp_format **grown =
+        reallocarray(self->formats, self->sink.destination_count + 1, sizeof(rp_format *));
+    if (!grown)
+        return rp_fail_memory(error);
+    self->formats = grown;
+    const rp_format **format = &grown[self->sink.destination_count];
+    rp_destination_kind kind;
+    RP_TRY(find_format(target->stage ? NULL : request->options->format, format, error));
+    RP_TRY(classify(target, &kind, format, error));
+    if (!target->stage && !request->result_type && *format == &rp_format_jpeg)
+        request->result_type = RP_U8;
+    return rp_take_target(&self->sink, kind, target, error);
+}
+
+static int name_refusal(const rp_sink *sink, const rp_sink_item *item, int status, rp_error *error) {
+    if (status == RP_OK)
+        return RP_OK;
+    rp_error_prepend(error, "camera %s, to %s: ", item->camera, sink->destinations[item->destination].text);
+    return RP_ERROR_UNSUPPORTED;
+}
+
+static const rp_format *input_format(const rp_sink *sink, const rp_sink_item *item) {
+    return sink->env->source->cameras[item->source].format;
+}
+
+static const rp_format *choose_format(const rp_sink *sink, const rp_sink_item *item,
+                                      const rp_layout *layout) {
+    const rp_format *given = ((const image_sink *)sink)->formats[item->destination],
+                    *input = input_format(sink, item);
+    rp_error unused;
+    if (given)
+        return given;
+    if (input && input->lossless_image && rp_format_check(input, layout, &unused) == RP_OK)
+        return input;
+    return rp_format_check(&rp_format_png, layout, &unused) == RP_OK ? &rp_format_png : &rp_format_tiff;
+}
+
+static int check_format(const rp_sink *sink, const rp_sink_item *item, const rp_format *format,
+                        const rp_layout *layout, rp_error *error) {
+    RP_TRY(name_refusal(sink, item, rp_format_check(format, layout, error), error));
+    return name_refusal(sink, item,
+                        rp_format_check_compression(format, sink->env->options->compression, error), error);
+}
+
+/* Errs on the safe side: a stage counts for every camera, and for a `save` before it. */
+static unsigned find_changes(const rp_script *pipeline) {
+    unsigned in_place = RP_SHAPE(SAMPLE) | RP_SHAPE(COLOUR) | RP_SHAPE(FORMULA) | RP_SHAPE(MEASURE) |
+                        RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) |
+                        RP_SHAPE(STACK);
+    unsigned changes = 0;
+    for (int i = 0; i < pipeline->count; i++) {
+        if (rp_stage_of(&pipeline->stages[i])->only_reads)
+            continue;
+        changes |= RP_CHANGED_VALUES;
+        if (!rp_has_shape(pipeline->stages[i].stage, in_place))
+            changes |= RP_CHANGED_PLACES;
+    }
+    return changes;
+}
+
+/* Whether the samples of a pipeline without stages still differ from the file's. */
+static bool is_rescaled(const rp_camera *camera, const rp_layout *result) {
+    return camera->options.shift || (result->type == RP_U8 && camera->layout.white != UINT8_MAX);
+}
+
+static int open_images(rp_sink *sink, rp_error *error) {
+    image_sink *self = (image_sink *)sink;
+    const rp_sink_env *env = sink->env;
+    RP_TRY(rp_add_target_items(sink, error));
+    if (!(self->changes = calloc(sink->item_count + 1, sizeof *self->changes)))
+        return rp_fail_memory(error);
+    unsigned changes = find_changes(env->script);
+    for (int i = 0; i < sink->item_count; i++) {
+        rp_sink_item *item = &sink->items[i];
+        const rp_port *port = &env->engine->plan->ports[item->port];
+        const rp_layout *layout = &port->layouts[item->index];
+        item->is_written = sink->destinations[item->destination].kind != RP_TO_STREAM;
+        self->changes[i] = changes | (port->merged ? RP_CHANGED_CAMERA : 0) |
+                           (is_rescaled(&env->source->cameras[item->source], layout) ? RP_CHANGED_VALUES : 0);
+        if (!layout->width)
+            continue;
+        const rp_format *format = self->last_format = choose_format(sink, item, layout);
+        RP_TRY(check_format(sink, item, format, layout, error));
+        item->extension = rp_format_extension(format, layout);
+        self->heeds_compression |=
+            rp_format_compresses(format) ||
+            (env->options->compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg);
+    }
+    return RP_OK;
+}
+
+/* Refuses a --compression that applies to no image of the run. */
+static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
+    const rp_format *format = NULL;
+    for (int i = 0; i < all->count; i++) {
+        if (all->all[i]->ops != sink->ops)
+            continue;
+        const image_sink *other = (const image_sink *)all->all[i];
+        if (other->heeds_compression)
+            return RP_OK;
+        format = other->last_format ? other->last_format : format;
+    }
+    if (!format || sink->env->options->compression == RP_COMPRESSION_AUTO)
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_INVALID, "--compression is for PNG and TIFF, but the output is %s; %s",
+                   format->name,
+                   format == &rp_format_jpeg ? "use --quality" : "leave it out, or write one of those");
+}
+
+/* Opens the frame's file again, if the output is to have its tags; else `reader` stays NULL. */
+static int open_origin(const rp_sink *sink, const rp_sink_item *item, const rp_frame_ref *frame,
+                       const rp_format *format, rp_reader **reader, rp_error *error) {
+    if (!frame->path || !rp_format_carries_tags(format) ||
+        (input_format(sink, item) != format && rp_format_of_path(frame->path) != format))
+        return RP_OK;
+    int status = rp_reader_open(frame->path, NULL, reader, error);
+    if (status == RP_ERROR_INVALID || (status == RP_OK && rp_reader_info(*reader)->format != format)) {
+        rp_reader_close(*reader); /* its name misled, or it is headerless */
+        *reader = NULL;
+        return RP_OK;
+    }
+    if (status == RP_OK && rp_reader_page_count(*reader) > 1)
+        status = rp_reader_seek(*reader, frame->index, error);
+    if (status != RP_OK)
+        rp_error_prepend(error, "its tags cannot be copied: ");
+    return name_refusal(sink, item, status, error);
+}
+
+static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item, const char *path,
+                      rp_error *error) {
+    const rp_sink_env *env = sink->env;
+    rp_image image = rp_sink_image(set, item);
+    const rp_format *format = choose_format(sink, item, &image.layout);
+    RP_TRY(check_format(sink, item, format, &image.layout, error));
+    rp_reader *origin = NULL;
+    int status = open_origin(sink, item, &set->refs[item->source], format, &origin, error);
+    rp_write_options options = {.quality = (int)env->options->quality,
+                                .overwrite = env->mode->replaces,
+                                .compression = env->options->compression,
+                                .pool = env->pool,
+                                .origin = {origin, ((const image_sink *)sink)->changes[item - sink->items]}};
+    if (status == RP_OK)
+        status = rp_write_image(path, format, &image, &options, error);
+    rp_reader_close(origin);
+    return status;
+}
+
+static int write_image(const rp_sink *sink, const rp_sink_set *set, int item, rp_sink_task *task,
+                       rp_error *error) {
+    rp_layout layout = rp_sink_image(set, &sink->items[item]).layout;
+    const char *extension = rp_format_extension(choose_format(sink, &sink->items[item], &layout), &layout);
+    return rp_write_set_file(sink, set, item, extension, write_file, task, error);
+}
+
+static int stream_images(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tasks, rp_error *error) {
+    for (int i = 0; i < sink->item_count; i++) {
+        if (sink->items[i].is_written || !rp_sink_has(set, &sink->items[i]))
+            continue;
+        rp_image image = rp_sink_image(set, &sink->items[i]);
+        double start = rp_now();
+        int status = rp_write_rows(STDOUT_FILENO, "standard output", &image, error);
+        tasks[i].counts.seconds_writing = rp_now() - start;
+        RP_TRY(rp_count_write(sink, set, i, &tasks[i], status, error));
+    }
+    return RP_OK;
+}
+
+static void close_images(rp_sink *sink) {
+    free(((image_sink *)sink)->formats);
+    free(((image_sink *)sink)->changes);
+}
+
+/* Every job has one, also with nothing to write, as state files have a place for its notes. */
+int rp_make_images_sink(rp_sink_request *request, rp_error *error) {
+    static const rp_sink_ops ops = {.name = "image",
+                                    .state = RP_KEEPS_NOTES,
+                                    .open = open_images,
+                                    .start = start_images,
+                                    .verify = rp_verify_set_files,
+                                    .write = write_image,
+                                    .commit = stream_images,
+                                    .close = close_images};
+    image_sink *self = rp_add_sink(request->sinks, request->env, &ops, sizeof *self);
+    if (!self)
+        return rp_fail_memory(error);
+    for (rp_target target = {0}; rp_next_target(request, &target);) {
+        int status = take_target(self, &target, request, error);
+        if (status != RP_OK && target.stage)
+            rp_error_prepend(error, "%s: ", target.stage);
+        RP_TRY(status);
+    }
+    return RP_OK;
+}

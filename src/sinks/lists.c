@@ -1,0 +1,244 @@
+/* A task's notes are its file's number and its rows. The column `set` is added only as rows go into the file,
+ * so the state files of every release hold the same rows. */
+#include "sinks/lists.h"
+
+#include "core/file.h"
+#include "core/path.h"
+#include "core/shard.h"
+#include "formats/text/csv.h"
+#include "plan/lists.h"
+#include "sinks/kinds.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct list_file {
+    int port;
+    bool is_begun, is_torn; /* a write to a torn one has failed */
+    rp_new_file file;
+} list_file;
+
+typedef struct list_sink {
+    rp_sink sink;
+    rp_list_form *forms; /* by port */
+    list_file *files;    /* by destination */
+    int64_t *overflows;  /* by item: in how many frames its list was full */
+    rp_text text;        /* on its way into a file */
+    bool has_sets;
+} list_sink;
+
+const rp_list *rp_sorted_list(const rp_frameset *port, int camera, const rp_list_form *form) {
+    rp_list *list = rp_frameset_image(port, camera).data;
+    if (!form->kind->columns)
+        rp_list_sort(list, &form->columns);
+    return list;
+}
+
+/* A user's list has just the columns that the user gave it, and one of those may be called `set`. */
+static bool has_set_column(const rp_list_form *form) {
+    return form->kind->columns;
+}
+
+/* A port's cameras share a file if their paths lead to it. Sharing between ports is refused later. */
+static int find_or_add_file(list_sink *self, int port, const char *path, int *file, rp_error *error) {
+    rp_sink *sink = &self->sink;
+    char *resolved = strcmp(path, "-") == 0 ? NULL : rp_path_resolve(path);
+    for (*file = 0; *file < sink->destination_count; ++*file) {
+        const rp_destination *other = &sink->destinations[*file];
+        if (self->files[*file].port == port &&
+            (resolved && other->resolved ? strcmp(resolved, other->resolved) : strcmp(path, other->text)) ==
+                0)
+            break;
+    }
+    free(resolved);
+    if (*file < sink->destination_count)
+        return RP_OK;
+    self->files[*file].port = port;
+    return rp_add_destination(sink, strcmp(path, "-") == 0 ? RP_TO_STREAM : RP_TO_FILE, path, error);
+}
+
+static int connect_item(list_sink *self, rp_sink_item *item, const char *pattern, rp_error *error) {
+    if (rp_path_varies_by_set(pattern) || rp_is_image_path(pattern))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s: give one CSV file for all frames, such as list.csv or {cam}.csv", pattern);
+    char *own = rp_shard_path(self->sink.env->options, pattern, strcmp(pattern, "-") != 0);
+    char *path = own ? rp_path_expand(own, &(rp_path_fields){.camera = item->camera}) : NULL;
+    int status =
+        path ? find_or_add_file(self, item->port, path, &item->destination, error) : rp_fail_memory(error);
+    item->is_written = true;
+    free(own);
+    free(path);
+    return status;
+}
+
+/* A stage's first list needs no file if its second has one. */
+static bool next_list_has_file(const rp_script *script, const rp_port *port, const char *camera) {
+    return port[1].list && port[1].list->position == port->list->position &&
+           rp_list_destination(script, port + 1, camera);
+}
+
+static int connect_port(list_sink *self, int index, rp_error *error) {
+    rp_sink *sink = &self->sink;
+    const rp_script *script = sink->env->script;
+    const rp_port *port = &sink->env->engine->plan->ports[index];
+    int file_option = port->list->kind->file_option;
+    const rp_stage_option *option = &rp_stage_of(&script->stages[port->list->position])->options[file_option];
+    self->forms[index] = *port->list;
+    for (int camera = 0; camera < port->count; camera++) {
+        RP_TRY(rp_add_item(sink, index, camera, -1, error));
+        rp_sink_item *item = &sink->items[sink->item_count - 1];
+        const char *pattern = rp_list_destination(script, port, item->camera);
+        if (!port->layouts[camera].width)
+            continue;
+        if (pattern)
+            RP_TRY(connect_item(self, item, pattern, error));
+        else if (!sink->env->has_caller && !next_list_has_file(script, port, item->camera))
+            return rp_fail(error, RP_ERROR_INVALID, "camera %s's list would go nowhere; give %s%s%s",
+                           item->camera, file_option ? option->name : "", file_option ? "=" : "",
+                           option->usage);
+    }
+    return RP_OK;
+}
+
+static int open_lists(rp_sink *sink, rp_error *error) {
+    list_sink *self = (list_sink *)sink;
+    const rp_plan *plan = sink->env->engine->plan;
+    size_t most = (size_t)plan->port_count * sink->env->source->camera_count;
+    self->forms = calloc(plan->port_count, sizeof *self->forms);
+    self->files = calloc(most, sizeof *self->files);
+    self->overflows = calloc(most, sizeof *self->overflows);
+    if (!self->forms || !self->files || !self->overflows)
+        return rp_fail_memory(error);
+    for (int i = 0; i < plan->port_count; i++) {
+        const rp_list_form *form = plan->ports[i].list;
+        int status = form ? connect_port(self, i, error) : RP_OK;
+        if (status != RP_OK) {
+            rp_error_prepend(error,
+                             "%s: ", rp_stage_entries[sink->env->script->stages[form->position].stage].name);
+            return status;
+        }
+    }
+    return RP_OK;
+}
+
+static int render_rows(const rp_sink *sink, const rp_sink_set *set, int index, rp_sink_task *task,
+                       rp_error *error) {
+    const rp_sink_item *item = &sink->items[index];
+    const rp_list_form *form = &((const list_sink *)sink)->forms[item->port];
+    rp_csv_add_rows(&task->data, set->refs[item->source].key, item->camera,
+                    rp_sorted_list(&set->slot->ports[item->port], item->index, form), &form->columns);
+    rp_pack_number(&task->notes, item->destination);
+    rp_pack_bytes(&task->notes, rp_bytes_of(&task->data));
+    return task->notes.failed ? rp_fail_memory(error) : RP_OK;
+}
+
+/* The header goes before a file's first rows. */
+static int append_rows(list_sink *self, int index, rp_bytes rows, int64_t set, rp_error *error) {
+    const rp_destination *destination = &self->sink.destinations[index];
+    list_file *file = &self->files[index];
+    const rp_list_form *form = &self->forms[file->port];
+    rp_text *text = &self->text;
+    text->length = 0;
+    if (!file->is_begun)
+        rp_csv_add_header(text, &form->columns, has_set_column(form));
+    if (has_set_column(form))
+        rp_csv_add_with_set(text, rows, set);
+    else if (rows.size)
+        rp_text_add(text, rows.at, rows.size);
+    file->is_torn = true; /* until all is written */
+    if (text->failed)
+        return rp_fail_memory(error);
+    bool is_file = destination->kind == RP_TO_FILE;
+    if (is_file && !file->is_begun)
+        RP_TRY(rp_new_file_begin(&file->file, destination->text, error));
+    file->is_begun = true;
+    RP_TRY(rp_write_all(is_file ? file->file.descriptor : STDOUT_FILENO,
+                        is_file ? destination->text : "standard output", text->data, text->length, error));
+    file->is_torn = false;
+    return RP_OK;
+}
+
+static int write_noted_rows(rp_sink *sink, int64_t set, rp_bytes notes, rp_error *error) {
+    while (notes.size) {
+        int file = rp_unpack_index(&notes, sink->destination_count);
+        rp_bytes rows = rp_unpack_bytes(&notes);
+        if (rows.failed)
+            return RP_ERROR_DATA;
+        RP_TRY(append_rows((list_sink *)sink, file, rows, set, error));
+    }
+    return RP_OK;
+}
+
+/* Names the loss in each frame, or for live input now and then. */
+static int64_t count_lost_records(list_sink *self, const rp_sink_set *set, int index) {
+    const rp_sink_env *env = self->sink.env;
+    const rp_sink_item *item = &self->sink.items[index];
+    const rp_list *list = rp_sink_image(set, item).data;
+    int64_t lost = (int64_t)(list->found - rp_list_kept(list));
+    if (lost && (rp_is_milestone(++self->overflows[index]) || !env->source->ops->live))
+        rp_log_write(env->log, RP_FAILURE,
+                     "%s: camera %s, frame %s: found %llu, and kept %u; raise capacity=",
+                     self->forms[item->port].kind->name, item->camera, set->refs[item->source].key,
+                     list->found, list->capacity);
+    return lost;
+}
+
+static int commit_lists(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tasks, rp_error *error) {
+    list_sink *self = (list_sink *)sink;
+    for (int i = 0; i < sink->item_count; i++) {
+        if (!rp_sink_has(set, &sink->items[i]))
+            continue;
+        tasks[i].counts.records_lost = count_lost_records(self, set, i);
+        if (!set->is_deferred)
+            RP_TRY(write_noted_rows(sink, set->number, rp_bytes_of(&tasks[i].notes), error));
+    }
+    self->has_sets = true;
+    return RP_OK;
+}
+
+static int finish_lists(rp_sink *sink, rp_ending ending, rp_error *error) {
+    list_sink *self = (list_sink *)sink;
+    const rp_sink_env *env = sink->env;
+    /* Files can be measured again, but what live cameras saw cannot. */
+    if (ending == RP_ENDED_FAILED && !(env->source->ops->live && self->has_sets))
+        return RP_OK;
+    for (int i = 0; i < sink->destination_count; i++) {
+        list_file *file = &self->files[i];
+        if (file->is_torn)
+            continue;
+        RP_TRY(append_rows(self, i, (rp_bytes){0}, 0, error));
+        file->is_begun = false;
+        if (sink->destinations[i].kind != RP_TO_FILE)
+            continue;
+        bool replaces = env->mode->replaces ||
+                        (env->options->resume && rp_csv_extends(file->file.temporary, file->file.path));
+        int status = rp_new_file_commit(&file->file, replaces, error);
+        RP_TRY(status == RP_ERROR_ALREADY_THERE ? RP_OK : status);
+    }
+    return RP_OK;
+}
+
+static void close_lists(rp_sink *sink) {
+    list_sink *self = (list_sink *)sink;
+    for (int i = 0; i < sink->destination_count; i++)
+        if (self->files[i].is_begun && sink->destinations[i].kind == RP_TO_FILE)
+            rp_new_file_abandon(&self->files[i].file);
+    free(self->forms);
+    free(self->files);
+    free(self->overflows);
+    free(self->text.data);
+}
+
+/* Every job has one, also without lists, as state files have a place for its notes. */
+int rp_make_lists_sink(rp_sink_request *request, rp_error *error) {
+    static const rp_sink_ops ops = {.name = "list",
+                                    .state = RP_KEEPS_NOTES,
+                                    .open = open_lists,
+                                    .write = render_rows,
+                                    .commit = commit_lists,
+                                    .replay = write_noted_rows,
+                                    .finish = finish_lists,
+                                    .close = close_lists};
+    return rp_add_sink(request->sinks, request->env, &ops, sizeof(list_sink)) ? RP_OK : rp_fail_memory(error);
+}
