@@ -43,7 +43,7 @@ static void unpack_integers(const rp_tiff_page *page, const uint8_t *from, uint1
     if (page->photometric == PHOTOMETRIC_MINISWHITE)
         for (size_t i = 0; i < count; i++)
             to[i] = largest - to[i];
-    if (page->bits < 8 && !page->palette[0]) {
+    if (largest > 0 && largest < UINT8_MAX && !page->palette[0]) {
         unsigned scale = (UINT8_MAX << 16) / largest;
         for (size_t i = 0; i < count; i++)
             to[i] = (to[i] * scale + 0x8000) >> 16;
