@@ -17,7 +17,7 @@ static const rp_stage rp_save_stage = {
     .summary = "Writes the images at this point, and carries on.",
     .details = "`--format` and `--depth` do not apply to it. For patterns and default depths, see output.md.",
     .options = {{"value", "PATTERN",
-                 "a folder, a file, or a pattern with {cam}, {frame} or {name}, as for -o"},
+                 "a folder, a file, or a pattern with {cam}, {frame}, {name} or {set}, as for -o"},
                 {"depth", "8|16|f32", "of the samples written", .optional = true, .choices = "8|16|f32"}},
     .only_reads = true,
     .set_up = set_up_save,

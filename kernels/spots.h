@@ -261,8 +261,9 @@ static int set_up_spots(rp_setup *setup, rp_error *error) {
 
 static const rp_stage rp_spots_stage = {
     .group = RP_GROUP_MEASURES,
-    .summary = "Lists `frame,camera,x,y,area,sum,peak` for each 8-connected region of v > T, in the raster "
-               "order of their first pixels.",
+    .summary =
+        "Lists `frame,camera,x,y,area,sum,peak,set` for each 8-connected region of v > T, in the raster "
+        "order of their first pixels.",
     .details =
         "It takes mono frames, and regions of any shape and size. x and y are the centroid, weighted by v, "
         "so subtract the background first; they are nan where the sum is 0 or infinite. Counts are summed "

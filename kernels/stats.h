@@ -255,13 +255,13 @@ static int set_up_stats(rp_setup *setup, rp_error *error) {
 
 static const rp_stage rp_stats_stage = {
     .group = RP_GROUP_MEASURES,
-    .summary =
-        "Lists `frame,camera,channel,min,max,mean,std,saturated`, and on request each channel's histogram.",
+    .summary = "Lists `frame,camera,channel,min,max,mean,std,saturated,set`, and on request each channel's "
+               "histogram.",
     .details = "Channels count from 0. A mosaic has four: R, Gr, Gb and B, whatever its pattern. The figures "
                "are of the valid samples, or nan if there are none. `std` divides by their number, and is "
                "nan if one is infinite. `saturated` counts the samples at white or above. Counts are summed "
                "exactly; floats, and so the results of other stages, to 40 bits of the frame's range.\n"
-               "A histogram's rows are `frame,camera,channel,low,high,count`, with or without the first "
+               "A histogram's rows are `frame,camera,channel,low,high,count,set`, with or without the first "
                "file. A bin holds low <= v < high, and the outer two also whatever lies beyond them. With "
                "12-bit data, `bins=4096` gives each count its own. For the files, see measuring.md.",
     .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},

@@ -101,7 +101,7 @@ void rp_delivery_fill_record(rp_delivery *delivery, rp_set_record *record) {
         const rp_sink *sink = delivery->sinks->all[i];
         for (int item = 0; item < sink->item_count; item++) {
             rp_counts_add(&record->counts, &tasks[item].counts);
-            if (tasks[item].counts.frames_failed)
+            if (tasks[item].counts.frames_failed && sink->items[item].is_written)
                 record->frames[sink->items[item].source].flags &= ~RP_FRAME_SERVED;
         }
         if (delivery->set.is_recorded && sink->ops->state == RP_KEEPS_NOTES)

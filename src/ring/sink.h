@@ -67,7 +67,7 @@ typedef struct rp_sink_item {
 
 /* What `write` leaves for `commit`. The ring empties it for each set, and keeps the texts' memory. */
 typedef struct rp_sink_task {
-    rp_counts counts; /* added to the set's. With frames_failed, the item's source frame counts as failed */
+    rp_counts counts; /* added to the set's. If `write` sets frames_failed, the source's frame has failed */
     rp_text notes;    /* for the set's record, if the sink keeps notes */
     rp_text data;     /* for the sink's own use */
 } rp_sink_task;

@@ -49,9 +49,6 @@ static int classify(const rp_target *target, rp_destination_kind *kind, const rp
     if (implied && *format && implied != *format)
         return rp_fail(error, RP_ERROR_INVALID, "-o %s writes %s, but --format is %s; drop one of them", text,
                        implied->name, (*format)->name);
-    if (streams && isatty(STDOUT_FILENO))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "-o - would fill the terminal with samples; pipe or redirect it");
     *format = implied ? implied : *format;
     return RP_OK;
 }
@@ -149,7 +146,7 @@ static int open_images(rp_sink *sink, rp_error *error) {
 }
 
 /* Refuses a --compression that applies to no image of the run. */
-static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
+static int check_compression(const rp_sink *sink, const rp_sinks *all, rp_error *error) {
     const rp_format *format = NULL;
     for (int i = 0; i < all->count; i++) {
         if (all->all[i]->ops != sink->ops)
@@ -164,6 +161,13 @@ static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
     return rp_fail(error, RP_ERROR_INVALID, "--compression is for PNG and TIFF, but the output is %s; %s",
                    format->name,
                    format == &rp_format_jpeg ? "use --quality" : "leave it out, or write one of those");
+}
+
+static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
+    if (sink->destination_count && sink->destinations->kind == RP_TO_STREAM && isatty(STDOUT_FILENO))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "-o - would fill the terminal with samples; pipe or redirect it");
+    return check_compression(sink, all, error);
 }
 
 /* Opens the frame's file again, if the output is to have its tags; else `reader` stays NULL. */

@@ -121,6 +121,7 @@ def test_a_kernels_own_records_come_sorted_and_the_images_go_on():
     images = rig.process(LISTING, depth="16", backend="cuda")
     header, groups = read_list("l.csv")
     assert header == ["y", "x", "half"]
+    assert Path("l.csv").read_text().startswith("frame,camera,y,x,half\n")
     for camera in rig.cameras[1:]:
         for key, samples in camera.frames.items():
             expected = np.column_stack([np.argwhere(samples > 4000), samples[samples > 4000] / 2])

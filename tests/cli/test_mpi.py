@@ -56,6 +56,14 @@ def mpirun(*words, status=0):
     return finish(launch(*words), status)
 
 
+def test_sets_have_the_numbers_of_one_process():
+    write_recording(12)
+    mpirun(*ranks(3, "in", "-o", "out/{cam}_{set}.png"))
+    run("in", "-o", "unbroken/{cam}_{set}.png")
+    assert len(contents("out")) == 24
+    assert contents("out") == contents("unbroken")
+
+
 @pytest.mark.parametrize("stages", ["gain 30", "average 3", "combine mean | average 2", "background 0.5"])
 def test_the_files_and_the_report_are_those_of_one_process(stages, backend):
     write_recording(48, absent=(14, 15, 30), damaged=(13, 31))

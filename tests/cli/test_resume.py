@@ -87,7 +87,7 @@ def test_a_state_cut_off_anywhere_is_continued():
         "background 0.25",
     ],
 )
-def test_deleted_outputs_get_their_lead_in_past_absent_and_damaged_frames(stages, backend):
+def test_deleted_outputs_get_their_warm_up_past_absent_and_damaged_frames(stages, backend):
     write_recording(absent=(9, 10, 13), damaged=(11,))
     write_frame("left", 18, side=8)
     pipeline = f"{stages} | stats {{out}}/stats.csv"
@@ -207,6 +207,7 @@ def test_changed_stages_maps_and_inputs_are_refused(first):
     write_image("cal/right.tif", np.full((16, 16), 8, np.uint16))
     write_bytes("shift.txt", b"1 0 2\n0 1 0\n0 0 1\n")
     result = refused("moved", *job(pipeline)[1:], "--resume", mentions=["cal/right.tif", "shift.txt"])
+    result.assert_mentions("cal/right.tif has changed")
     assert "cal/left.tif" not in result.stderr
 
 

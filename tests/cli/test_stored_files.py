@@ -1,9 +1,10 @@
 """What the first release stored must open whole in every later one.
 
-That release wrote fixtures/release-1, apart from the settings. Never write those files again: when a format
-changes, add a folder beside them.
+That release wrote fixtures/release-1, apart from the settings, and fixtures/release-1-stopped. Never write
+those files again: when a format changes, add a folder beside them.
 """
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from accounts import accounts
 from command import ROOT, probe, refused, rigpipe, run
 from images import ramp, read_folder, read_image, write_image
 from reference.geometry import pixel_centres, project
+from resumable import contents
+from rigs import assert_identical
 
 RECORDED = {
     "cam0": [
@@ -94,6 +97,68 @@ def test_settings():
         for key in range(2)
     }
     assert [camera["white"] for camera in probe("--config", "settings.yaml")["cameras"]] == [1023, 255]
+
+
+# It has every option that a state file holds. The fixture is from this command with --frames 3 --resume.
+STOPPED = shlex.split(
+    "synthetic:2 --size 8x4 --stride 16 --pixel-format u16le --shift 1 --bits cam0=10 --white cam1=1000.5"
+    " --bayer cam0=rggb --hold cam1 --match time --tolerance 5ms --format tiff --depth f32 --quality 80"
+    " --compression none -p 'average 2 | stats out/stats.csv histogram=out/{cam}.csv bins=2'"
+    " -o out/{cam}_{frame}.tif --frames 6"
+)
+
+
+def restore_stopped_run():
+    shutil.copytree(ROOT / "tests/cli/fixtures/release-1-stopped/out", "out")
+    return next(Path("out").glob(".rigpipe-state-*"))
+
+
+def test_a_stopped_run_is_resumed_and_its_rows_get_their_set():
+    run(*STOPPED)
+    shutil.move("out", "unbroken")
+    restore_stopped_run()
+    run(*STOPPED, "--resume").assert_counts(sets=6, sets_resumed=3)
+    assert_identical(read_images("out"), read_images("unbroken"))
+    for name in ("stats.csv", "cam0.csv", "cam1.csv"):
+        assert contents("out")[name] == contents("unbroken")[name]
+
+
+def read_images(folder):
+    return {path.name: read_image(path) for path in Path(folder).glob("*.tif")}
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_list_without_the_set_column_and_without_a_state_is_compared(is_ours):
+    run(*STOPPED)
+    shutil.move("out", "unbroken")
+    restore_stopped_run().unlink()
+    for image in Path("out").glob("*.tif"):
+        image.unlink()
+    if is_ours:
+        run(*STOPPED, "--resume")
+        assert contents("out") == contents("unbroken")
+    else:
+        shortened = Path("out/stats.csv").read_text().replace(",saturated", "")
+        Path("out/stats.csv").write_text(shortened)
+        run(*STOPPED, "--resume", status=1).assert_mentions("out/stats.csv", "--overwrite")
+        assert Path("out/stats.csv").read_text() == shortened
+
+
+@pytest.mark.parametrize(
+    ("change", "mentions"),
+    [
+        ("--quality 81", ["--quality was '80', and is now '81'"]),
+        ("--tolerance 6ms", ["--tolerance was '5000000ns'"]),
+        ("--white cam1=1000.25", ["--white of camera cam1"]),
+        ("--size 8x6", ["--size of camera cam0 was '8x4'"]),
+        ("--stride 32", ["--stride of camera cam0 was '16'"]),
+        ("--compression auto", ["--compression was 'none', and is now left out"]),
+        ("--bayer cam1=none", ["--bayer of camera cam1 was left out"]),
+    ],
+)
+def test_a_stopped_run_refuses_other_options(change, mentions):
+    restore_stopped_run()
+    refused(*STOPPED, *change.split(), "--resume", mentions=mentions)
 
 
 def test_every_key_of_the_settings_is_still_taken():

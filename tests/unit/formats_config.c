@@ -41,6 +41,7 @@ static void values_come_as_typed(void **state) {
         {"pipeline: |\n  expr \"v # 2\"\n  gain 2 # more", "pipeline <expr \"v # 2\"\ngain 2 # more> "},
         {"output: {cam}_it's.png # caf\xe9\ninputs:\n  - {cam}/caf\xc3\xa9",
          "output <{cam}_it's.png> inputs <{cam}/caf\xc3\xa9> "},
+        {"output: {set}.png", "output <{set}.png> "},
         {"hold: &slow [a]\nother: *slow", "hold <a> other <a> "},
     };
     for (int i = 0; i < RP_COUNT(cases); i++)

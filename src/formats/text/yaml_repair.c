@@ -48,7 +48,8 @@ static void copy_calibration(rp_text *out, const char *line, const char *end) {
 }
 
 static bool starts_with_placeholder(const char *text) {
-    return starts_with(text, "{cam}") || starts_with(text, "{frame}") || starts_with(text, "{name}");
+    return starts_with(text, "{cam}") || starts_with(text, "{frame}") || starts_with(text, "{name}") ||
+           starts_with(text, "{set}");
 }
 
 static void copy_quoted(rp_text *out, const char *text, const char *end) {
