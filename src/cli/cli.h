@@ -44,7 +44,7 @@ void print_command_help(const command *chosen);
 void print_message(void *unused, int level, const char *message);
 __attribute__((format(printf, 1, 2))) void print_failure(const char *format, ...);
 void show_progress(const rp_counts *counts); /* only on a terminal */
-/* Between these nothing is printed. The second gives the last failure that was held back. */
+/* Nothing is printed between these two calls. The second returns the last failure that was held back. */
 void hold_messages(void);
 const char *release_messages(void);
 

@@ -49,7 +49,7 @@ local_share take_share_of_machine(void) {
     while (lowest < CPU_SETSIZE && !CPU_ISSET(lowest, &cores))
         lowest++;
 
-    /* Ranks that are bound at all are bound to the same cores or to others altogether. */
+    /* Two ranks' sets of cores are either equal or disjoint. */
     local_share share;
     MPI_Comm machine, sharers;
     int place, count;
@@ -63,7 +63,7 @@ local_share take_share_of_machine(void) {
 
     int first = usable * place / count, end = usable * (place + 1) / count;
     share.threads = end > first ? end - first : 1;
-    /* A container's quota is no particular cores, and too few cores are best left to the scheduler. */
+    /* A container's quota names no cores to bind to, and too few cores are best left to the scheduler. */
     if (usable == CPU_COUNT(&cores) && usable >= count)
         keep_cores(cores, first, end);
     return share;

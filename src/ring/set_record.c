@@ -56,7 +56,7 @@ bool rp_set_record_unpack(rp_bytes packed, rp_set_record *record) {
 uint64_t rp_frame_stamp(int camera, const rp_frame_ref *frame) {
     struct stat file = {0};
     if (frame->path)
-        stat(frame->path, &file); /* one that is gone has the zeros */
+        stat(frame->path, &file); /* a file that is gone counts as size 0 at time 0 */
     char facts[2 * RP_NAME_SIZE + 96];
     int length = snprintf(facts, sizeof facts, "%d/%s/%s/%jd/%jd.%09ld", camera, frame->key, frame->name,
                           (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);

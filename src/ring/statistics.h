@@ -22,7 +22,7 @@ void rp_statistics_free(rp_statistics *statistics);
 
 /* For a job that takes fewer sets than the source has. */
 void rp_statistics_expect(rp_statistics *statistics, int64_t sets);
-/* Adds what belongs to single sets. */
+/* Adds the counts and times that a set's record holds. */
 void rp_counts_add(rp_counts *sum, const rp_counts *more);
 /* A live set's result is in host memory. */
 void rp_statistics_add_latency(rp_statistics *statistics, const rp_frame_ref *refs);

@@ -24,8 +24,9 @@ int rp_warm_up_open(const rp_history *history, const rp_plan *plan, rp_capture *
                     rp_warm_up **warm_up, rp_error *error);
 void rp_warm_up_close(rp_warm_up *warm_up); /* NULL is allowed */
 
-/* From which set to feed, for `set` and all later ones to come out right. The stages are as they should be at
- * `position`, and the answer is not before that. Reads frames, since a damaged one does not count. */
+/* The set at which to start computing, so that `set` and all later ones come out right. The stages have their
+ * true history at `position`, so the answer is never before that. Reads frames, as a damaged one gives no
+ * history. */
 int64_t rp_warm_up_start(rp_warm_up *warm_up, int64_t position, int64_t set);
 
 #endif

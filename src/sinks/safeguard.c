@@ -54,7 +54,8 @@ int rp_check_folder_of(const char *path, rp_error *error) {
     return number ? rp_fail_write(path, number, error) : RP_OK;
 }
 
-/* As /dev/stdout does. It names a file only while the shell has sent the stream to one. */
+/* Whether the link leads into /proc, as /dev/stdout does. Such a link looks like a file while the shell
+ * redirects the stream to one. */
 static bool leads_to_descriptor(const char *link) {
     enum { MOST_HOPS = 40 };
     char hop[2 * PATH_MAX], target[PATH_MAX];

@@ -66,10 +66,10 @@ static double expected_merge(double *values, int count, const rp_stack_settings 
         return median;
     for (int i = 0; i < count; i++)
         deviations[i] = fabs(values[i] - median);
-    double reach = settings->kappa * 1.4826 * plain_median(deviations, count);
+    double limit = settings->kappa * 1.4826 * plain_median(deviations, count);
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        if (fabs(values[i] - median) <= reach) {
+        if (fabs(values[i] - median) <= limit) {
             sum += values[i];
             kept++;
         }

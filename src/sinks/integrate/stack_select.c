@@ -77,11 +77,11 @@ static double clipped_mean(const column *sorted, double kappa) {
     double mad = (deviation_of_rank(sorted, median, (sorted->count - 1) / 2) +
                   deviation_of_rank(sorted, median, sorted->count / 2)) /
                  2;
-    double reach = kappa * SIGMAS_PER_MAD * mad;
+    double limit = kappa * SIGMAS_PER_MAD * mad;
     int64_t first = 0, end = sorted->count;
-    while (first < end && !(fabs(sample(sorted, first) - median) <= reach))
+    while (first < end && !(fabs(sample(sorted, first) - median) <= limit))
         first++;
-    while (first < end && !(fabs(sample(sorted, end - 1) - median) <= reach))
+    while (first < end && !(fabs(sample(sorted, end - 1) - median) <= limit))
         end--;
     double sum = 0;
     for (int64_t rank = first; rank < end; rank++)
