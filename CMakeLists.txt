@@ -81,7 +81,7 @@ set_source_files_properties(src/preview/assets.c PROPERTIES OBJECT_DEPENDS "${pa
   COMPILE_DEFINITIONS RP_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/preview/page")
 
 # The stages as one header, for the host compiler. Their functions share signatures, and none uses all of one.
-file(GLOB stage_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/*.h)
+file(GLOB stage_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/*.h kernels/codecs/*.h)
 list(TRANSFORM stage_headers REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
 list(JOIN includes "" includes)
 file(CONFIGURE OUTPUT generated/all_stages.h CONTENT [[
@@ -108,7 +108,7 @@ endif()
 
 # What kernels include travels inside the library, for NVRTC.
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/*.h
+  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/*.h kernels/codecs/*.h
   src/include/rigpipe/table.h src/include/rigpipe/lists.h src/include/rigpipe/launch.h src/include/rigpipe/kernel.cuh)
 set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM

@@ -84,6 +84,7 @@ int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error
     const rp_camera_options *options = &camera->options;
     if (options->shift)
         RP_TRY(apply_shift(camera, layout, error));
+    layout->changes = options->shift ? RP_CHANGED_VALUES : 0;
     if (options->white > 0)
         layout->white = options->white;
     if (options->shift || options->white > 0)

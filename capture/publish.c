@@ -16,7 +16,9 @@ static int finish_frame(rp_frame *frame, const rp_frame_ref *ref, rp_tags tags, 
 int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                     rp_error *error) {
     rp_tags tags = {0};
-    int status = source->ops->load(source, camera, ref, &(rp_frame_target){lend_buffer, set, &tags}, error);
+    rp_frame_target target = {lend_buffer, set, &tags,
+                              set->takes_packets ? &set->frames[camera].length : NULL};
+    int status = source->ops->load(source, camera, ref, &target, error);
     return finish_frame(&set->frames[camera], ref, tags, status);
 }
 

@@ -14,6 +14,7 @@ typedef struct rp_camera {
     rp_layout layout;
     bool is_recorded; /* the white in `options` is a recording's, and `layout` says who stated it */
     int stored_bits;
+    rp_coding packet;        /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
     const rp_format *format; /* NULL unless its frames are files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */
     char origin[96];         /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
@@ -50,6 +51,8 @@ typedef struct rp_frame_target {
     int (*reserve)(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error);
     void *owner;
     rp_tags *tags; /* may be NULL; a load sets what the frame says of its exposure and ISO */
+    /* If this is not NULL, a load may reserve a packet instead of pixels, and sets it to the bytes used. */
+    size_t *packet_length;
 } rp_frame_target;
 
 typedef struct rp_capture rp_capture;

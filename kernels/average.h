@@ -26,13 +26,13 @@ RP_MATHS rp_vf rp_average(const rp_average_values *values, int mode, rp_vf v, rp
 }
 
 #ifdef RP_HOST_HALF
-static int64_t average_reach(const rp_argument *arguments) {
-    return (int64_t)arguments[0].numbers[0] - 1;
+static int64_t average_history(const rp_setup *setup) {
+    return (int64_t)rp_number(setup, "value") - 1;
 }
 
-static int set_up_average(rp_setup *setup, rp_error *error) {
-    setup->state_planes = (int)average_reach(setup->arguments);
-    ((rp_average_values *)setup->values)->earlier = setup->state_planes;
+static int set_up_average(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->state_planes = (int)average_history(setup);
+    ((rp_average_values *)phase->values)->earlier = phase->state_planes;
     return RP_OK;
 }
 
@@ -43,7 +43,7 @@ static const rp_stage rp_average_stage = {
     .details = "It keeps N - 1 float frames on the device.",
     .options = {{"value", "N", "frames", RP_NUMBER(1, 1024), .whole = true}},
     .values_size = sizeof(rp_average_values),
-    .reach = average_reach,
+    .history = average_history,
     .set_up = set_up_average,
 };
 #endif

@@ -18,9 +18,9 @@ RP_MATHS rp_vf rp_background(const rp_background_values *values, int mode, rp_vf
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_background(rp_setup *setup, rp_error *error) {
-    setup->state_planes = 2;
-    ((rp_background_values *)setup->values)->rate = (float)setup->arguments[0].numbers[0];
+static int set_up_background(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->state_planes = 2;
+    ((rp_background_values *)phase->values)->rate = (float)rp_number(setup, "value");
     return RP_OK;
 }
 
@@ -30,7 +30,7 @@ static const rp_stage rp_background_stage = {
     .details = "B starts as the first finite sample, and ignores others that are not finite.",
     .options = {{"value", "RATE", "0 keeps the first frame, 1 takes the previous one", RP_NUMBER(0, 1)}},
     .values_size = sizeof(rp_background_values),
-    .reach = rp_endless_reach,
+    .history = rp_endless_history,
     .set_up = set_up_background,
 };
 #endif

@@ -4,9 +4,9 @@
 #include "kernels/engine/stage.h"
 
 #ifdef RP_HOST_HALF
-static int set_up_bands(rp_setup *setup, rp_error *error) {
-    setup->layout.channels *= setup->member_count;
-    return rp_refuse_mosaic(&setup->layout, error);
+static int set_up_bands(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->layout.channels *= setup->member_count;
+    return rp_refuse_mosaic(&phase->layout, error);
 }
 
 static const rp_stage rp_bands_stage = {

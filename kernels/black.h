@@ -12,18 +12,18 @@ RP_MATHS rp_vf rp_black(const rp_black_values *values, int mode, rp_vf v, rp_sam
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_black(rp_setup *setup, rp_error *error) {
-    rp_black_values *values = setup->values;
-    const rp_argument *levels = &setup->arguments[0];
+static int set_up_black(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_black_values *values = phase->values;
+    const rp_argument *levels = rp_option(setup, "value");
     double largest = levels->numbers[0];
     for (int i = 1; i < levels->count; i++)
         largest = fmax(largest, levels->numbers[i]);
-    setup->layout.white -= largest;
+    phase->layout.white -= largest;
 
     for (int site = 0; site < RP_SITES; site++)
         values->level[site] = (float)largest;
     if (levels->count == 4)
-        setup->passes_through = !rp_spread_colours(&setup->layout, levels->numbers, values->level);
+        phase->passes_through = !rp_spread_colours(&phase->layout, levels->numbers, values->level);
     return RP_OK;
 }
 

@@ -21,7 +21,7 @@ RP_MATHS rp_vf rp_blend(const rp_blend_values *values, int mode, rp_vf *v, rp_vf
     return rp_select(weights > 0.0f, sum / weights, rp_invalid());
 }
 
-enum { RP_BLEND_COLUMNS, RP_BLEND_ROWS, RP_BLEND_REACH = 256 };
+enum { RP_BLEND_COLUMNS, RP_BLEND_ROWS, RP_BLEND_RANGE = 256 };
 
 RP_MATHS rp_vm rp_pixel_is_invalid(rp_picture in, rp_vi x, int y) {
     rp_vm invalid = rp_is_invalid(rp_fetch_run(in, x, y, 0));
@@ -34,7 +34,7 @@ RP_MATHS rp_vm rp_pixel_is_invalid(rp_picture in, rp_vi x, int y) {
 RP_MATHS rp_vf rp_blend_distance(const void *values, int mode, rp_picture in, rp_vi x, int y, int channel) {
     if (channel < in.channels - (mode == RP_BLEND_ROWS))
         return rp_fetch_run(in, x, y, channel);
-    rp_vf squared = rp_splat((float)(RP_BLEND_REACH * RP_BLEND_REACH));
+    rp_vf squared = rp_splat((float)(RP_BLEND_RANGE * RP_BLEND_RANGE));
     for (int step = 0; rp_any(squared > (float)(step * step)); step++) {
         rp_vf found = rp_splat((float)(step * step));
         if (mode == RP_BLEND_ROWS)
@@ -48,21 +48,21 @@ RP_MATHS rp_vf rp_blend_distance(const void *values, int mode, rp_picture in, rp
 }
 
 #ifdef RP_HOST_HALF
-static int add_distances(rp_setup *setup, rp_error *error) {
-    setup->layout.channels += setup->phase == 0;
-    if (setup->rehearsal) {
-        setup->operation = RP_OP_attach;
-        RP_TRY(rp_make_map(setup, RP_F32, error));
-        return rp_measure_distances(setup->rehearsal, &setup->made, error);
+static int add_distances(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->layout.channels += setup->phase_number == 0;
+    if (setup->dry_run) {
+        phase->operation = RP_OP_attach;
+        RP_TRY(rp_make_map(phase, RP_F32, error));
+        return rp_measure_distances(setup->dry_run, &phase->made, error);
     }
-    setup->operation = RP_OP_blend_distance;
-    setup->more = setup->phase == 0;
-    setup->mode = setup->more ? RP_BLEND_COLUMNS : RP_BLEND_ROWS;
+    phase->operation = RP_OP_blend_distance;
+    phase->more = setup->phase_number == 0;
+    phase->mode = phase->more ? RP_BLEND_COLUMNS : RP_BLEND_ROWS;
     return RP_OK;
 }
 
-static int set_up_blend(rp_setup *setup, rp_error *error) {
-    setup->layout.channels--;
+static int set_up_blend(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->layout.channels--;
     return RP_OK;
 }
 
@@ -74,7 +74,7 @@ static const rp_stage rp_blend_stage = {
                "are measured once, at start, when only warps and maps can make pixels invalid. If any camera "
                "has float input, or comes from an expression or your own kernel, all frames are searched "
                "instead, and no distance exceeds 256; that takes two more passes and is much slower.",
-    .rehearses = true,
+    .needs_dry_run = true,
     .prepare = add_distances,
     .set_up = set_up_blend,
 };

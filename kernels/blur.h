@@ -5,13 +5,13 @@
 
 /* The table holds the weights, from the centre outwards. */
 typedef struct rp_blur_values {
-    int reach, dx, dy;
+    int radius, dx, dy;
 } rp_blur_values;
 
 RP_MATHS rp_vf rp_blur_line(const rp_blur_values *values, rp_picture in, rp_vi x, int y, int channel) {
     const float *weights = rp_table_of(values);
     rp_vf sum = rp_splat(0.0f);
-    for (int i = values->reach; i > 0; i--)
+    for (int i = values->radius; i > 0; i--)
         sum = rp_fma(rp_fetch_run(in, x - i * values->dx, y - i * values->dy, channel) +
                          rp_fetch_run(in, x + i * values->dx, y + i * values->dy, channel),
                      weights[i], sum);
@@ -26,23 +26,23 @@ RP_MATHS rp_vf rp_blur(const rp_blur_values *values, int mode, rp_picture in, rp
 
 #ifdef RP_HOST_HALF
 /* The first phase blurs along rows, the second along columns. */
-static int rp_set_up_gaussian(rp_setup *setup, double sigma, rp_error *error) {
-    int reach = (int)(4 * sigma + 0.5), spacing = rp_site_spacing(&setup->layout);
-    setup->more = setup->phase == 0;
-    *(rp_blur_values *)setup->values =
-        (rp_blur_values){reach, setup->more ? spacing : 0, setup->more ? 0 : spacing};
+static int rp_set_up_gaussian(const rp_setup *setup, rp_phase *phase, double sigma, rp_error *error) {
+    int radius = (int)(4 * sigma + 0.5), spacing = rp_site_spacing(&phase->layout);
+    phase->more = setup->phase_number == 0;
+    *(rp_blur_values *)phase->values =
+        (rp_blur_values){radius, phase->more ? spacing : 0, phase->more ? 0 : spacing};
     float *weights;
-    RP_TRY(rp_make_table(setup, reach + 1, &weights, error));
+    RP_TRY(rp_make_table(phase, radius + 1, &weights, error));
     double total = 1;
-    for (int i = 1; i <= reach; i++)
+    for (int i = 1; i <= radius; i++)
         total += 2 * exp(-0.5 * i * i / (sigma * sigma));
-    for (int i = 0; i <= reach; i++)
+    for (int i = 0; i <= radius; i++)
         weights[i] = (float)((i ? exp(-0.5 * i * i / (sigma * sigma)) : 1) / total);
     return RP_OK;
 }
 
-static int set_up_blur(rp_setup *setup, rp_error *error) {
-    return rp_set_up_gaussian(setup, setup->arguments[0].numbers[0], error);
+static int set_up_blur(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    return rp_set_up_gaussian(setup, phase, rp_number(setup, "value"), error);
 }
 
 static const rp_stage rp_blur_stage = {

@@ -16,11 +16,11 @@ RP_MATHS void rp_ccm(const rp_ccm_values *values, int mode, const rp_vf *in, rp_
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_ccm(rp_setup *setup, rp_error *error) {
-    rp_ccm_values *values = setup->values;
+static int set_up_ccm(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_ccm_values *values = phase->values;
     for (int i = 0; i < 9; i++)
-        values->matrix[i / 3][i % 3] = (float)setup->arguments[0].numbers[i];
-    return rp_need_rgb(setup, error);
+        values->matrix[i / 3][i % 3] = (float)rp_option(setup, "value")->numbers[i];
+    return rp_need_rgb(phase, error);
 }
 
 static const rp_stage rp_ccm_stage = {

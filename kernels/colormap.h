@@ -20,21 +20,22 @@ RP_MATHS void rp_colormap(const rp_colormap_values *values, int mode, const rp_v
 #ifdef RP_HOST_HALF
 #include "formats/calibration/colour_maps.h"
 
-static int set_up_colormap(rp_setup *setup, rp_error *error) {
-    rp_layout *layout = &setup->layout;
+static int set_up_colormap(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_layout *layout = &phase->layout;
     RP_TRY(rp_refuse_mosaic(layout, error));
-    setup->passes_through = layout->channels != 1;
+    phase->passes_through = layout->channels != 1;
     layout->channels = 3;
-    const rp_argument *range = &setup->arguments[1];
+    layout->is_picture = true;
+    const rp_argument *range = rp_option(setup, "range");
     double low = range->text ? range->numbers[0] : 0, high = range->text ? range->numbers[1] : layout->white;
     double scale = (RP_COLOUR_MAP_SIZE - 1) / (high - low);
     if (!(fabs(scale) < 1e30))
         return rp_fail(error, RP_ERROR_INVALID, "both ends of the range are %g; set them apart", low);
-    *(rp_colormap_values *)setup->values = (rp_colormap_values){(float)low, (float)scale, RP_COLOUR_MAP_SIZE};
+    *(rp_colormap_values *)phase->values = (rp_colormap_values){(float)low, (float)scale, RP_COLOUR_MAP_SIZE};
 
     float *table;
-    RP_TRY(rp_make_table(setup, (size_t)3 * RP_COLOUR_MAP_SIZE, &table, error));
-    RP_TRY(rp_colour_map(setup->arguments[0].text, table, error));
+    RP_TRY(rp_make_table(phase, (size_t)3 * RP_COLOUR_MAP_SIZE, &table, error));
+    RP_TRY(rp_colour_map(rp_option(setup, "value")->text, table, error));
     for (int i = 0; i < 3 * RP_COLOUR_MAP_SIZE; i++)
         table[i] *= (float)layout->white;
     return RP_OK;

@@ -6,10 +6,10 @@
 enum { RP_COMBINE_MEAN, RP_COMBINE_MEDIAN, RP_COMBINE_MIN, RP_COMBINE_MAX, RP_COMBINE_SUM, RP_COMBINE_SIGMA };
 
 typedef struct rp_combine_values {
-    float reach; /* how many median absolute deviations from the median a sample may lie */
+    float spread; /* how many median absolute deviations from the median a sample may lie */
 } rp_combine_values;
 
-RP_MATHS rp_vf rp_clipped_mean(rp_vf *v, rp_vf *spare, int count, float reach) {
+RP_MATHS rp_vf rp_clipped_mean(rp_vf *v, rp_vf *spare, int count, float spread) {
     RP_UNROLL_CAMERAS
     for (int i = 0; i < count; i++)
         spare[i] = v[i];
@@ -17,7 +17,7 @@ RP_MATHS rp_vf rp_clipped_mean(rp_vf *v, rp_vf *spare, int count, float reach) {
     RP_UNROLL_CAMERAS
     for (int i = 0; i < count; i++)
         spare[i] = rp_abs(v[i] - median);
-    rp_vf limit = reach * rp_median_of(spare, count);
+    rp_vf limit = spread * rp_median_of(spare, count);
     RP_UNROLL_CAMERAS
     for (int i = 0; i < count; i++)
         v[i] = rp_select(rp_abs(v[i] - median) <= limit, v[i], rp_invalid());
@@ -38,7 +38,7 @@ RP_MATHS rp_vf rp_combine(const rp_combine_values *values, int mode, rp_vf *v, r
     if (mode == RP_COMBINE_MEDIAN)
         return rp_median_of(v, count);
     if (mode == RP_COMBINE_SIGMA)
-        return rp_clipped_mean(v, spare, count, values->reach);
+        return rp_clipped_mean(v, spare, count, values->spread);
     if (mode == RP_COMBINE_MIN || mode == RP_COMBINE_MAX)
         return rp_extreme(v, count, mode == RP_COMBINE_MAX);
     rp_vf valid = rp_replace_invalid(v, count, rp_splat(0.0f)), sum = rp_sum(v, count);
@@ -46,14 +46,13 @@ RP_MATHS rp_vf rp_combine(const rp_combine_values *values, int mode, rp_vf *v, r
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_combine(rp_setup *setup, rp_error *error) {
-    setup->mode = setup->arguments[0].choice;
-    *(rp_combine_values *)setup->values =
-        (rp_combine_values){(float)(setup->arguments[1].numbers[0] * 1.4826)};
-    if (setup->mode == RP_COMBINE_SUM) {
-        setup->layout.white = 0;
+static int set_up_combine(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->mode = rp_option(setup, "value")->choice;
+    *(rp_combine_values *)phase->values = (rp_combine_values){(float)(rp_number(setup, "kappa") * 1.4826)};
+    if (phase->mode == RP_COMBINE_SUM) {
+        phase->layout.white = 0;
         for (int i = 0; i < setup->member_count; i++)
-            setup->layout.white += setup->members[i].white;
+            phase->layout.white += setup->members[i].white;
     }
     return RP_OK;
 }

@@ -10,8 +10,8 @@ RP_MATHS rp_vf rp_dark(const rp_dark_values *values, int mode, rp_vf v, rp_sampl
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_dark(rp_setup *setup, rp_error *error) {
-    setup->layout.white -= setup->map->mean;
+static int set_up_dark(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->layout.white -= setup->map->mean;
     return RP_OK;
 }
 

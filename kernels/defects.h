@@ -52,31 +52,30 @@ RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window w
 
 #include <stdlib.h>
 
-static int mark_defects(rp_setup *setup, rp_error *error) {
+static int mark_defects(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_defect *defects;
     size_t count;
-    RP_TRY(rp_make_map(setup, RP_U16, error));
-    RP_TRY(rp_defect_list_read(setup->arguments[0].text, setup->layout.width, setup->layout.height, &defects,
-                               &count, error));
+    RP_TRY(rp_make_map(phase, RP_U16, error));
+    RP_TRY(rp_defect_list_read(rp_option(setup, "value")->text, phase->layout.width, phase->layout.height,
+                               &defects, &count, error));
     for (size_t i = 0; i < count; i++)
-        ((uint16_t *)rp_image_row(&setup->made, defects[i].y))[defects[i].x] = 1;
+        ((uint16_t *)rp_image_row(&phase->made, defects[i].y))[defects[i].x] = 1;
     free(defects);
-    setup->operation = RP_OP_attach;
-    setup->layout.channels++;
-    setup->more = true;
+    phase->operation = RP_OP_attach;
+    phase->layout.channels++;
+    phase->more = true;
     return RP_OK;
 }
 
-static int set_up_defects(rp_setup *setup, rp_error *error) {
-    bool listed = setup->arguments[0].text;
-    if (listed && setup->phase == 0)
-        return mark_defects(setup, error);
-    setup->radius = rp_site_spacing(&setup->layout);
-    setup->mode = setup->radius > 1 ? RP_DEFECTS_BY_SITE : 0;
+static int set_up_defects(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    bool listed = rp_option(setup, "value")->text;
+    if (listed && setup->phase_number == 0)
+        return mark_defects(setup, phase, error);
+    phase->radius = rp_site_spacing(&phase->layout);
+    phase->mode = phase->radius > 1 ? RP_DEFECTS_BY_SITE : 0;
     if (listed)
-        setup->mode |= RP_DEFECTS_LISTED | --setup->layout.channels << RP_DEFECTS_MARK_SHIFT;
-    ((rp_defects_values *)setup->values)->margin =
-        (float)(setup->arguments[1].numbers[0] * setup->layout.white);
+        phase->mode |= RP_DEFECTS_LISTED | --phase->layout.channels << RP_DEFECTS_MARK_SHIFT;
+    ((rp_defects_values *)phase->values)->margin = (float)(rp_number(setup, "margin") * phase->layout.white);
     return RP_OK;
 }
 

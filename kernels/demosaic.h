@@ -41,21 +41,21 @@ RP_MATHS void rp_demosaic(const rp_demosaic_values *values, int mode, rp_window 
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_demosaic(rp_setup *setup, rp_error *error) {
-    rp_layout *layout = &setup->layout;
-    setup->passes_through = layout->bayer == RP_BAYER_NONE;
-    if (setup->passes_through)
+static int set_up_demosaic(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_layout *layout = &phase->layout;
+    phase->passes_through = layout->bayer == RP_BAYER_NONE;
+    if (phase->passes_through)
         return RP_OK;
     if (layout->width < 2 || layout->height < 2)
         return rp_fail(error, RP_ERROR_INVALID, "a %dx%d mosaic lacks a colour; it takes at least 2x2",
                        layout->width, layout->height);
     enum { MALVAR, BILINEAR, BEST };
-    int method = setup->arguments[0].choice;
-    setup->mode = (int)(layout->bayer - RP_BAYER_RGGB) | (method == BILINEAR ? RP_DEMOSAIC_BILINEAR : 0);
-    setup->radius = 2;
+    int method = rp_option(setup, "value")->choice;
+    phase->mode = (int)(layout->bayer - RP_BAYER_RGGB) | (method == BILINEAR ? RP_DEMOSAIC_BILINEAR : 0);
+    phase->radius = 2;
     if (method == BEST)
-        rp_set_up_gbtf(setup);
-    if (setup->more)
+        rp_set_up_gbtf(setup, phase);
+    if (phase->more)
         return RP_OK;
     layout->bayer = RP_BAYER_NONE;
     layout->channels = 3;

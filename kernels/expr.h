@@ -3,33 +3,51 @@
 
 #include "kernels/engine/stage.h"
 
-enum { RP_EXPR_V, RP_EXPR_X, RP_EXPR_Y, RP_EXPR_CAMERA, RP_EXPR_WHITE, RP_EXPR_INPUTS };
-#define RP_EXPR_NAMES "v", "x", "y", "cam", "white"
+enum { RP_EXPR_CAMERA, RP_EXPR_WHITE, RP_EXPR_EXPOSURE, RP_EXPR_ISO, RP_EXPR_CONSTANTS };
 
 typedef struct rp_expr_values {
-    float camera, white;
+    float constants[RP_EXPR_CONSTANTS];
 } rp_expr_values;
 
 #ifdef __CUDACC__
 RP_MATHS rp_vf rp_expr(const rp_expr_values *values, int mode, rp_vf v, rp_sample at) {
-    const float inputs[RP_EXPR_INPUTS] = {v, at.x, at.y, values->camera, values->white};
+    float inputs[RP_FORMULA_CONSTANTS + RP_EXPR_CONSTANTS] = {v, at.x, at.y};
+    RP_UNROLL
+    for (int i = 0; i < RP_EXPR_CONSTANTS; i++)
+        inputs[RP_FORMULA_CONSTANTS + i] = values->constants[i];
     return rp_formula(mode, inputs);
 }
 #endif
 
 #ifdef RP_HOST_HALF
-static int set_up_expr(rp_setup *setup, rp_error *error) {
-    *(rp_expr_values *)setup->values =
-        (rp_expr_values){(float)setup->camera_index, (float)setup->layout.white};
+static int take_tag(const rp_setup *setup, rp_phase *phase, int constant, const char *name, double tag,
+                    rp_error *error) {
+    if (!(setup->constants_used >> constant & 1))
+        return RP_OK;
+    phase->reads_tags = true;
+    ((rp_expr_values *)phase->values)->constants[constant] = (float)tag;
+    if (setup->tags && !tag)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "the frame has no tag for its %s; write the number in its place", name);
     return RP_OK;
+}
+
+static int set_up_expr(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    *(rp_expr_values *)phase->values =
+        (rp_expr_values){{(float)setup->camera_index, (float)phase->layout.white}};
+    rp_tags tags = setup->tags ? *setup->tags : (rp_tags){0};
+    RP_TRY(take_tag(setup, phase, RP_EXPR_EXPOSURE, "exposure", tags.exposure, error));
+    return take_tag(setup, phase, RP_EXPR_ISO, "iso", tags.iso, error);
 }
 
 static const rp_stage rp_expr_stage = {
     .group = RP_GROUP_SAMPLES,
     .summary = "Computes each sample by an expression.",
     .details = "For operators and functions, see expressions.md.",
-    .options = {{"value", "\"EXPR\"", "of v, x, y, cam (the camera's index) and white",
+    .options = {{"value", "\"EXPR\"",
+                 "of v, x, y, cam (the camera's index), white, and the frame's exposure (seconds) and iso",
                  .text = RP_TEXT_EXPRESSION}},
+    .constants = {"cam", "white", "exposure", "iso"},
     .values_size = sizeof(rp_expr_values),
     .set_up = set_up_expr,
 };

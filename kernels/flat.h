@@ -16,17 +16,17 @@ RP_MATHS rp_vf rp_flat(const rp_flat_values *values, int mode, rp_vf v, rp_sampl
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_flat(rp_setup *setup, rp_error *error) {
-    rp_flat_values *values = setup->values;
-    bool mosaic = setup->layout.bayer != RP_BAYER_NONE;
+static int set_up_flat(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_flat_values *values = phase->values;
+    bool mosaic = phase->layout.bayer != RP_BAYER_NONE;
     const double *means = mosaic ? setup->map->cell_means : setup->map->channel_means;
-    for (int site = 0; site < (mosaic ? 4 : setup->layout.channels); site++) {
+    for (int site = 0; site < (mosaic ? 4 : phase->layout.channels); site++) {
         if (means[site] < 0)
             return rp_fail(error, RP_ERROR_INVALID, "the flat's mean is %g; take it of an evenly lit field",
                            means[site]);
         values->mean[site] = (float)means[site];
     }
-    setup->mode = setup->map->type == RP_F32 ? RP_FLAT_OF_FLOATS : RP_FLAT_OF_COUNTS;
+    phase->mode = setup->map->type == RP_F32 ? RP_FLAT_OF_FLOATS : RP_FLAT_OF_COUNTS;
     return RP_OK;
 }
 

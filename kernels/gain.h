@@ -12,8 +12,8 @@ RP_MATHS rp_vf rp_gain(const rp_gain_values *values, int mode, rp_vf v, rp_sampl
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_gain(rp_setup *setup, rp_error *error) {
-    *(rp_gain_values *)setup->values = (rp_gain_values){(float)setup->arguments[0].numbers[0]};
+static int set_up_gain(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    *(rp_gain_values *)phase->values = (rp_gain_values){(float)rp_number(setup, "value")};
     return RP_OK;
 }
 

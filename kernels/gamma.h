@@ -5,7 +5,9 @@
 
 #include "kernels/engine/stage.h"
 
-/* The mode is the polynomial's degree, with this bit if x below 2^-15 is on the curve too. */
+/* For sRGB the mode is the polynomial's degree, which follows from the depth of the samples. Other powers
+ * have the mode DEEP: x below 2^-15 is on the curve too, and the degree is a value, as it depends on the
+ * power. */
 enum { RP_GAMMA_DEEP = 16, RP_GAMMA_MAX_DEGREE = 10 };
 
 typedef struct rp_gamma_values {
@@ -13,6 +15,7 @@ typedef struct rp_gamma_values {
     float polynomial[RP_GAMMA_MAX_DEGREE + 1];
     float inverse_white, offset;
     float knee, slope; /* up to the knee, in units of white, the curve is a line */
+    int degree;
 } rp_gamma_values;
 
 RP_MATHS rp_vf rp_gamma_polynomial(const float *terms, int degree, rp_vf mantissa) {
@@ -32,15 +35,22 @@ RP_MATHS rp_vf rp_gamma_position(const rp_gamma_values *values, rp_vf v) {
 /* For the position x of a sample, which is `lit` once negative values have become 0. */
 RP_MATHS rp_vf rp_gamma_at(const rp_gamma_values *values, int mode, rp_vf x, rp_vf lit) {
     rp_vf scale = rp_lookup16(values->by_low_exponent, rp_bits(x) >> 23);
-    if (mode & RP_GAMMA_DEEP)
+    if (mode == RP_GAMMA_DEEP)
         scale = scale * rp_lookup16(values->by_high_exponent, rp_bits(x) >> 27);
-    rp_vf power = rp_gamma_polynomial(values->polynomial, mode & ~RP_GAMMA_DEEP, rp_mantissa(x));
+    rp_vf power = rp_gamma_polynomial(values->polynomial, mode == RP_GAMMA_DEEP ? values->degree : mode,
+                                      rp_mantissa(x));
     /* The line is drawn from the sample, so that an invalid one stays invalid. */
     return rp_if_at_most(x, values->knee, lit * values->slope, rp_fma(power, scale, values->offset));
 }
 
 RP_MATHS rp_vf rp_gamma(const rp_gamma_values *values, int mode, rp_vf v, rp_sample at) {
     return rp_gamma_at(values, mode, rp_gamma_position(values, v), rp_at_least(v, 0.0f));
+}
+
+/* The same, but an invalid sample gives 0. */
+RP_MATHS rp_vf rp_gamma_bounded(const rp_gamma_values *values, int mode, rp_vf v) {
+    rp_vf lit = rp_max(v, rp_splat(0.0f));
+    return rp_gamma_at(values, mode, rp_at_most(lit * values->inverse_white, 1.0f), lit);
 }
 
 #ifdef RP_HOST_HALF
@@ -73,10 +83,10 @@ static double fit_power(double power, int degree, float *terms) {
     return worst;
 }
 
-static int set_up_gamma(rp_setup *setup, rp_error *error) {
-    rp_gamma_values *values = setup->values;
-    bool srgb = setup->arguments[0].choice == 0;
-    double white = setup->layout.white, power = 1 / (srgb ? 2.4 : setup->arguments[0].numbers[0]);
+static int set_up_gamma(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_gamma_values *values = phase->values;
+    bool srgb = rp_option(setup, "value")->choice == 0;
+    double white = phase->layout.white, power = 1 / (srgb ? 2.4 : rp_number(setup, "value"));
 
     /* A quarter of a count; where white is too small for counts to matter, all that a float holds. */
     double tolerance = white >= 255 ? fmax(0.25 / white, 3e-7) : 3e-7;
@@ -85,7 +95,9 @@ static int set_up_gamma(rp_setup *setup, rp_error *error) {
     while (fit_power(power, degrees[choice], values->polynomial) > tolerance &&
            choice + 1 < RP_COUNT(degrees))
         choice++;
-    setup->mode = degrees[choice] | (srgb ? 0 : RP_GAMMA_DEEP);
+    values->degree = degrees[choice];
+    phase->mode = srgb ? values->degree : RP_GAMMA_DEEP;
+    phase->layout.is_picture = true;
 
     double height = srgb ? 1.055 * white : white;
     for (int i = 0; i < 16; i++)
@@ -114,9 +126,13 @@ static double unrounded_curve(const rp_gamma_values *values, int degree, double 
     return power * values->by_low_exponent[14 + exponent] + values->offset;
 }
 
-static bool find_srgb_steps(const void *own_values, int mode, double scale, double steps[255]) {
+static bool is_srgb(int mode) {
+    return mode != RP_GAMMA_DEEP;
+}
+
+static void find_srgb_steps(const void *own_values, int mode, double scale, double steps[255]) {
     const rp_gamma_values *values = own_values;
-    for (int level = 0; !(mode & RP_GAMMA_DEEP) && level < 255; level++) {
+    for (int level = 0; level < 255; level++) {
         double wanted = (level + 0.5) / scale, x = wanted / values->slope * values->inverse_white;
         bool is_curved = x > values->knee;
         if (is_curved)
@@ -125,7 +141,6 @@ static bool find_srgb_steps(const void *own_values, int mode, double scale, doub
             x *= 1 + 2.4 * (wanted - unrounded_curve(values, mode, x)) / (wanted - values->offset);
         steps[level] = x;
     }
-    return !(mode & RP_GAMMA_DEEP);
 }
 
 static const rp_stage rp_gamma_stage = {
@@ -136,6 +151,7 @@ static const rp_stage rp_gamma_stage = {
     .values_size = sizeof(rp_gamma_values),
     .approximate = true,
     .set_up = set_up_gamma,
+    .has_steps = is_srgb,
     .find_steps = find_srgb_steps,
 };
 #endif

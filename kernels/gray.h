@@ -10,9 +10,9 @@ RP_MATHS void rp_gray(const rp_gray_values *values, int mode, const rp_vf *in, r
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_gray(rp_setup *setup, rp_error *error) {
-    RP_TRY(rp_need_rgb(setup, error));
-    setup->layout.channels = 1;
+static int set_up_gray(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    RP_TRY(rp_need_rgb(phase, error));
+    phase->layout.channels = 1;
     return RP_OK;
 }
 

@@ -30,11 +30,11 @@ RP_MATHS rp_vf rp_grid(const rp_grid_values *values, int mode, const rp_pass_arg
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_grid(rp_setup *setup, rp_error *error) {
-    rp_layout *layout = &setup->layout;
+static int set_up_grid(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_layout *layout = &phase->layout;
     int count = setup->member_count;
     float *factors;
-    RP_TRY(rp_make_table(setup, count, &factors, error));
+    RP_TRY(rp_make_table(phase, count, &factors, error));
     for (int i = 0; i < count; i++) {
         const rp_layout *member = &setup->members[i];
         if (member->channels != layout->channels && member->channels > 1 && layout->channels > 1)
@@ -48,8 +48,8 @@ static int set_up_grid(rp_setup *setup, rp_error *error) {
     }
     if (layout->width % 2 || layout->height % 2)
         layout->bayer = RP_BAYER_NONE;
-    int columns = (int)(setup->arguments[0].text ? setup->arguments[0].numbers[0] : ceil(sqrt(count)));
-    *(rp_grid_values *)setup->values = (rp_grid_values){layout->width, layout->height, columns, count};
+    int columns = (int)(rp_option(setup, "columns")->text ? rp_number(setup, "columns") : ceil(sqrt(count)));
+    *(rp_grid_values *)phase->values = (rp_grid_values){layout->width, layout->height, columns, count};
     layout->width *= columns;
     layout->height *= (count + columns - 1) / columns;
     return RP_OK;
@@ -63,6 +63,7 @@ static const rp_stage rp_grid_stage = {
     .options = {{"columns", "N", "cells in a row; the square root of the cameras, rounded up, unless given",
                  .optional = true, RP_NUMBER(1, RP_MAX_CAMERAS), .whole = true}},
     .values_size = sizeof(rp_grid_values),
+    .effect = RP_MOVES_PIXELS,
     .set_up = set_up_grid,
 };
 #endif

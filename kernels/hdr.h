@@ -25,9 +25,9 @@ RP_MATHS rp_vf rp_hdr(const rp_hdr_values *values, int mode, rp_vf *v, rp_vf *sp
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_hdr(rp_setup *setup, rp_error *error) {
-    rp_hdr_values *values = setup->values;
-    const rp_argument *exposures = &setup->arguments[0];
+static int set_up_hdr(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_hdr_values *values = phase->values;
+    const rp_argument *exposures = rp_option(setup, "value");
     if (exposures->count != setup->member_count)
         return rp_fail(
             error, RP_ERROR_INVALID,
@@ -38,9 +38,9 @@ static int set_up_hdr(rp_setup *setup, rp_error *error) {
         shortest = exposures->numbers[i] < exposures->numbers[shortest] ? i : shortest;
     for (int i = 0; i < exposures->count; i++) {
         values->exposure[i] = (float)(exposures->numbers[i] / exposures->numbers[shortest]);
-        values->saturation[i] = (float)(setup->arguments[1].numbers[0] * setup->members[i].white);
+        values->saturation[i] = (float)(rp_number(setup, "saturation") * setup->members[i].white);
     }
-    setup->layout.white = setup->members[shortest].white;
+    phase->layout.white = setup->members[shortest].white;
     return RP_OK;
 }
 

@@ -13,21 +13,21 @@ RP_MATHS rp_vf rp_levels(const rp_levels_values *values, int mode, rp_vf v, rp_s
 }
 
 #ifdef RP_HOST_HALF
-static int rp_set_up_stretch(rp_setup *setup, double black, double white, double to, rp_error *error) {
+static int rp_set_up_stretch(rp_phase *phase, double black, double white, double to, rp_error *error) {
     double scale = to / (white - black);
     if (!(fabs(scale) < 1e30))
         return rp_fail(error, RP_ERROR_INVALID, "both ends of the range are %g; set them apart", black);
-    *(rp_levels_values *)setup->values =
+    *(rp_levels_values *)phase->values =
         (rp_levels_values){(float)black, (float)scale, (float)(((float)black - black) * scale)};
-    setup->values_size = sizeof(rp_levels_values);
-    setup->layout.white = to;
+    phase->values_size = sizeof(rp_levels_values);
+    phase->layout.white = to;
     return RP_OK;
 }
 
-static int set_up_levels(rp_setup *setup, rp_error *error) {
-    const rp_argument *arguments = setup->arguments;
-    double white = arguments[1].text ? arguments[1].numbers[0] : setup->layout.white;
-    return rp_set_up_stretch(setup, arguments[0].numbers[0], white, arguments[2].numbers[0], error);
+static int set_up_levels(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    double white = rp_option(setup, "white")->text ? rp_number(setup, "white") : phase->layout.white;
+    phase->layout.white_source = RP_WHITE_OF_USER;
+    return rp_set_up_stretch(phase, rp_number(setup, "black"), white, rp_number(setup, "to"), error);
 }
 
 static const rp_stage rp_levels_stage = {

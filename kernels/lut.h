@@ -59,20 +59,21 @@ RP_MATHS void rp_lut_cube(const rp_lut_cube_values *values, int mode, const rp_v
 #ifdef RP_HOST_HALF
 #include "formats/calibration/lut.h"
 
-static int take_lut(rp_setup *setup, const rp_lut_table *lut, rp_error *error) {
-    rp_lut_values *values = setup->values;
-    double white = setup->layout.white;
+static int take_lut(rp_phase *phase, const rp_lut_table *lut, rp_error *error) {
+    rp_lut_values *values = phase->values;
+    double white = phase->layout.white;
     if (lut->kind == RP_LUT_CUBE) {
-        RP_TRY(rp_need_rgb(setup, error));
-        setup->operation = RP_OP_lut_cube;
+        RP_TRY(rp_need_rgb(phase, error));
+        phase->operation = RP_OP_lut_cube;
+        phase->layout.is_picture = true;
     }
     /* Three equal columns, as a grey .cube file has, serve mono too. */
     bool coloured = false;
     for (size_t i = 0; lut->channels == 3 && i < lut->count; i++)
         coloured |= lut->values[i] != lut->values[i - i % 3];
     if (lut->channels == 3 &&
-        !rp_spread_colours(&setup->layout, (const double[4]){0, 1, 1, 2}, values->column))
-        setup->passes_through |= coloured;
+        !rp_spread_colours(&phase->layout, (const double[4]){0, 1, 1, 2}, values->column))
+        phase->passes_through |= coloured;
     for (int site = 0; site < RP_SITES; site++) {
         int column = (int)values->column[site];
         values->low[site] = (float)(lut->low[column] * white);
@@ -81,10 +82,10 @@ static int take_lut(rp_setup *setup, const rp_lut_table *lut, rp_error *error) {
     }
     values->size = lut->size;
     values->columns = lut->channels;
-    setup->mode = lut->kind == RP_LUT_POINTS ? RP_LUT_AT_POINTS : RP_LUT_EVENLY_SPACED;
+    phase->mode = lut->kind == RP_LUT_POINTS ? RP_LUT_AT_POINTS : RP_LUT_EVENLY_SPACED;
 
     float *table;
-    RP_TRY(rp_make_table(setup, lut->count, &table, error));
+    RP_TRY(rp_make_table(phase, lut->count, &table, error));
     for (size_t i = 0; i < lut->count; i++) {
         bool in_counts =
             lut->kind == RP_LUT_POINTS && i % 2 == 0 ? lut->input_in_counts : lut->output_in_counts;
@@ -93,10 +94,10 @@ static int take_lut(rp_setup *setup, const rp_lut_table *lut, rp_error *error) {
     return RP_OK;
 }
 
-static int set_up_lut(rp_setup *setup, rp_error *error) {
+static int set_up_lut(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_lut_table lut;
-    RP_TRY(rp_lut_read(setup->arguments[0].text, &lut, error));
-    int status = take_lut(setup, &lut, error);
+    RP_TRY(rp_lut_read(rp_option(setup, "value")->text, &lut, error));
+    int status = take_lut(phase, &lut, error);
     rp_lut_free(&lut);
     return status;
 }

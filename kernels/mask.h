@@ -10,7 +10,7 @@ RP_MATHS rp_vf rp_mask(const rp_mask_values *values, int mode, rp_vf v, rp_sampl
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_mask(rp_setup *setup, rp_error *error) {
+static int set_up_mask(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     return RP_OK;
 }
 

@@ -12,17 +12,18 @@ RP_MATHS rp_vf rp_math(const rp_math_values *values, int mode, rp_vf *v, rp_vf *
 #endif
 
 #ifdef RP_HOST_HALF
-static int set_up_math(rp_setup *setup, rp_error *error) {
-    const rp_argument *range = &setup->arguments[1];
-    if (setup->phase == 1) {
-        setup->operation = RP_OP_levels;
-        return rp_set_up_stretch(setup, range->numbers[0], range->numbers[1], setup->layout.white, error);
+static int set_up_math(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    const rp_argument *range = rp_option(setup, "range");
+    if (setup->phase_number == 1) {
+        phase->operation = RP_OP_levels;
+        return rp_set_up_stretch(phase, range->numbers[0], range->numbers[1], phase->layout.white, error);
     }
-    setup->more = range->text;
+    phase->more = range->text;
     if (!range->text) {
-        setup->layout.white = 1;
-        setup->layout.type = RP_F32;
-        setup->layout.eight_bit = false;
+        phase->layout.white = 1;
+        phase->layout.white_source = RP_WHITE_OF_CONTAINER;
+        phase->layout.type = RP_F32;
+        phase->layout.eight_bit = false;
     }
     return RP_OK;
 }

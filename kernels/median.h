@@ -8,12 +8,12 @@ enum { RP_MEDIAN_BY_SITE = 8 };
 
 typedef void rp_median_values;
 
-RP_MATHS rp_vf rp_window_median(rp_window window, int channel, int reach, int spacing) {
+RP_MATHS rp_vf rp_window_median(rp_window window, int channel, int radius, int spacing) {
     rp_vf v[25];
-    int side = 2 * reach + 1;
+    int side = 2 * radius + 1;
     RP_UNROLL
     for (int i = 0; i < side * side; i++)
-        v[i] = rp_channel_tap(window, (i % side - reach) * spacing, (i / side - reach) * spacing, channel);
+        v[i] = rp_channel_tap(window, (i % side - radius) * spacing, (i / side - radius) * spacing, channel);
     return rp_median_of(v, side * side);
 }
 
@@ -26,10 +26,10 @@ RP_MATHS rp_vf rp_median(const rp_median_values *values, int mode, rp_window win
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_median(rp_setup *setup, rp_error *error) {
-    int reach = 1 + setup->arguments[0].choice, spacing = rp_site_spacing(&setup->layout);
-    setup->radius = reach * spacing;
-    setup->mode = (2 * reach + 1) | (spacing > 1 ? RP_MEDIAN_BY_SITE : 0);
+static int set_up_median(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    int radius = 1 + rp_option(setup, "value")->choice, spacing = rp_site_spacing(&phase->layout);
+    phase->radius = radius * spacing;
+    phase->mode = (2 * radius + 1) | (spacing > 1 ? RP_MEDIAN_BY_SITE : 0);
     return RP_OK;
 }
 

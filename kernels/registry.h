@@ -52,7 +52,6 @@
     PART(move, WARP, "parts/move")                                                                           \
     PART(lens_warp, WARP, "parts/lens")                                                                      \
     PART(area, GATHER, "parts/area")                                                                         \
-    PART(wb_measure, MEASURE, "wb")                                                                          \
     PART(wb_auto, SAMPLE, "wb")                                                                              \
     PART(gbtf_differences, STENCIL, "parts/gbtf")                                                            \
     PART(gbtf_green, STENCIL, "parts/gbtf")                                                                  \
@@ -60,35 +59,57 @@
     PART(lut_cube, COLOUR, "lut")                                                                            \
     PART(blend_distance, GATHER, "blend")
 
-/* Operations of the shape SWEEP, each with its file. */
-#define RP_SWEEPS(SWEEP)                                                                                     \
-    SWEEP(stats_tally, "stats")                                                                              \
-    SWEEP(stats_moments, "stats")                                                                            \
-    SWEEP(stats_report, "stats")                                                                             \
-    SWEEP(histogram_count, "parts/histogram")                                                                \
-    SWEEP(histogram_report, "parts/histogram")                                                               \
-    SWEEP(normalize_extremes, "normalize")                                                                   \
-    SWEEP(normalize_span, "normalize")                                                                       \
-    SWEEP(normalize_count, "normalize")                                                                      \
-    SWEEP(normalize_narrow, "normalize")                                                                     \
-    SWEEP(spots_mark, "spots")                                                                               \
-    SWEEP(spots_link, "spots")                                                                               \
-    SWEEP(spots_size, "spots")                                                                               \
-    SWEEP(spots_count, "spots")                                                                              \
-    SWEEP(spots_number, "spots")                                                                             \
-    SWEEP(spots_scale, "spots")                                                                              \
-    SWEEP(spots_weigh, "spots")                                                                              \
-    SWEEP(spots_report, "spots")                                                                             \
-    SWEEP(kernel_brief, "kernel")                                                                            \
-    SWEEP(kernel_admit, "kernel")                                                                            \
-    SWEEP(kernel_collect, "kernel")
+/* Frame kernels, each with its file. */
+#define RP_FRAME_KERNELS(KERNEL)                                                                             \
+    KERNEL(mipi_decode, "codecs/mipi")                                                                       \
+    KERNEL(wb_sum, "wb")                                                                                     \
+    KERNEL(wb_gains, "wb")                                                                                   \
+    KERNEL(stats_sum, "stats")                                                                               \
+    KERNEL(stats_moments, "stats")                                                                           \
+    KERNEL(stats_report, "stats")                                                                            \
+    KERNEL(histogram_count, "parts/histogram")                                                               \
+    KERNEL(histogram_report, "parts/histogram")                                                              \
+    KERNEL(normalize_extremes, "normalize")                                                                  \
+    KERNEL(normalize_span, "normalize")                                                                      \
+    KERNEL(normalize_count, "normalize")                                                                     \
+    KERNEL(normalize_narrow, "normalize")                                                                    \
+    KERNEL(spots_mark, "spots")                                                                              \
+    KERNEL(spots_link, "spots")                                                                              \
+    KERNEL(spots_size, "spots")                                                                              \
+    KERNEL(spots_count, "spots")                                                                             \
+    KERNEL(spots_number, "spots")                                                                            \
+    KERNEL(spots_scale, "spots")                                                                             \
+    KERNEL(spots_weigh, "spots")                                                                             \
+    KERNEL(spots_report, "spots")                                                                            \
+    KERNEL(kernel_describe, "kernel")                                                                        \
+    KERNEL(kernel_add_camera, "kernel")                                                                      \
+    KERNEL(kernel_collect, "kernel")
+
+/* The stages that have `find_steps`, with rp_NAME_position for the GPU and rp_NAME_bounded for the CPU. */
+#define RP_CURVES(CURVE) CURVE(gamma)
+
+/* The steps that most pictures take get CPU loops of their own, in which no choice is left. A row holds the
+ * operation, its mode, and the channels in and out. */
+/* clang-format off */
+#define RP_USUAL_STEPS(X, name) \
+    X(name, demosaic, 0, 1, 3) /* Malvar's, for each pattern */ \
+    X(name, demosaic, 1, 1, 3) \
+    X(name, demosaic, 2, 1, 3) \
+    X(name, demosaic, 3, 1, 3) \
+    X(name, ccm, 0, 3, 3) \
+    X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
+    X(name, gamma, 6, 3, 3) \
+    X(name, gamma, 10, 3, 3)
+/* clang-format on */
 
 /* A stage's own operation has the stage's number. */
 #define RP_OP_NUMBER(name, ...) RP_OP_##name,
 enum {
     RP_STAGES(RP_OP_NUMBER) RP_STAGE_COUNT,
     RP_LAST_STAGE = RP_STAGE_COUNT - 1, /* so that the numbers go on without a gap */
-    RP_PARTS(RP_OP_NUMBER) RP_SWEEPS(RP_OP_NUMBER) RP_OP_COUNT
+    RP_PARTS(RP_OP_NUMBER) RP_FRAME_KERNELS(RP_OP_NUMBER)
+        RP_OP_decode, /* a stage that nobody types: codecs/decode.h */
+    RP_OP_COUNT
 };
 
 #endif

@@ -19,13 +19,13 @@ RP_MATHS void rp_remap(const rp_remap_values *values, int mode, rp_vf *x, rp_vf 
 #ifdef RP_HOST_HALF
 #include "formats/calibration/remap.h"
 
-static int set_up_remap(rp_setup *setup, rp_error *error) {
-    RP_TRY(rp_refuse_mosaic(&setup->layout, error));
-    RP_TRY(rp_remap_read(setup->arguments[0].text, &setup->made, error));
-    setup->made_is_table = true;
-    ((rp_remap_values *)setup->values)->pitch = (unsigned)setup->made.pitch;
-    setup->layout.width = setup->made.layout.width;
-    setup->layout.height = setup->made.layout.height;
+static int set_up_remap(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    RP_TRY(rp_refuse_mosaic(&phase->layout, error));
+    RP_TRY(rp_remap_read(rp_option(setup, "value")->text, &phase->made, error));
+    phase->made_is_table = true;
+    ((rp_remap_values *)phase->values)->pitch = (unsigned)phase->made.pitch;
+    phase->layout.width = phase->made.layout.width;
+    phase->layout.height = phase->made.layout.height;
     return RP_OK;
 }
 
@@ -36,6 +36,7 @@ static const rp_stage rp_remap_stage = {
     .options = {{"value", "FILE", "x and y for each pixel of the result, as H x W x 2 .npy or a float image",
                  .text = RP_TEXT_PATH}},
     .values_size = sizeof(rp_remap_values),
+    .effect = RP_MOVES_PIXELS,
     .set_up = set_up_remap,
 };
 #endif

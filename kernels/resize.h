@@ -4,11 +4,11 @@
 #include "kernels/parts/area.h"
 
 #ifdef RP_HOST_HALF
-static int set_up_resize(rp_setup *setup, rp_error *error) {
-    const double *size = setup->arguments[0].numbers;
-    RP_TRY(rp_refuse_mosaic(&setup->layout, error));
-    return rp_set_up_area(setup, (rp_area_side){(int)size[0], setup->layout.width},
-                          (rp_area_side){(int)size[1], setup->layout.height}, error);
+static int set_up_resize(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    const double *size = rp_option(setup, "value")->numbers;
+    RP_TRY(rp_refuse_mosaic(&phase->layout, error));
+    return rp_set_up_area(phase, (rp_area_side){(int)size[0], phase->layout.width},
+                          (rp_area_side){(int)size[1], phase->layout.height}, error);
 }
 
 static const rp_stage rp_resize_stage = {
@@ -17,6 +17,7 @@ static const rp_stage rp_resize_stage = {
         "Scales to a size: by the mean over each pixel's area where it shrinks, linearly where it grows.",
     .details = "Each side is judged by itself, and one that grows is held at the edges. It refuses a mosaic.",
     .options = {{"value", "WxH", "the new size", RP_SIZE}},
+    .effect = RP_MOVES_PIXELS,
     .set_up = set_up_resize,
 };
 #endif

@@ -5,10 +5,16 @@
 #include "kernels/engine/stage.h"
 
 #ifdef RP_HOST_HALF
-static int set_up_save(rp_setup *setup, rp_error *error) {
+#include "formats/image/format.h"
+
+static int set_up_save(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     static const rp_type types[] = {RP_U8, RP_U16, RP_F32};
-    if (setup->arguments[1].text)
-        setup->mode = types[setup->arguments[1].choice];
+    const rp_argument *depth = rp_option(setup, "depth");
+    phase->destination = rp_option(setup, "value")->text;
+    if (depth->text)
+        phase->stored_type = types[depth->choice];
+    else if (rp_format_of_path(phase->destination) == &rp_format_jpeg)
+        phase->stored_type = RP_U8;
     return RP_OK;
 }
 
@@ -19,7 +25,7 @@ static const rp_stage rp_save_stage = {
     .options = {{"value", "PATTERN",
                  "a folder, a file, or a pattern with {cam}, {frame}, {name} or {set}, as for -o"},
                 {"depth", "8|16|f32", "of the samples written", .optional = true, .choices = "8|16|f32"}},
-    .only_reads = true,
+    .effect = RP_ONLY_READS,
     .set_up = set_up_save,
 };
 #endif

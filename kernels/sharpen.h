@@ -16,15 +16,15 @@ RP_MATHS rp_vf rp_sharpen(const rp_sharpen_values *values, int mode, rp_picture 
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_sharpen(rp_setup *setup, rp_error *error) {
-    rp_layout *layout = &setup->layout;
-    if (setup->phase == 0 && 2 * layout->channels > RP_MAX_CHANNELS)
+static int set_up_sharpen(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    rp_layout *layout = &phase->layout;
+    if (setup->phase_number == 0 && 2 * layout->channels > RP_MAX_CHANNELS)
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "it takes up to %d channels; sharpen before bands",
                        RP_MAX_CHANNELS / 2);
-    RP_TRY(rp_set_up_gaussian(setup, setup->arguments[1].numbers[0], error));
-    ((rp_sharpen_values *)setup->values)->amount = (float)setup->arguments[0].numbers[0];
-    setup->operation = setup->more ? RP_OP_blur : RP_OP_sharpen;
-    layout->channels = setup->more ? 2 * layout->channels : layout->channels / 2;
+    RP_TRY(rp_set_up_gaussian(setup, phase, rp_number(setup, "sigma"), error));
+    ((rp_sharpen_values *)phase->values)->amount = (float)rp_number(setup, "value");
+    phase->operation = phase->more ? RP_OP_blur : RP_OP_sharpen;
+    layout->channels = phase->more ? 2 * layout->channels : layout->channels / 2;
     return RP_OK;
 }
 

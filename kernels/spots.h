@@ -1,5 +1,5 @@
-/* One reading of the frame makes a bit mask, and the other sweeps work on that. Roots are numbered by a
- * prefix sum, which fixes the list's order and needs no race for its length. */
+/* One reading of the frame makes a bit mask, and the other frame kernels work on that. Roots are numbered by
+ * a prefix sum, which fixes the list's order and needs no race for its length. */
 #ifndef RP_KERNELS_SPOTS_H
 #define RP_KERNELS_SPOTS_H
 
@@ -20,28 +20,28 @@ typedef struct rp_region {
     unsigned padding;
 } rp_region;
 
-enum { RP_REPORTED_BY_TEAM = 256, RP_NOT_LISTED = 0x7fffffff };
+enum { RP_REPORTED_BY_BLOCK = 256, RP_NOT_LISTED = 0x7fffffff };
 
-RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = {(unsigned *)(at->work + values->mask_offset),
                         (unsigned *)(at->work + values->nodes_offset), values->words_per_row};
     return mask;
 }
 
-RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_sweep *at, int type) {
+RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_frame_tile *at, int type) {
     enum { AT_ONCE = 4, PER_WORD = 32 / RP_RUN };
     rp_bit_mask mask = rp_mask_of(values, at);
     const unsigned first = at->tile * RP_TILE_WORDS * PER_WORD, runs = values->words * PER_WORD;
     const float threshold = values->threshold;
-    for (unsigned next = first + RP_MEMBER; next < first + RP_TILE_WORDS * PER_WORD;
-         next += AT_ONCE * RP_MEMBERS) {
+    for (unsigned next = first + RP_THREAD; next < first + RP_TILE_WORDS * PER_WORD;
+         next += AT_ONCE * RP_THREADS) {
         float samples[AT_ONCE][RP_RUN];
         RP_UNROLL
         for (unsigned i = 0; i < AT_ONCE; i++)
-            rp_load_run(at->frame, type, rp_least(next + i * RP_MEMBERS, runs - 1), samples[i]);
+            rp_load_run(at->frame, type, rp_least(next + i * RP_THREADS, runs - 1), samples[i]);
         RP_UNROLL
         for (unsigned i = 0; i < AT_ONCE; i++) {
-            unsigned run = next + i * RP_MEMBERS, bits = 0;
+            unsigned run = next + i * RP_THREADS, bits = 0;
             RP_OVER_RUNS
             for (int x = 0; x < RP_RUN; x++)
                 bits |= (unsigned)(samples[i][x] > threshold) << x;
@@ -56,14 +56,14 @@ RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_sweep *at, in
     }
 }
 
-RP_MATHS void rp_spots_mark(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS void rp_spots_mark(const rp_spots_values *values, const rp_frame_tile *at) {
     if (at->info.type == RP_F32)
         rp_mark_runs(values, at, RP_F32);
     else
         rp_mark_runs(values, at, RP_U16);
 }
 
-RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     RP_EACH_WORD(at) {
         if (mask.words[word])
@@ -72,7 +72,7 @@ RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_sweep *at) {
 }
 
 /* Counts in each root, until its region is known to be large enough. */
-RP_MATHS void rp_spots_size(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS void rp_spots_size(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     RP_EACH_NODE(mask, at) {
         unsigned *root = &mask.nodes[rp_find_root(mask.nodes, node)];
@@ -81,7 +81,7 @@ RP_MATHS void rp_spots_size(const rp_spots_values *values, const rp_sweep *at) {
     }
 }
 
-RP_MATHS unsigned rp_count_own_spots(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS unsigned rp_count_own_spots(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     unsigned count = 0;
     RP_EACH_NODE(mask, at) {
@@ -90,27 +90,27 @@ RP_MATHS unsigned rp_count_own_spots(const rp_spots_values *values, const rp_swe
     return count;
 }
 
-RP_MATHS void rp_spots_count(const rp_spots_values *values, const rp_sweep *at) {
-    unsigned total = (unsigned)rp_team_sum(rp_count_own_spots(values, at));
-    if (RP_MEMBER == 0)
+RP_MATHS void rp_spots_count(const rp_spots_values *values, const rp_frame_tile *at) {
+    unsigned total = (unsigned)rp_block_sum(rp_count_own_spots(values, at));
+    if (RP_THREAD == 0)
         ((unsigned *)(at->work + values->totals_offset))[at->tile] = total;
 }
 
-RP_MATHS unsigned rp_spots_before(const rp_spots_values *values, const rp_sweep *at, unsigned tile) {
+RP_MATHS unsigned rp_spots_before(const rp_spots_values *values, const rp_frame_tile *at, unsigned tile) {
     unsigned own = 0;
-    RP_SHARE(i, tile) {
+    RP_BLOCK_FOR(i, tile) {
         own += ((const unsigned *)(at->work + values->totals_offset))[i];
     }
-    return (unsigned)rp_team_sum(own);
+    return (unsigned)rp_block_sum(own);
 }
 
 /* Leaves in each root its place in the list. */
-RP_MATHS void rp_spots_number(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS void rp_spots_number(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     unsigned place = 0;
     if (((const unsigned *)(at->work + values->totals_offset))[at->tile]) {
         place = rp_spots_before(values, at, at->tile);
-        place += (unsigned)rp_team_before(rp_count_own_spots(values, at));
+        place += (unsigned)rp_block_prefix_sum(rp_count_own_spots(values, at));
     }
     RP_EACH_NODE(mask, at) {
         if (mask.nodes[node] < RP_ROOT)
@@ -126,16 +126,16 @@ RP_MATHS void rp_spots_number(const rp_spots_values *values, const rp_sweep *at)
 }
 
 /* Null if it is not listed. */
-RP_MATHS rp_region *rp_region_of(const rp_bit_mask *mask, const rp_sweep *at, unsigned node) {
+RP_MATHS rp_region *rp_region_of(const rp_bit_mask *mask, const rp_frame_tile *at, unsigned node) {
     unsigned place = rp_atomic_read(&mask->nodes[rp_find_root(mask->nodes, node)]) - RP_ROOT;
     return place == RP_NOT_LISTED ? (rp_region *)0 : (rp_region *)at->work + place;
 }
 
-RP_MATHS float rp_lit_sample(const rp_sweep *at, unsigned word, unsigned bit) {
-    return rp_sample_at(at->frame + (rp_u64)word * 32 * at->info.type, at->info.type, bit);
+RP_MATHS float rp_lit_sample(const rp_frame_tile *at, unsigned word, unsigned bit) {
+    return rp_sample_at(at->frame + (rp_u64)word * 32 * RP_TYPE_SIZE(at->info.type), at->info.type, bit);
 }
 
-RP_MATHS void rp_spots_scale(const rp_spots_values *values, const rp_sweep *at) {
+RP_MATHS void rp_spots_scale(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     RP_EACH_NODE(mask, at) {
         rp_region *region = rp_region_of(&mask, at, node);
@@ -149,21 +149,21 @@ RP_MATHS void rp_spots_scale(const rp_spots_values *values, const rp_sweep *at) 
 }
 
 /* Floats are summed as integers: this power of two brings a region's largest to just below 2^38. */
-RP_MATHS double rp_weight_scale(const rp_sweep *at, const rp_region *region) {
+RP_MATHS double rp_weight_scale(const rp_frame_tile *at, const rp_region *region) {
     return at->info.type == RP_F32 ? rp_double_of((rp_u64)(1023 + 127 + 37 - (region->magnitude >> 23)) << 52)
                                    : 1;
 }
 
 RP_MATHS void rp_pool_region(rp_region *all, const rp_region *own) {
-    rp_pool_sum(&all->sum, own->sum);
-    rp_pool_sum(&all->x, own->x);
-    rp_pool_sum(&all->y, own->y);
+    rp_merge_sum(&all->sum, own->sum);
+    rp_merge_sum(&all->x, own->x);
+    rp_merge_sum(&all->y, own->y);
     rp_atomic_add(&all->area, own->area);
     rp_atomic_max(&all->peak, own->peak);
 }
 
-/* A member sums by itself for as long as it stays in one region. */
-RP_MATHS void rp_spots_weigh(const rp_spots_values *values, const rp_sweep *at) {
+/* A thread sums by itself for as long as it stays in one region. */
+RP_MATHS void rp_spots_weigh(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     const rp_region empty = RP_ZEROED;
     rp_region *current = 0, own = empty;
@@ -196,11 +196,11 @@ RP_MATHS void rp_spots_weigh(const rp_spots_values *values, const rp_sweep *at) 
         rp_pool_region(current, &own);
 }
 
-RP_MATHS void rp_spots_report(const rp_spots_values *values, const rp_sweep *at) {
-    unsigned found = rp_spots_before(values, at, values->tiles), first = at->tile * RP_REPORTED_BY_TEAM;
+RP_MATHS void rp_spots_report(const rp_spots_values *values, const rp_frame_tile *at) {
+    unsigned found = rp_spots_before(values, at, values->tiles), first = at->tile * RP_REPORTED_BY_BLOCK;
     unsigned kept = rp_least(found, values->capacity);
     rp_spot *records = (rp_spot *)rp_report_list(at, found, values->capacity, sizeof *records);
-    RP_SHARE(i, kept > first ? rp_least(kept - first, RP_REPORTED_BY_TEAM) : 0) {
+    RP_BLOCK_FOR(i, kept > first ? rp_least(kept - first, RP_REPORTED_BY_BLOCK) : 0) {
         const rp_region *region = (const rp_region *)at->work + first + i;
         double sum = rp_value_of_sum(region->sum), peak = rp_value_of(region->peak);
         rp_spot spot = {rp_no_number(), rp_no_number(), region->area, peak, peak};
@@ -216,46 +216,43 @@ RP_MATHS void rp_spots_report(const rp_spots_values *values, const rp_sweep *at)
 
 #ifdef RP_HOST_HALF
 
-enum { SPOTS_FILE, SPOTS_THRESHOLD, SPOTS_MIN_AREA, SPOTS_CAPACITY };
-
-static int choose_spots_sweep(const rp_setup *setup, bool sizes) {
-    int sweeps[8] = {RP_OP_spots_mark, RP_OP_spots_link}, count = 2;
+static int choose_spots_kernel(const rp_setup *setup, bool sizes) {
+    int kernels[8] = {RP_OP_spots_mark, RP_OP_spots_link}, count = 2;
     if (sizes)
-        sweeps[count++] = RP_OP_spots_size;
-    sweeps[count++] = RP_OP_spots_count;
-    sweeps[count++] = RP_OP_spots_number;
+        kernels[count++] = RP_OP_spots_size;
+    kernels[count++] = RP_OP_spots_count;
+    kernels[count++] = RP_OP_spots_number;
     if (setup->reads_floats)
-        sweeps[count++] = RP_OP_spots_scale;
-    sweeps[count++] = RP_OP_spots_weigh;
-    sweeps[count] = RP_OP_spots_report;
-    return sweeps[setup->phase];
+        kernels[count++] = RP_OP_spots_scale;
+    kernels[count++] = RP_OP_spots_weigh;
+    kernels[count] = RP_OP_spots_report;
+    return kernels[setup->phase_number];
 }
 
-static int set_up_spots(rp_setup *setup, rp_error *error) {
-    const rp_layout *layout = &setup->layout;
-    const rp_argument *arguments = setup->arguments, *min_area = &arguments[SPOTS_MIN_AREA];
+static int set_up_spots(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    const rp_layout *layout = &phase->layout;
+    const rp_argument *min_area = rp_option(setup, "min_area");
     if (layout->channels != 1 || layout->bayer != RP_BAYER_NONE)
         return rp_fail(error, RP_ERROR_INVALID,
                        "it needs mono, not %s; put %sgray first, or choose cameras with only=",
                        rp_layout_describe(layout).text, layout->channels == 1 ? "demosaic | " : "");
-    rp_spots_values *values = setup->values;
-    values->threshold = (float)arguments[SPOTS_THRESHOLD].numbers[0];
+    rp_spots_values *values = phase->values;
+    values->threshold = (float)rp_number(setup, "threshold");
     values->least_area = min_area->numbers[0] > 1 ? (unsigned)min_area->numbers[0] : 0;
-    values->capacity =
-        (unsigned)fmin(arguments[SPOTS_CAPACITY].numbers[0],
-                       (double)rp_divide_up(layout->width, 2) * rp_divide_up(layout->height, 2));
+    values->capacity = (unsigned)fmin(rp_number(setup, "capacity"), (double)rp_divide_up(layout->width, 2) *
+                                                                        rp_divide_up(layout->height, 2));
     values->words_per_row = rp_divide_up(layout->width, 32);
     values->words = values->words_per_row * layout->height;
     values->tiles = rp_divide_up(values->words, RP_TILE_WORDS);
     values->mask_offset = values->capacity * sizeof(rp_region);
     values->nodes_offset = values->mask_offset + sizeof(unsigned) * values->tiles * RP_TILE_WORDS;
     values->totals_offset = values->nodes_offset + sizeof(unsigned) * 16 * values->words;
-    setup->work_bytes = values->totals_offset + sizeof(unsigned) * values->tiles;
+    phase->work_bytes = values->totals_offset + sizeof(unsigned) * values->tiles;
 
-    setup->operation = choose_spots_sweep(setup, values->least_area || min_area->varies);
-    setup->more = setup->operation != RP_OP_spots_report;
-    setup->tiles = setup->more ? (int)values->tiles : rp_divide_up(values->capacity, RP_REPORTED_BY_TEAM);
-    setup->list_capacity = setup->more ? 0 : values->capacity;
+    phase->operation = choose_spots_kernel(setup, values->least_area || min_area->varies);
+    phase->more = phase->operation != RP_OP_spots_report;
+    phase->tiles = phase->more ? (int)values->tiles : rp_divide_up(values->capacity, RP_REPORTED_BY_BLOCK);
+    phase->list_capacity = phase->more ? 0 : values->capacity;
     return RP_OK;
 }
 
@@ -277,9 +274,9 @@ static const rp_stage rp_spots_stage = {
                  RP_NUMBER(1, RP_MAX_PIXELS), .whole = true},
                 {"capacity", "N", "for each frame; further spots are counted, and fail the run",
                  .fallback = "65536", RP_NUMBER(1, 1 << 24), .whole = true}},
-    .lists = {{"spots", SPOTS_FILE, RP_SPOT_COLUMNS}},
+    .lists = {{"spots", "value", RP_SPOT_COLUMNS}},
     .values_size = sizeof(rp_spots_values),
-    .only_reads = true,
+    .effect = RP_ONLY_READS,
     .set_up = set_up_spots,
 };
 

@@ -10,23 +10,23 @@ typedef struct rp_stats_values {
     unsigned rows;
     unsigned saturated_count; /* the least that is not below white */
     float white;
-} rp_stats_tally_values, rp_stats_moments_values, rp_stats_report_values;
+} rp_stats_sum_values, rp_stats_moments_values, rp_stats_report_values;
 
-typedef struct rp_plane_tally {
+typedef struct rp_plane_sums {
     rp_extremes extremes;
     rp_u64 count, saturated;
     rp_u64 sum, squares;                  /* of counts */
     rp_long_sum float_sum, float_squares; /* of fractions */
-} rp_plane_tally;
+} rp_plane_sums;
 
 #define RP_FRACTION_ONE 0x1p40
 
-RP_MATHS void rp_pool_tally(rp_plane_tally *all, const rp_plane_tally *own) {
-    rp_pool_extremes(&all->extremes, own->extremes);
+RP_MATHS void rp_merge_sums(rp_plane_sums *all, const rp_plane_sums *own) {
+    rp_merge_extremes(&all->extremes, own->extremes);
     /* A band's counts fit in half a word each. */
-    rp_u64 counts = rp_team_sum(own->count << 32 | own->saturated);
-    rp_u64 sum = rp_team_sum(own->sum), squares = rp_team_sum(own->squares);
-    if (RP_MEMBER == 0) {
+    rp_u64 counts = rp_block_sum(own->count << 32 | own->saturated);
+    rp_u64 sum = rp_block_sum(own->sum), squares = rp_block_sum(own->squares);
+    if (RP_THREAD == 0) {
         rp_atomic_add(&all->count, counts >> 32);
         rp_atomic_add(&all->saturated, (rp_u64)(unsigned)counts);
         rp_atomic_add(&all->sum, sum);
@@ -34,8 +34,7 @@ RP_MATHS void rp_pool_tally(rp_plane_tally *all, const rp_plane_tally *own) {
     }
 }
 
-RP_MATHS void rp_tally_sample(const rp_stats_tally_values *values, rp_plane_tally *own, float v,
-                              bool is_count) {
+RP_MATHS void rp_sum_sample(const rp_stats_sum_values *values, rp_plane_sums *own, float v, bool is_count) {
 #ifndef __CUDACC__
     if (!is_count) {
         rp_include_if(&own->extremes, rp_key_of(v), v == v);
@@ -56,10 +55,10 @@ RP_MATHS void rp_tally_sample(const rp_stats_tally_values *values, rp_plane_tall
 
 enum { RP_STACKED_RUNS = 4 };
 
-/* Whole runs of counts, each `step` bytes below the one before, into the even and the odd columns' tallies.
+/* Whole runs of counts, each `step` bytes below the one before, into the even and the odd columns' sums.
  */
-RP_MATHS void rp_tally_runs(const rp_stats_tally_values *values, rp_plane_tally own[2], const char *first,
-                            rp_u64 step) {
+RP_MATHS void rp_sum_runs(const rp_stats_sum_values *values, rp_plane_sums own[2], const char *first,
+                          rp_u64 step) {
     unsigned words[4 * RP_STACKED_RUNS], least[2], greatest[2];
     RP_UNROLL
     for (rp_u64 i = 0; i < RP_STACKED_RUNS; i++)
@@ -86,39 +85,41 @@ RP_MATHS void rp_tally_runs(const rp_stats_tally_values *values, rp_plane_tally 
 }
 
 /* Every `spacing`th row of a band of one channel of counts, from its row `top` on. */
-RP_MATHS void rp_tally_rows(const rp_stats_tally_values *values, const rp_sweep *at, unsigned top,
-                            unsigned spacing, rp_plane_tally own[2]) {
+RP_MATHS void rp_sum_rows(const rp_stats_sum_values *values, const rp_frame_tile *at, unsigned top,
+                          unsigned spacing, rp_plane_sums own[2]) {
     rp_band band = rp_band_of(at, values->rows);
     const char *first = band.first + (rp_u64)top * at->info.pitch;
     rp_u64 step = (rp_u64)spacing * at->info.pitch;
     unsigned rows = (band.rows + spacing - 1 - top) / spacing, stacks = rows / RP_STACKED_RUNS;
     unsigned width = at->info.width, runs = width / RP_RUN;
-    RP_SHARE(i, stacks * runs) {
-        rp_tally_runs(values, own,
-                      first + i / runs * step * RP_STACKED_RUNS + (rp_u64)(i % runs) * RP_RUN * RP_U16, step);
+    RP_BLOCK_FOR(i, stacks * runs) {
+        rp_sum_runs(values, own,
+                    first + i / runs * step * RP_STACKED_RUNS +
+                        (rp_u64)(i % runs) * RP_RUN * sizeof(unsigned short),
+                    step);
     }
     /* What is left at the right and at the bottom. */
     for (unsigned y = width % RP_RUN ? 0 : stacks * RP_STACKED_RUNS; y < rows; y++) {
         unsigned left = y < stacks * RP_STACKED_RUNS ? runs * RP_RUN : 0;
-        RP_SHARE(pair, (width - left + 1) / 2) {
+        RP_BLOCK_FOR(pair, (width - left + 1) / 2) {
             RP_UNROLL
             for (unsigned odd = 0; odd < 2; odd++) {
                 unsigned x = left + 2 * pair + odd;
                 if (x < width)
-                    rp_tally_sample(values, &own[odd], rp_sample_at(first + y * step, RP_U16, x), true);
+                    rp_sum_sample(values, &own[odd], rp_sample_at(first + y * step, RP_U16, x), true);
             }
         }
     }
 }
 
-RP_MATHS void rp_tally_counts_of_one_channel(const rp_stats_tally_values *values, const rp_sweep *at) {
-    rp_plane_tally *all = (rp_plane_tally *)at->work;
+RP_MATHS void rp_sum_counts_of_one_channel(const rp_stats_sum_values *values, const rp_frame_tile *at) {
+    rp_plane_sums *all = (rp_plane_sums *)at->work;
     unsigned spacing = at->info.bayer == RP_BAYER_NONE ? 1 : 2;
     for (unsigned top = 0; top < spacing; top++) {
-        rp_plane_tally own[2] = RP_ZEROED;
-        rp_tally_rows(values, at, top, spacing, own);
+        rp_plane_sums own[2] = RP_ZEROED;
+        rp_sum_rows(values, at, top, spacing, own);
         if (spacing == 2) {
-            rp_pool_tally(&all[rp_plane_of_site(at, 2 * top + 1)], &own[1]);
+            rp_merge_sums(&all[rp_plane_of_site(at, 2 * top + 1)], &own[1]);
         } else if (own[1].count) {
             rp_include(&own[0].extremes, ~own[1].extremes.inverted_least);
             rp_include(&own[0].extremes, own[1].extremes.greatest);
@@ -127,20 +128,19 @@ RP_MATHS void rp_tally_counts_of_one_channel(const rp_stats_tally_values *values
             own[0].sum += own[1].sum;
             own[0].squares += own[1].squares;
         }
-        rp_pool_tally(&all[rp_plane_of_site(at, 2 * top)], &own[0]);
+        rp_merge_sums(&all[rp_plane_of_site(at, 2 * top)], &own[0]);
     }
 }
 
-RP_MATHS void rp_stats_tally(const rp_stats_tally_values *values, const rp_sweep *at) {
+RP_MATHS void rp_stats_sum(const rp_stats_sum_values *values, const rp_frame_tile *at) {
     if (at->info.type == RP_U16 && at->info.channels == 1) {
-        rp_tally_counts_of_one_channel(values, at);
+        rp_sum_counts_of_one_channel(values, at);
         return;
     }
     for (unsigned plane = 0; plane < rp_plane_count(&at->info); plane++) {
-        rp_plane_tally own = RP_ZEROED;
-        RP_EACH_IN_PLANE(v, at, values->rows, plane,
-                         rp_tally_sample(values, &own, v, at->info.type == RP_U16));
-        rp_pool_tally((rp_plane_tally *)at->work + plane, &own);
+        rp_plane_sums own = RP_ZEROED;
+        RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_sum_sample(values, &own, v, at->info.type == RP_U16));
+        rp_merge_sums((rp_plane_sums *)at->work + plane, &own);
     }
 }
 
@@ -169,9 +169,9 @@ RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
 }
 #endif
 
-RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_sweep *at) {
+RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_frame_tile *at) {
     for (unsigned plane = 0; at->info.type == RP_F32 && plane < rp_plane_count(&at->info); plane++) {
-        rp_plane_tally *all = (rp_plane_tally *)at->work + plane;
+        rp_plane_sums *all = (rp_plane_sums *)at->work + plane;
         float least = rp_value_of(~all->extremes.inverted_least),
               greatest = rp_value_of(all->extremes.greatest);
         if (!rp_is_finite(least) || !rp_is_finite(greatest) || least == greatest)
@@ -180,17 +180,17 @@ RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_s
         rp_u64 sums[2] = {0, 0};
         RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_add_fraction(((double)v - least) * per_unit, sums));
         rp_long_sum sum = {0, 0}, squares = {0, 0};
-        rp_extend_sum(&sum, (long long)rp_team_sum(sums[0]));
-        rp_extend_sum(&squares, (long long)rp_team_sum(sums[1]));
-        if (RP_MEMBER == 0) {
-            rp_pool_sum(&all->float_sum, sum);
-            rp_pool_sum(&all->float_squares, squares);
+        rp_extend_sum(&sum, (long long)rp_block_sum(sums[0]));
+        rp_extend_sum(&squares, (long long)rp_block_sum(sums[1]));
+        if (RP_THREAD == 0) {
+            rp_merge_sum(&all->float_sum, sum);
+            rp_merge_sum(&all->float_squares, squares);
         }
     }
 }
 
 /* The moments are taken from the least sample, so that an offset costs the deviation no digits. */
-RP_MATHS rp_channel_stats rp_sum_up_plane(const rp_plane_tally *all, unsigned plane, int type) {
+RP_MATHS rp_channel_stats rp_sum_up_plane(const rp_plane_sums *all, unsigned plane, int type) {
     double none = rp_no_number(), count = (double)all->count;
     rp_channel_stats found = {plane, none, none, none, none, (long long)all->saturated};
     if (!all->count)
@@ -212,11 +212,11 @@ RP_MATHS rp_channel_stats rp_sum_up_plane(const rp_plane_tally *all, unsigned pl
     return found;
 }
 
-RP_MATHS void rp_stats_report(const rp_stats_report_values *values, const rp_sweep *at) {
+RP_MATHS void rp_stats_report(const rp_stats_report_values *values, const rp_frame_tile *at) {
     unsigned planes = rp_plane_count(&at->info);
     rp_channel_stats *records = (rp_channel_stats *)rp_report_list(at, planes, planes, sizeof *records);
-    RP_SHARE(plane, planes) {
-        rp_plane_tally *all = (rp_plane_tally *)at->work + plane, cleared = RP_ZEROED;
+    RP_BLOCK_FOR(plane, planes) {
+        rp_plane_sums *all = (rp_plane_sums *)at->work + plane, cleared = RP_ZEROED;
         records[plane] = rp_sum_up_plane(all, plane, at->info.type);
         *all = cleared;
     }
@@ -224,31 +224,29 @@ RP_MATHS void rp_stats_report(const rp_stats_report_values *values, const rp_swe
 
 #ifdef RP_HOST_HALF
 
-enum { STATS_FILE, STATS_HISTOGRAM, STATS_BINS, STATS_RANGE };
-
-static int set_up_stats(rp_setup *setup, rp_error *error) {
-    static const int sweeps[] = {RP_OP_stats_tally, RP_OP_stats_moments, RP_OP_stats_report,
-                                 RP_OP_histogram_count, RP_OP_histogram_report};
-    const rp_argument *arguments = setup->arguments, *range = &arguments[STATS_RANGE];
-    const size_t tallies = RP_MAX_CHANNELS * sizeof(rp_plane_tally);
-    double white = setup->layout.white;
-    int planes = setup->layout.bayer == RP_BAYER_NONE ? setup->layout.channels : 4;
-    int bins = arguments[STATS_BINS].text                       ? (int)arguments[STATS_BINS].numbers[0]
-               : arguments[STATS_HISTOGRAM].text || range->text ? 256
-                                                                : 0;
-    setup->operation = sweeps[setup->phase + (setup->phase && !setup->reads_floats)];
-    setup->more = setup->operation != (bins ? RP_OP_histogram_report : RP_OP_stats_report);
-    setup->work_bytes = tallies + sizeof(unsigned) * planes * bins;
-    if (setup->operation == RP_OP_histogram_count || setup->operation == RP_OP_histogram_report) {
-        setup->list = 1;
-        return rp_set_up_histogram(setup, tallies, planes, bins, range->text ? range->numbers[0] : 0,
+static int set_up_stats(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    static const int kernels[] = {RP_OP_stats_sum, RP_OP_stats_moments, RP_OP_stats_report,
+                                  RP_OP_histogram_count, RP_OP_histogram_report};
+    const rp_argument *range = rp_option(setup, "range");
+    const size_t sums_bytes = RP_MAX_CHANNELS * sizeof(rp_plane_sums);
+    double white = phase->layout.white;
+    int planes = phase->layout.bayer == RP_BAYER_NONE ? phase->layout.channels : 4;
+    int bins = rp_option(setup, "bins")->text                       ? (int)rp_number(setup, "bins")
+               : rp_option(setup, "histogram")->text || range->text ? 256
+                                                                    : 0;
+    phase->operation = kernels[setup->phase_number + (setup->phase_number && !setup->reads_floats)];
+    phase->more = phase->operation != (bins ? RP_OP_histogram_report : RP_OP_stats_report);
+    phase->work_bytes = sums_bytes + sizeof(unsigned) * planes * bins;
+    if (phase->operation == RP_OP_histogram_count || phase->operation == RP_OP_histogram_report) {
+        phase->list = 1;
+        return rp_set_up_histogram(phase, sums_bytes, planes, bins, range->text ? range->numbers[0] : 0,
                                    range->text ? range->numbers[1] : white, error);
     }
-    *(rp_stats_tally_values *)setup->values = (rp_stats_tally_values){
-        rp_sweep_in_bands(setup), (unsigned)fminf(ceilf((float)white), 65536), (float)white};
-    if (setup->operation == RP_OP_stats_report) {
-        setup->tiles = 1;
-        setup->list_capacity = planes;
+    *(rp_stats_sum_values *)phase->values = (rp_stats_sum_values){
+        rp_split_into_bands(phase), (unsigned)fminf(ceilf((float)white), 65536), (float)white};
+    if (phase->operation == RP_OP_stats_report) {
+        phase->tiles = 1;
+        phase->list_capacity = planes;
     }
     return RP_OK;
 }
@@ -270,10 +268,10 @@ static const rp_stage rp_stats_stage = {
                  .whole = true},
                 {"range", "LO,HI", "what the bins span; 0 to white unless given", .optional = true,
                  RP_ANY_NUMBERS(RP_LIST_OF(2))}},
-    .lists = {{"stats", STATS_FILE, RP_CHANNEL_STATS_COLUMNS},
-              {"histogram", STATS_HISTOGRAM, RP_HISTOGRAM_BIN_COLUMNS}},
-    .values_size = sizeof(rp_stats_tally_values),
-    .only_reads = true,
+    .lists = {{"stats", "value", RP_CHANNEL_STATS_COLUMNS},
+              {"histogram", "histogram", RP_HISTOGRAM_BIN_COLUMNS}},
+    .values_size = sizeof(rp_stats_sum_values),
+    .effect = RP_ONLY_READS,
     .set_up = set_up_stats,
 };
 

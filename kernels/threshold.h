@@ -12,9 +12,9 @@ RP_MATHS rp_vf rp_threshold(const rp_threshold_values *values, int mode, rp_vf v
 }
 
 #ifdef RP_HOST_HALF
-static int set_up_threshold(rp_setup *setup, rp_error *error) {
-    *(rp_threshold_values *)setup->values =
-        (rp_threshold_values){(float)setup->arguments[0].numbers[0], (float)setup->layout.white};
+static int set_up_threshold(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    *(rp_threshold_values *)phase->values =
+        (rp_threshold_values){(float)rp_number(setup, "value"), (float)phase->layout.white};
     return RP_OK;
 }
 

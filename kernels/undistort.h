@@ -6,19 +6,20 @@
 #ifdef RP_HOST_HALF
 #include <string.h>
 
-static int set_up_undistort(rp_setup *setup, rp_error *error) {
-    const rp_argument *k = &setup->arguments[RP_LENS_OPTIONS], *d = k + 1, *matrix = k + 2, *zoom = k + 3;
-    rp_lens_request request = rp_ask_for_lens(setup);
+static int set_up_undistort(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    const rp_argument *k = rp_option(setup, "K"), *d = rp_option(setup, "D");
+    const rp_argument *matrix = rp_option(setup, "matrix"), *zoom = rp_option(setup, "zoom");
+    rp_lens_request request = rp_ask_for_lens(setup, &phase->layout);
     request.matrix_path = k->text;
     request.distortion_path = d->text;
     if (request.path ? k->text || d->text : !k->text || !d->text)
         return rp_fail(error, RP_ERROR_INVALID, "give either a calibration FILE, or both K= and D=");
     rp_lens lens;
     RP_TRY(rp_lens_read(&request, &lens, error));
-    rp_take_size(&setup->arguments[RP_LENS_SIZE], &setup->layout);
-    if (setup->arguments[RP_LENS_SIZE].text) {
-        lens.new_matrix[2] = setup->layout.width / 2.0;
-        lens.new_matrix[5] = setup->layout.height / 2.0;
+    rp_take_size(rp_option(setup, "size"), &phase->layout);
+    if (rp_option(setup, "size")->text) {
+        lens.new_matrix[2] = phase->layout.width / 2.0;
+        lens.new_matrix[5] = phase->layout.height / 2.0;
     }
     const double *m = matrix->numbers;
     if (matrix->text)
@@ -27,7 +28,7 @@ static int set_up_undistort(rp_setup *setup, rp_error *error) {
     lens.new_matrix[0] *= zoom->numbers[0];
     lens.new_matrix[1] *= zoom->numbers[0];
     lens.new_matrix[4] *= zoom->numbers[0];
-    return rp_set_up_lens(setup, &lens, error);
+    return rp_set_up_lens(phase, &lens, error);
 }
 
 static const rp_stage rp_undistort_stage = {
@@ -47,6 +48,7 @@ static const rp_stage rp_undistort_stage = {
                  .counts = RP_LIST_OF(4), .min = -1e9, .max = 1e9},
                 {"zoom", "Z", "multiplies the focal lengths; below 1 shows more", .fallback = "1",
                  RP_NUMBER(1e-3, 1e3)}},
+    .effect = RP_MOVES_PIXELS,
     .set_up = set_up_undistort,
 };
 #endif

@@ -26,34 +26,35 @@ RP_MATHS void rp_warp(const rp_warp_values *values, int mode, rp_vf *x, rp_vf *y
 #ifdef RP_HOST_HALF
 #include "formats/calibration/homography.h"
 
-static int set_up_warp(rp_setup *setup, rp_error *error) {
+static int set_up_warp(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     enum { CENTRE, OTHER, BOTH };
-    rp_warp_values *values = setup->values;
-    rp_layout *layout = &setup->layout;
+    rp_warp_values *values = phase->values;
+    rp_layout *layout = &phase->layout;
     rp_homography file;
     RP_TRY(rp_refuse_mosaic(layout, error));
-    RP_TRY(rp_homography_read(setup->arguments[0].text, &file, error));
+    RP_TRY(rp_homography_read(rp_option(setup, "value")->text, &file, error));
 
     /* A point and its image have last coordinates of one sign, whichever way the matrix is scaled. */
     const double *horizon = &file.matrix[6];
     double at_centre =
         horizon[0] * (layout->width - 1) / 2 + horizon[1] * (layout->height - 1) / 2 + horizon[2];
-    int side = setup->arguments[2].choice;
+    int side = rp_option(setup, "side")->choice;
     double sign = (at_centre < 0) == (side == OTHER) ? 1 : -1;
     bool affine = horizon[0] == 0 && horizon[1] == 0 && side != OTHER;
-    setup->mode = affine ? RP_WARP_AFFINE : side == BOTH ? RP_WARP_BOTH_SIDES : RP_WARP_ONE_SIDE;
+    phase->mode = affine ? RP_WARP_AFFINE : side == BOTH ? RP_WARP_BOTH_SIDES : RP_WARP_ONE_SIDE;
 
     int source_x = layout->width / 2, source_y = layout->height / 2;
     values->source_x = (float)source_x;
     values->source_y = (float)source_y;
     double inverse[9];
     if (!rp_matrix_invert(file.matrix, inverse))
-        return rp_fail(error, RP_ERROR_INVALID, "%s: the matrix has no inverse", setup->arguments[0].text);
+        return rp_fail(error, RP_ERROR_INVALID, "%s: the matrix has no inverse",
+                       rp_option(setup, "value")->text);
     rp_matrix_multiply((const double[9]){sign, 0, -sign * source_x, 0, sign, -sign * source_y, 0, 0, sign},
                        inverse, inverse);
     layout->width = file.width ? file.width : layout->width;
     layout->height = file.height ? file.height : layout->height;
-    rp_take_size(&setup->arguments[1], layout);
+    rp_take_size(rp_option(setup, "size"), layout);
     values->to_source = rp_make_projection(inverse, layout);
     return RP_OK;
 }
@@ -69,6 +70,7 @@ static const rp_stage rp_warp_stage = {
                  "the side of the horizon to keep; centre is the one that holds the input's centre",
                  .fallback = "centre", .choices = "centre|other|both"}},
     .values_size = sizeof(rp_warp_values),
+    .effect = RP_MOVES_PIXELS,
     .set_up = set_up_warp,
 };
 #endif

@@ -1,7 +1,7 @@
 #ifndef RP_KERNELS_WB_H
 #define RP_KERNELS_WB_H
 
-#include "kernels/engine/stage.h"
+#include "kernels/parts/planes.h"
 
 typedef struct rp_wb_values {
     float gain[4];
@@ -12,50 +12,87 @@ RP_MATHS rp_vf rp_wb(const rp_wb_values *values, int mode, rp_vf v, rp_sample at
     return rp_at_most(v * rp_by_site(values->gain, at), values->white);
 }
 
+/* For `auto`, one frame kernel sums each site, and a second leaves the gains in the work memory. */
 typedef struct rp_wb_auto_values {
-    float green_shares[RP_MEASURED_SITES];
-    float white, to_tally;
-} rp_wb_auto_values, rp_wb_measure_values;
+    float green_shares[4];
+    float white, to_integer; /* samples are summed as 16-bit integers, so that their order does not matter */
+    unsigned rows;
+} rp_wb_auto_values, rp_wb_sum_values, rp_wb_gains_values;
 
-RP_MATHS rp_vf rp_wb_measure(const rp_wb_measure_values *values, int mode, rp_vf v) {
-    return rp_at_most(rp_at_least(v * values->to_tally, 0.0f), 65535.0f);
+typedef struct rp_wb_work {
+    float gains[4];
+    rp_u64 sums[4], counts[4];
+} rp_wb_work;
+
+RP_MATHS void rp_wb_add(float v, rp_u64 *sum, unsigned *count) {
+    *count += v == v;
+    v = v > 0 ? v : 0;
+    *sum += rp_bits_of((v < 65535 ? v : 65535) + RP_BIAS) & 0xffff;
+}
+
+RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at) {
+    rp_wb_work *work = (rp_wb_work *)at->work;
+    for (unsigned site = 0; site < rp_plane_count(&at->info); site++) {
+        rp_u64 sum = 0;
+        unsigned count = 0;
+        RP_EACH_IN_PLANE(v, at, values->rows, rp_plane_of_site(at, site),
+                         rp_wb_add(v * values->to_integer, &sum, &count));
+        /* A band has at most 2^21 pixels, so one word holds both. */
+        rp_u64 both = rp_block_sum(sum << 24 | count);
+        if (RP_THREAD == 0) {
+            rp_atomic_add(&work->sums[site], both >> 24);
+            rp_atomic_add(&work->counts[site], both & 0xffffff);
+        }
+    }
+}
+
+RP_MATHS void rp_wb_gains(const rp_wb_gains_values *values, const rp_frame_tile *at) {
+    if (RP_THREAD)
+        return;
+    rp_wb_work *work = (rp_wb_work *)at->work;
+    float means[4], green = 0;
+    for (int site = 0; site < 4; site++) {
+        means[site] = work->counts[site] ? (float)work->sums[site] / (float)work->counts[site] : 0.0f;
+        green += values->green_shares[site] * means[site];
+        work->sums[site] = work->counts[site] = 0;
+    }
+    for (int site = 0; site < 4; site++)
+        work->gains[site] =
+            values->green_shares[site] == 0 && means[site] > 0 && green > 0 ? green / means[site] : 1;
 }
 
 RP_MATHS rp_vf rp_wb_auto(const rp_wb_auto_values *values, int mode, rp_vf v, rp_sample at) {
-    float green = 0, gains[RP_MEASURED_SITES];
-    RP_UNROLL
-    for (int site = 0; site < RP_MEASURED_SITES; site++)
-        green += values->green_shares[site] * at.means[site];
-    RP_UNROLL
-    for (int site = 0; site < RP_MEASURED_SITES; site++)
-        gains[site] =
-            values->green_shares[site] == 0 && at.means[site] > 0 && green > 0 ? green / at.means[site] : 1;
-    return rp_at_most(v * rp_by_site(gains, at), values->white);
+    return rp_at_most(v * rp_by_site(((const rp_wb_work *)rp_table_of(values))->gains, at), values->white);
 }
 
 #ifdef RP_HOST_HALF
-static void set_up_auto(rp_setup *setup) {
-    rp_wb_auto_values *values = setup->values;
-    double share = setup->layout.bayer == RP_BAYER_NONE ? 1 : 0.5;
+static void set_up_auto(const rp_setup *setup, rp_phase *phase) {
+    static const int operations[] = {RP_OP_wb_sum, RP_OP_wb_gains, RP_OP_wb_auto};
+    rp_wb_auto_values *values = phase->values;
+    double share = phase->layout.bayer == RP_BAYER_NONE ? 1 : 0.5;
     const double greens[4] = {0, share, share, 0};
-    setup->passes_through = !rp_spread_colours(&setup->layout, greens, values->green_shares);
-    values->white = (float)setup->layout.white;
-    values->to_tally = (float)(65535 / setup->layout.white);
-    setup->values_size = sizeof *values;
-    setup->more = setup->phase == 0;
-    setup->operation = setup->more ? RP_OP_wb_measure : RP_OP_wb_auto;
+    phase->passes_through = !rp_spread_colours(&phase->layout, greens, values->green_shares);
+    values->white = (float)phase->layout.white;
+    values->to_integer = (float)(65535 / phase->layout.white);
+    phase->values_size = sizeof *values;
+    phase->work_bytes = sizeof(rp_wb_work);
+    phase->operation = operations[setup->phase_number];
+    phase->more = phase->operation != RP_OP_wb_auto;
+    phase->tiles = 1;
+    if (phase->operation == RP_OP_wb_sum)
+        values->rows = rp_split_into_bands(phase);
 }
 
-static int set_up_wb(rp_setup *setup, rp_error *error) {
-    if (setup->arguments[0].choice == 0) {
-        set_up_auto(setup);
+static int set_up_wb(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    if (rp_option(setup, "value")->choice == 0) {
+        set_up_auto(setup, phase);
         return RP_OK;
     }
-    rp_wb_values *values = setup->values;
-    const double *rgb = setup->arguments[0].numbers;
+    rp_wb_values *values = phase->values;
+    const double *rgb = rp_option(setup, "value")->numbers;
     const double colours[4] = {rgb[0], rgb[1], rgb[1], rgb[2]};
-    setup->passes_through = !rp_spread_colours(&setup->layout, colours, values->gain);
-    values->white = (float)setup->layout.white;
+    phase->passes_through = !rp_spread_colours(&phase->layout, colours, values->gain);
+    values->white = (float)phase->layout.white;
     return RP_OK;
 }
 

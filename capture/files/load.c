@@ -15,6 +15,11 @@ static int find_layout(const rp_camera *camera, const rp_reader *reader, const c
     return status;
 }
 
+/* --shift is applied as the frame is read. */
+static rp_coding packet_of(const rp_camera *camera, const rp_reader *reader) {
+    return camera->options.shift ? RP_PIXELS : rp_reader_info(reader)->packet;
+}
+
 int rp_describe_camera(rp_camera *camera, const char *path, int64_t *pages, rp_error *error) {
     rp_reader *reader;
     RP_TRY(rp_reader_open(path, &camera->options, &reader, error));
@@ -23,6 +28,7 @@ int rp_describe_camera(rp_camera *camera, const char *path, int64_t *pages, rp_e
     if (status == RP_OK) {
         camera->layout = layout;
         camera->stored_bits = rp_reader_info(reader)->stored_bits;
+        camera->packet = packet_of(camera, reader);
         camera->format = rp_reader_info(reader)->format;
         if (pages)
             *pages = rp_reader_page_count(reader);
@@ -50,6 +56,7 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     rp_layout layout;
     rp_image image;
     RP_TRY(find_layout(camera, reader, path, &layout, error));
+    layout.coding = target->packet_length ? packet_of(camera, reader) : RP_PIXELS;
     int status = target->reserve(target->owner, index, &layout, &image, error);
     if (status != RP_OK) {
         rp_error_prepend(error, "%s: ", path);
@@ -57,6 +64,8 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     }
     RP_TRY(rp_reader_read(reader, &image, error));
     rp_shift_right(&image, camera->options.shift);
+    if (layout.coding)
+        *target->packet_length = (layout.height - 1) * image.pitch + rp_layout_row_bytes(&layout);
     if (target->tags)
         *target->tags = rp_reader_tags(reader);
     return RP_OK;

@@ -5,13 +5,15 @@
 #include "core/image.h"
 #include "kernels/registry.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* stage.h explains them. */
 typedef enum rp_shape {
     RP_SHAPE_SAMPLE,
     RP_SHAPE_COLOUR,
     RP_SHAPE_ATTACH,
     RP_SHAPE_FORMULA,
-    RP_SHAPE_MEASURE,
     RP_SHAPE_STENCIL,
     RP_SHAPE_FILTER,
     RP_SHAPE_GATHER,
@@ -23,17 +25,23 @@ typedef enum rp_shape {
     RP_SHAPE_OUTPUT,
     RP_SHAPE_PARTS,
     RP_SHAPE_END,
-    RP_SHAPE_SWEEP,
+    RP_SHAPE_FRAME,
     RP_SHAPE_USER,
 } rp_shape;
 
 /* Sets of shapes. */
 #define RP_SHAPE(name) (1u << RP_SHAPE_##name)
 #define RP_WINDOWED (RP_SHAPE(STENCIL) | RP_SHAPE(FILTER))
-#define RP_ALONE (RP_SHAPE(SWEEP) | RP_SHAPE(USER))
+#define RP_ALONE (RP_SHAPE(FRAME) | RP_SHAPE(USER))
 #define RP_MERGING (RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) | RP_SHAPE(STACK) | RP_SHAPE(PICK))
 
-enum { RP_MAX_NUMBERS = 32, RP_MAX_OPTIONS = 16, RP_MAX_LISTS = 2, RP_ONCE_FOR_ALL = -1 };
+enum {
+    RP_MAX_NUMBERS = 32,
+    RP_MAX_OPTIONS = 16,
+    RP_MAX_LISTS = 2,
+    RP_MAX_CONSTANTS = 8,
+    RP_ONCE_FOR_ALL = -1
+};
 #define RP_LIST_OF(count) (UINT64_C(1) << (count))
 #define RP_LIST_UP_TO(count) (RP_LIST_OF((count) + 1) - RP_LIST_OF(1))
 #define RP_NUMBER(least, most) .counts = RP_LIST_OF(1), .min = (least), .max = (most)
@@ -48,6 +56,7 @@ typedef enum rp_text_kind {
     RP_TEXT_MASK,       /* the same, but one channel serves for any number */
     RP_TEXT_EXPRESSION, /* for the FORMULA shapes */
 } rp_text_kind;
+#define RP_TEXT_FILES (1u << RP_TEXT_PATH | 1u << RP_TEXT_MAP | 1u << RP_TEXT_MASK)
 
 /* It takes one of `choices`, or a list of numbers, or else text. */
 typedef struct rp_stage_option {
@@ -80,54 +89,78 @@ typedef struct rp_map_facts {
     double mean, cell_means[4], channel_means[RP_MAX_CHANNELS];
 } rp_map_facts;
 
-/* One phase of a stage's work for one camera, or for all the cameras that it merges. */
+/* What a stage is given. It is set up in one or more phases: for each camera, or once for those it merges. */
 typedef struct rp_setup {
-    const rp_argument *arguments; /* in the order of the options */
+    const rp_stage_option *options; /* the stage's, and what was typed for each; see rp_option */
+    const rp_argument *arguments;
+    int phase_number; /* from 0 */
+
     const char *camera;
-    int camera_index, camera_count, phase;
-    bool is_limited;    /* by only= */
-    bool reads_floats;  /* a sweep at this point finds floats in some camera's buffer */
-    size_t record_size; /* of the stage's first list; 0 if it has none */
-    const rp_map_facts *map;
+    int camera_index, camera_count;
+    bool is_limited; /* only= is given */
+
+    const rp_map_facts *map; /* of the file that a MAP or MASK option names */
+    const rp_tags *tags;     /* the frame's; NULL until there is one. See rp_phase's reads_tags */
+    unsigned constants_used; /* of a FORMULA: a bit for each of the stage's constants that it names */
+    size_t record_size;      /* of the stage's first list; 0 if it has none */
+    bool reads_floats;       /* a frame kernel at this point finds floats in some camera's buffer */
+
+    /* The cameras that a merge takes. */
     const rp_layout *members;
     const char *const *member_names;
     int member_count;
-    /* For a stage that rehearses: what reaches it from frames without invalid samples, as floats. NULL if the
-     * frames' content can make samples invalid too. */
-    const rp_image *rehearsal;
-
-    rp_layout layout;   /* the input's; change it to the result's */
-    void *values;       /* zeroed, to be filled */
-    size_t values_size; /* the stage's unless changed */
-    int operation;      /* the stage's own unless changed */
-    int mode, radius;
-    int state_planes;
-    rp_image made; /* from rp_image_allocate, for the planner to free: the operation's map or table */
-    bool made_is_table;
-    bool passes_through; /* the stage does not apply to this camera */
-    bool more;           /* another phase follows */
-    /* Memory that all of the stage's phases find as their table; the camera's own, unless it is shared. */
-    size_t work_bytes;
-    bool work_is_shared;
-
-    /* For a launch of its own, which must be the same operation for all cameras. */
-    int tiles;            /* the camera's, or RP_ONCE_FOR_ALL */
-    int list;             /* which of the stage's lists it fills, */
-    size_t list_capacity; /* if this is not 0 */
-    rp_type stored_type;  /* that it must read; 0 for any */
-    bool writes;          /* it gives new images of that type */
+    /* For a stage that needs a dry run: its input, as floats, from frames without invalid samples. NULL if
+     * the frames' content can make samples invalid too. */
+    const rp_image *dry_run;
 } rp_setup;
 
+/* What a phase does. The stage changes the fields that it needs. */
+typedef struct rp_phase {
+    rp_layout layout;    /* the input's at first; change it to the result's */
+    bool passes_through; /* the stage does not apply to this camera */
+    bool more;           /* another phase follows */
+
+    /* These are compiled in, so another number in an option should leave them as they are. */
+    int operation; /* the stage's own at first */
+    int mode;      /* passed to the operation's function */
+    int radius;    /* of a stencil */
+    bool is_exact; /* a warp leads from whole positions to whole ones */
+
+    /* These belong to the set, and may change from one to the next at no cost. */
+    void *values;       /* zeroed, to be filled */
+    size_t values_size; /* the stage's at first */
+    bool reads_tags; /* the values follow from the frame's tags, so set the phase up again when they change */
+
+    /* At most one of these, which the operation finds by rp_table_of or rp_sample. */
+    rp_image made;       /* from rp_image_allocate, for the planner to free: a map as large as the frame, */
+    bool made_is_table;  /* or a table */
+    int state_planes;    /* float frames that are kept from set to set */
+    size_t work_bytes;   /* zeroed at first, and kept; all of the stage's phases find the same memory */
+    bool work_is_shared; /* by all cameras */
+
+    /* For a launch of its own. */
+    int tiles;            /* the camera's blocks, or RP_ONCE_FOR_ALL */
+    int list;             /* which of the stage's lists it fills, */
+    size_t list_capacity; /* with this many records at most; 0 if it fills none */
+    bool writes;          /* it gives new images, of `layout`, in the type that it reads */
+
+    rp_type stored_type;     /* that a launch of its own must read, or that an OUTPUT stores; 0 for any */
+    const char *destination; /* of an OUTPUT: an argument's text */
+} rp_phase;
+
 /* Messages need not name the stage or the camera. */
-typedef int rp_set_up(rp_setup *setup, rp_error *error);
+typedef int rp_set_up(const rp_setup *setup, rp_phase *phase, rp_error *error);
 
 /* Records that a stage gives for each frame. */
 typedef struct rp_list_kind {
     const char *name;
-    int file_option;
-    const char *columns; /* NULL if they are a user's, and the records come in any order */
-    int columns_option;
+    const char *file_option;    /* the name of the option that says where its rows go */
+    const char *columns;        /* NULL if they are a user's, and the records come in any order; */
+    const char *columns_option; /* then this option has them */
 } rp_list_kind;
+
+/* What a stage does to the images, and so to the truth of their tags. */
+typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp_effect;
 
 #define RP_GROUP_SAMPLES "Samples and colour"
 #define RP_GROUP_NEIGHBOURS "Neighbours"
@@ -150,39 +183,65 @@ typedef struct rp_stage {
     const char *details; /* paragraphs, with a \n between them; may be NULL */
     const char *fits;    /* the cameras that it applies to, for a stage that passes others through */
     rp_stage_option options[RP_MAX_OPTIONS];
-    rp_list_kind lists[RP_MAX_LISTS];
-    size_t values_size;
+
+    /* Its inputs, beside the images that its shape implies. */
+    const char *reads_list; /* its frame kernels also get the latest list of this name; may be NULL */
+    const char *constants[RP_MAX_CONSTANTS]; /* a FORMULA's names beside v, x and y; its values are theirs */
+    bool needs_dry_run;                      /* see rp_setup */
+    /* How many of a camera's earlier frames can bear on a result, by the options alone; RP_ENDLESS if all.
+     * NULL for none. */
+    int64_t (*history)(const rp_setup *setup);
+
+    /* Its outputs. */
+    rp_effect effect;
     bool approximate; /* even whole-numbered inputs give results that are only near the formula's */
-    bool rehearses;   /* see rp_setup's rehearsal */
-    bool only_reads;  /* the images go on unchanged */
-    /* How many of a camera's earlier frames can bear on a result; RP_ENDLESS if all. NULL for none. */
-    int64_t (*reach)(const rp_argument *arguments);
+    rp_list_kind lists[RP_MAX_LISTS];
+
+    size_t values_size;
     rp_set_up *prepare; /* phases for each member, before a merge; may be NULL */
     rp_set_up *set_up;
-    /* For level_table.h: where rp_NAME_position must be for the result times `scale` to round to each level.
-     * False if the table does not suit this mode. May be NULL. */
-    bool (*find_steps)(const void *values, int mode, double scale, double steps[255]);
+
+    /* For a curve that level_table.h can stand in for: whether it can in this mode, and where
+     * rp_NAME_position must be for the result times `scale` to round to each level. Both may be NULL. */
+    bool (*has_steps)(int mode);
+    void (*find_steps)(const void *values, int mode, double scale, double steps[255]);
 } rp_stage;
 
+/* The option's place in a stage's table. A name that is not there is a mistake in the stage's file. */
+static inline int rp_option_index(const rp_stage_option *options, const char *name) {
+    for (int i = 0; i < RP_MAX_OPTIONS && options[i].name; i++)
+        if (strcmp(options[i].name, name) == 0)
+            return i;
+    abort();
+}
+
+static inline const rp_argument *rp_option(const rp_setup *setup, const char *name) {
+    return &setup->arguments[rp_option_index(setup->options, name)];
+}
+
+static inline double rp_number(const rp_setup *setup, const char *name) {
+    return rp_option(setup, name)->numbers[0];
+}
+
 /* Gives the operation a table of zeros to fill. */
-static inline int rp_make_table(rp_setup *setup, size_t count, float **table, rp_error *error) {
+static inline int rp_make_table(rp_phase *phase, size_t count, float **table, rp_error *error) {
     rp_layout row = {.width = (int)count, .height = 1, .channels = 1, .type = RP_F32};
-    RP_TRY(rp_image_allocate(&setup->made, &row, error));
-    setup->made_is_table = true;
-    *table = setup->made.data;
+    RP_TRY(rp_image_allocate(&phase->made, &row, error));
+    phase->made_is_table = true;
+    *table = phase->made.data;
     return RP_OK;
 }
 
 /* Gives the operation a map of zeros, with one channel, to fill. */
-static inline int rp_make_map(rp_setup *setup, rp_type type, rp_error *error) {
+static inline int rp_make_map(rp_phase *phase, rp_type type, rp_error *error) {
     rp_layout map = {
-        .width = setup->layout.width, .height = setup->layout.height, .channels = 1, .type = type};
-    return rp_image_allocate(&setup->made, &map, error);
+        .width = phase->layout.width, .height = phase->layout.height, .channels = 1, .type = type};
+    return rp_image_allocate(&phase->made, &map, error);
 }
 
-/* The reach of a stage that forgets nothing. */
-static inline int64_t rp_endless_reach(const rp_argument *arguments) {
-    (void)arguments;
+/* The history of a stage that forgets nothing. */
+static inline int64_t rp_endless_history(const rp_setup *setup) {
+    (void)setup;
     return RP_ENDLESS;
 }
 
@@ -213,9 +272,9 @@ static inline bool rp_spread_colours(const rp_layout *layout, const double colou
 }
 
 /* For stages that mix a pixel's three colours. */
-static inline int rp_need_rgb(rp_setup *setup, rp_error *error) {
-    RP_TRY(rp_refuse_mosaic(&setup->layout, error));
-    setup->passes_through = setup->layout.channels != 3;
+static inline int rp_need_rgb(rp_phase *phase, rp_error *error) {
+    RP_TRY(rp_refuse_mosaic(&phase->layout, error));
+    phase->passes_through = phase->layout.channels != 3;
     return RP_OK;
 }
 

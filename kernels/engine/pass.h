@@ -9,7 +9,6 @@ enum {
     /* Clipped samples are summed over this many counters, so that blocks seldom meet at one. */
     RP_CLIP_COUNTERS = 1024,
     RP_MAX_RADIUS = 5, /* of a stencil */
-    RP_MEASURED_SITES = 4,
 };
 
 /* A piece of one camera's frame: one block on the GPU, one task on the CPU. */
@@ -21,19 +20,14 @@ typedef struct rp_tile {
 } rp_tile;
 
 /* A camera's values begin with this. */
-typedef struct rp_lane_header {
+typedef struct rp_entry_header {
     int width, height; /* of what its chain gives */
     /* Of the frame that it reads, for warps. Pixels are counted along rows, with their padding. */
     unsigned last_column, last_row, pixel_bytes;
     unsigned last_corner; /* the last pixel that has one to its right and one below */
     unsigned below;       /* from a pixel to the one below; 0 if there is none */
-    int tiles;            /* of a sweep */
-} rp_lane_header;
-
-/* What a measuring step has found in one camera. Integers, so that the order of adding does not matter. */
-typedef struct rp_site_sums {
-    unsigned long long sums[RP_MEASURED_SITES], counts[RP_MEASURED_SITES];
-} rp_site_sums;
+    int tiles;            /* of a frame kernel */
+} rp_entry_header;
 
 /* Stands before the values of a step that has a map, a table or state. State is planes of floats, in which
  * each row holds one channel after another. */
@@ -56,9 +50,8 @@ typedef struct rp_pass_arguments {
     const char *values;
     const rp_frame_info *presence; /* says which cameras the set has; null once they are merged */
     unsigned long long *clipped;
-    rp_site_sums *tallies;           /* by camera, zeroed */
-    const rp_site_sums *measured;    /* those of the pass before */
     rp_table in, out[RP_MAX_STORES]; /* spare outputs repeat the first */
+    rp_table lists;                  /* for a stage that reads a list: each camera's rp_list */
     int tile_count;
 } rp_pass_arguments;
 

@@ -32,7 +32,7 @@ RP_MATHS int rp_mirror(int position, int size) {
 
 RP_MATHS const char *rp_pixel_address(rp_picture in, unsigned x, unsigned y) {
     return in.data + (unsigned long long)y * in.pitch +
-           (unsigned long long)x * (unsigned)(in.channels * in.type);
+           (unsigned long long)x * (unsigned)(in.channels * RP_TYPE_SIZE(in.type));
 }
 
 RP_MATHS float rp_read_one(const char *pixel, int type, int index) {
@@ -87,7 +87,7 @@ RP_MATHS rp_vf rp_fetch_run(rp_picture in, rp_vi x, int y, int channel) {
         if (in.channels == 1)
             return __builtin_convertvector(__builtin_convertvector(*(const counts *)first, rp_vi), rp_vf);
         rp_addresses pixels;
-        RP_EACH_LANE pixels.at[lane] = first + (long)lane * in.channels * in.type;
+        RP_EACH_LANE pixels.at[lane] = first + (long)lane * in.channels * RP_TYPE_SIZE(in.type);
         return rp_read(in, pixels, 0, channel);
     }
 #endif

@@ -2,8 +2,6 @@
  *
  *   SAMPLE   rp_vf rp_NAME(values, mode, rp_vf v, rp_sample at)
  *   COLOUR   void  rp_NAME(values, mode, const rp_vf *in, rp_vf *out)         up to 3 channels each
- *   MEASURE  rp_vf rp_NAME(values, mode, rp_vf v)                             0..65535 or invalid; the next
- *                                                                             phase gets the sites' means
  *   STENCIL  void  rp_NAME(values, mode, rp_window window, rp_vf *out)        up to 3 channels out
  *   FILTER   rp_vf rp_NAME(values, mode, rp_window window, int channel)       a stencil, channel by channel
  *   GATHER   rp_vf rp_NAME(values, mode, rp_picture in, rp_vi x, int y, int channel)     reads anywhere
@@ -14,12 +12,15 @@
  *                                                                             last channel, if it drops that
  *   PICK     rp_vf rp_NAME(values, mode, pass, rp_vi x, int y, int channel)   reads any member anywhere
  *
- * The engine does the other shapes itself: ATTACH adds the map as a last channel, STACK makes the members'
- * channels one pixel, and the FORMULA shapes run the stage's expression. An OUTPUT's first option is the
- * destination, and its mode the rp_type to store, or 0. A stage of PARTS has no operation of its own, and the
- * job cuts the pipeline at an END. A SWEEP (sweep.h) and a USER's kernel each take a launch of their own.
+ * The engine does the other shapes itself. ATTACH adds the map as a last channel, and STACK makes the
+ * members' channels one pixel. The FORMULA shapes run the stage's expression; a FORMULA's values are one
+ * float for each of the stage's constants. An OUTPUT stores the images for a sink and goes on. An END stores
+ * them as floats, and leaves the rest of its chain to a second job. A stage of PARTS uses other operations
+ * than its own. A FRAME kernel (frame_kernel.h) and a USER's kernel (user_launch.h) each take a launch of
+ * their own.
  *
- * `values` are passed to a kernel, and may change without a new one; `mode` is compiled in. */
+ * `values` are passed to a kernel, and may change with every set; `mode` is compiled in. A WARP and an ATTACH
+ * must not depend on white: they are not set up again when it changes. */
 #ifndef RP_KERNELS_STAGE_H
 #define RP_KERNELS_STAGE_H
 
@@ -32,12 +33,14 @@
 /* A site is a position in a mosaic's 2x2 cell, row by row; in other images it is the channel. */
 enum { RP_SITES = 16 };
 
+/* A FORMULA's inputs. The stage's constants follow. */
+enum { RP_FORMULA_V, RP_FORMULA_X, RP_FORMULA_Y, RP_FORMULA_CONSTANTS };
+
 typedef struct rp_sample {
     rp_vf map; /* the sample at this place in the operation's map, if it has one */
     int site;
-    int odd_site;                   /* on the CPU, the site of a vector's odd lanes */
-    float means[RP_MEASURED_SITES]; /* from the phase before, if it measured; 0 where it found nothing */
-    float *state;                   /* see rp_recall */
+    int odd_site; /* on the CPU, the site of a vector's odd lanes */
+    float *state; /* see rp_recall */
     unsigned long long state_stride;
     bool inside;
     float x, y; /* on the GPU alone, for formulas */

@@ -1,4 +1,4 @@
-/* How results leave a pass, on either back end: as stored samples, or as means. */
+/* How results leave a pass, on either back end. */
 #ifndef RP_KERNELS_STORE_H
 #define RP_KERNELS_STORE_H
 
@@ -10,10 +10,6 @@ RP_MATHS rp_vf rp_round(rp_store_values values, int mode, rp_vf v) {
     if (mode == RP_SCALE_EXACTLY)
         return rp_fma(v, values.scale, v * values.scale_rest) + RP_ROUNDER;
     return mode == RP_SCALE_ONCE ? rp_fma(v, values.scale, RP_ROUNDER) : v + RP_ROUNDER;
-}
-
-RP_MATHS float rp_site_mean(const rp_site_sums *tally, int site) {
-    return tally->counts[site] ? (float)tally->sums[site] / (float)tally->counts[site] : 0.0f;
 }
 
 /* Processors differ in the NaN that they make and in which zero is the lesser, so floats are stored thus. */

@@ -62,22 +62,22 @@ static float *weigh_side(rp_area_side side, int spacing, float *entry) {
     return entry;
 }
 
-static int rp_set_up_area(rp_setup *setup, rp_area_side across, rp_area_side down, rp_error *error) {
-    rp_layout *layout = &setup->layout;
-    setup->mode = rp_site_spacing(layout);
-    layout->width = across.count * setup->mode;
-    layout->height = down.count * setup->mode;
+static int rp_set_up_area(rp_phase *phase, rp_area_side across, rp_area_side down, rp_error *error) {
+    rp_layout *layout = &phase->layout;
+    phase->mode = rp_site_spacing(layout);
+    layout->width = across.count * phase->mode;
+    layout->height = down.count * phase->mode;
     rp_area_values values = {layout->width, taps_for(across), taps_for(down),
                              (float)divisor_for(across) * (float)divisor_for(down)};
     float *table;
-    RP_TRY(rp_make_table(setup,
+    RP_TRY(rp_make_table(phase,
                          (size_t)layout->width * (1 + values.column_taps) +
                              (size_t)layout->height * (1 + values.row_taps),
                          &table, error));
-    weigh_side(down, setup->mode, weigh_side(across, setup->mode, table));
-    *(rp_area_values *)setup->values = values;
-    setup->values_size = sizeof values;
-    setup->operation = RP_OP_area;
+    weigh_side(down, phase->mode, weigh_side(across, phase->mode, table));
+    *(rp_area_values *)phase->values = values;
+    phase->values_size = sizeof values;
+    phase->operation = RP_OP_area;
     return RP_OK;
 }
 #endif

@@ -2,7 +2,7 @@
 #ifndef RP_KERNELS_PARTS_EXTREMES_H
 #define RP_KERNELS_PARTS_EXTREMES_H
 
-#include "kernels/engine/sweep.h"
+#include "kernels/engine/frame_kernel.h"
 
 #ifndef __CUDACC__
 RP_MATHS void rp_include_if(rp_extremes *extremes, unsigned key, bool holds) {

@@ -96,16 +96,16 @@ RP_MATHS void rp_gbtf_colours(const void *values, int mode, rp_window window, rp
 }
 
 #ifdef RP_HOST_HALF
-static void rp_set_up_gbtf(rp_setup *setup) {
+static void rp_set_up_gbtf(const rp_setup *setup, rp_phase *phase) {
     static const struct {
         int operation, radius, channels;
     } phases[] = {{RP_OP_gbtf_differences, 2, 3}, {RP_OP_gbtf_green, 5, 2}, {RP_OP_gbtf_colours, 4, 3}};
-    setup->operation = phases[setup->phase].operation;
-    setup->radius = phases[setup->phase].radius;
-    setup->layout.channels = phases[setup->phase].channels;
-    setup->more = setup->phase + 1 < RP_COUNT(phases);
-    *(rp_gbtf_green_values *)setup->values = (rp_gbtf_green_values){(float)(1 / setup->layout.white)};
-    setup->values_size = sizeof(rp_gbtf_green_values);
+    phase->operation = phases[setup->phase_number].operation;
+    phase->radius = phases[setup->phase_number].radius;
+    phase->layout.channels = phases[setup->phase_number].channels;
+    phase->more = setup->phase_number + 1 < RP_COUNT(phases);
+    *(rp_gbtf_green_values *)phase->values = (rp_gbtf_green_values){(float)(1 / phase->layout.white)};
+    phase->values_size = sizeof(rp_gbtf_green_values);
 }
 #endif
 

@@ -53,8 +53,7 @@ RP_MATHS void rp_lens_warp(const rp_lens_warp_values *lens, int mode, rp_vf *x, 
 #include "formats/calibration/lens.h"
 #include "geometry/matrix.h"
 
-/* The first options of a stage that reads a lens. */
-enum { RP_LENS_FILE, RP_LENS_ENTRY, RP_LENS_MODEL, RP_LENS_SIZE, RP_LENS_OPTIONS };
+/* The options of every stage that reads a lens, after its file. */
 #define RP_LENS_OPTION_ROWS                                                                                  \
     {"entry", "NAME", "which of the file's cameras; that of the camera's name unless given",                 \
      .optional = true},                                                                                      \
@@ -64,19 +63,18 @@ enum { RP_LENS_FILE, RP_LENS_ENTRY, RP_LENS_MODEL, RP_LENS_SIZE, RP_LENS_OPTIONS
         "size", "WxH", "the result's size; the input's unless given", .optional = true, RP_SIZE              \
     }
 
-static rp_lens_request rp_ask_for_lens(const rp_setup *setup) {
-    const rp_argument *arguments = setup->arguments;
-    return (rp_lens_request){.path = arguments[RP_LENS_FILE].text,
+static rp_lens_request rp_ask_for_lens(const rp_setup *setup, const rp_layout *frame) {
+    return (rp_lens_request){.path = rp_option(setup, "value")->text,
                              .camera = setup->camera,
                              .is_alone = setup->camera_count == 1,
-                             .entry = arguments[RP_LENS_ENTRY].text,
-                             .model = (rp_lens_model)(RP_LENS_PINHOLE + arguments[RP_LENS_MODEL].choice),
-                             .width = setup->layout.width,
-                             .height = setup->layout.height};
+                             .entry = rp_option(setup, "entry")->text,
+                             .model = (rp_lens_model)(RP_LENS_PINHOLE + rp_option(setup, "model")->choice),
+                             .width = frame->width,
+                             .height = frame->height};
 }
 
-static int rp_set_up_lens(rp_setup *setup, const rp_lens *lens, rp_error *error) {
-    RP_TRY(rp_refuse_mosaic(&setup->layout, error));
+static int rp_set_up_lens(rp_phase *phase, const rp_lens *lens, rp_error *error) {
+    RP_TRY(rp_refuse_mosaic(&phase->layout, error));
     double ray[9];
     rp_matrix_multiply(lens->new_matrix, lens->rotation, ray);
     if (!rp_matrix_invert(ray, ray))
@@ -84,7 +82,7 @@ static int rp_set_up_lens(rp_setup *setup, const rp_lens *lens, rp_error *error)
                        "the new camera matrix has no inverse; give focal lengths above 0");
     const double *k = lens->distortion, *m = lens->matrix;
     bool fisheye = lens->model == RP_LENS_FISHEYE;
-    rp_lens_warp_values *values = setup->values;
+    rp_lens_warp_values *values = phase->values;
     *values = fisheye ? (rp_lens_warp_values){.radial = {k[0], k[1], k[2], k[3]}}
                       : (rp_lens_warp_values){.radial = {k[0], k[1], k[4]},
                                               .below = {k[5], k[6], k[7]},
@@ -92,16 +90,16 @@ static int rp_set_up_lens(rp_setup *setup, const rp_lens *lens, rp_error *error)
                                               .twice_p2 = 2 * k[3],
                                               .p1_fy = k[2] * m[4],
                                               .p2_fx = k[3] * m[0]};
-    values->to_ray = rp_make_projection(ray, &setup->layout);
+    values->to_ray = rp_make_projection(ray, &phase->layout);
     values->fx = m[0];
     values->cx = m[2];
     values->fy = m[4];
     values->cy = m[5];
     bool turned = ray[1] != 0 || ray[3] != 0 || ray[6] != 0 || ray[7] != 0 || ray[8] < 0;
     bool rational = !fisheye && (k[5] != 0 || k[6] != 0 || k[7] != 0);
-    setup->mode = turned * RP_LENS_TURNED | rational * RP_LENS_RATIONAL | fisheye * RP_LENS_EQUIDISTANT;
-    setup->operation = RP_OP_lens_warp;
-    setup->values_size = sizeof *values;
+    phase->mode = turned * RP_LENS_TURNED | rational * RP_LENS_RATIONAL | fisheye * RP_LENS_EQUIDISTANT;
+    phase->operation = RP_OP_lens_warp;
+    phase->values_size = sizeof *values;
     return RP_OK;
 }
 #endif

@@ -17,9 +17,9 @@ RP_MATHS void rp_move(const rp_move_values *values, int mode, rp_vf *x, rp_vf *y
 }
 
 #ifdef RP_HOST_HALF
-static void rp_set_up_move(rp_setup *setup, const int rows[2][3], int width, int height) {
-    rp_move_values *values = setup->values;
-    rp_layout *layout = &setup->layout;
+static void rp_set_up_move(rp_phase *phase, const int rows[2][3], int width, int height) {
+    rp_move_values *values = phase->values;
+    rp_layout *layout = &phase->layout;
     for (int row = 0; row < 2; row++)
         for (int column = 0; column < 3; column++)
             values->rows[row][column] = (float)rows[row][column];
@@ -33,8 +33,9 @@ static void rp_set_up_move(rp_setup *setup, const int rows[2][3], int width, int
     }
     layout->width = width;
     layout->height = height;
-    setup->operation = RP_OP_move;
-    setup->values_size = sizeof *values;
+    phase->operation = RP_OP_move;
+    phase->is_exact = true;
+    phase->values_size = sizeof *values;
 }
 #endif
 

@@ -4,7 +4,7 @@
 #ifndef RP_KERNELS_PARTS_REGIONS_H
 #define RP_KERNELS_PARTS_REGIONS_H
 
-#include "kernels/engine/sweep.h"
+#include "kernels/engine/frame_kernel.h"
 
 typedef struct rp_bit_mask {
     unsigned *words; /* rows follow one another, each of whole words */
@@ -21,10 +21,10 @@ RP_MATHS unsigned rp_first_stretch(unsigned bits) {
 
 enum { RP_TILE_WORDS = 1024 };
 
-/* Each member has a stretch of the tile's words, in order. The mask is padded with zeros to whole tiles. */
+/* Each thread has a stretch of the tile's words, in order. The mask is padded with zeros to whole tiles. */
 #define RP_EACH_WORD(at)                                                                                     \
-    for (unsigned word = (at)->tile * RP_TILE_WORDS + RP_MEMBER * (RP_TILE_WORDS / RP_MEMBERS),              \
-                  end = word + RP_TILE_WORDS / RP_MEMBERS;                                                   \
+    for (unsigned word = (at)->tile * RP_TILE_WORDS + RP_THREAD * (RP_TILE_WORDS / RP_THREADS),              \
+                  end = word + RP_TILE_WORDS / RP_THREADS;                                                   \
          word < end; word++)
 
 #define RP_EACH_NODE(mask, at)                                                                               \

@@ -9,7 +9,7 @@ template <class Spec> struct rp_across_step {
     static constexpr int out = Spec::out;
 
     template <int COUNT, class Member>
-    static RP_METHOD float run(const rp_lane &lane, Member member, int channel) {
+    static RP_METHOD float run(const rp_entry &entry, Member member, int channel) {
         float v[COUNT], spare[COUNT];
         RP_UNROLL_CAMERAS
         for (int i = 0; i < COUNT; i++) {
@@ -17,7 +17,7 @@ template <class Spec> struct rp_across_step {
             if constexpr (Spec::in > Spec::out)
                 spare[i] = member(i, Spec::in - 1);
         }
-        return Spec::call(lane.values, v, spare, COUNT);
+        return Spec::call(entry.values, v, spare, COUNT);
     }
 };
 
@@ -25,38 +25,38 @@ template <class Spec> struct rp_stack_step {
     static constexpr int out = Spec::out;
 
     template <int COUNT, class Member>
-    static RP_METHOD float run(const rp_lane &, Member member, int channel) {
+    static RP_METHOD float run(const rp_entry &, Member member, int channel) {
         return member(channel / Spec::in, channel % Spec::in);
     }
 };
 
 /* The chains that members take, in the order of their numbers. */
 template <class First, class... Others> struct rp_heads {
-    template <int N> static RP_METHOD auto read(rp_lane &lane, rp_place place, int chain) {
+    template <int N> static RP_METHOD auto read(rp_entry &entry, rp_place place, int chain) {
         if constexpr (sizeof...(Others) > 0)
             if (chain > 0)
-                return rp_heads<Others...>::template read<N>(lane, place, chain - 1);
-        return First::run(lane, place, First::template fetch<N>(lane, place), rp_nothing{});
+                return rp_heads<Others...>::template read<N>(entry, place, chain - 1);
+        return First::run(entry, place, First::template fetch<N>(entry, place), rp_nothing{});
     }
 
     template <int N> static RP_METHOD auto read(const rp_pass_arguments &pass, rp_place place, int member) {
         rp_tile tile = rp_read_tile(pass.members + member);
-        rp_lane lane(pass, tile);
-        return read<N>(lane, place, tile.chain);
+        rp_entry entry(pass, tile);
+        return read<N>(entry, place, tile.chain);
     }
 };
 
 template <int N, int COUNT, class Heads, class Merge, class Tail>
-RP_MATHS void rp_across_tile(rp_lane &lane, int tile) {
-    rp_place place = rp_locate_run<N>(lane, tile * RP_BLOCK_THREADS + threadIdx.x);
+RP_MATHS void rp_across_tile(rp_entry &entry, int tile) {
+    rp_place place = rp_locate_run<N>(entry, tile * RP_BLOCK_THREADS + threadIdx.x);
 #ifdef RP_MANY_CAMERAS
     /* Read anew for each channel, which bounds the local memory. */
-    auto pixels_of = [&](int member) { return Heads::template read<N>(lane.pass, place, member); };
+    auto pixels_of = [&](int member) { return Heads::template read<N>(entry.pass, place, member); };
 #else
-    decltype(Heads::template read<N>(lane.pass, place, 0)) members[COUNT];
+    decltype(Heads::template read<N>(entry.pass, place, 0)) members[COUNT];
     RP_UNROLL
     for (int member = 0; member < COUNT; member++)
-        members[member] = Heads::template read<N>(lane.pass, place, member);
+        members[member] = Heads::template read<N>(entry.pass, place, member);
     auto pixels_of = [&](int member) { return members[member]; };
 #endif
     rp_pixels<N, Merge::out> merged;
@@ -66,9 +66,9 @@ RP_MATHS void rp_across_tile(rp_lane &lane, int tile) {
             return pixels_of(member).at[i / Merge::out][channel];
         };
         merged.at[i / Merge::out][i % Merge::out] =
-            Merge::template run<COUNT>(lane, sample_of, i % Merge::out);
+            Merge::template run<COUNT>(entry, sample_of, i % Merge::out);
     }
-    rp_finish<Tail>(lane, place, merged);
+    rp_finish<Tail>(entry, place, merged);
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* Steps that read anywhere in the frame, and so stand in a load's place, and the skeleton that suits them. */
-#ifndef RP_KERNELS_REACH_CUH
-#define RP_KERNELS_REACH_CUH
+#ifndef RP_KERNELS_GATHER_CUH
+#define RP_KERNELS_GATHER_CUH
 
 #include "kernels/skeletons/steps.cuh"
 
@@ -56,16 +56,16 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
                                    first, row, width);
     }
 
-    template <int N> static RP_METHOD taps<N> sample_quickly(const rp_lane &lane, rp_place place) {
-        const rp_lane_header &in = *(const rp_lane_header *)lane.values;
-        unsigned row_pixels = lane.pitch / (TYPE * C);
+    template <int N> static RP_METHOD taps<N> sample_quickly(const rp_entry &entry, rp_place place) {
+        const rp_entry_header &in = *(const rp_entry_header *)entry.values;
+        unsigned row_pixels = entry.pitch / (RP_TYPE_SIZE(TYPE) * C);
         unsigned rightmost = 0, lowest = 0, corners[N];
         taps<N> found;
         found.usable = true;
         RP_UNROLL
         for (int i = 0; i < N; i++) {
             float x = i ? (float)place.x + i : place.x, y = place.y;
-            found.usable &= rp_trace_back<Warps...>(lane.values, &x, &y, false);
+            found.usable &= rp_trace_back<Warps...>(entry.values, &x, &y, false);
             unsigned column = rp_floor_index(x), row = rp_floor_index(y);
             found.right[i] = x - column;
             found.down[i] = y - row;
@@ -78,31 +78,31 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
         found.usable &= (rightmost < in.last_column) & (lowest < in.last_row);
         /* Most warps keep rows roughly upright, so what lies further down is wanted soon. */
         asm volatile("prefetch.global.L2 [%0];" ::"l"(
-            rp_advance(lane.frame, min(corners[N / 2] + 4 * in.below, in.last_corner), in.pixel_bytes)));
+            rp_advance(entry.frame, min(corners[N / 2] + 4 * in.below, in.last_corner), in.pixel_bytes)));
         RP_UNROLL
         for (int i = 0; i < N * 4 * C; i++) {
             int pixel = i / (4 * C), tap = i % (4 * C);
             const char *row =
-                rp_advance(lane.frame, corners[pixel] + tap / (2 * C) * in.below, in.pixel_bytes);
+                rp_advance(entry.frame, corners[pixel] + tap / (2 * C) * in.below, in.pixel_bytes);
             found.corners[pixel][tap / C][tap % C] = rp_read_one(row, TYPE, tap % (2 * C));
         }
         return found;
     }
 
-    template <int N> static RP_METHOD auto fetch(const rp_lane &lane, rp_place place) {
+    template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
         if constexpr (SAMPLING == RP_SAMPLE_NEAREST)
-            return sample_carefully<N>(lane.picture(TYPE, C), lane.values, place.x, place.y, lane.width);
+            return sample_carefully<N>(entry.picture(TYPE, C), entry.values, place.x, place.y, entry.width);
         else
-            return sample_quickly<N>(lane, place);
+            return sample_quickly<N>(entry, place);
     }
 
     template <int N>
-    static RP_METHOD auto run(rp_lane &, rp_place, const rp_pixels<N, C> &pixels, rp_nothing) {
+    static RP_METHOD auto run(rp_entry &, rp_place, const rp_pixels<N, C> &pixels, rp_nothing) {
         return pixels;
     }
 
     template <int N>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, const taps<N> &found, rp_nothing) {
+    static RP_METHOD auto run(rp_entry &entry, rp_place place, const taps<N> &found, rp_nothing) {
         rp_pixels<N, C> pixels;
         RP_UNROLL
         for (int i = 0; i < N * C; i++) {
@@ -112,8 +112,8 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
                                                  rp_between(corner(2), corner(3), right), found.down[i / C]);
         }
         if (__builtin_expect(!__all_sync(RP_WHOLE_WARP, found.usable), 0))
-            pixels = go_round_again<N>(lane.frame, lane.pass.in.info + lane.camera, lane.values, place.x,
-                                       place.y, lane.width);
+            pixels = go_round_again<N>(entry.frame, entry.pass.in.info + entry.camera, entry.values, place.x,
+                                       place.y, entry.width);
         return pixels;
     }
 };
@@ -121,20 +121,20 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
 /* A TYPE of 0 picks from the members of a merge. */
 template <int TYPE, class Spec> struct rp_gather_step {
     template <class Pixels>
-    static RP_METHOD Pixels run(rp_lane &, rp_place, const Pixels &pixels, rp_nothing) {
+    static RP_METHOD Pixels run(rp_entry &, rp_place, const Pixels &pixels, rp_nothing) {
         return pixels;
     }
 
-    template <int N> static RP_METHOD auto fetch(const rp_lane &lane, rp_place place) {
+    template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
         rp_pixels<N, Spec::out> pixels;
         RP_UNROLL
         for (int i = 0; i < N * Spec::out; i++) {
             int x = place.x + i / Spec::out, y = place.y, channel = i % Spec::out;
             if constexpr (TYPE)
                 pixels.at[i / Spec::out][channel] =
-                    Spec::call(lane.values, lane.picture(TYPE, Spec::in), x, y, channel);
+                    Spec::call(entry.values, entry.picture(TYPE, Spec::in), x, y, channel);
             else
-                pixels.at[i / Spec::out][channel] = Spec::call(lane.values, &lane.pass, x, y, channel);
+                pixels.at[i / Spec::out][channel] = Spec::call(entry.values, &entry.pass, x, y, channel);
         }
         return pixels;
     }
@@ -143,28 +143,28 @@ template <int TYPE, class Spec> struct rp_gather_step {
 /* A compact tile, whose reads stay close together under any turn. A warp's threads lie side by side, N pixels
  * each, and go down the tile ROWS rows at a time. */
 template <int VALUE_BYTES, int N, int ROWS, class Chain>
-RP_MATHS void rp_patch_tile(rp_lane &lane, unsigned tile) {
+RP_MATHS void rp_patch_tile(rp_entry &entry, unsigned tile) {
     constexpr int SIDE_BY_SIDE = RP_PATCH_WIDTH / (32 * N),
                   WARP_ROWS = RP_PATCH_HEIGHT * SIDE_BY_SIDE * 32 / RP_BLOCK_THREADS;
-    unsigned across = (lane.width + RP_PATCH_WIDTH - 1u) / RP_PATCH_WIDTH,
+    unsigned across = (entry.width + RP_PATCH_WIDTH - 1u) / RP_PATCH_WIDTH,
              warp = __shfl_sync(RP_WHOLE_WARP, threadIdx.x / 32, 0);
     int x = tile % across * RP_PATCH_WIDTH + (warp % SIDE_BY_SIDE * 32 + threadIdx.x % 32) * N;
     int top = tile / across * RP_PATCH_HEIGHT + warp / SIDE_BY_SIDE * WARP_ROWS;
     /* The count of rows is the warp's, and keeps it together. The row is each thread's own, or the compiler
      * would copy it out of a uniform register for every use. */
-    int rows = min(WARP_ROWS, lane.height - top), y = top + (x >> 31);
-    rp_share_values<VALUE_BYTES>(lane);
+    int rows = min(WARP_ROWS, entry.height - top), y = top + (x >> 31);
+    rp_share_values<VALUE_BYTES>(entry);
     _Pragma("unroll 1") for (; rows > 0; rows -= ROWS, y += ROWS) {
         rp_place places[ROWS];
-        decltype(Chain::template fetch<N>(lane, places[0])) fetched[ROWS];
+        decltype(Chain::template fetch<N>(entry, places[0])) fetched[ROWS];
         RP_UNROLL
         for (int i = 0; i < ROWS; i++) {
-            places[i] = rp_place_run<N>(lane, x, y + i, (y + i) % 2);
-            fetched[i] = Chain::template fetch<N>(lane, places[i]);
+            places[i] = rp_place_run<N>(entry, x, y + i, (y + i) % 2);
+            fetched[i] = Chain::template fetch<N>(entry, places[i]);
         }
         RP_UNROLL
         for (int i = 0; i < ROWS; i++)
-            Chain::run(lane, places[i], fetched[i], rp_nothing{});
+            Chain::run(entry, places[i], fetched[i], rp_nothing{});
     }
 }
 

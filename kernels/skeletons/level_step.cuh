@@ -44,20 +44,20 @@ struct rp_level_step : rp_step_without_loads {
     /* Few enough to stay in registers until it is known whether any is in doubt. */
     static constexpr int GROUP = 12;
 
-    static RP_METHOD const rp_store_values *store_values(const rp_lane &lane) {
-        return (const rp_store_values *)(lane.values + Store::offset);
+    static RP_METHOD const rp_store_values *store_values(const rp_entry &entry) {
+        return (const rp_store_values *)(entry.values + Store::offset);
     }
 
     /* Computes the curve for one sample in doubt, unless the thread is `sure`; gives whether it is now. The
      * planner sees to it that an invalid sample is never in doubt. */
     template <int COUNT>
-    static RP_METHOD bool settle_one(const rp_lane &lane, const float *v, unsigned *sums, bool sure) {
+    static RP_METHOD bool settle_one(const rp_entry &entry, const float *v, unsigned *sums, bool sure) {
         float doubtful = v[0];
         RP_UNROLL
         for (int i = 1; i < COUNT; i++)
             doubtful = RP_LEVEL_IS_IN_DOUBT(sums[i]) ? v[i] : doubtful;
         float rounded =
-            rp_round(*store_values(lane), Store::mode, Spec::call(lane.values, doubtful, rp_sample{}));
+            rp_round(*store_values(entry), Store::mode, Spec::call(entry.values, doubtful, rp_sample{}));
         unsigned settled = rp_bits(rounded) << 24 | RP_LEVEL_DISTANCE_BITS;
         doubtful = sure ? rp_invalid() : doubtful;
         sure = true;
@@ -69,28 +69,29 @@ struct rp_level_step : rp_step_without_loads {
         return sure;
     }
 
-    template <int COUNT> static RP_METHOD void look_up(const rp_lane &lane, const float *v, unsigned *sums) {
-        const unsigned *table = (const unsigned *)(store_values(lane) + 1) - RP_FIRST_LEVEL_ENTRY;
+    template <int COUNT>
+    static RP_METHOD void look_up(const rp_entry &entry, const float *v, unsigned *sums) {
+        const unsigned *table = (const unsigned *)(store_values(entry) + 1) - RP_FIRST_LEVEL_ENTRY;
         RP_UNROLL
         for (int i = 0; i < COUNT; i++) {
             unsigned bits =
-                rp_bits(POSITION((const Values *)(lane.values + Spec::offset), v[i]) + RP_LEVEL_BIAS);
+                rp_bits(POSITION((const Values *)(entry.values + Spec::offset), v[i]) + RP_LEVEL_BIAS);
             sums[i] = rp_level_entry(table, bits) + bits;
         }
         for (bool sure = rp_are_sure<COUNT>(sums); !__all_sync(RP_WHOLE_WARP, sure);)
-            sure = settle_one<COUNT>(lane, v, sums, sure);
+            sure = settle_one<COUNT>(entry, v, sums, sure);
     }
 
     template <int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
+    static RP_METHOD auto run(rp_entry &entry, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
         constexpr int AT_ONCE = N * C % GROUP ? N * C : GROUP;
         unsigned sums[N * C];
         RP_UNROLL
         for (int first = 0; first < N * C; first += AT_ONCE)
-            look_up<AT_ONCE>(lane, *pixels.at + first, sums + first);
-        rp_run<RP_U8, N * C> packed;
+            look_up<AT_ONCE>(entry, *pixels.at + first, sums + first);
+        rp_run<RP_TYPE_SIZE(RP_U8), N * C> packed;
         packed.template pack<3>(sums);
-        Store::template write<C>(lane, place, packed);
+        Store::template write<C>(entry, place, packed);
         return rp_nothing{};
     }
 };

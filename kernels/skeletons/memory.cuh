@@ -17,7 +17,7 @@ RP_MATHS uint4 *rp_trading_table() {
     return table;
 }
 
-/* COUNT samples of SIZE bytes (an rp_type). Their address is a multiple of the access's width, because rows
+/* COUNT samples of SIZE bytes. Their address is a multiple of the access's width, because rows
  * are padded and a run starts at a multiple of its length. */
 template <int SIZE, int COUNT> struct rp_run {
     static constexpr int bytes = SIZE * COUNT;

@@ -37,37 +37,37 @@ RP_MATHS int rp_mirror_near(int position, int size) {
     return max(min(position, 2 * (size - 1) - position), position & (size > 1));
 }
 
-template <class Head> RP_MATHS void rp_fill_tile(rp_lane &lane, int left, int top) {
+template <class Head> RP_MATHS void rp_fill_tile(rp_entry &entry, int left, int top) {
     constexpr int RUNS = RP_TILE_ROWS / RP_ROWS_AT_ONCE;
     unsigned run = threadIdx.x % RP_TILE_RUNS, first_row = threadIdx.x / RP_TILE_RUNS;
     auto frame_row = [&](int row) {
-        return (unsigned)rp_mirror_near(top + row - RP_TILE_RADIUS, lane.height);
+        return (unsigned)rp_mirror_near(top + row - RP_TILE_RADIUS, entry.height);
     };
 
-    auto odd = [&](int row) { return row % 2 && lane.height > 1; };
+    auto odd = [&](int row) { return row % 2 && entry.height > 1; };
 
     rp_place places[RUNS];
-    decltype(Head::template fetch<8>(lane, places[0])) fetched[RUNS];
+    decltype(Head::template fetch<8>(entry, places[0])) fetched[RUNS];
     RP_UNROLL
     for (int i = 0; i < RUNS; i++) {
-        places[i] = {min(left + run * 8, (lane.width - 1u) & ~7u), frame_row(first_row + i * RP_ROWS_AT_ONCE),
-                     odd(first_row)};
-        fetched[i] = Head::template fetch<8>(lane, places[i]);
+        places[i] = {min(left + run * 8, (entry.width - 1u) & ~7u),
+                     frame_row(first_row + i * RP_ROWS_AT_ONCE), odd(first_row)};
+        fetched[i] = Head::template fetch<8>(entry, places[i]);
     }
-    int width = min(lane.width - left, RP_TILE_WIDTH), border_row = threadIdx.x / 4, side = threadIdx.x % 4;
+    int width = min(entry.width - left, RP_TILE_WIDTH), border_row = threadIdx.x / 4, side = threadIdx.x % 4;
     int border_column = side < 2 ? side - 2 : width + side - 2;
-    rp_place border = {(unsigned)rp_mirror_near(left + border_column, lane.width), frame_row(border_row),
+    rp_place border = {(unsigned)rp_mirror_near(left + border_column, entry.width), frame_row(border_row),
                        odd(border_row)};
-    auto border_fetched = Head::template fetch<1>(lane, border);
+    auto border_fetched = Head::template fetch<1>(entry, border);
 
     RP_UNROLL
     for (int i = 0; i < RUNS; i++) {
-        rp_pixels<8, 1> v = Head::run(lane, places[i], fetched[i], rp_nothing{});
+        rp_pixels<8, 1> v = Head::run(entry, places[i], fetched[i], rp_nothing{});
         rp_tile_row &row = rp_tile_rows()[first_row + i * RP_ROWS_AT_ONCE];
         row.left_halves[run] = make_float4(*v.at[0], *v.at[1], *v.at[2], *v.at[3]);
         row.right_halves[run + 1] = make_float4(*v.at[4], *v.at[5], *v.at[6], *v.at[7]);
     }
-    float border_value = Head::run(lane, border, border_fetched, rp_nothing{}).at[0][0];
+    float border_value = Head::run(entry, border, border_fetched, rp_nothing{}).at[0][0];
     /* In a narrow tile the right border replaces what the runs have just put there. */
     if (width < RP_TILE_WIDTH)
         __syncthreads();
@@ -84,16 +84,17 @@ RP_MATHS void rp_read_run(const rp_tile_row &row, int run, float *v) {
 }
 
 template <int VALUE_BYTES, class Head, class Stencil, class Tail>
-RP_MATHS void rp_stencil_tile(rp_lane &lane, unsigned tile) {
-    unsigned across = (lane.width + RP_TILE_WIDTH - 1u) / RP_TILE_WIDTH;
+RP_MATHS void rp_stencil_tile(rp_entry &entry, unsigned tile) {
+    unsigned across = (entry.width + RP_TILE_WIDTH - 1u) / RP_TILE_WIDTH;
     /* Every load waits for this, and floats divide sooner. With under 2^20 tiles they do so exactly enough.
      */
     unsigned down = __fdividef(tile + 0.5f, across);
     int left = (tile - down * across) * RP_TILE_WIDTH, top = down * RP_TILE_HEIGHT;
-    rp_fill_tile<Head>(lane, left, top);
-    rp_share_values<VALUE_BYTES>(lane);
+    rp_fill_tile<Head>(entry, left, top);
+    rp_share_values<VALUE_BYTES>(entry);
 
-    int run = threadIdx.x % RP_TILE_RUNS, x = left + run * 8, height = min(lane.height - top, RP_TILE_HEIGHT);
+    int run = threadIdx.x % RP_TILE_RUNS, x = left + run * 8,
+        height = min(entry.height - top, RP_TILE_HEIGHT);
     /* A warp takes four rows at a time. The shuffle shows the compiler that it stays together. */
     int warp = __shfl_sync(RP_WHOLE_WARP, threadIdx.x / 32, 0);
     for (int warp_row = warp * 4; warp_row < height; warp_row += 2 * RP_ROWS_AT_ONCE) {
@@ -103,12 +104,12 @@ RP_MATHS void rp_stencil_tile(rp_lane &lane, unsigned tile) {
         for (int i = 0; i < 6; i++)
             rp_read_run(rp_tile_rows()[row + i], run, rows + 12 * i);
         /* Both rows first: their results take fewer registers than the window. */
-        decltype(Stencil::template run<8>(lane, rows, 12, 0, false)) results[] = {
-            Stencil::template run<8>(lane, rows + 2 * 12 + 2, 12, 0, false),
-            Stencil::template run<8>(lane, rows + 3 * 12 + 2, 12, 0, true)};
+        decltype(Stencil::template run<8>(entry, rows, 12, 0, false)) results[] = {
+            Stencil::template run<8>(entry, rows + 2 * 12 + 2, 12, 0, false),
+            Stencil::template run<8>(entry, rows + 3 * 12 + 2, 12, 0, true)};
         RP_UNROLL
         for (int i = 0; i < 2; i++)
-            rp_finish<Tail>(lane, rp_place_run<8>(lane, x, top + row + i, i), results[i]);
+            rp_finish<Tail>(entry, rp_place_run<8>(entry, x, top + row + i, i), results[i]);
     }
 }
 

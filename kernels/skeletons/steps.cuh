@@ -7,20 +7,21 @@
 #include "kernels/skeletons/tile.cuh"
 
 struct rp_step_without_loads {
-    template <int N> static RP_METHOD rp_nothing fetch(const rp_lane &, rp_place) {
+    template <int N> static RP_METHOD rp_nothing fetch(const rp_entry &, rp_place) {
         return {};
     }
 };
 
 template <int TYPE, int C> struct rp_load_step {
-    template <int N> static RP_METHOD auto fetch(const rp_lane &lane, rp_place place) {
-        rp_run<TYPE, N * C> samples;
-        samples.load(place.in(lane.frame, lane.pitch, TYPE * C));
+    template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
+        rp_run<RP_TYPE_SIZE(TYPE), N * C> samples;
+        samples.load(place.in(entry.frame, entry.pitch, RP_TYPE_SIZE(TYPE) * C));
         return samples;
     }
 
     template <int COUNT>
-    static RP_METHOD auto run(rp_lane &, rp_place, const rp_run<TYPE, COUNT> &samples, rp_nothing) {
+    static RP_METHOD auto run(rp_entry &, rp_place, const rp_run<RP_TYPE_SIZE(TYPE), COUNT> &samples,
+                              rp_nothing) {
         rp_pixels<COUNT / C, C> pixels;
         RP_UNROLL
         for (int i = 0; i < COUNT; i++)
@@ -30,11 +31,11 @@ template <int TYPE, int C> struct rp_load_step {
 };
 
 template <class Spec> struct rp_step_with_map {
-    template <int N> static RP_METHOD auto fetch(const rp_lane &lane, rp_place place) {
+    template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
         if constexpr (Spec::type) {
-            ulonglong2 view = Spec::view(lane.values);
-            rp_run<Spec::type, N * Spec::map_channels> map;
-            map.load(place.in((const char *)view.x, view.y, Spec::type * Spec::map_channels));
+            ulonglong2 view = Spec::view(entry.values);
+            rp_run<RP_TYPE_SIZE(Spec::type), N * Spec::map_channels> map;
+            map.load(place.in((const char *)view.x, view.y, RP_TYPE_SIZE(Spec::type) * Spec::map_channels));
             return map;
         } else {
             return rp_nothing{};
@@ -48,14 +49,11 @@ template <class Spec, int N> RP_MATHS int rp_site_of(rp_place place, int pixel, 
 
 template <class Spec> struct rp_sample_step : rp_step_with_map<Spec> {
     /* All but the map and the site. What an operation does not use is never computed or read. */
-    static RP_METHOD rp_sample describe(const rp_lane &lane, rp_place place, int pixel, int channel) {
+    static RP_METHOD rp_sample describe(const rp_entry &entry, rp_place place, int pixel, int channel) {
         rp_sample at = {};
-        RP_UNROLL
-        for (int site = 0; site < RP_MEASURED_SITES; site++)
-            at.means[site] = rp_site_mean(lane.pass.measured + lane.camera, site);
-        ulonglong2 state = Spec::view(lane.values);
+        ulonglong2 state = Spec::view(entry.values);
         at.state = (float *)(state.x + ((size_t)place.y * Spec::in + channel) * state.y) + place.x + pixel;
-        at.state_stride = state.y / sizeof(float) * Spec::in * lane.height;
+        at.state_stride = state.y / sizeof(float) * Spec::in * entry.height;
         at.inside = place.inside;
         at.x = (float)place.x + pixel;
         at.y = place.y;
@@ -63,15 +61,15 @@ template <class Spec> struct rp_sample_step : rp_step_with_map<Spec> {
     }
 
     template <class Map, int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, const Map &map, rp_pixels<N, C> pixels) {
+    static RP_METHOD auto run(rp_entry &entry, rp_place place, const Map &map, rp_pixels<N, C> pixels) {
         RP_UNROLL
         for (int i = 0; i < N * C; i++) {
-            rp_sample at = describe(lane, place, i / C, i % C);
+            rp_sample at = describe(entry, place, i / C, i % C);
             at.site = rp_site_of<Spec, N>(place, i / C, i % C);
             if constexpr (Spec::type)
                 at.map = map[Spec::map_channels == 1 ? i / C : i];
             float &v = pixels.at[i / C][i % C];
-            v = Spec::call(lane.values, v, at);
+            v = Spec::call(entry.values, v, at);
         }
         return pixels;
     }
@@ -79,18 +77,18 @@ template <class Spec> struct rp_sample_step : rp_step_with_map<Spec> {
 
 template <class Spec> struct rp_colour_step : rp_step_without_loads {
     template <int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place, rp_nothing, const rp_pixels<N, C> &pixels) {
+    static RP_METHOD auto run(rp_entry &entry, rp_place, rp_nothing, const rp_pixels<N, C> &pixels) {
         rp_pixels<N, Spec::out> result;
         RP_UNROLL
         for (int i = 0; i < N; i++)
-            Spec::call(lane.values, pixels.at[i], result.at[i]);
+            Spec::call(entry.values, pixels.at[i], result.at[i]);
         return result;
     }
 };
 
 template <class Spec> struct rp_attach_step : rp_step_with_map<Spec> {
     template <class Map, int N, int C>
-    static RP_METHOD auto run(rp_lane &, rp_place, const Map &map, const rp_pixels<N, C> &pixels) {
+    static RP_METHOD auto run(rp_entry &, rp_place, const Map &map, const rp_pixels<N, C> &pixels) {
         rp_pixels<N, C + 1> result;
         RP_UNROLL
         for (int i = 0; i < N; i++) {
@@ -103,33 +101,14 @@ template <class Spec> struct rp_attach_step : rp_step_with_map<Spec> {
     }
 };
 
-template <class Spec> struct rp_measure_step : rp_step_without_loads {
-    template <int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
-        RP_UNROLL
-        for (int i = 0; i < N * C; i++) {
-            float measured = Spec::call(lane.values, pixels.at[i / C][i % C]);
-            bool counts = rp_is_valid(measured) && place.inside && place.x + i / C < lane.width;
-            RP_UNROLL
-            for (int site = 0; site < RP_MEASURED_SITES; site++) {
-                if (counts && site == rp_site_of<Spec, N>(place, i / C, i % C)) {
-                    lane.sums[site] += rp_unbias(measured + RP_BIAS);
-                    lane.counts[site]++;
-                }
-            }
-        }
-        return pixels;
-    }
-};
-
 template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_step_without_loads {
     static constexpr int mode = MODE, offset = OFFSET;
 
     template <int N, int C>
-    static RP_METHOD void round(rp_lane &lane, rp_place place, const rp_pixels<N, C> &pixels,
+    static RP_METHOD void round(rp_entry &entry, rp_place place, const rp_pixels<N, C> &pixels,
                                 unsigned (&samples)[N * C]) {
         constexpr unsigned largest = TYPE == RP_U8 ? 255 : 65535;
-        rp_store_values values = *(const rp_store_values *)(lane.values + OFFSET);
+        rp_store_values values = *(const rp_store_values *)(entry.values + OFFSET);
         unsigned seen = 0;
         RP_UNROLL
         for (int i = 0; i < N * C; i++) {
@@ -138,35 +117,35 @@ template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_
         }
         if (!__any_sync(RP_WHOLE_WARP, seen > largest))
             return;
-        int counted = place.inside ? lane.width - place.x : 0;
+        int counted = place.inside ? entry.width - place.x : 0;
         RP_UNROLL
         for (int i = 0; i < N * C; i++) {
             float rounded = rp_from_bits(samples[i]),
                   kept = rp_clamp(rounded, RP_ROUNDER, RP_ROUNDER + largest);
-            lane.clipped += (rounded < kept || rounded > kept) && i / C < counted;
+            entry.clipped += (rounded < kept || rounded > kept) && i / C < counted;
             samples[i] = rp_bits(kept);
         }
     }
 
     template <int N, int C>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
+    static RP_METHOD auto run(rp_entry &entry, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
         unsigned samples[N * C];
         if constexpr (TYPE == RP_F32) {
             RP_UNROLL
             for (int i = 0; i < N * C; i++)
                 samples[i] = rp_bits(rp_canonical(pixels.at[i / C][i % C]));
         } else {
-            round(lane, place, pixels, samples);
+            round(entry, place, pixels, samples);
         }
-        rp_run<TYPE, N * C> packed;
+        rp_run<RP_TYPE_SIZE(TYPE), N * C> packed;
         packed.pack(samples);
-        write<C>(lane, place, packed);
+        write<C>(entry, place, packed);
         return pixels;
     }
 
     template <int C, class Run>
-    static RP_METHOD void write(const rp_lane &lane, rp_place place, const Run &packed) {
-        char *to = place.in(lane.targets[OUTPUT], lane.target_pitches[OUTPUT], TYPE * C);
+    static RP_METHOD void write(const rp_entry &entry, rp_place place, const Run &packed) {
+        char *to = place.in(entry.targets[OUTPUT], entry.target_pitches[OUTPUT], RP_TYPE_SIZE(TYPE) * C);
         if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16)
             packed.store_traded(place.inside ? to : nullptr);
         else if (place.inside)
@@ -181,16 +160,16 @@ template <class A, class B> struct rp_pair {
 
 /* Steps in a row are a step again. */
 template <class First, class... Rest> struct rp_chain {
-    template <int N> static RP_METHOD auto fetch(const rp_lane &lane, rp_place place) {
-        auto first = First::template fetch<N>(lane, place);
-        auto rest = rp_chain<Rest...>::template fetch<N>(lane, place);
+    template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
+        auto first = First::template fetch<N>(entry, place);
+        auto rest = rp_chain<Rest...>::template fetch<N>(entry, place);
         return rp_pair<decltype(first), decltype(rest)>{first, rest};
     }
 
     template <class Fetched, class Pixels>
-    static RP_METHOD auto run(rp_lane &lane, rp_place place, const Fetched &fetched, const Pixels &pixels) {
-        return rp_chain<Rest...>::run(lane, place, fetched.rest,
-                                      First::run(lane, place, fetched.first, pixels));
+    static RP_METHOD auto run(rp_entry &entry, rp_place place, const Fetched &fetched, const Pixels &pixels) {
+        return rp_chain<Rest...>::run(entry, place, fetched.rest,
+                                      First::run(entry, place, fetched.first, pixels));
     }
 };
 
@@ -198,8 +177,8 @@ template <class Last> struct rp_chain<Last> : Last {};
 
 /* Both halves at once, for the steps that follow a stencil or a merge. */
 template <class Chain, class Pixels>
-RP_MATHS void rp_finish(rp_lane &lane, rp_place place, const Pixels &pixels) {
-    Chain::run(lane, place, Chain::template fetch<Pixels::count>(lane, place), pixels);
+RP_MATHS void rp_finish(rp_entry &entry, rp_place place, const Pixels &pixels) {
+    Chain::run(entry, place, Chain::template fetch<Pixels::count>(entry, place), pixels);
 }
 
 #endif

@@ -1,6 +1,6 @@
-/* What all of a generated kernel's parts share: a camera's way through the pass, and runs of pixels. */
-#ifndef RP_KERNELS_LANE_CUH
-#define RP_KERNELS_LANE_CUH
+/* What all of a generated kernel's parts share: a camera's entry in the pass, and runs of pixels. */
+#ifndef RP_KERNELS_TILE_CUH
+#define RP_KERNELS_TILE_CUH
 
 #include "kernels/engine/geometry.h"
 #include "kernels/engine/stage.h"
@@ -45,7 +45,7 @@ RP_MATHS rp_tile rp_own_tile(const rp_pass_arguments &pass) {
     return tile;
 }
 
-/* Loads in any case, so that this load leaves together with the lane's. */
+/* Loads in any case, so that this load leaves together with the entry's. */
 RP_MATHS bool rp_is_absent(const rp_pass_arguments &pass, int camera) {
     int present = __ldg(&(pass.presence ? pass.presence : pass.in.info)[camera].present);
     return pass.presence && !present;
@@ -61,7 +61,7 @@ RP_MATHS unsigned rp_warp_sum(unsigned own) {
     return own;
 }
 
-struct rp_lane {
+struct rp_entry {
     const rp_pass_arguments &pass;
     int camera;
     const char *values, *frame;
@@ -69,9 +69,9 @@ struct rp_lane {
     int width, height; /* of what the chain gives */
     char *targets[RP_MAX_STORES];
     unsigned target_pitches[RP_MAX_STORES];
-    unsigned clipped = 0, sums[RP_MEASURED_SITES] = {}, counts[RP_MEASURED_SITES] = {};
+    unsigned clipped = 0;
 
-    RP_METHOD rp_lane(const rp_pass_arguments &arguments, const rp_tile &tile)
+    RP_METHOD rp_entry(const rp_pass_arguments &arguments, const rp_tile &tile)
         : pass(arguments), camera(tile.camera), values(arguments.values + tile.values),
           frame(rp_frame_of(arguments.in, camera)), pitch(__ldg(&arguments.in.info[camera].pitch)) {
         int2 size = __ldg((const int2 *)values);
@@ -97,36 +97,18 @@ struct rp_lane {
         if (threadIdx.x % 32 == 0)
             atomicAdd(pass.clipped + blockIdx.x * 17 % RP_CLIP_COUNTERS, (unsigned long long)total);
     }
-
-    /* A block has at most 2^16 samples of 16 bits at a site, so its sums fit in 32. */
-    RP_METHOD void report_tally() {
-        __shared__ unsigned block[2 * RP_MEASURED_SITES];
-        if (threadIdx.x < 2 * RP_MEASURED_SITES)
-            block[threadIdx.x] = 0;
-        __syncthreads();
-        RP_UNROLL
-        for (int i = 0; i < 2 * RP_MEASURED_SITES; i++) {
-            unsigned total = rp_warp_sum(i < RP_MEASURED_SITES ? sums[i] : counts[i - RP_MEASURED_SITES]);
-            if (threadIdx.x % 32 == 0)
-                atomicAdd(block + i, total);
-        }
-        __syncthreads();
-        if (threadIdx.x < 2 * RP_MEASURED_SITES)
-            atomicAdd((unsigned long long *)(pass.tallies + camera) + threadIdx.x,
-                      (unsigned long long)block[threadIdx.x]);
-    }
 };
 
 static __shared__ uint4 rp_tile_values[RP_VALUE_BYTES / sizeof(uint4)];
 
 /* In shared memory the values have fixed addresses, and so take no registers until they are needed. Also
  * waits for the tile to be filled. */
-template <int VALUE_BYTES> RP_MATHS void rp_share_values(rp_lane &lane) {
+template <int VALUE_BYTES> RP_MATHS void rp_share_values(rp_entry &entry) {
     RP_UNROLL
     for (int first = 0; first < VALUE_BYTES / sizeof(uint4); first += RP_BLOCK_THREADS)
         if (first + threadIdx.x < VALUE_BYTES / sizeof(uint4))
-            rp_tile_values[first + threadIdx.x] = __ldg((const uint4 *)lane.values + first + threadIdx.x);
-    lane.values = (const char *)rp_tile_values;
+            rp_tile_values[first + threadIdx.x] = __ldg((const uint4 *)entry.values + first + threadIdx.x);
+    entry.values = (const char *)rp_tile_values;
     __syncthreads();
 }
 
@@ -141,15 +123,15 @@ struct rp_place {
 };
 
 /* The run of N pixels at x, y, which may lie outside. */
-template <int N> RP_MATHS rp_place rp_place_run(const rp_lane &lane, int x, int y, bool odd_row) {
-    return {(unsigned)min(x, (lane.width - 1) & -N), (unsigned)min(y, lane.height - 1), odd_row,
-            x < lane.width && y < lane.height};
+template <int N> RP_MATHS rp_place rp_place_run(const rp_entry &entry, int x, int y, bool odd_row) {
+    return {(unsigned)min(x, (entry.width - 1) & -N), (unsigned)min(y, entry.height - 1), odd_row,
+            x < entry.width && y < entry.height};
 }
 
 /* Run number `index` of a frame, counted along its rows. */
-template <int N> RP_MATHS rp_place rp_locate_run(const rp_lane &lane, unsigned index) {
-    unsigned per_row = (lane.width + N - 1) / N, y = index / per_row;
-    return {(index - y * per_row) * N, min(y, lane.height - 1u), y % 2 == 1, y < lane.height};
+template <int N> RP_MATHS rp_place rp_locate_run(const rp_entry &entry, unsigned index) {
+    unsigned per_row = (entry.width + N - 1) / N, y = index / per_row;
+    return {(index - y * per_row) * N, min(y, entry.height - 1u), y % 2 == 1, y < entry.height};
 }
 
 template <int N, int C> struct rp_pixels {

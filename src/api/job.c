@@ -4,7 +4,7 @@
 #include "api/sets/caller_sink.h"
 #include "core/file.h"
 #include "cuda/driver.h"
-#include "plan/lists.h"
+#include "exec/open.h"
 #include "sinks/make.h"
 
 #include <inttypes.h>
@@ -20,7 +20,9 @@ static int add_second_job(rp_job *parent, const rp_sink *feeder, rp_error *error
     if (!job)
         return rp_fail_memory(error);
     job->context = parent->context;
-    job->purpose = parent->purpose;
+    /* The caller gets nothing of a branch's second job. */
+    job->purpose =
+        parent->purpose == RP_FOR_CALLER && !feeder->feed->gets_result ? RP_FOR_FILES : parent->purpose;
     job->options = feeder->feed->options;
     job->script = feeder->feed->script;
     job->source = &feeder->feed->source;
@@ -139,8 +141,12 @@ static int open_engine(rp_job *job, bool keeps_result, rp_error *error) {
     rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
     if (!layouts)
         return rp_fail_memory(error);
-    for (int i = 0; i < source->camera_count; i++)
+    /* Without stages there may be no pass, and a sink that reads the input needs pixels. */
+    bool offers_packets = job->script.count && !(rp_sinks_read(&job->sinks) & RP_READS_INPUT);
+    for (int i = 0; i < source->camera_count; i++) {
         layouts[i] = source->cameras[i].layout;
+        layouts[i].coding = offers_packets ? source->cameras[i].packet : RP_PIXELS;
+    }
     if (job->parent)
         job->options.backend = job->parent->engine.backend->gpu < 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
     rp_plan_request request = {.pipeline = &job->script,
@@ -148,7 +154,7 @@ static int open_engine(rp_job *job, bool keeps_result, rp_error *error) {
                                .names = source->names,
                                .layouts = layouts,
                                .camera_count = source->camera_count,
-                               .origin = job->parent ? job->parent->engine.plan->origin : 0,
+                               .origin = job->parent ? job->feeder->feed->origin : 0,
                                .result_type = job->result_type,
                                .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
                                .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
@@ -244,7 +250,6 @@ void rp_job_close(rp_job *job) {
     free(job->all_sinks.all);
     free(job->report);
     free(job->guard.inputs.data);
-    rp_script_free(job->revised);
     rp_script_free(job->pipeline);
     job->context->open_jobs--;
     rp_context_deliver(job->context, RP_OK);

@@ -18,7 +18,6 @@ struct rp_job {
     rp_purpose purpose;
     rp_options options; /* these and the script are the job's share of the run's, and borrow from those */
     rp_script script;
-    rp_script *revised; /* the script after rp_job_change; or NULL */
     rp_capture *source;
     rp_pool *pool; /* the first job's */
     rp_sink_env env;

@@ -4,7 +4,6 @@
 #include "core/file.h"
 #include "core/system.h"
 #include "exec/clip_meter.h"
-#include "exec/revise.h"
 #include "sinks/sinks.h"
 
 #include <inttypes.h>
@@ -243,16 +242,12 @@ int rp_job_wait(rp_job *job, int milliseconds) {
     return job->outcome;
 }
 
-static int adopt_script(void *ring, const rp_script *script, rp_error *error) {
-    return rp_ring_switch_script(ring, script, error);
-}
-
 int rp_job_change(rp_job *job, const char *stage, const char *settings) {
     rp_error *error = &job->context->error;
     if (rp_job_resumes(job) || job->team)
         return rp_fail(error, RP_ERROR_INVALID, "the stages cannot change in a job %s",
                        job->team ? "of several ranks" : "that is to be resumed; leave out resume");
-    int status = rp_revise(&job->revised, &job->script, stage, settings, adopt_script, job->ring, error);
+    int status = rp_ring_change(job->ring, stage, settings, error);
     /* No command line describes the changed job, so none could resume it. */
     if (status == RP_OK && job->checkpoint)
         rp_checkpoint_discard(job->checkpoint);

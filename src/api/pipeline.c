@@ -1,7 +1,9 @@
 /* The public calls that run a caller's sets through an engine, on the caller's stream. */
 #include "api/sets/set.h"
+#include "exec/adapt.h"
 #include "exec/clip_meter.h"
-#include "exec/revise.h"
+#include "exec/open.h"
+#include "plan/change.h"
 #include "sinks/make.h"
 
 #include <stdlib.h>
@@ -9,14 +11,14 @@
 
 struct rp_pipeline {
     rp_context *context;
-    rp_script *parsed, *revised; /* the second may be NULL */
+    rp_script *parsed, *changed; /* the second has the changes that no engine has; it may be NULL */
     rp_type result_type;
     rp_pool *pool;
     rp_counts counts; /* its clipped samples are those of earlier engines */
 
     /* For the present cameras; all zero before the first submission. */
     rp_engine engine;
-    rp_set_pool *stock;
+    rp_set_pool *results;
     rp_event *idle; /* the passes share their scratch, so submissions follow one another */
     char *names[RP_MAX_CAMERAS];
     rp_layout layouts[RP_MAX_CAMERAS];
@@ -35,7 +37,8 @@ static int refuse_files(const rp_options *options, const rp_script *script, rp_e
         for (int i = 0; i < stage->setting_count; i++)
             for (const rp_list_kind *kind = entry->stage->lists; kind < entry->stage->lists + RP_MAX_LISTS;
                  kind++)
-                if (kind->name && kind->file_option == stage->settings[i].option)
+                if (kind->name &&
+                    strcmp(kind->file_option, entry->stage->options[stage->settings[i].option].name) == 0)
                     return rp_fail(error, RP_ERROR_INVALID,
                                    "%s: a pipeline over your own frames writes no files; drop %.200s, and "
                                    "take the list from the result",
@@ -73,7 +76,7 @@ static int await_idle(rp_pipeline *pipeline, rp_error *error) {
 
 static int add_clipped(rp_pipeline *pipeline, int64_t *sum, rp_error *error) {
     RP_TRY(await_idle(pipeline, error));
-    return pipeline->stock ? rp_add_clipped(&pipeline->engine, sum, error) : RP_OK;
+    return pipeline->results ? rp_add_clipped(&pipeline->engine, sum, error) : RP_OK;
 }
 
 static void stop_engine(rp_pipeline *pipeline) {
@@ -81,14 +84,19 @@ static void stop_engine(rp_pipeline *pipeline) {
     add_clipped(pipeline, &pipeline->counts.samples_clipped, &ignored);
     if (pipeline->idle)
         pipeline->engine.backend->ops->free_event(pipeline->engine.backend, pipeline->idle);
-    rp_set_pool_close(pipeline->stock);
+    rp_set_pool_close(pipeline->results);
+    if (pipeline->engine.changed) {
+        rp_script_free(pipeline->changed);
+        pipeline->changed = pipeline->engine.changed;
+        pipeline->engine.changed = NULL;
+    }
     rp_engine_close(&pipeline->engine);
     for (int i = 0; i < RP_MAX_CAMERAS && pipeline->names[i]; i++) {
         free(pipeline->names[i]);
         pipeline->names[i] = NULL;
     }
     pipeline->idle = NULL;
-    pipeline->stock = NULL;
+    pipeline->results = NULL;
 }
 
 static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
@@ -103,7 +111,7 @@ static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *erro
             return rp_fail_memory(error);
         pipeline->layouts[i] = frames->frames[i].present ? frames->frames[i].layout : (rp_layout){0};
     }
-    rp_plan_request request = {.pipeline = pipeline->revised ? pipeline->revised : pipeline->parsed,
+    rp_plan_request request = {.pipeline = pipeline->changed ? pipeline->changed : pipeline->parsed,
                                .options = &context->options,
                                .names = (const char *const *)pipeline->names,
                                .layouts = pipeline->layouts,
@@ -115,42 +123,31 @@ static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *erro
     RP_TRY(rp_engine_open(engine, &request, false, error));
     RP_TRY(rp_engine_start(engine, error));
     RP_TRY(engine->backend->ops->new_event(engine->backend, false, &pipeline->idle, error));
-    return rp_set_pool_open(context, engine->backend, engine->plan, &pipeline->stock, error);
+    engine->last_use = pipeline->idle;
+    return rp_set_pool_open(context, engine->backend, engine->plan, &pipeline->results, error);
 }
 
 static bool has_same_cameras(const rp_pipeline *pipeline, const rp_set *set) {
-    bool same = pipeline->stock && pipeline->engine.request.camera_count == rp_set_camera_count(set);
+    bool same = pipeline->results && pipeline->engine.request.camera_count == rp_set_camera_count(set);
     for (int i = 0; same && i < rp_set_camera_count(set); i++)
         same = strcmp(pipeline->names[i], rp_set_image_name(set, i)) == 0;
     return same;
 }
 
-/* After a failure to switch, the engine has half of each plan. */
-static int end_switch(rp_pipeline *pipeline, int status) {
+/* An engine that has failed between two plans cannot go on. */
+static int end_adapting(rp_pipeline *pipeline, int status) {
     if (status != RP_OK && !pipeline->engine.is_ready)
         stop_engine(pipeline);
     return status;
 }
 
 static int fit_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
-    rp_engine *engine = &pipeline->engine;
-    const rp_frameset *frames = rp_set_images(set);
     if (!has_same_cameras(pipeline, set)) {
         stop_engine(pipeline);
-        return start_engine(pipeline, set, error);
+        RP_TRY(end_adapting(pipeline, start_engine(pipeline, set, error)));
     }
-    bool changed = false;
-    for (int i = 0; i < frames->count; i++) {
-        const rp_layout *before = &engine->plan->ports->layouts[i];
-        pipeline->layouts[i] = frames->frames[i].present ? frames->frames[i].layout : *before;
-        changed |= !rp_layout_equal(before, &pipeline->layouts[i]);
-    }
-    if (!changed)
-        return RP_OK;
-    rp_plan *plan;
-    RP_TRY(await_idle(pipeline, error));
-    RP_TRY(rp_engine_try_plan(engine, pipeline->layouts, &plan, error));
-    return end_switch(pipeline, rp_engine_switch_plan(engine, plan, error));
+    return end_adapting(pipeline,
+                        rp_engine_follow(&pipeline->engine, rp_set_images(set), RP_ALL_CAMERAS, error));
 }
 
 static int check_set(const rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
@@ -159,12 +156,16 @@ static int check_set(const rp_pipeline *pipeline, const rp_set *set, rp_error *e
         return rp_fail(
             error, RP_ERROR_INVALID,
             "the set is on another device than the pipeline; give both the same backend and device");
-    for (int i = 0; i < frames->count; i++)
-        if (pipeline->engine.plan->needed[i] && !frames->frames[i].present)
-            return rp_fail(error, RP_ERROR_INVALID,
-                           "the set lacks camera %s, and the merge needs all of its cameras",
-                           pipeline->names[i]);
-    return RP_OK;
+    const rp_plan *plan = pipeline->engine.plan;
+    bool room[RP_MAX_CAMERAS];
+    if (rp_plan_fills(plan, plan->port_count - 1, rp_presence(plan, frames, room)))
+        return RP_OK;
+    const rp_node *merge = &plan->graph.nodes[plan->graph.nodes[rp_plan_result(plan)->node].merge];
+    const int *lacking = merge->members;
+    while (frames->frames[*lacking].present)
+        lacking++;
+    return rp_fail(error, RP_ERROR_INVALID, "the set lacks camera %s, and the merge needs all of its cameras",
+                   pipeline->names[*lacking]);
 }
 
 /* The passes read counts or floats. */
@@ -178,12 +179,20 @@ static int check_types(const rp_set *set, rp_error *error) {
     return RP_OK;
 }
 
-static int queue_passes(rp_pipeline *pipeline, rp_set *set, rp_set *result, rp_error *error) {
+/* On the back end's own queue, so that the copy overlaps the passes that are still on the caller's stream.
+ * RP_AGAIN if the result's slot has the values already. */
+static int upload_values(rp_engine *engine, rp_slot *slot, rp_error *error) {
+    if (!slot->ports)
+        RP_TRY(rp_slot_init_for_results(slot, engine, error));
+    RP_TRY(rp_slot_upload_values(slot, engine, error));
+    return engine->backend->ops->record(engine->backend, RP_QUEUE_UPLOAD, slot->events[RP_UPLOADED], error);
+}
+
+static int queue_passes(rp_pipeline *pipeline, rp_set *set, rp_set *result, bool has_new_values,
+                        rp_error *error) {
     rp_engine *engine = &pipeline->engine;
     rp_backend *backend = engine->backend;
     const rp_frameset *frames = rp_set_images(set);
-    if (!result->slot.ports)
-        RP_TRY(rp_slot_init_for_results(&result->slot, engine, error));
     RP_TRY(rp_set_begin_labels(result, frames->count, error));
     for (int i = 0; i < frames->count; i++)
         rp_set_label(result, i, pipeline->names[i], rp_set_image_key(set, i));
@@ -193,6 +202,8 @@ static int queue_passes(rp_pipeline *pipeline, rp_set *set, rp_set *result, rp_e
 
     RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, set->slot.events[RP_COMPLETE], error));
     RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, pipeline->idle, error));
+    if (has_new_values)
+        RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, result->slot.events[RP_UPLOADED], error));
     RP_TRY(rp_slot_publish_outputs(&result->slot, engine, frames, error));
     int status = rp_slot_launch(&result->slot, engine, frames, error);
     /* Also after a failure, as earlier passes may be under way. */
@@ -211,10 +222,13 @@ static int submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **res
     RP_TRY(check_types(set, error));
     RP_TRY(fit_engine(pipeline, set, error));
     RP_TRY(check_set(pipeline, set, error));
-    RP_TRY(rp_set_pool_take(pipeline->stock, result, error));
+    RP_TRY(rp_set_pool_take(pipeline->results, result, error));
     rp_backend *backend = pipeline->engine.backend;
+    int status = upload_values(&pipeline->engine, &(*result)->slot, error);
+    if (status < 0)
+        return status;
     backend->ops->divert(backend, &stream);
-    int status = queue_passes(pipeline, set, *result, error);
+    status = queue_passes(pipeline, set, *result, status == RP_OK, error);
     backend->ops->divert(backend, NULL);
     pipeline->counts.sets += status == RP_OK;
     for (int i = 0; status == RP_OK && i < rp_set_camera_count(set); i++)
@@ -232,17 +246,21 @@ int rp_pipeline_submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set 
     return rp_context_deliver(pipeline->context, status);
 }
 
-static int adopt_script(void *user, const rp_script *script, rp_error *error) {
-    rp_pipeline *pipeline = user;
-    RP_TRY(await_idle(pipeline, error));
-    return pipeline->stock ? end_switch(pipeline, rp_engine_switch_script(&pipeline->engine, script, error))
-                           : RP_OK;
+static int change_script(rp_pipeline *pipeline, const char *stage, const char *settings, rp_error *error) {
+    rp_change change;
+    RP_TRY(rp_script_change(pipeline->changed ? pipeline->changed : pipeline->parsed, stage, settings,
+                            &change, error));
+    rp_script_free(pipeline->changed);
+    pipeline->changed = change.script;
+    return RP_OK;
 }
 
 int rp_pipeline_change(rp_pipeline *pipeline, const char *stage, const char *settings) {
-    rp_context *context = pipeline->context;
-    return rp_context_deliver(context, rp_revise(&pipeline->revised, pipeline->parsed, stage, settings,
-                                                 adopt_script, pipeline, &context->error));
+    rp_error *error = &pipeline->context->error;
+    int status = pipeline->engine.is_ready
+                     ? end_adapting(pipeline, rp_engine_change(&pipeline->engine, stage, settings, error))
+                     : change_script(pipeline, stage, settings, error);
+    return rp_context_deliver(pipeline->context, status);
 }
 
 int rp_pipeline_counts(rp_pipeline *pipeline, rp_counts *counts) {
@@ -256,7 +274,7 @@ void rp_pipeline_close(rp_pipeline *pipeline) {
         return;
     stop_engine(pipeline);
     rp_pool_close(pipeline->pool);
-    rp_script_free(pipeline->revised);
+    rp_script_free(pipeline->changed);
     rp_script_free(pipeline->parsed);
     pipeline->context->open_jobs--;
     free(pipeline);

@@ -75,7 +75,7 @@ static void read_frame(void *user, int64_t index, int worker) {
     canvas *own = &state->canvases[worker];
     rp_error error;
     found->failed = state->source->ops->load(state->source, found->camera, &found->ref,
-                                             &(rp_frame_target){lend_canvas, own, NULL}, &error) != RP_OK;
+                                             &(rp_frame_target){lend_canvas, .owner = own}, &error) != RP_OK;
     if (state->source->ops->live)
         state->source->ops->live->release(state->source, found->camera, &found->ref);
     if (found->failed)

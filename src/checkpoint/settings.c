@@ -56,18 +56,7 @@ static void add_cameras(description *into, const rp_capture *source) {
 /* Without its comments, spacing and quotes. Free it; NULL if memory ran out. */
 static char *spell_pipeline(const rp_script *script) {
     rp_text text = {0};
-    for (const rp_invocation *stage = script->stages; stage < script->stages + script->count; stage++) {
-        const rp_stage_entry *entry = &rp_stage_entries[stage->stage];
-        rp_text_print(&text, "%s%s", text.length ? " | " : "", entry->name);
-        for (const rp_setting *own = stage->settings; own < stage->settings + stage->setting_count; own++) {
-            const char *key = entry->stage->options[own->option].name;
-            bool is_bare = !own->camera && strcmp(key, "value") == 0;
-            rp_text_print(&text, " %s%s%s%s%s", is_bare ? "" : key, own->camera ? "@" : "",
-                          own->camera ? own->camera : "", is_bare ? "" : "=", own->argument.text);
-        }
-        if (stage->only)
-            rp_text_print(&text, " only=%s", stage->only);
-    }
+    rp_script_print(script, &text);
     return rp_text_finish(&text);
 }
 

@@ -41,6 +41,8 @@ typedef struct rp_backend_ops {
     /* In any direction. Both sides must stay as they are until the queue has passed this point. */
     int (*copy)(rp_backend *backend, rp_queue queue, void *to, const void *from, size_t size,
                 rp_error *error);
+    /* Sets each byte of device memory, on the compute queue. */
+    int (*clear)(rp_backend *backend, void *to, unsigned char byte, size_t size, rp_error *error);
 
     int (*new_event)(rp_backend *backend, bool timed, rp_event **event, rp_error *error);
     void (*free_event)(rp_backend *backend, rp_event *event);
@@ -81,6 +83,7 @@ struct rp_backend {
     atomic_int sharers; /* besides the one that opened it */
     bool integrated;    /* the device's memory is the host's */
     atomic_int_fast64_t allocations;
+    atomic_bool blames_user_kernel; /* a user's kernel has failed, and the messages of all calls name it */
 };
 
 /* Frees it after the last of its sharers. NULL is allowed. */

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The pointers and then the descriptors share a buffer, so that one copy publishes both. */
-static size_t table_bytes(const rp_frameset *set) {
-    return set->count * (sizeof(unsigned short *) + sizeof(rp_frame_info));
-}
-
 int rp_frameset_init(rp_frameset *set, rp_backend *backend, int count, rp_residence residence,
                      rp_error *error) {
     *set = (rp_frameset){.backend = backend, .residence = residence};
@@ -15,8 +10,10 @@ int rp_frameset_init(rp_frameset *set, rp_backend *backend, int count, rp_reside
     if (!set->frames)
         return rp_fail_memory(error);
     set->count = count;
-    RP_TRY(rp_buffer_reserve(backend, &set->table_on_host, RP_MEMORY_HOST, table_bytes(set), error));
-    RP_TRY(rp_buffer_reserve(backend, &set->table_on_device, RP_MEMORY_DEVICE, table_bytes(set), error));
+    RP_TRY(
+        rp_buffer_reserve(backend, &set->table_on_host, RP_MEMORY_HOST, rp_table_bytes(set->count), error));
+    RP_TRY(rp_buffer_reserve(backend, &set->table_on_device, RP_MEMORY_DEVICE, rp_table_bytes(set->count),
+                             error));
     set->table.frames = set->table_on_device.device;
     set->table.info = (const rp_frame_info *)(set->table.frames + count);
     return RP_OK;
@@ -41,6 +38,7 @@ int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, r
     if (set->residence != RP_MAPPED)
         RP_TRY(rp_buffer_reserve(set->backend, &frame->device, RP_MEMORY_DEVICE, bytes, error));
     frame->layout = *layout;
+    frame->length = bytes;
     frame->lent = NULL;
     frame->borrowed = NULL;
     return RP_OK;
@@ -86,8 +84,7 @@ rp_image rp_frameset_image(const rp_frameset *set, int camera) {
     return (rp_image){frame->layout, rp_layout_pitch(&frame->layout), on_host(frame)->host};
 }
 
-static rp_frame_info describe(const rp_frame *frame) {
-    const rp_layout *layout = &frame->layout;
+rp_frame_info rp_describe_frame(const rp_layout *layout, bool present) {
     return (rp_frame_info){.width = layout->width,
                            .height = layout->height,
                            .channels = layout->channels,
@@ -95,7 +92,7 @@ static rp_frame_info describe(const rp_frame *frame) {
                            .bayer = layout->bayer,
                            .pitch = (int)rp_layout_pitch(layout),
                            .white = (float)layout->white,
-                           .present = frame->present};
+                           .present = present};
 }
 
 static bool update(void *stored, const void *wanted, size_t size, bool known) {
@@ -111,7 +108,7 @@ int rp_frameset_publish(rp_frameset *set, rp_error *error) {
     for (int camera = 0; camera < set->count; camera++) {
         const rp_frame *frame = &set->frames[camera];
         unsigned short *pointer = rp_frameset_address(set, camera);
-        rp_frame_info info = describe(frame);
+        rp_frame_info info = rp_describe_frame(&frame->layout, frame->present);
         changed |= update(&pointers[camera], &pointer, sizeof pointer, set->published);
         changed |= update(&descriptors[camera], &info, sizeof info, set->published);
     }
@@ -119,7 +116,7 @@ int rp_frameset_publish(rp_frameset *set, rp_error *error) {
     if (!changed)
         return RP_OK;
     return set->backend->ops->copy(set->backend, RP_QUEUE_UPLOAD, set->table_on_device.device, pointers,
-                                   table_bytes(set), error);
+                                   rp_table_bytes(set->count), error);
 }
 
 static int transfer(const rp_frameset *set, rp_queue queue, rp_error *error) {
@@ -129,7 +126,7 @@ static int transfer(const rp_frameset *set, rp_queue queue, rp_error *error) {
         void *host = on_host(frame)->host, *device = frame->device.device;
         if (frame->present)
             RP_TRY(set->backend->ops->copy(set->backend, queue, up ? device : host, up ? host : device,
-                                           rp_layout_bytes(&frame->layout), error));
+                                           frame->length, error));
     }
     return RP_OK;
 }

@@ -14,6 +14,7 @@ typedef enum rp_residence {
 typedef struct rp_frame {
     rp_layout layout;
     rp_tags tags;
+    size_t length; /* the bytes that are transferred: all of the layout's, or as many as a packet uses */
     bool present;
     rp_buffer host, device;
     const rp_buffer *lent; /* if not NULL, it stands in for `host` */
@@ -28,7 +29,15 @@ typedef struct rp_frameset {
     rp_table table; /* device addresses, fixed for the set's life */
     rp_buffer table_on_host, table_on_device;
     bool published;
+    bool takes_packets; /* only passes will read its frames, so a source need not decode them */
 } rp_frameset;
+
+/* A device table's pointers and then its descriptors share a buffer, so that one copy publishes both. */
+static inline size_t rp_table_bytes(int cameras) {
+    return cameras * (sizeof(unsigned short *) + sizeof(rp_frame_info));
+}
+
+rp_frame_info rp_describe_frame(const rp_layout *layout, bool present);
 
 /* Release the set also after a failure. */
 int rp_frameset_init(rp_frameset *set, rp_backend *backend, int count, rp_residence residence,

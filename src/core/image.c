@@ -21,18 +21,31 @@ int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *err
     return RP_OK;
 }
 
-bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
+bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->type == b->type && a->bayer == b->bayer && a->white == b->white && a->eight_bit == b->eight_bit;
+           a->type == b->type && a->bayer == b->bayer && a->eight_bit == b->eight_bit &&
+           a->coding == b->coding && a->changes == b->changes;
+}
+
+bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
+    return rp_layout_same_shape(a, b) && a->white == b->white && a->white_source == b->white_source &&
+           a->is_picture == b->is_picture;
+}
+
+static size_t bytes_of(const rp_layout *layout, int64_t pixels) {
+    if (layout->coding == RP_PIXELS)
+        return (size_t)pixels * layout->channels * RP_TYPE_SIZE(layout->type);
+    /* A packed row ends with a whole group. */
+    int bits = rp_packed_bits(layout->coding), group = bits == 12 ? 2 : 4;
+    return rp_divide_up(pixels, group) * group * bits / 8;
 }
 
 size_t rp_layout_row_bytes(const rp_layout *layout) {
-    return (size_t)layout->width * layout->channels * layout->type;
+    return bytes_of(layout, layout->width);
 }
 
 size_t rp_layout_pitch(const rp_layout *layout) {
-    size_t pixels = ((size_t)layout->width + RP_ROW_PIXELS - 1) / RP_ROW_PIXELS * RP_ROW_PIXELS;
-    return pixels * layout->channels * layout->type;
+    return bytes_of(layout, rp_divide_up(layout->width, RP_ROW_PIXELS) * RP_ROW_PIXELS);
 }
 
 size_t rp_layout_bytes(const rp_layout *layout) {

@@ -18,6 +18,14 @@ enum {
     RP_ROW_PIXELS = 32,
 };
 
+/* How a frame's bytes hold its samples. With any but the first it is a packet, which only a decoder reads. */
+typedef enum rp_coding { RP_PIXELS, RP_MIPI10, RP_MIPI12, RP_MIPI14 } rp_coding;
+
+/* Of a sample in a packed row. */
+static inline int rp_packed_bits(rp_coding coding) {
+    return coding == RP_MIPI10 ? 10 : coding == RP_MIPI12 ? 12 : 14;
+}
+
 /* Who says where white is. */
 typedef enum rp_white_source {
     RP_WHITE_OF_CONTAINER, /* nobody: it is the top of the samples' type, or 65535 for floats */
@@ -39,12 +47,14 @@ typedef struct rp_layout {
     int width, height, channels;
     rp_type type;
     rp_bayer bayer;
-    bool eight_bit; /* the source stored 8 bits or fewer, so that is the default for output */
+    bool eight_bit;   /* the source stored 8 bits or fewer, so that is the default for output */
+    rp_coding coding; /* of a packet, whose other fields describe the decoded frame */
 
     /* The scale. It only bears on values. */
     double white;
     rp_white_source white_source;
-    bool is_picture;  /* a curve or colour map has made the samples fit for viewing; else they are counts */
+    bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
+
     unsigned changes; /* RP_CHANGED_ bits */
 } rp_layout;
 
@@ -65,6 +75,12 @@ typedef struct rp_image {
 /* Refuses a size beyond the limits, naming the limit. Call it before allocating for a file's header. */
 int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *error);
 
+/* The one that holds the other's samples. Either may be 0, for none. */
+static inline rp_type rp_wider_type(rp_type a, rp_type b) {
+    return !a || (b && RP_TYPE_SIZE(b) > RP_TYPE_SIZE(a)) ? b : a;
+}
+
+bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b); /* equal in all but the scale */
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b);
 size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */
 size_t rp_layout_pitch(const rp_layout *layout);     /* with padding */

@@ -30,6 +30,13 @@ void rp_text_add(rp_text *text, const char *bytes, size_t length) {
     text->data[text->length] = '\0';
 }
 
+void rp_text_add_zeros(rp_text *text, size_t length) {
+    if (!make_room(text, length))
+        return;
+    memset(text->data + text->length, 0, length + 1);
+    text->length += length;
+}
+
 void rp_text_print(rp_text *text, const char *format, ...) {
     /* Most pieces fit the room that is there, and are formatted once. */
     for (size_t needed = 64; make_room(text, needed);) {

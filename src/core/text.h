@@ -16,6 +16,7 @@ typedef struct rp_text {
 } rp_text;
 
 void rp_text_add(rp_text *text, const char *bytes, size_t length);
+void rp_text_add_zeros(rp_text *text, size_t length);
 RP_PRINTF(2) void rp_text_print(rp_text *text, const char *format, ...);
 /* Hands the string over, to be freed; NULL if memory ran out. Leaves `text` zeroed. */
 char *rp_text_finish(rp_text *text);

@@ -59,6 +59,12 @@ static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from,
     return RP_OK;
 }
 
+static int clear(rp_backend *backend, void *to, unsigned char byte, size_t size, rp_error *error) {
+    (void)backend, (void)error;
+    memset(to, byte, size);
+    return RP_OK;
+}
+
 /* Work is done by the time that a call returns, so an event only has to tell the time. */
 struct rp_event {
     double time;
@@ -152,7 +158,7 @@ static void run_tile(void *user, int64_t index, int worker) {
     if (!job->pass->runs_once && arguments->presence && !arguments->presence[tile->camera].present)
         return;
     if (job->pass->is_alone) {
-        job->cpu->rows->sweep(job->pass, arguments, tile);
+        job->cpu->rows->frame_kernel(job->pass, arguments, tile);
         return;
     }
     float *scratch = job->cpu->scratch + worker * job->cpu->scratch_floats;
@@ -178,6 +184,7 @@ static const rp_backend_ops ops = {
     .release = release,
     .free_memory = free_memory,
     .copy = copy,
+    .clear = clear,
     .new_event = new_event,
     .free_event = free_event,
     .record = record,

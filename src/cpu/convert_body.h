@@ -106,7 +106,7 @@ RP_MATHS void *staging_for(const rp_row_call *call, void *to) {
 
 /* Both addresses are multiples of RP_ROW_PIXELS. */
 RP_MATHS void deliver(const rp_row_call *call, const char *staged, char *to) {
-    const int bytes = call->count * call->step->channels * call->step->type;
+    const int bytes = call->count * call->step->channels * RP_TYPE_SIZE(call->step->type);
 #ifdef __AVX2__
     if (call->bypasses_cache) {
         for (int i = 0; i < bytes; i += sizeof(__m256i))
@@ -121,7 +121,7 @@ RP_MATHS void deliver(const rp_row_call *call, const char *staged, char *to) {
 RP_MATHS int store_pixels(const rp_row_call *call, rp_type type, int channels, int mode, char *to) {
     const rp_store_values values = *(const rp_store_values *)call->values;
     const rp_planes from = call->row;
-    const int count = call->count, bytes = RP_ROW_PIXELS * channels * (int)type;
+    const int count = call->count, bytes = RP_ROW_PIXELS * channels * RP_TYPE_SIZE(type);
     const int largest = type == RP_U8 ? 255 : 65535;
     int clipped = 0;
     for (int x = 0; x < count; x += RP_ROW_PIXELS, to += bytes) {
@@ -157,8 +157,6 @@ static int convert_row(const rp_row_call *call, void *to) {
         return store_as(call, RP_U8, RP_SCALE_EXACTLY, to);
     if (call->step->mode == RP_SCALE_ONCE)
         return store_as(call, RP_U8, RP_SCALE_ONCE, to);
-    if (call->step->type == RP_U8)
-        return store_as(call, RP_U8, RP_KEEP_COUNTS, to);
     if (call->step->type == RP_U16)
         return store_as(call, RP_U16, RP_KEEP_COUNTS, to);
     return store_as(call, RP_F32, RP_KEEP_COUNTS, to);

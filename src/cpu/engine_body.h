@@ -1,8 +1,8 @@
 /* The engine's own share of the row loops; part of rows_body.h. */
 #include "cpu/expression_body.h"
 #include "cpu/rows.h"
+#include "kernels/engine/stage.h"
 #include "kernels/engine/store.h"
-#include "kernels/expr.h"
 
 #include <string.h>
 
@@ -45,8 +45,6 @@ RP_MATHS rp_sample describe_sample(const rp_row_call *call, int channel) {
                     .odd_site = site_of(call, channel) + step->mosaic,
                     .state = call->row.data,
                     .inside = true};
-    for (int site = 0; call->arguments->measured && site < RP_MEASURED_SITES; site++)
-        at.means[site] = rp_site_mean(&call->arguments->measured[call->camera], site);
     if (step->has_state) {
         const rp_map_view *view = (const rp_map_view *)call->values - 1;
         at.state =
@@ -54,20 +52,6 @@ RP_MATHS rp_sample describe_sample(const rp_row_call *call, int channel) {
         at.state_stride = view->pitch / sizeof(float) * step->channels * call->height;
     }
     return at;
-}
-
-static void add_to_tally(const rp_row_call *call, int channel, rp_vi sums, rp_vi counts) {
-    rp_site_sums *tally = &call->arguments->tallies[call->camera];
-    for (int odd = 0; odd < 2; odd++) {
-        unsigned long long sum = 0, count = 0;
-        for (int lane = odd; lane < RP_LANES; lane += 2) {
-            sum += sums[lane];
-            count += counts[lane];
-        }
-        int site = site_of(call, channel) + (odd & call->step->mosaic);
-        __atomic_fetch_add(&tally->sums[site], sum, __ATOMIC_RELAXED);
-        __atomic_fetch_add(&tally->counts[site], count, __ATOMIC_RELAXED);
-    }
 }
 
 RP_MATHS rp_window first_window(const rp_row_call *call) {
@@ -137,20 +121,20 @@ static void stack_members(const rp_row_call *call) {
 
 static void run_formula(const rp_row_call *call) {
     const rp_expression *expression = call->pass->expressions[call->step->mode];
-    const rp_expr_values *values = call->values;
-    const float constants[RP_EXPR_INPUTS] = {
-        [RP_EXPR_Y] = (float)call->y, [RP_EXPR_CAMERA] = values->camera, [RP_EXPR_WHITE] = values->white};
-    for (int input = RP_EXPR_X; input < RP_EXPR_INPUTS; input++) {
+    const float *constants = call->values;
+    for (int input = RP_FORMULA_X; input < expression->inputs; input++) {
         if (!rp_expression_uses(expression, input))
             continue;
+        float constant =
+            input < RP_FORMULA_CONSTANTS ? (float)call->y : constants[input - RP_FORMULA_CONSTANTS];
         EACH_VECTOR {
             *vector_at(call->other, input, x) =
-                input == RP_EXPR_X ? rp_to_float(columns_from(call->x + x)) : rp_splat(constants[input]);
+                input == RP_FORMULA_X ? rp_to_float(columns_from(call->x + x)) : rp_splat(constant);
         }
     }
     for (int channel = 0; channel < call->step->channels; channel++) {
         float *v = call->row.data + channel * call->row.stride;
-        memcpy(vector_at(call->other, RP_EXPR_V, 0), v, call->count * sizeof(float));
+        memcpy(vector_at(call->other, RP_FORMULA_V, 0), v, call->count * sizeof(float));
         run_expression(expression, call->other.data, call->other.stride, call->count, v);
     }
 }

@@ -55,13 +55,12 @@ typedef struct rp_row_functions {
     /* Before the warps and after them. */
     void (*start_positions)(const rp_row_call *call);
     void (*sample)(const rp_row_call *call, int sampling);
-    void (*sweep)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
+    void (*frame_kernel)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
     void (*operations[RP_OP_COUNT])(const rp_row_call *call);
 } rp_row_functions;
 
 static inline bool rp_stores_levels(const rp_step *store) {
-    return store->has_levels && store[-1].operation == RP_OP_gamma && store->channels == 3 &&
-           store->mode == RP_SCALE_ONCE;
+    return store->has_levels && store->channels == 3 && store->mode == RP_SCALE_ONCE;
 }
 
 extern const rp_row_functions rp_rows_plain, rp_rows_avx2, rp_rows_avx512, rp_rows_neon;

@@ -3,21 +3,8 @@
 #include "all_stages.h"
 #include "cpu/convert_body.h"
 #include "cpu/engine_body.h"
+#include "cpu/frame_body.h"
 #include "cpu/levels_body.h"
-#include "cpu/sweeps_body.h"
-
-/* The steps that most pictures take get loops of their own, in which no choice is left. A row holds the
- * operation, its mode, and the channels in and out. */
-/* clang-format off */
-#define USUAL_STEPS(X, name) \
-    X(name, demosaic, 0, 1, 3) /* Malvar's, for each pattern */ \
-    X(name, demosaic, 1, 1, 3) \
-    X(name, demosaic, 2, 1, 3) \
-    X(name, demosaic, 3, 1, 3) \
-    X(name, ccm, 0, 3, 3) \
-    X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
-    X(name, gamma, 6, 3, 3)
-/* clang-format on */
 
 #define RUN_IF_USUAL(name, usual, MODE, IN, OUT)                                                             \
     if (RP_OP_##name == RP_OP_##usual && step.mode == (MODE) && step.channels == (IN)) {                     \
@@ -32,7 +19,7 @@
                               rp_step step, rp_planes row);                                                  \
     static void name##_row(const rp_row_call *call) {                                                        \
         rp_step step = *call->step;                                                                          \
-        USUAL_STEPS(RUN_IF_USUAL, name)                                                                      \
+        RP_USUAL_STEPS(RUN_IF_USUAL, name)                                                                   \
         name##_loop(call, call->values, step, call->row);                                                    \
     }                                                                                                        \
     RP_MATHS void name##_loop(const rp_row_call *restrict call, const rp_##name##_values *restrict values,   \
@@ -64,20 +51,6 @@
             get_pixels(row, step.channels, x, in);                                                           \
             rp_##name(values, step.mode, in, out);                                                           \
             put_pixels(row, step.out_channels, x, out);                                                      \
-        }                                                                                                    \
-    }
-
-#define MEASURE_ROW(name)                                                                                    \
-    ROW_FUNCTION(name) {                                                                                     \
-        EACH_CHANNEL(step.channels) {                                                                        \
-            rp_vi sums = {0}, counts = {0};                                                                  \
-            EACH_VECTOR {                                                                                    \
-                rp_vf measured = rp_##name(values, step.mode, *vector_at(row, channel, x));                  \
-                rp_vm counted = rp_is_valid(measured) & (columns_from(call->x + x) < call->width);           \
-                sums += rp_unbias(measured + RP_BIAS) & counted;                                             \
-                counts -= counted;                                                                           \
-            }                                                                                                \
-            add_to_tally(call, channel, sums, counts);                                                       \
         }                                                                                                    \
     }
 
@@ -161,5 +134,5 @@ const rp_row_functions RP_ROWS = {load_row,
                                   store_levels,
                                   start_positions,
                                   sample_row,
-                                  sweep_tile,
+                                  run_frame_kernel,
                                   {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};

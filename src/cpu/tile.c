@@ -25,7 +25,7 @@ typedef struct tile_run {
     const rp_row_functions *rows;
     rp_row_call call; /* what is the same for all of the tile's calls; `row` and `other` are free planes */
     float *kept;      /* a stencil's window, or the members' rows */
-    int top, bottom, piece;
+    int top, bottom;
     int64_t clipped;
 } tile_run;
 
@@ -38,7 +38,7 @@ static int member_planes(const rp_pass *pass) {
     if (!pass->merges)
         return 0;
     const rp_step *merge = rp_merging_chain(pass)->steps;
-    return rp_has_shape(merge->operation, RP_SHAPE(PICK)) ? 0 : (pass->lane_count - 1) * merge->channels;
+    return rp_has_shape(merge->operation, RP_SHAPE(PICK)) ? 0 : (pass->entry_count - 1) * merge->channels;
 }
 
 static int tile_width(const rp_pass *pass, const rp_chain *chain) {
@@ -59,7 +59,7 @@ size_t rp_cpu_scratch_floats(const rp_pass *pass) {
     size_t kept = 0;
     if (member_planes(pass))
         kept = (size_t)member_planes(pass) * tile_width(pass, NULL) +
-               (size_t)2 * pass->lane_count * RP_ROW_PIXELS;
+               (size_t)2 * pass->entry_count * RP_ROW_PIXELS;
     for (const rp_chain *chain = pass->chains; chain < pass->chains + pass->chain_count; chain++) {
         int stencil = rp_find_step(chain, RP_WINDOWED);
         size_t window =
@@ -69,7 +69,7 @@ size_t rp_cpu_scratch_floats(const rp_pass *pass) {
     return (size_t)2 * RP_MAX_CHANNELS * STRIDE + kept + GAP_FLOATS;
 }
 
-/* A lane's part in a call. */
+/* A camera entry's part in a call. */
 typedef struct stretch {
     const rp_chain *chain;
     const char *values;
@@ -78,14 +78,14 @@ typedef struct stretch {
     bool loads; /* else its first step reads the frame itself */
 } stretch;
 
-static stretch stretch_of(const tile_run *run, const rp_tile *lane, int y) {
+static stretch stretch_of(const tile_run *run, const rp_tile *entry, int y) {
     const rp_pass_arguments *arguments = run->call.arguments;
-    const rp_chain *chain = &run->call.pass->chains[lane->chain];
-    stretch own = {chain, arguments->values + lane->values, run->call, rp_count_warps(chain),
+    const rp_chain *chain = &run->call.pass->chains[entry->chain];
+    stretch own = {chain, arguments->values + entry->values, run->call, rp_count_warps(chain),
                    rp_find_step(chain, RP_SHAPE(GATHER) | RP_SHAPE(PICK)) < 0};
-    own.call.camera = lane->camera;
+    own.call.camera = entry->camera;
     own.call.y = y;
-    own.call.picture = rp_picture_of(&arguments->in, lane->camera);
+    own.call.picture = rp_picture_of(&arguments->in, entry->camera);
     return own;
 }
 
@@ -106,7 +106,7 @@ static void ask_for(const char *row, int pixel_bytes, const rp_row_call *at) {
 static const void *approach(rp_picture from, const rp_row_call *at) {
     const char *first = rp_pixel_address(from, at->x, at->y);
     if (at->y + 1 < at->height)
-        ask_for(first + from.pitch, from.channels * from.type, at);
+        ask_for(first + from.pitch, from.channels * RP_TYPE_SIZE(from.type), at);
     return first;
 }
 
@@ -128,7 +128,7 @@ static char *stored_address(const rp_row_call *call) {
     const rp_step *step = call->step;
     const rp_table *out = &call->arguments->out[step->output];
     return (char *)out->frames[call->camera] + (size_t)call->y * out->info[call->camera].pitch +
-           (size_t)call->x * step->channels * step->type;
+           (size_t)call->x * step->channels * RP_TYPE_SIZE(step->type);
 }
 
 static void store(tile_run *run, const rp_row_call *call) {
@@ -177,12 +177,12 @@ static void move_to(stretch *at, int x, int end) {
     at->call.count = end - x;
 }
 
-static void run_points(tile_run *run, const rp_tile *lane) {
+static void run_points(tile_run *run, const rp_tile *entry) {
     const int right = run->call.x + run->call.count;
-    stretch at = stretch_of(run, lane, 0);
+    stretch at = stretch_of(run, entry, 0);
     for (at.call.y = run->top; at.call.y < run->bottom; at.call.y++) {
-        for (int x = run->call.x; x < right; x += run->piece) {
-            move_to(&at, x, MIN(x + run->piece, right));
+        for (int x = run->call.x; x < right; x += PIECE) {
+            move_to(&at, x, MIN(x + PIECE, right));
             run_from_frame(run, &at, at.chain->count);
         }
     }
@@ -207,8 +207,8 @@ static void fill_window_row(tile_run *run, stretch *head, int stencil, float *ro
     for (int channel = 0; channel < step->channels; channel++, row += STRIDE) {
         for (int column = -step->radius; !x && column < 0; column++)
             row[column] = row[rp_mirror(column, width)];
-        int reach = MIN(width, left + run->call.count) + step->radius;
-        for (int column = width; end + MARGIN >= last && column < reach; column++)
+        int beyond = MIN(width, left + run->call.count) + step->radius;
+        for (int column = width; end + MARGIN >= last && column < beyond; column++)
             row[column - left] = row[rp_mirror(column, width) - left];
     }
 }
@@ -227,8 +227,8 @@ static void run_tail(tile_run *run, stretch *at, int stencil) {
     at->call.wanted->count = 0;
 }
 
-static void run_stencil(tile_run *run, const rp_tile *lane, int stencil) {
-    stretch head = stretch_of(run, lane, 0), tail = head;
+static void run_stencil(tile_run *run, const rp_tile *entry, int stencil) {
+    stretch head = stretch_of(run, entry, 0), tail = head;
     const int radius = head.chain->steps[stencil].radius, left = run->call.x, right = left + run->call.count;
     const float *window[2 * RP_MAX_RADIUS + 1] = {0};
     tail.call.window = window;
@@ -242,8 +242,8 @@ static void run_stencil(tile_run *run, const rp_tile *lane, int stencil) {
         head.call.y = rp_mirror(y + radius, run->call.height);
         head.call.wanted = y < run->top ? NULL : tail.call.wanted;
         tail.call.y = y;
-        for (int x = left; x < right; x += run->piece) {
-            move_to(&tail, x, MIN(x + run->piece, right));
+        for (int x = left; x < right; x += PIECE) {
+            move_to(&tail, x, MIN(x + PIECE, right));
             fill_window_row(run, &head, stencil, newest, x, x + tail.call.count);
             if (y < run->top)
                 continue;
@@ -254,13 +254,13 @@ static void run_stencil(tile_run *run, const rp_tile *lane, int stencil) {
     }
 }
 
-static void run_merge(tile_run *run, const rp_tile *lane, int y) {
+static void run_merge(tile_run *run, const rp_tile *entry, int y) {
     const rp_pass *pass = run->call.pass;
     const rp_planes row = run->call.row, kept = {run->kept, tile_width(pass, NULL)};
-    stretch at = stretch_of(run, lane, y);
-    at.call.members = pass->lane_count - 1;
+    stretch at = stretch_of(run, entry, y);
+    at.call.members = pass->entry_count - 1;
     at.call.spare = kept.data;
-    for (const rp_tile *member = pass->lanes; member < pass->lanes + at.call.members; member++) {
+    for (const rp_tile *member = pass->entries; member < pass->entries + at.call.members; member++) {
         stretch own = stretch_of(run, member, y);
         run_from_frame(run, &own, own.chain->count);
         for (int channel = 0; channel < at.chain->channels; channel++, at.call.spare += kept.stride)
@@ -274,7 +274,7 @@ static void run_merge(tile_run *run, const rp_tile *lane, int y) {
 
 int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const rp_pass_arguments *arguments,
                         const rp_tile *tile, float *scratch) {
-    const rp_lane_header *size = (const rp_lane_header *)(arguments->values + tile->values);
+    const rp_entry_header *size = (const rp_entry_header *)(arguments->values + tile->values);
     const rp_chain *chain = &pass->chains[tile->chain];
     const size_t planes = (size_t)RP_MAX_CHANNELS * STRIDE;
     int width = tile_width(pass, chain), across = rp_divide_up(size->width, width),
@@ -282,9 +282,9 @@ int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const
     tile_run run = {.rows = rows,
                     .call = {.pass = pass,
                              .arguments = arguments,
-                             .bypasses_cache =
-                                 (int64_t)size->width * size->height * (pass->merges ? 1 : pass->lane_count) >
-                                 CACHED_PIXELS,
+                             .bypasses_cache = (int64_t)size->width * size->height *
+                                                   (pass->merges ? 1 : pass->entry_count) >
+                                               CACHED_PIXELS,
                              .x = left,
                              .count = MIN(width, padded(size->width) - left),
                              .width = size->width,
@@ -293,8 +293,6 @@ int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const
                              .other = {scratch + planes, STRIDE}},
                     .kept = scratch + 2 * planes,
                     .top = tile->index / across * TILE_HEIGHT};
-    /* Each call of a measure adds to sums that all threads share. */
-    run.piece = pass->measures ? TILE_WIDTH : PIECE;
     run.bottom = MIN(run.top + TILE_HEIGHT, size->height);
 
     int stencil = rp_find_step(chain, RP_WINDOWED);

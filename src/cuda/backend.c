@@ -3,22 +3,12 @@
 #include "core/system.h"
 #include "cuda/compile.h"
 #include "cuda/device.h"
+#include "cuda/programs.h"
 #include "cuda/skeleton.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-
-int rp_cuda_leave(rp_backend *backend, int result, const char *call, rp_error *error) {
-    const rp_driver *driver = cuda_of(backend)->driver;
-    void *left;
-    int popped = driver->cuCtxPopCurrent(&left);
-    if (result == RP_CUDA_ERROR_NOT_READY)
-        return RP_AGAIN;
-    if (result)
-        RP_TRY(rp_cuda_blame_user_kernels(backend, result, error));
-    return rp_driver_check(driver, result ? result : popped, result ? call : "cuCtxPopCurrent", error);
-}
 
 static void release(rp_backend *backend, const rp_buffer *buffer) {
     if (buffer->is_registered) {
@@ -81,6 +71,10 @@ static int free_memory(rp_backend *backend, size_t *bytes, rp_error *error) {
 static int copy(rp_backend *backend, rp_queue queue, void *to, const void *from, size_t size,
                 rp_error *error) {
     return CALL(cuMemcpyAsync, to, from, size, cuda_of(backend)->streams[queue]);
+}
+
+static int clear(rp_backend *backend, void *to, unsigned char byte, size_t size, rp_error *error) {
+    return CALL(cuMemsetD8Async, to, byte, size, cuda_of(backend)->streams[RP_QUEUE_COMPUTE]);
 }
 
 static int new_event(rp_backend *backend, bool timed, rp_event **event, rp_error *error) {
@@ -180,6 +174,7 @@ static const rp_backend_ops ops = {
     .release = release,
     .free_memory = free_memory,
     .copy = copy,
+    .clear = clear,
     .new_event = new_event,
     .free_event = free_event,
     .record = record,

@@ -1,4 +1,4 @@
-/* What the CUDA back end's files share. */
+/* The CUDA back end's state, and checked calls of the driver. */
 #ifndef RP_CUDA_DEVICE_H
 #define RP_CUDA_DEVICE_H
 
@@ -48,19 +48,6 @@ int rp_cuda_leave(rp_backend *backend, int result, const char *call, rp_error *e
         (void)CALL_INTO(&ignored, __VA_ARGS__);                                                              \
     } while (0)
 
-/* programs.c */
-int rp_cuda_prepare(rp_backend *backend, const struct rp_pass *pass, rp_program **program, rp_error *error);
-int rp_cuda_launch(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
-                   const struct rp_pass_arguments *arguments, rp_error *error);
-int rp_cuda_repack(rp_backend *backend, const struct rp_repacking *frames, int count, rp_error *error);
-void rp_cuda_free_programs(rp_backend *backend);
-
-/* user_kernel.c */
-int rp_cuda_set_limits(rp_backend *backend, const struct rp_pass *pass, rp_error *error);
-int rp_cuda_load_user_kernel(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
-                             rp_error *error);
-int rp_cuda_launch_user_kernel(rp_backend *backend, const struct rp_pass *pass, const rp_program *program,
-                               const struct rp_pass_arguments *arguments, rp_error *error);
 /* Fails, with a message of its own, if a user's kernel has noted a fault or may have caused the CUresult. */
 int rp_cuda_blame_user_kernels(rp_backend *backend, int result, rp_error *error);
 

@@ -34,6 +34,7 @@
     CALL(cuMemFreeHost, "", (void *host))                                                                    \
     CALL(cuMemHostGetDevicePointer, "_v2", (void **device, void *host, unsigned flags))                      \
     CALL(cuMemcpyAsync, "", (void *to, const void *from, size_t size, void *stream))                         \
+    CALL(cuMemsetD8Async, "", (void *to, unsigned char byte, size_t size, void *stream))                     \
     CALL(cuStreamCreate, "", (void **stream, unsigned flags))                                                \
     CALL(cuStreamDestroy, "_v2", (void *stream))                                                             \
     CALL(cuStreamSynchronize, "", (void *stream))                                                            \

@@ -17,10 +17,9 @@ static void write_spec(rp_text *source, const rp_step *step) {
 
 static void write_step(rp_text *source, const rp_step *step) {
     static const char *const templates[] = {
-        [RP_SHAPE_SAMPLE] = "sample", [RP_SHAPE_FORMULA] = "sample",  [RP_SHAPE_COLOUR] = "colour",
-        [RP_SHAPE_ATTACH] = "attach", [RP_SHAPE_MEASURE] = "measure", [RP_SHAPE_STENCIL] = "stencil",
-        [RP_SHAPE_FILTER] = "filter", [RP_SHAPE_ACROSS] = "across",   [RP_SHAPE_FORMULA_ACROSS] = "across",
-        [RP_SHAPE_STACK] = "stack"};
+        [RP_SHAPE_SAMPLE] = "sample", [RP_SHAPE_FORMULA] = "sample",        [RP_SHAPE_COLOUR] = "colour",
+        [RP_SHAPE_ATTACH] = "attach", [RP_SHAPE_STENCIL] = "stencil",       [RP_SHAPE_FILTER] = "filter",
+        [RP_SHAPE_ACROSS] = "across", [RP_SHAPE_FORMULA_ACROSS] = "across", [RP_SHAPE_STACK] = "stack"};
     if (step->operation == RP_STORE) {
         rp_text_print(source, "rp_store_step<%d, %d, %d, %d>", step->type, step->mode, step->offset,
                       step->output);
@@ -95,7 +94,7 @@ static void write_call(rp_text *source, const rp_pass *pass, const rp_chain *cha
     else if (own.kind == RP_WINDOW)
         rp_text_print(source, "rp_window_tile<%d, %d, %d, ", chain->value_bytes, own.width, own.height);
     else
-        rp_text_print(source, "rp_across_tile<%d, %d, ", own.pixels, pass->lane_count - 1);
+        rp_text_print(source, "rp_across_tile<%d, %d, ", own.pixels, pass->entry_count - 1);
 
     if (own.kind == RP_ACROSS)
         write_heads(source, pass);
@@ -107,7 +106,7 @@ static void write_call(rp_text *source, const rp_pass *pass, const rp_chain *cha
         rp_text_print(source, NEXT);
         write_chain(source, chain, wide + 1, chain->count);
     }
-    rp_text_print(source, ">(lane, tile.index);\n");
+    rp_text_print(source, ">(entry, tile.index);\n");
 }
 
 /* The chains that blocks take; the others are their members'. */
@@ -169,8 +168,8 @@ const char rp_repacking_source[] =
     "extern \"C\" __global__ void " RP_KERNEL_NAME "(const rp_repackings jobs) {\n"
     "    rp_repack_frames(jobs);\n}\n";
 
-static char *sweep_source(const rp_pass *pass) {
-    const rp_step *step = rp_sweep_step(pass);
+static char *frame_kernel_source(const rp_pass *pass) {
+    const rp_step *step = rp_only_step(pass);
     const rp_stage_entry *entry = &rp_stage_entries[step->operation];
     rp_text source = {0};
     rp_text_print(&source,
@@ -179,7 +178,7 @@ static char *sweep_source(const rp_pass *pass) {
                   "(const rp_pass_arguments pass) {\n"
                   "    rp_tile tile = pass.tiles[blockIdx.x];\n"
                   "    auto values = (const rp_%s_values *)(pass.values + tile.values + %d);\n"
-                  "    rp_sweep at = rp_begin_sweep(&pass, tile, values);\n"
+                  "    rp_frame_tile at = rp_begin_frame_tile(&pass, tile, values);\n"
                   "    if (%s)\n        rp_%s(values, &at);\n}\n",
                   entry->file, entry->name, step->offset,
                   pass->runs_once ? "true" : "!pass.presence || pass.presence[tile.camera].present",
@@ -189,7 +188,7 @@ static char *sweep_source(const rp_pass *pass) {
 
 char *rp_glue_source(const rp_pass *pass) {
     if (pass->is_alone)
-        return sweep_source(pass);
+        return frame_kernel_source(pass);
     rp_text source = {0};
     int blocks = write_skeletons(&source, pass);
     write_operations(&source, pass);
@@ -199,7 +198,7 @@ char *rp_glue_source(const rp_pass *pass) {
     rp_text_print(&source, ")\n" RP_KERNEL_NAME "(const rp_pass_arguments pass) {\n"
                            "    rp_tile tile = rp_own_tile(pass);\n"
                            "    bool is_absent = rp_is_absent(pass, tile.camera);\n"
-                           "    rp_lane lane(pass, tile);\n"
+                           "    rp_entry entry(pass, tile);\n"
                            "    if (is_absent)\n"
                            "        return;\n");
     const rp_chain *last = pass->chains + pass->chain_count - 1;
@@ -209,7 +208,6 @@ char *rp_glue_source(const rp_pass *pass) {
             rp_text_print(&source, "if (tile.chain == %d)\n        ", (int)(chain - pass->chains));
         write_call(&source, pass, chain);
     }
-    rp_text_print(&source, "    lane.report_clipping();\n%s}\n",
-                  pass->measures ? "    lane.report_tally();\n" : "");
+    rp_text_print(&source, "    entry.report_clipping();\n}\n");
     return rp_text_finish(&source);
 }

@@ -1,7 +1,8 @@
-/* Loads and launches kernels. Each source is loaded once. */
-#include "cuda/device.h"
+#include "cuda/programs.h"
+
 #include "cuda/glue.h"
 #include "cuda/user_code.h"
+#include "cuda/user_kernel.h"
 #include "kernels/engine/geometry.h"
 #include "kernels/engine/repack.h"
 

@@ -4,7 +4,7 @@
 
 static rp_skeleton for_merge(const rp_pass *pass, const rp_chain *chain) {
     enum { IN_REGISTERS = 32 };
-    int samples = (pass->lane_count - 1) * chain->channels;
+    int samples = (pass->entry_count - 1) * chain->channels;
     int pixels = samples <= 8 ? 8 : samples <= 16 ? 4 : samples <= IN_REGISTERS ? 2 : 1;
     /* A warp's reads are cheap only where neighbouring threads have neighbouring pixels. */
     for (int i = 0; i < pass->chain_count; i++)
@@ -34,7 +34,7 @@ rp_skeleton rp_choose_skeleton(const rp_pass *pass, const rp_chain *chain) {
     if (rp_has_shape(first, RP_SHAPE(WARP) | RP_SHAPE(GATHER) | RP_SHAPE(PICK))) {
         int rows = !rp_count_warps(chain) || channels > 4 ? 1 : 2;
         /* The closer a warp's reads lie, the fewer cache lines each one touches. */
-        int pixel_bytes = chain->channels * chain->type;
+        int pixel_bytes = chain->channels * RP_TYPE_SIZE(chain->type);
         int pixels = pixel_bytes > 4 ? 1 : pixel_bytes == 2 && rows > 1 ? 4 : 2;
         return (rp_skeleton){RP_PATCH,
                              pixels,

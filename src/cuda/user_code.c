@@ -22,20 +22,46 @@ static void declare_record(rp_text *source, const rp_columns *columns) {
         "    return rp_list_append(launch->lists[camera], record);\n}\n");
 }
 
-char *rp_user_source(const rp_pass *pass) {
+/* Compiling these too shows exactly what a kernel uses, or why it is refused. */
+typedef enum variant { AS_IT_IS, WITHOUT_SIGNATURE, WITHOUT_CAMERA_PARAMS } variant;
+
+static char *write_source(const rp_pass *pass, variant wanted) {
     rp_text source = {0};
     rp_text_print(&source, "#include <rigpipe/kernel.cuh>\n");
     if (pass->user_columns->count)
         declare_record(&source, pass->user_columns);
+    if (wanted == WITHOUT_CAMERA_PARAMS)
+        rp_text_print(&source, "#define camera_params rp_no_camera_params\n");
     /* A definition with other parameters then either conflicts, or makes the name ambiguous. */
-    rp_text_print(&source,
-                  "extern \"C\" __global__ void " RP_USER_KERNEL_NAME "(%s **, %s **, const rp_launch *);\n",
-                  sample_type(pass), sample_type(pass));
-    rp_text_print(&source,
-                  "#line 1\n%s\n\n#line 1 \"rigpipe's check\"\ntypedef decltype(&" RP_USER_KERNEL_NAME
-                  ") rp_one_kernel; // dynamic=%u\n",
-                  pass->user_source, rp_user_settings(pass)->dynamic);
+    if (wanted != WITHOUT_SIGNATURE)
+        rp_text_print(&source,
+                      "extern \"C\" __global__ void " RP_USER_KERNEL_NAME
+                      "(%s **, %s **, const rp_launch *);\n",
+                      sample_type(pass), sample_type(pass));
+    rp_text_print(&source, "#line 1\n%s\n\n", pass->user_source);
+    if (wanted != WITHOUT_SIGNATURE)
+        rp_text_print(&source,
+                      "#line 1 \"rigpipe's check\"\ntypedef decltype(&" RP_USER_KERNEL_NAME
+                      ") rp_one_kernel; // %u %u\n",
+                      rp_user_settings(pass)->dynamic, rp_user_settings(pass)->has_camera_params);
     return rp_text_finish(&source);
+}
+
+char *rp_user_source(const rp_pass *pass) {
+    return write_source(pass, AS_IT_IS);
+}
+
+static bool compiles(const rp_nvrtc *nvrtc, const rp_pass *pass, variant wanted, int architecture,
+                     bool dynamic) {
+    char *source = write_source(pass, wanted);
+    rp_code ptx = {0};
+    rp_error log;
+    bool does =
+        source && rp_compile_foreign(nvrtc, &(rp_unit){source, pass->user_path, architecture, dynamic}, NULL,
+                                     &ptx, &log) == RP_OK;
+    free(ptx.bytes);
+    free(source);
+    return does;
 }
 
 static const char *const guarded_calls[] = {"malloc", "__cudaCDP2GetParameterBufferV2",
@@ -74,12 +100,11 @@ static int refuse_signature(const rp_pass *pass, rp_error *error) {
 }
 
 /* The message is the compiler's log. */
-static int explain_refusal(const rp_pass *pass, rp_error *error) {
-    if (strstr(error->message, "overloaded function \"" RP_USER_KERNEL_NAME "\""))
+static int explain_refusal(const rp_nvrtc *nvrtc, const rp_pass *pass, int architecture, rp_error *error) {
+    bool dynamic = rp_user_settings(pass)->dynamic;
+    if (compiles(nvrtc, pass, WITHOUT_SIGNATURE, architecture, dynamic))
         return refuse_signature(pass, error);
-    bool launches = strstr(error->message, "device-side kernel launch") ||
-                    strstr(error->message, "separate compilation") ||
-                    strstr(error->message, "Unresolved extern function '__cudaCDP");
+    bool launches = !dynamic && compiles(nvrtc, pass, AS_IT_IS, architecture, true);
     rp_error_prepend(error, "%s does not compile%s:\n", pass->user_path,
                      launches ? "; child launches need dynamic=1" : "");
     return RP_ERROR_INVALID;
@@ -111,12 +136,18 @@ int rp_compile_user_kernel(const rp_nvrtc *nvrtc, const rp_pass *pass, const cha
     int status = rp_compile_foreign(nvrtc, &(rp_unit){source, pass->user_path, architecture, dynamic}, code,
                                     &ptx, error);
     if (status == RP_ERROR_INVALID)
-        return explain_refusal(pass, error);
+        return explain_refusal(nvrtc, pass, architecture, error);
     if (status == RP_OK && *error->message)
         rp_log_write(log, RP_WARNING, "%s", error->message);
     if (status == RP_OK)
         status = check_calls(pass, ptx.bytes, code, error);
     free(ptx.bytes);
+    if (status == RP_OK && rp_user_settings(pass)->has_camera_params &&
+        compiles(nvrtc, pass, WITHOUT_CAMERA_PARAMS, architecture, dynamic))
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s: params@CAM would have no effect; have the kernel read launch->camera_params[camera]",
+            pass->user_path);
     if (status != RP_OK || !dynamic)
         return status;
     rp_unit own = {"#include \"kernels/engine/guards.cuh\"", "guards.cu", architecture, true};

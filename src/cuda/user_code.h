@@ -3,13 +3,13 @@
 #define RP_CUDA_USER_CODE_H
 
 #include "cuda/compile.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/user_launch.h"
 #include "plan/pass.h"
 
 #define RP_USER_KERNEL_NAME "rp_kernel"
 
-static inline const rp_kernel_values *rp_user_settings(const rp_pass *pass) {
-    return (const rp_kernel_values *)(pass->values.data + rp_sweep_step(pass)->offset);
+static inline const rp_user_launch *rp_user_settings(const rp_pass *pass) {
+    return (const rp_user_launch *)(pass->values + pass->entries->values + rp_only_step(pass)->offset);
 }
 
 /* The user's text between our declarations. Free the result; NULL if memory ran out. */

@@ -1,6 +1,7 @@
-/* Links, loads and launches a user's kernel, and says what went wrong in it. */
-#include "cuda/device.h"
+#include "cuda/user_kernel.h"
+
 #include "cuda/user_code.h"
+#include "kernels/engine/stage.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static int raise_limit(rp_backend *backend, int limit, size_t wanted, size_t *gr
 
 int rp_cuda_set_limits(rp_backend *backend, const rp_pass *pass, rp_error *error) {
     cuda_backend *cuda = cuda_of(backend);
-    const rp_kernel_values *settings = rp_user_settings(pass);
+    const rp_user_launch *settings = rp_user_settings(pass);
     if (!settings->dynamic)
         return RP_OK;
     RP_TRY(raise_limit(backend, RP_CU_LIMIT_MALLOC_HEAP_SIZE, settings->heap_bytes, &cuda->heap_bytes,
@@ -92,11 +93,11 @@ int rp_cuda_load_user_kernel(rp_backend *backend, const rp_pass *pass, rp_progra
 int rp_cuda_launch_user_kernel(rp_backend *backend, const rp_pass *pass, const rp_program *program,
                                const rp_pass_arguments *arguments, rp_error *error) {
     RP_TRY(rp_cuda_blame_user_kernels(backend, 0, error));
-    const rp_kernel_values *settings = rp_user_settings(pass);
+    const rp_user_launch *settings = rp_user_settings(pass);
     const unsigned *block = settings->block;
     unsigned grid[3] = {settings->grid[0], settings->grid[1], settings->grid[2]};
-    for (int i = 0; !settings->grid[0] && i < pass->lane_count; i++) {
-        const rp_lane_header *size = (const rp_lane_header *)(pass->values.data + pass->lanes[i].values);
+    for (int i = 0; !settings->grid[0] && i < pass->entry_count; i++) {
+        const rp_entry_header *size = (const rp_entry_header *)(pass->values + pass->entries[i].values);
         grid[0] = MAX(grid[0], rp_divide_up(size->width, block[0]));
         grid[1] = MAX(grid[1], rp_divide_up(size->height, block[1]));
         grid[2] = settings->cameras;
@@ -111,46 +112,4 @@ int rp_cuda_launch_user_kernel(rp_backend *backend, const rp_pass *pass, const r
                      "%s cannot be launched as %ux%ux%u blocks of %ux%ux%u threads; change block= or grid=",
                      program->user_path, grid[0], grid[1], grid[2], block[0], block[1], block[2]);
     return status;
-}
-
-static int report_faults(const rp_program *program, rp_error *error) {
-    const volatile rp_faults *faults = program->faults.host;
-    if (faults && faults->heap_ran_out)
-        return rp_fail(
-            error, RP_ERROR_DEVICE,
-            "kernel %s: malloc found the device's heap exhausted; raise heap=, or free what it takes",
-            program->user_path);
-    if (faults && faults->launch_error == RP_LAUNCH_QUEUE_FULL)
-        return rp_fail(error, RP_ERROR_DEVICE,
-                       "kernel %s: the queue of child launches was full; raise pending=, or launch fewer",
-                       program->user_path);
-    if (faults && faults->launch_error)
-        return rp_fail(
-            error, RP_ERROR_DEVICE,
-            "kernel %s: a child launch failed with CUDA's error %d; check its grid, block and stream",
-            program->user_path, faults->launch_error);
-    return RP_OK;
-}
-
-int rp_cuda_blame_user_kernels(rp_backend *backend, int result, rp_error *error) {
-    const cuda_backend *cuda = cuda_of(backend);
-    for (const rp_program *program = cuda->programs; program; program = program->next)
-        RP_TRY(report_faults(program, error));
-    const char *deed = rp_describe_crash(result), *name = "";
-    int suspects = 0;
-    for (const rp_program *program = cuda->programs; deed && program; program = program->next) {
-        if (program->user_path && suspects++)
-            rp_error_append(error, " or %s", program->user_path);
-        else if (program->user_path)
-            rp_error_set(error, "kernel %s", program->user_path);
-    }
-    if (!suspects)
-        return RP_OK;
-    cuda->driver->cuGetErrorName(result, &name);
-    rp_error_append(
-        error,
-        " %s (%s); check its indices against launch->info, and its use of `out`; compute-sanitizer shows "
-        "the line",
-        deed, name);
-    return RP_ERROR_DEVICE;
 }

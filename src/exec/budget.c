@@ -11,25 +11,13 @@ typedef struct demand {
     double fixed, per_slot;
 } demand;
 
-static double scratch_bytes(const rp_plan *plan, int camera, int turn) {
-    double most = 0;
-    for (int pass = 0; pass < plan->pass_count; pass++) {
-        const rp_port *port = &plan->scratch[pass];
-        if (camera < port->count && plan->passes[pass].turn == turn)
-            most = fmax(most, (double)rp_layout_bytes(&port->layouts[camera]));
-    }
-    return most;
-}
-
-static void measure(const rp_engine *engine, demand *device, demand *host) {
+static void measure(rp_engine *engine, demand *device, demand *host) {
     const rp_plan *plan = engine->plan;
-    for (int i = 0; i < engine->maps.count; i++) {
-        const rp_map_use *use = rp_plan_find_use(plan, engine->maps.all[i]);
-        device->fixed +=
-            (double)(rp_layout_bytes(&engine->maps.all[i]->image.layout) + (use ? rp_state_bytes(use) : 0));
-    }
-    for (int camera = 0; camera < engine->request.camera_count; camera++)
-        device->fixed += scratch_bytes(plan, camera, 0) + scratch_bytes(plan, camera, 1);
+    device->fixed = (double)rp_plan_mark_maps(plan, &engine->maps);
+    for (int block = 0; block < plan->block_count; block++)
+        for (int camera = 0; camera < engine->request.camera_count; camera++)
+            device->fixed += (double)rp_block_bytes(plan, block, camera);
+    device->per_slot = host->per_slot = (double)plan->packed_bytes;
     for (const rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++) {
         double bytes = 0;
         for (int camera = 0; !port->is_input && camera < port->count; camera++)
@@ -71,8 +59,7 @@ static int wanted_slots(const rp_engine *engine, bool writes_files) {
     return 2 + (1 + writes_files) * for_all_threads;
 }
 
-int rp_choose_slot_count(const rp_engine *engine, int64_t sets, bool writes_files, int *count,
-                         rp_error *error) {
+int rp_choose_slot_count(rp_engine *engine, int64_t sets, bool writes_files, int *count, rp_error *error) {
     rp_backend *backend = engine->backend;
     *count =
         (int)fmin(fmin(wanted_slots(engine, writes_files), MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);

@@ -1,11 +1,13 @@
 #include "exec/dry_run.h"
 
+#include "cpu/backend.h"
 #include "exec/slot.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "plan/branches.h"
+#include "plan/planner.h"
 
 static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *results, rp_error *error) {
+    RP_TRY(rp_cpu_open(engine->request.pool, &engine->backend, error));
+    RP_TRY(rp_plan_make(&engine->request, &engine->plan, error));
     RP_TRY(rp_engine_start(engine, error));
     RP_TRY(rp_slot_init(slot, engine, error));
     for (int camera = 0; camera < slot->ports[0].count; camera++) {
@@ -27,27 +29,21 @@ static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *resul
     return RP_OK;
 }
 
-int rp_dry_run(const rp_plan_request *request, int stages, rp_image *results, rp_error *error) {
+int rp_dry_run(const rp_plan_request *request, int position, rp_image *results, rp_error *error) {
     rp_script *first = malloc(sizeof *first);
     if (!first)
         return rp_fail_memory(error);
-    *first = *request->pipeline;
-    first->count = stages;
-    rp_options options = *request->options;
-    options.backend = RP_BACKEND_CPU;
-    options.transfer = RP_TRANSFER_MAPPED;
-    rp_plan_request trial = *request;
-    trial.pipeline = first;
-    trial.options = &options;
-    trial.result_type = RP_F32;
-    trial.drops_result = trial.lends_result = false;
-    trial.log = NULL;
+    rp_script_before(request->pipeline, position, first);
+    rp_engine engine = {
+        .request = *request, .text = first->text, .transfer = RP_MAPPED, .keeps_result = true};
+    engine.request.pipeline = first;
+    engine.request.result_type = RP_F32;
+    engine.request.drops_result = engine.request.lends_result = false;
+    engine.request.maps = &engine.maps;
+    engine.request.log = NULL;
 
-    rp_engine engine;
     rp_slot slot = {0};
-    int status = rp_engine_open(&engine, &trial, true, error);
-    if (status == RP_OK)
-        status = run_on_blank_frames(&engine, &slot, results, error);
+    int status = run_on_blank_frames(&engine, &slot, results, error);
     rp_slot_release(&slot);
     rp_engine_close(&engine);
     free(first);

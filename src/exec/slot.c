@@ -1,9 +1,7 @@
 #include "exec/slot.h"
 
 #include "capture/publish.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "plan/values.h"
 
 static int fit_port(rp_frameset *set, const rp_port *port, rp_error *error) {
     for (int camera = 0; !port->is_input && camera < set->count; camera++)
@@ -30,6 +28,16 @@ static int fit_port_on_all_threads(rp_pool *pool, rp_frameset *set, const rp_por
     return fit_port(set, port, error);
 }
 
+/* Tables may grow with a value, and freeing device memory would wait for the device. */
+static int reserve_values(rp_slot *slot, const rp_plan *plan, rp_error *error) {
+    if (plan->packed_bytes <= slot->values.size)
+        return RP_OK;
+    size_t bytes =
+        plan->packed_bytes + (plan->packed_bytes > plan->values.length ? 2 * RP_SMALL_TABLE_BYTES : 0);
+    RP_TRY(rp_buffer_reserve(slot->backend, &slot->values_on_host, RP_MEMORY_HOST, bytes, error));
+    return rp_buffer_reserve(slot->backend, &slot->values, RP_MEMORY_DEVICE, bytes, error);
+}
+
 static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
     rp_backend *backend = engine->backend;
     *slot = (rp_slot){.backend = backend, .ports = calloc(engine->plan->port_count, sizeof(rp_frameset))};
@@ -44,9 +52,11 @@ static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
         if (whole)
             RP_TRY(fit_port_on_all_threads(engine->request.pool, &slot->ports[i], port, error));
     }
-    for (int i = whole ? 0 : RP_COMPLETE; i < RP_MILESTONES; i++)
-        RP_TRY(backend->ops->new_event(backend, whole, &slot->events[i], error));
-    return RP_OK;
+    slot->ports->takes_packets = engine->takes_packets;
+    for (int i = 0; i < RP_MILESTONES; i++)
+        if (whole || i == RP_UPLOADED || i == RP_COMPLETE)
+            RP_TRY(backend->ops->new_event(backend, whole, &slot->events[i], error));
+    return whole ? reserve_values(slot, engine->plan, error) : RP_OK;
 }
 
 int rp_slot_init(rp_slot *slot, rp_engine *engine, rp_error *error) {
@@ -64,12 +74,37 @@ void rp_slot_release(rp_slot *slot) {
         rp_frameset_release(&slot->ports[i]);
     for (int i = 0; i < RP_MILESTONES; i++)
         slot->backend->ops->free_event(slot->backend, slot->events[i]);
+    rp_buffer_release(slot->backend, &slot->values_on_host);
+    rp_buffer_release(slot->backend, &slot->values);
     free(slot->ports);
     *slot = (rp_slot){0};
 }
 
+int rp_slot_upload_values(rp_slot *slot, const rp_engine *engine, rp_error *error) {
+    const rp_plan *plan = engine->plan;
+    if (slot->revision == engine->revision || !plan->pass_count)
+        return RP_AGAIN;
+    RP_TRY(reserve_values(slot, plan, error));
+    rp_pack_values(plan, slot->values_on_host.host, slot->values.device);
+    RP_TRY(slot->backend->ops->copy(slot->backend, RP_QUEUE_UPLOAD, slot->values.device,
+                                    slot->values_on_host.host, plan->packed_bytes, error));
+    slot->revision = engine->revision;
+    return RP_OK;
+}
+
+const bool *rp_presence(const rp_plan *plan, const rp_frameset *set, bool room[RP_MAX_CAMERAS]) {
+    bool lacks = false;
+    for (int camera = 0; camera < set->count; camera++) {
+        room[camera] = set->frames[camera].present;
+        lacks |= plan->needed[camera] && !room[camera];
+    }
+    return lacks ? room : NULL;
+}
+
 int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_frameset *input,
                             rp_error *error) {
+    bool room[RP_MAX_CAMERAS];
+    const bool *present = rp_presence(engine->plan, input, room);
     for (int i = 1; i < slot->port_count; i++) {
         const rp_port *port = &engine->plan->ports[i];
         rp_frameset *set = &slot->ports[i];
@@ -78,51 +113,54 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
             continue;
         }
         RP_TRY(fit_port(set, port, error));
-        for (int camera = 0; camera < set->count; camera++)
-            set->frames[camera].present =
-                port->layouts[camera].width && (port->merged || input->frames[camera].present);
+        bool is_filled = rp_plan_fills(engine->plan, i, present);
+        for (int camera = 0; camera < set->count; camera++) {
+            const rp_frame *from = &input->frames[port->merged ? port->first_member : camera];
+            set->frames[camera].present = is_filled && port->layouts[camera].width && from->present;
+            set->frames[camera].tags = from->tags;
+        }
         RP_TRY(rp_frameset_publish(set, error));
     }
     return RP_OK;
 }
 
-/* A crash shows at whichever call comes next, so that call's own name would mislead. */
-static bool blames_user_kernel(const rp_error *error) {
-    return strncmp(error->message, "kernel ", strlen("kernel ")) == 0;
+static rp_table table_of(const rp_slot *slot, const rp_plan *plan, const rp_frameset *input, int buffer) {
+    if (buffer >= plan->port_count)
+        return rp_scratch_table(plan, &plan->scratch[buffer - plan->port_count], slot->values.device);
+    return buffer ? slot->ports[buffer].table : input->table;
 }
 
 static int launch_pass(const rp_slot *slot, rp_engine *engine, const rp_frameset *input, int index,
                        rp_error *error) {
     const rp_pass *pass = &engine->plan->passes[index];
     const rp_ready_pass *ready = &engine->passes[index];
-    size_t tally_bytes = sizeof(rp_site_sums) * engine->request.camera_count;
-    if (pass->measures)
-        RP_TRY(engine->backend->ops->copy(engine->backend, RP_QUEUE_COMPUTE, ready->tallies.device,
-                                          (char *)ready->tallies.device + tally_bytes, tally_bytes, error));
-    rp_pass_arguments arguments = {
-        .tiles = ready->tiles.device,
-        .members = ready->members.device,
-        .values = ready->values.device,
-        .presence = pass->is_merged ? NULL : input->table.info,
-        .clipped = engine->clipped.device,
-        .tallies = ready->tallies.device,
-        .measured = index ? ready[-1].tallies.device : NULL,
-        .in = pass->source == RP_FROM_INPUT ? input->table : engine->passes[pass->source].scratch.table,
-        .tile_count = ready->tile_count};
-    for (int i = 0; pass->output_count && i < RP_MAX_STORES; i++) {
-        int port = pass->outputs[i < pass->output_count ? i : 0];
-        arguments.out[i] = port == RP_TO_SCRATCH ? ready->scratch.table : slot->ports[port].table;
-    }
+    rp_pass_arguments arguments = {.tiles = ready->tiles.device,
+                                   .members = ready->members.device,
+                                   .values = slot->values.device,
+                                   .presence = pass->is_merged ? NULL : input->table.info,
+                                   .clipped = engine->clipped.device,
+                                   .in = table_of(slot, engine->plan, input, pass->input),
+                                   .tile_count = ready->tile_count};
+    for (int i = 0; pass->output_count && i < RP_MAX_STORES; i++)
+        arguments.out[i] = table_of(slot, engine->plan, input, pass->outputs[i < pass->output_count ? i : 0]);
+    if (pass->list_input != RP_NONE)
+        arguments.lists = table_of(slot, engine->plan, input, pass->list_input);
     int status = engine->backend->ops->launch(engine->backend, pass, ready->program, &arguments, error);
-    if (status != RP_OK && !blames_user_kernel(error))
+    /* A crash shows at whichever call comes next, so this pass's name would mislead. */
+    if (status != RP_OK && !engine->backend->blames_user_kernel)
         rp_error_prepend(error, "%s: ", pass->title);
     engine->launches += status == RP_OK;
     return status;
 }
 
 int rp_slot_launch(const rp_slot *slot, rp_engine *engine, const rp_frameset *input, rp_error *error) {
-    for (int i = 0; i < engine->plan->pass_count; i++)
-        RP_TRY(launch_pass(slot, engine, input, i, error));
+    const rp_plan *plan = engine->plan;
+    bool room[RP_MAX_CAMERAS];
+    const bool *present = rp_presence(plan, input, room);
+    RP_TRY(rp_maps_clear(&engine->maps, engine->backend, error));
+    for (int i = 0; i < plan->pass_count; i++)
+        if (rp_graph_runs(&plan->graph, plan->passes[i].node, present))
+            RP_TRY(launch_pass(slot, engine, input, i, error));
     return RP_OK;
 }
 
@@ -137,6 +175,9 @@ static int hand_over(const rp_slot *slot, rp_queue from, rp_milestone reached, r
 int rp_slot_submit(rp_slot *slot, rp_engine *engine, rp_error *error) {
     rp_backend *backend = engine->backend;
     RP_TRY(backend->ops->record(backend, RP_QUEUE_UPLOAD, slot->events[RP_UPLOADING], error));
+    int status = rp_slot_upload_values(slot, engine, error);
+    if (status < 0)
+        return status;
     RP_TRY(rp_slot_publish_outputs(slot, engine, slot->ports, error));
     if (engine->plan->pass_count)
         RP_TRY(rp_capture_publish(slot->ports, error));
@@ -151,7 +192,7 @@ int rp_slot_submit(rp_slot *slot, rp_engine *engine, rp_error *error) {
 
 int rp_slot_wait(const rp_slot *slot, const rp_engine *engine, rp_error *error) {
     int status = slot->backend->ops->host_wait(slot->backend, slot->events[RP_COMPLETE], error);
-    if (status != RP_OK && !blames_user_kernel(error))
+    if (status != RP_OK && !slot->backend->blames_user_kernel)
         rp_error_prepend(error, "in the pipeline '%.200s': ", engine->text);
     return status;
 }

@@ -17,7 +17,8 @@ static int find_invocation(const rp_script *script, const char *stage, rp_error 
     if (kind < 0)
         return kind;
     for (int i = 0; i < script->count; i++)
-        if (script->stages[i].stage == kind && ++count == wanted)
+        if (script->stages[i].stage == kind && !rp_has_shape(kind, RP_SHAPE(END)) &&
+            !rp_is_handed_off(script, i) && ++count == wanted)
             found = i;
     if (found < 0)
         return rp_fail(error, RP_ERROR_INVALID, "the running pipeline has no stage %.80s", stage);
@@ -84,9 +85,16 @@ static int copy_with(const rp_script *script, int position, const rp_invocation 
     return RP_OK;
 }
 
-int rp_script_change(const rp_script *script, const char *stage, const char *settings, rp_script **copy,
+static bool has_text(const rp_invocation *wish) {
+    bool has = false;
+    for (int i = 0; i < wish->setting_count; i++)
+        has |= rp_stage_of(wish)->options[wish->settings[i].option].text != RP_TEXT_PLAIN;
+    return has;
+}
+
+int rp_script_change(const rp_script *script, const char *stage, const char *settings, rp_change *change,
                      rp_error *error) {
-    *copy = NULL;
+    rp_script *copy = NULL;
     int position = find_invocation(script, stage, error);
     if (position < 0)
         return position;
@@ -97,12 +105,12 @@ int rp_script_change(const rp_script *script, const char *stage, const char *set
     if (status == RP_OK)
         status = check_changeable(wish, error);
     if (status == RP_OK)
-        status = (*copy = calloc(1, sizeof **copy)) ? copy_with(script, position, wish->stages, *copy, error)
-                                                    : rp_fail_memory(error);
-    if (status != RP_OK) {
-        rp_script_free(*copy);
-        *copy = NULL;
-    }
+        status = (copy = calloc(1, sizeof *copy)) ? copy_with(script, position, wish->stages, copy, error)
+                                                  : rp_fail_memory(error);
+    if (status == RP_OK)
+        *change = (rp_change){copy, position, has_text(wish->stages)};
+    else
+        rp_script_free(copy);
     rp_script_free(wish);
     free(text.data);
     return status;

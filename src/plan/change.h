@@ -4,9 +4,15 @@
 
 #include "plan/script.h"
 
-/* `stage` and `settings` are as for rp_job_change. The copy borrows the text and words of the script that was
- * parsed, and nothing from other copies. */
-int rp_script_change(const rp_script *script, const char *stage, const char *settings, rp_script **copy,
+typedef struct rp_change {
+    rp_script
+        *script; /* to be freed. It borrows from the script that was parsed, and nothing from other changes */
+    int position;  /* of the stage */
+    bool has_text; /* a file or an expression is new, and not only numbers and choices */
+} rp_change;
+
+/* `stage` and `settings` are as for rp_job_change. */
+int rp_script_change(const rp_script *script, const char *stage, const char *settings, rp_change *change,
                      rp_error *error);
 
 #endif

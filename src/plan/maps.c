@@ -37,13 +37,15 @@ int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *op
     return RP_OK;
 }
 
-int rp_maps_adopt(rp_maps *maps, rp_image *made, rp_map **map, rp_error *error) {
-    uint64_t shape = (uint64_t)made->layout.width << 16 | made->layout.channels << 8 | made->layout.type;
+int rp_maps_adopt(rp_maps *maps, rp_image *made, bool is_table, rp_map **map, rp_error *error) {
+    uint64_t shape =
+        (uint64_t)made->layout.width << 16 | made->layout.channels << 8 | made->layout.type << 1 | is_table;
     uint64_t key =
         rp_hash(rp_hash(RP_HASH_START, &shape, sizeof shape), made->data, rp_layout_bytes(&made->layout));
     int status = find_or_add(maps, NULL, key, map, error);
     if (status == RP_OK && !(*map)->image.layout.width) {
         (*map)->image = *made;
+        (*map)->is_small_table = is_table && rp_layout_bytes(&made->layout) <= RP_SMALL_TABLE_BYTES;
         made->data = NULL;
     }
     rp_image_free(made);
@@ -97,50 +99,51 @@ int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_ser
 
 static rp_layout state_row(const rp_map_use *use) {
     return (rp_layout){
-        .width = use->layout.width, .height = use->layout.height, .channels = 1, .type = RP_F32};
+        .width = use->layout->width, .height = use->layout->height, .channels = 1, .type = RP_F32};
 }
 
 size_t rp_state_bytes(const rp_map_use *use) {
     rp_layout plane = state_row(use);
-    return rp_layout_bytes(&plane) * use->layout.channels * use->state_planes + use->work_bytes;
+    return rp_layout_bytes(&plane) * use->layout->channels * use->state_planes + use->work_bytes;
 }
 
-/* Sets every byte, by doubling what is already set. */
-static int clear_state(rp_buffer *state, size_t bytes, unsigned char byte, rp_backend *backend,
-                       rp_error *error) {
-    RP_TRY(rp_buffer_reserve(backend, state, RP_MEMORY_DEVICE, bytes, error));
-    RP_TRY(rp_buffer_fill(backend, state, &byte, 1, error));
-    for (size_t done = 1; done < bytes; done *= 2)
-        RP_TRY(backend->ops->copy(backend, RP_QUEUE_UPLOAD, (char *)state->device + done, state->device,
-                                  done < bytes - done ? done : bytes - done, error));
-    return backend->ops->finish(backend, error);
-}
-
-int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, rp_error *error) {
+int rp_map_place(rp_maps *maps, const rp_map_use *use, rp_backend *backend, rp_map_view *view,
+                 rp_error *error) {
     rp_map *map = use->map;
     rp_layout layout = use->state_planes ? state_row(use) : map->image.layout;
-    if (use->state_planes &&
-        (!rp_layout_equal(&map->state_layout, &use->layout) || map->cleared_bytes != rp_state_bytes(use))) {
-        enum { NAN_BYTE = 0xff };
-        RP_TRY(clear_state(&map->on_device, rp_state_bytes(use), NAN_BYTE, backend, error));
-        map->state_layout = use->layout;
-        map->cleared_bytes = rp_state_bytes(use);
-    } else if (use->work_bytes && map->cleared_bytes != use->work_bytes) {
-        RP_TRY(clear_state(&map->on_device, use->work_bytes, 0, backend, error));
-        map->cleared_bytes = use->work_bytes;
-    } else if (map->image.data) {
+    size_t bytes = rp_state_bytes(use);
+    bool has_other_frames = use->state_planes && (!rp_layout_same_shape(&map->state_layout, use->layout) ||
+                                                  map->state_layout.white != use->layout->white);
+    if (has_other_frames || map->cleared_bytes != bytes) {
+        RP_TRY(rp_buffer_reserve(backend, &map->on_device, RP_MEMORY_DEVICE, bytes, error));
+        map->state_layout = use->state_planes ? *use->layout : (rp_layout){0};
+        map->cleared_bytes = bytes;
+        map->needs_clearing = maps->needs_clearing = true;
+    } else if (map->image.data && !map->is_small_table) {
         RP_TRY(rp_buffer_take(backend, &map->on_device, &map->image.data, rp_layout_bytes(&layout), error));
     }
     *view = (rp_map_view){map->on_device.device, (long long)rp_layout_pitch(&layout)};
     return RP_OK;
 }
 
-void rp_maps_prune(rp_maps *maps, rp_backend *backend, bool (*is_used)(const rp_map *map, const void *user),
-                   const void *user) {
+int rp_maps_clear(rp_maps *maps, rp_backend *backend, rp_error *error) {
+    enum { NAN_BYTE = 0xff };
+    for (int i = 0; maps->needs_clearing && i < maps->count; i++) {
+        rp_map *map = maps->all[i];
+        if (map->needs_clearing)
+            RP_TRY(backend->ops->clear(backend, map->on_device.device, map->state_layout.width ? NAN_BYTE : 0,
+                                       map->cleared_bytes, error));
+        map->needs_clearing = false;
+    }
+    maps->needs_clearing = false;
+    return RP_OK;
+}
+
+void rp_maps_prune(rp_maps *maps, rp_backend *backend) {
     int kept = 0;
     for (int i = 0; i < maps->count; i++) {
         rp_map *map = maps->all[i];
-        if (is_used && is_used(map, user)) {
+        if (map->is_used) {
             maps->all[kept++] = map;
             continue;
         }
@@ -154,7 +157,9 @@ void rp_maps_prune(rp_maps *maps, rp_backend *backend, bool (*is_used)(const rp_
 }
 
 void rp_maps_free(rp_maps *maps, rp_backend *backend) {
-    rp_maps_prune(maps, backend, NULL, NULL);
+    for (int i = 0; i < maps->count; i++)
+        maps->all[i]->is_used = false;
+    rp_maps_prune(maps, backend);
     free(maps->all);
     *maps = (rp_maps){0};
 }

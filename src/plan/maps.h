@@ -20,13 +20,21 @@ typedef struct rp_map {
     rp_map_facts facts;
     rp_layout state_layout; /* of the frames that state is about */
     size_t cleared_bytes;   /* of state or work memory */
+    bool needs_clearing;
     rp_buffer on_device;
+
+    bool is_small_table; /* it stays on the host, and travels with each set's values */
+    size_t packed_at;    /* where it lies in those */
+    bool is_used;        /* see rp_maps_prune */
 } rp_map;
+
+enum { RP_SMALL_TABLE_BYTES = 64 << 10 };
 
 /* Starts zeroed. */
 typedef struct rp_maps {
     rp_map **all;
     int count;
+    bool needs_clearing; /* some state or work memory does */
 } rp_maps;
 
 /* Finds or lists the map, without reading it. It lives as long as `maps`. */
@@ -38,27 +46,28 @@ void rp_maps_load(rp_maps *maps, rp_pool *pool);
 int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_serves, rp_error *error);
 
 /* Takes over the image's memory, in any case, and gives the map with that content. */
-int rp_maps_adopt(rp_maps *maps, rp_image *made, rp_map **map, rp_error *error);
+int rp_maps_adopt(rp_maps *maps, rp_image *made, bool is_table, rp_map **map, rp_error *error);
 /* The state, or work memory, of one camera in the pipeline's stage number `position`. */
 int rp_maps_state(rp_maps *maps, int position, int camera, rp_map **map, rp_error *error);
 
 /* A step's use of a map. */
 typedef struct rp_map_use {
     rp_map *map;
-    size_t offset;    /* where its view belongs among the values */
     int state_planes; /* for state, how many frames of this layout it holds */
-    rp_layout layout;
+    const rp_layout *layout;
     size_t work_bytes;
 } rp_map_use;
 
 /* Of state or work memory. */
 size_t rp_state_bytes(const rp_map_use *use);
-/* Puts the map on the device, unless it is there. State starts afresh when its frame's layout changes, and
- * work memory when its size does. */
-int rp_map_place(const rp_map_use *use, rp_backend *backend, rp_map_view *view, rp_error *error);
-/* Frees the maps for which `is_used` gives false. */
-void rp_maps_prune(rp_maps *maps, rp_backend *backend, bool (*is_used)(const rp_map *map, const void *user),
-                   const void *user);
+/* Puts the map on the device, unless it is there. State is to start afresh when its frame's shape or white
+ * changes, and work memory when its size does. */
+int rp_map_place(rp_maps *maps, const rp_map_use *use, rp_backend *backend, rp_map_view *view,
+                 rp_error *error);
+/* Queues that fresh start, behind the passes that have been launched. */
+int rp_maps_clear(rp_maps *maps, rp_backend *backend, rp_error *error);
+/* Frees the maps whose `is_used` is false. */
+void rp_maps_prune(rp_maps *maps, rp_backend *backend);
 /* `backend` may be NULL if nothing was uploaded. */
 void rp_maps_free(rp_maps *maps, rp_backend *backend);
 

@@ -4,16 +4,17 @@
  *     warps, sampled once, or one gather | steps without neighbours, with stores among them
  *
  * and cameras that differ only in their sizes and values share theirs. A merge continues the chains of its
- * members, which then have no stencil, gather or store. A sweep or a user's kernel is alone in its pass. */
+ * members, which then have no stencil, gather or store. A frame kernel or a user's kernel is alone in its
+ * pass. */
 #ifndef RP_PLAN_PASS_H
 #define RP_PLAN_PASS_H
 
 #include "core/columns.h"
-#include "core/text.h"
-#include "plan/maps.h"
+#include "kernels/engine/pass.h"
+#include "plan/expression/expression.h"
 #include "plan/stages.h"
 
-enum { RP_MAX_STEPS = 32, RP_STORE = -1, RP_TO_SCRATCH = -1, RP_FROM_INPUT = -1 };
+enum { RP_MAX_STEPS = 32, RP_STORE = -1 };
 
 /* All ints, so that steps compare as bytes. */
 typedef struct rp_step {
@@ -25,6 +26,7 @@ typedef struct rp_step {
     int type; /* the rp_type of its map, or 0; of a store, the stored one */
     int map_channels;
     int has_state;
+    int is_exact;   /* as in rp_phase */
     int has_levels; /* a store's values are followed by a table for the step before it */
     int output;     /* a store's place among the pass's outputs */
 } rp_step;
@@ -37,45 +39,32 @@ typedef struct rp_chain {
 } rp_chain;
 
 typedef struct rp_pass {
-    char *title;                              /* "dark | flat", for messages */
-    int outputs[RP_MAX_STORES], output_count; /* the plan's ports, or RP_TO_SCRATCH */
-    int source;                               /* the pass whose scratch it reads, or RP_FROM_INPUT */
-    int turn;                                 /* which of the two scratch buffers it writes */
+    char *title; /* "dark | flat", for messages */
+    int node;    /* of the plan's graph: the pass runs for the sets that this one does */
+    /* The plan's buffers: the images that it reads, the list that it reads or -1, and what it writes. */
+    int input, list_input, outputs[RP_MAX_STORES], output_count;
     rp_chain *chains;
     int chain_count;
     /* One for each camera, with an index of 0. In a pass that merges, the last is the merged camera's, whose
      * chain begins with the merge; the others are its members'. */
-    rp_tile *lanes;
-    int lane_count;
-    bool merges, measures;
-    bool is_merged; /* it gives the merged camera, which every set has */
+    rp_tile *entries;
+    int entry_count;
+    bool merges;
+    bool is_merged; /* it gives the merged camera, which every set that it runs for has */
     bool is_alone, runs_once;
-    char *user_path, *user_source;  /* of a user's kernel */
-    const rp_columns *user_columns; /* the plan's */
-    rp_text values;
-    rp_map_use *map_uses;
-    int map_use_count;
-    rp_expression **expressions;
+
+    /* What these point to is the plan's. */
+    const char *values;
+    const char *user_path, *user_source; /* of a user's kernel */
+    const rp_columns *user_columns;
+    const rp_expression **expressions;
     int expression_count;
 } rp_pass;
 
-/* A camera's chain and values while its pass is being planned. Starts zeroed. */
-typedef struct rp_draft {
-    rp_layout input;
-    int tiles; /* of a sweep */
-    rp_chain chain;
-    rp_text values;
-    rp_map_use uses[RP_MAX_STEPS];
-} rp_draft;
-
-/* Fills in the step's offset. `use.map` may be NULL. */
-void rp_draft_add(rp_draft *draft, rp_step step, const void *values, size_t size, rp_map_use use);
-void rp_draft_clear(rp_draft *draft);
-/* Moves the draft into the pass as the camera's lane, and clears it, also after a failure. `result` is what
- * the chain gives. */
-int rp_pass_add_lane(rp_pass *pass, int camera, rp_draft *draft, const rp_layout *result, rp_error *error);
-/* Takes the expression over in any case. Returns its number, which equal ones share. */
-int rp_pass_add_expression(rp_pass *pass, rp_expression *expression, rp_error *error);
+/* `values` is where the camera's begin among the plan's. */
+int rp_pass_add_entry(rp_pass *pass, int camera, const rp_chain *chain, size_t values, rp_error *error);
+/* Returns its number, which equal ones share. */
+int rp_pass_add_expression(rp_pass *pass, const rp_expression *expression, rp_error *error);
 void rp_pass_free(rp_pass *pass);
 
 /* The chain's first step of these shapes, or -1. */
@@ -88,12 +77,12 @@ int rp_choose_sampling(const rp_chain *chain);
 int rp_widest_pixel(const rp_chain *chain, int end);
 
 /* Of a pass that is alone. */
-static inline const rp_step *rp_sweep_step(const rp_pass *pass) {
+static inline const rp_step *rp_only_step(const rp_pass *pass) {
     return pass->chains[0].steps;
 }
 
 static inline const rp_chain *rp_merging_chain(const rp_pass *pass) {
-    return &pass->chains[pass->lanes[pass->lane_count - 1].chain];
+    return &pass->chains[pass->entries[pass->entry_count - 1].chain];
 }
 
 #endif

@@ -1,36 +1,52 @@
 #include "plan/phase.h"
 
 #include "core/path.h"
-#include "formats/image/format.h"
-#include "formats/text/data_file.h"
-#include "kernels/engine/picture.h"
+#include "kernels/engine/stage.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* A whole chain's values must fit in the GPU's shared memory, beside a stencil's tile. */
+enum { MOST_VALUE_BYTES = 320 };
 
-static const rp_stage *stage_of(const rp_stage_use *use) {
-    return rp_stage_of(use->invocation);
+const rp_invocation *rp_stage_at_position(const rp_script *script, int position) {
+    static const rp_invocation decoding = {.stage = RP_OP_decode};
+    return position == RP_DECODING ? &decoding : &script->stages[position];
 }
 
-static rp_port *list_port(const rp_stage_use *use, int list) {
-    return &use->builder->plan->ports[use->builder->first_list + list];
+const char *const *rp_camera_names(const rp_plan_request *request, const rp_node *node) {
+    static const char *const merged[] = {RP_MERGED_NAME};
+    return node->merge ? merged : request->names;
 }
 
-/* The arguments, with {cam} replaced in paths. */
+rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera) {
+    const rp_camera_state *inputs = graph->nodes[node->input].cameras;
+    if (!node->member_count)
+        return inputs[camera].layout;
+    rp_layout common = inputs[node->members[0]].layout;
+    for (int i = 0; i < node->member_count; i++) {
+        const rp_layout *member = &inputs[node->members[i]].layout;
+        common.type = rp_wider_type(common.type, member->type);
+        common.eight_bit &= member->eight_bit;
+        common.white = fmax(common.white, member->white);
+        common.white_source =
+            member->white_source < common.white_source ? member->white_source : common.white_source;
+        common.is_picture &= member->is_picture;
+        common.changes |= member->changes | RP_CHANGED_CAMERA;
+    }
+    return common;
+}
+
+/* A stage's arguments for one camera, with {cam} replaced in paths. */
 typedef struct resolved {
     rp_argument arguments[RP_MAX_OPTIONS];
     char *paths[RP_MAX_OPTIONS];
 } resolved;
 
-static int resolve(const rp_stage_use *use, int camera, resolved *found, rp_error *error) {
-    *found = (resolved){0};
-    RP_TRY(rp_resolve_arguments(use->invocation, use->names[camera], found->arguments, error));
-    for (int i = 0; i < rp_option_count(stage_of(use)); i++) {
-        rp_text_kind kind = stage_of(use)->options[i].text;
-        if (!found->arguments[i].text || kind == RP_TEXT_PLAIN || kind == RP_TEXT_EXPRESSION)
+static int resolve(const rp_invocation *stage, const char *camera, resolved *found, rp_error *error) {
+    memset(found->paths, 0, sizeof found->paths);
+    RP_TRY(rp_resolve_arguments(stage, camera, found->arguments, error));
+    for (int i = 0; i < rp_option_count(rp_stage_of(stage)); i++) {
+        if (!found->arguments[i].text || !(1u << rp_stage_of(stage)->options[i].text & RP_TEXT_FILES))
             continue;
-        found->paths[i] =
-            rp_path_expand(found->arguments[i].text, &(rp_path_fields){.camera = use->names[camera]});
+        found->paths[i] = rp_path_expand(found->arguments[i].text, &(rp_path_fields){.camera = camera});
         if (!(found->arguments[i].text = found->paths[i]))
             return rp_fail_memory(error);
     }
@@ -43,37 +59,82 @@ static int release(resolved *found, int status) {
     return status;
 }
 
-/* A map or an expression is always the first option. */
-static rp_text_kind first_kind(const rp_stage_use *use) {
-    return stage_of(use)->options[0].text;
-}
-
-int rp_request_map(const rp_stage_use *use, int camera, rp_map **map, rp_error *error) {
-    if (first_kind(use) != RP_TEXT_MAP && first_kind(use) != RP_TEXT_MASK)
+int rp_request_map(const rp_plan_request *request, const rp_invocation *stage, const char *camera,
+                   rp_map **map, rp_error *error) {
+    int option = rp_find_text_option(rp_stage_of(stage), 1u << RP_TEXT_MAP | 1u << RP_TEXT_MASK);
+    if (option < 0)
         return RP_OK;
     resolved found;
-    rp_camera_options options = rp_options_for_camera(use->request->options, use->names[camera]);
-    int status = resolve(use, camera, &found, error);
-    if (status == RP_OK)
-        status = rp_maps_request(use->request->maps, found.paths[0], &options, map, error);
+    rp_camera_options options = rp_options_for_camera(request->options, camera);
+    int status = resolve(stage, camera, &found, error);
+    if (status == RP_OK && found.paths[option])
+        status = rp_maps_request(request->maps, found.paths[option], &options, map, error);
     return release(&found, status);
 }
 
-int rp_read_expression(const rp_stage_use *use, int camera, rp_expression_inputs inputs,
-                       rp_expression **expression, rp_error *error) {
-    if (first_kind(use) != RP_TEXT_EXPRESSION)
+int rp_expression_text(const rp_invocation *stage, const char *camera, const char **text, rp_error *error) {
+    int option = rp_find_text_option(rp_stage_of(stage), 1u << RP_TEXT_EXPRESSION);
+    rp_argument arguments[RP_MAX_OPTIONS];
+    *text = NULL;
+    if (option < 0)
         return RP_OK;
-    resolved found;
-    int status = resolve(use, camera, &found, error);
-    if (status == RP_OK)
-        status = rp_expression_parse(found.arguments[0].text, inputs, expression, error);
-    return release(&found, status);
+    RP_TRY(rp_resolve_arguments(stage, camera, arguments, error));
+    *text = arguments[option].text;
+    return RP_OK;
 }
 
-static int check_result(const rp_layout *before, const rp_setup *setup, rp_error *error) {
-    const rp_layout *after = &setup->layout;
-    if (setup->values_size > RP_MOST_VALUE_BYTES)
-        return rp_fail(error, RP_ERROR_UNSUPPORTED, "its values exceed %d bytes", RP_MOST_VALUE_BYTES);
+static unsigned constants_used(const rp_node *node, int camera) {
+    const rp_expression *expression = node->cameras[camera].expression;
+    unsigned used = 0;
+    for (int i = 0; expression && !node->member_count && i < RP_MAX_CONSTANTS; i++)
+        used |= (unsigned)rp_expression_uses(expression, RP_FORMULA_CONSTANTS + i) << i;
+    return used;
+}
+
+/* All but the arguments, the members and the dry run. */
+static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
+                                int camera) {
+    const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
+    const rp_map *map = node->cameras[camera].file_map;
+    const rp_frame *frame =
+        request->frames ? &request->frames[node->merge ? node->first_member : camera] : NULL;
+    return (rp_setup){.options = rp_stage_of(stage)->options,
+                      .camera = rp_camera_names(request, node)[camera],
+                      .camera_index = camera,
+                      .camera_count = node->count,
+                      .is_limited = stage->only,
+                      .map = map ? &map->facts : NULL,
+                      .tags = frame && frame->present ? &frame->tags : NULL,
+                      .constants_used = constants_used(node, camera),
+                      .record_size = node->first_list == RP_NONE
+                                         ? 0
+                                         : plan->ports[node->first_list].list->columns.record_size,
+                      .reads_floats = node->reads_floats};
+}
+
+static int call_with_members(const rp_plan_request *request, const rp_graph *graph, const rp_node *node,
+                             rp_setup setup, rp_phase *phase, rp_error *error) {
+    const rp_node *input = &graph->nodes[node->input];
+    rp_layout *layouts = calloc(node->member_count, sizeof *layouts);
+    const char **names = calloc(node->member_count, sizeof *names);
+    for (int i = 0; layouts && names && i < node->member_count; i++) {
+        layouts[i] = input->cameras[node->members[i]].layout;
+        names[i] = rp_camera_names(request, input)[node->members[i]];
+    }
+    setup.members = layouts;
+    setup.member_names = names;
+    setup.member_count = node->member_count;
+    const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
+    int status = layouts && names ? stage->set_up(&setup, phase, error) : rp_fail_memory(error);
+    free(layouts);
+    free(names);
+    return status;
+}
+
+static int check_result(const rp_layout *before, const rp_phase *phase, rp_error *error) {
+    const rp_layout *after = &phase->layout;
+    if (phase->values_size > MOST_VALUE_BYTES)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "its values exceed %d bytes", MOST_VALUE_BYTES);
     if (!(after->white >= 1e-12 && after->white <= 1e30))
         return rp_fail(error, RP_ERROR_INVALID,
                        "it would take white from %g to %g; check its values, and --bits, --white and --shift",
@@ -81,108 +142,71 @@ static int check_result(const rp_layout *before, const rp_setup *setup, rp_error
     return rp_check_size(after->width, after->height, after->channels, error);
 }
 
-static int call(const rp_stage_use *use, rp_set_up *set_up, const rp_layout *layout, rp_phase *phase,
-                rp_error *error) {
-    rp_setup *setup = &phase->setup;
-    if (phase->map)
-        RP_TRY(rp_map_check(phase->map, layout, first_kind(use) == RP_TEXT_MASK, error));
-    RP_TRY(set_up(setup, error));
-    if (setup->passes_through)
-        return RP_OK;
-    RP_TRY(check_result(layout, setup, error));
-    if (rp_has_shape(setup->operation, RP_SHAPE(WARP)))
-        *(rp_bounds *)phase->values = (rp_bounds){(float)(layout->width - 1), (float)(layout->height - 1)};
-    if (rp_has_shape(setup->operation, RP_SHAPE(OUTPUT)))
-        phase->destination = setup->arguments[0].text;
-    if (rp_has_shape(setup->operation, RP_SHAPE(FORMULA)))
-        RP_TRY(rp_read_expression(use, setup->camera_index, rp_sample_inputs, &phase->expression, error));
-    if (setup->state_planes || setup->work_bytes)
-        return rp_maps_state(use->request->maps, (int)(use->invocation - use->request->pipeline->stages),
-                             setup->work_is_shared ? 0 : setup->camera_index, &phase->map, error);
-    return setup->made.data ? rp_maps_adopt(use->request->maps, &setup->made, &phase->map, error) : RP_OK;
-}
-
-int rp_set_up_phase(const rp_stage_use *use, rp_set_up *set_up, int camera, const rp_layout *layout,
-                    rp_phase *phase, rp_error *error) {
-    resolved found;
-    rp_setup *setup = &phase->setup;
-    setup->arguments = found.arguments;
-    setup->camera = use->names[camera];
-    setup->camera_index = camera;
-    setup->camera_count = use->builder->count;
-    setup->is_limited = use->invocation->only;
-    setup->reads_floats = use->reads_floats;
-    setup->record_size = stage_of(use)->lists->name ? list_port(use, 0)->list->columns.record_size : 0;
-    setup->map = phase->map ? &phase->map->facts : NULL;
-    setup->layout = *layout;
-    setup->values = phase->values;
-    setup->values_size = stage_of(use)->values_size;
-    setup->operation = use->invocation->stage;
-    int status = resolve(use, camera, &found, error);
-    if (status == RP_OK)
-        status = call(use, set_up, layout, phase, error);
-    setup->arguments = NULL;
-    rp_image_free(&setup->made);
-    return release(&found, status);
-}
-
-static int read_user_kernel(const rp_stage_use *use, rp_pass *pass, rp_error *error) {
-    pass->user_columns = &list_port(use, 0)->list->columns;
-    if (!(pass->user_path = strdup(rp_setting_text(use->invocation, 0, NULL))))
-        return rp_fail_memory(error);
-    return rp_name_file(pass->user_path, rp_read_text_file(pass->user_path, &pass->user_source, error),
-                        error);
-}
-
-static int note_own_launch(const rp_stage_use *use, int camera, const rp_setup *setup, rp_error *error) {
-    rp_pass *pass = &use->builder->pass;
-    pass->runs_once = setup->tiles == RP_ONCE_FOR_ALL;
-    use->builder->strands[camera].draft.tiles = pass->runs_once ? 1 : setup->tiles;
-    if (setup->list_capacity) {
-        rp_port *port = list_port(use, setup->list);
-        size_t bytes = sizeof(rp_list) + setup->list_capacity * port->list->columns.record_size;
-        port->layouts[camera] = (rp_layout){(int)(bytes / RP_F32), 1, 1, .type = RP_F32};
-        pass->outputs[0] = use->builder->first_list + setup->list;
-        pass->output_count = 1;
-    }
-    bool lacks_source = rp_has_shape(setup->operation, RP_SHAPE(USER)) && !pass->user_source;
-    return lacks_source ? read_user_kernel(use, pass, error) : RP_OK;
-}
-
-int rp_add_phase(const rp_stage_use *use, int camera, rp_phase *phase, rp_error *error) {
-    const rp_setup *setup = &phase->setup;
-    rp_strand *strand = &use->builder->strands[camera];
-    if (phase->destination) {
-        bool jpeg = rp_format_of_path(phase->destination) == &rp_format_jpeg;
-        rp_builder_store(use->builder, camera, !setup->mode && jpeg ? RP_U8 : setup->mode,
-                         phase->destination);
+/* Adds what the engine knows to what the stage has said, and finds the memory that it asks for. */
+static int complete(const rp_plan_request *request, const rp_node *node, int camera, const rp_layout *before,
+                    rp_phase *phase, rp_map **map, rp_error *error) {
+    static const unsigned changes[] = {[RP_CHANGES_SAMPLES] = RP_CHANGED_VALUES,
+                                       [RP_MOVES_PIXELS] = RP_CHANGED_VALUES | RP_CHANGED_PLACES,
+                                       [RP_ONLY_READS] = 0};
+    if (phase->passes_through) {
+        *phase = (rp_phase){
+            .layout = *before, .passes_through = true, .values = phase->values, .made = phase->made};
         return RP_OK;
     }
-    if (rp_has_shape(setup->operation, RP_ALONE))
-        RP_TRY(note_own_launch(use, camera, setup, error));
-    bool has_map = phase->map && !setup->made_is_table && !setup->state_planes && !setup->work_bytes;
-    rp_step step = {.operation = setup->operation,
-                    .mode = setup->mode,
-                    .channels = strand->layout.channels,
-                    .out_channels = setup->layout.channels,
-                    .mosaic = strand->layout.bayer != RP_BAYER_NONE && strand->layout.channels == 1,
-                    .radius = setup->radius,
-                    .type = has_map ? (int)phase->map->image.layout.type : 0,
-                    .map_channels = has_map ? phase->map->image.layout.channels : 0,
-                    .has_state = setup->state_planes > 0};
-    if (phase->expression) {
-        step.mode = rp_pass_add_expression(&use->builder->pass, phase->expression, error);
-        phase->expression = NULL;
-        if (step.mode < 0)
-            return step.mode;
-        strand->unpredictable = true;
-    }
-    rp_draft_add(&strand->draft, step, phase->values, setup->values_size,
-                 (rp_map_use){.map = phase->map,
-                              .state_planes = setup->state_planes,
-                              .layout = strand->layout,
-                              .work_bytes = setup->work_bytes});
-    strand->layout = setup->layout;
-    strand->approximate |= stage_of(use)->approximate;
+    RP_TRY(check_result(before, phase, error));
+    phase->layout.changes |=
+        changes[rp_stage_of(rp_stage_at_position(request->pipeline, node->position))->effect];
+    if (rp_has_shape(phase->operation, RP_SHAPE(WARP)))
+        *(rp_bounds *)phase->values = (rp_bounds){(float)(before->width - 1), (float)(before->height - 1)};
+    if (phase->state_planes || phase->work_bytes)
+        return rp_maps_state(request->maps, node->position, phase->work_is_shared ? 0 : camera, map, error);
+    if (phase->made.data)
+        return rp_maps_adopt(request->maps, &phase->made, phase->made_is_table, map, error);
+    *map = node->cameras[camera].file_map;
     return RP_OK;
+}
+
+static int call(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
+                const rp_setup *setup, rp_phase *phase, rp_map **map, rp_error *error) {
+    const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
+    const rp_map *file = node->cameras[setup->camera_index].file_map;
+    const rp_layout before = phase->layout;
+    if (file)
+        RP_TRY(rp_map_check(file, &before, rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0, error));
+    RP_TRY(node->member_count ? call_with_members(request, &plan->graph, node, *setup, phase, error)
+                              : (node->prepares ? stage->prepare : stage->set_up)(setup, phase, error));
+    return complete(request, node, setup->camera_index, &before, phase, map, error);
+}
+
+int rp_set_up_phase(const rp_plan_request *request, const rp_plan *plan, const rp_node *node, int camera,
+                    int number, const rp_image *dry_run, rp_planned_phase **planned, rp_error *error) {
+    const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
+    resolved found;
+    rp_setup setup = describe_camera(request, plan, node, camera);
+    setup.arguments = found.arguments;
+    setup.phase_number = number;
+    setup.dry_run = dry_run;
+    alignas(16) char values[MOST_VALUE_BYTES] = {0};
+    rp_phase phase = {.layout = rp_input_layout(&plan->graph, node, camera),
+                      .operation = stage->stage,
+                      .values = values,
+                      .values_size = rp_stage_of(stage)->values_size};
+    rp_map *map = NULL;
+    int status = resolve(stage, setup.camera, &found, error);
+    if (status == RP_OK)
+        status = call(request, plan, node, &setup, &phase, &map, error);
+    rp_image_free(&phase.made);
+    RP_TRY(release(&found, status));
+
+    if (!(*planned = malloc(sizeof **planned + phase.values_size)))
+        return rp_fail_memory(error);
+    **planned = (rp_planned_phase){phase, number, map};
+    (*planned)->phase.values = memcpy((*planned)->values, values, phase.values_size);
+    return RP_OK;
+}
+
+void rp_name_stage(const rp_script *script, int position, bool points, rp_error *error) {
+    if (points && position >= 0 && script->count > 1)
+        rp_point_at(script->text, script->stages[position].span, error);
+    rp_error_prepend(error, "%s: ", rp_stage_entries[rp_stage_at_position(script, position)->stage].name);
 }

@@ -1,56 +1,73 @@
 #include "plan/plan.h"
 
-#include <stdlib.h>
-
-rp_plan *rp_plan_allocate(size_t stages, size_t cameras) {
-    enum { MOST_PASSES = 9 }; /* that one stage can end or take */
-    rp_plan *plan = calloc(1, sizeof *plan);
-    if (!plan)
-        return NULL;
-    plan->passes = calloc(MOST_PASSES * stages + 1, sizeof(rp_pass));
-    plan->scratch = calloc(MOST_PASSES * stages + 2, sizeof(rp_port));
-    plan->ports = calloc(RP_MAX_LISTS * stages + 2, sizeof(rp_port));
-    plan->needed = calloc(cameras, sizeof(bool));
-    if (plan->passes && plan->scratch && plan->ports && plan->needed)
-        return plan;
-    rp_plan_free(plan);
-    return NULL;
-}
-
-static void free_port(rp_port *port) {
-    free(port->layouts);
-    free(port->destinations);
-    free(port->list);
-}
+#include <sys/param.h>
 
 void rp_plan_free(rp_plan *plan) {
     if (!plan)
         return;
     for (int i = 0; i < plan->pass_count; i++)
         rp_pass_free(&plan->passes[i]);
-    for (int i = 0; plan->scratch && i <= plan->pass_count; i++)
-        free_port(&plan->scratch[i]);
-    for (int i = 0; i < plan->port_count; i++)
-        free_port(&plan->ports[i]);
+    for (int i = 0; i < plan->port_count; i++) {
+        free(plan->ports[i].layouts);
+        free(plan->ports[i].destinations);
+        free(plan->ports[i].list);
+    }
+    rp_graph_free(&plan->graph);
     free(plan->passes);
-    free(plan->scratch);
     free(plan->ports);
+    free(plan->scratch);
     free(plan->needed);
+    free(plan->values.data);
+    free(plan->bindings);
     free(plan);
 }
 
-const rp_map_use *rp_plan_find_use(const rp_plan *plan, const rp_map *map) {
-    for (const rp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
-        for (int i = 0; i < pass->map_use_count; i++)
-            if (pass->map_uses[i].map == map)
-                return &pass->map_uses[i];
-    return NULL;
+bool rp_plan_fills(const rp_plan *plan, int port, const bool *present) {
+    return plan->ports[port].node != RP_NONE && rp_graph_runs(&plan->graph, plan->ports[port].node, present);
 }
 
-bool rp_plan_fills(const rp_plan *plan, int port, const bool *present) {
-    (void)port;
-    for (int camera = 0; camera < plan->ports->count; camera++)
-        if (plan->needed[camera] && !present[camera])
-            return false;
-    return true;
+rp_layout rp_stored_layout(const rp_camera_state *camera, rp_type type) {
+    if (!camera->layout.width || !type)
+        return (rp_layout){0};
+    rp_layout stored = camera->layout;
+    stored.type = type;
+    if (type == RP_U8 && stored.white != 255) {
+        stored.white = 255;
+        stored.changes |= RP_CHANGED_VALUES;
+    }
+    return stored;
+}
+
+size_t rp_block_bytes(const rp_plan *plan, int block, int camera) {
+    size_t most = 0;
+    for (int i = 0; i < plan->scratch_count; i++) {
+        const rp_node *node = &plan->graph.nodes[plan->scratch[i].node];
+        if (plan->scratch[i].block != block || camera >= node->count)
+            continue;
+        rp_layout layout = rp_stored_layout(&node->cameras[camera], node->cameras[camera].stored);
+        most = MAX(most, rp_layout_bytes(&layout));
+    }
+    return most;
+}
+
+rp_map_use rp_map_use_of(const rp_plan *plan, const rp_binding *binding) {
+    const rp_camera_state *camera = &plan->graph.nodes[binding->node].cameras[binding->camera];
+    if (binding->stored)
+        return (rp_map_use){0};
+    const rp_phase *phase = &camera->planned->phase;
+    return (rp_map_use){camera->planned->map, phase->state_planes, &camera->layout, phase->work_bytes};
+}
+
+size_t rp_plan_mark_maps(const rp_plan *plan, rp_maps *maps) {
+    for (int i = 0; i < maps->count; i++)
+        maps->all[i]->is_used = false;
+    size_t bytes = 0;
+    for (int i = 0; i < plan->binding_count; i++) {
+        rp_map_use use = rp_map_use_of(plan, &plan->bindings[i]);
+        if (!use.map || use.map->is_used)
+            continue;
+        use.map->is_used = true;
+        bytes += use.map->is_small_table ? 0 : rp_layout_bytes(&use.map->image.layout) + rp_state_bytes(&use);
+    }
+    return bytes;
 }

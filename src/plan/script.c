@@ -44,8 +44,9 @@ static const rp_setting *setting_for(const rp_invocation *invocation, int option
     return own ? own : rp_find_setting(invocation, option, NULL);
 }
 
-const char *rp_setting_text(const rp_invocation *invocation, int option, const char *camera) {
-    const rp_setting *setting = setting_for(invocation, option, camera);
+const char *rp_setting_text(const rp_invocation *invocation, const char *option, const char *camera) {
+    const rp_setting *setting =
+        setting_for(invocation, rp_option_index(rp_stage_of(invocation)->options, option), camera);
     return setting ? setting->argument.text : NULL;
 }
 
@@ -88,7 +89,22 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     return RP_OK;
 }
 
-static int begin_stage(rp_script *script, const rp_word *word, rp_error *error) {
+typedef struct parser {
+    rp_script *script;
+    rp_word_reader reader;
+    int last;            /* the stage whose images go on */
+    int opens;           /* the branches that await their first stage */
+    rp_word_kind before; /* the word before, new lines aside; RP_OPEN at the start */
+    rp_word bar;         /* the latest | */
+    bool needs_break;    /* a branch has just ended */
+    struct {
+        rp_word bracket;
+        int input;
+    } branches[RP_MAX_STAGES];
+} parser;
+
+static int begin_stage(parser *state, const rp_word *word, rp_error *error) {
+    rp_script *script = state->script;
     if (word->key)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a stage begins with its name; its options follow after a space, on the same line");
@@ -98,35 +114,87 @@ static int begin_stage(rp_script *script, const rp_word *word, rp_error *error) 
     if (script->count == RP_MAX_STAGES)
         return rp_fail(error, RP_ERROR_INVALID, "the pipeline is beyond the limit of %d stages",
                        RP_MAX_STAGES);
-    script->stages[script->count++] = (rp_invocation){.stage = stage, .span = word->span};
+    script->stages[script->count] =
+        (rp_invocation){stage, state->last, state->reader.open_branches, state->opens, .span = word->span};
+    state->last = script->count++;
+    state->opens = 0;
     return RP_OK;
 }
 
-/* On failure `word` is the one at fault. */
-static int read_stages(rp_script *script, rp_word *word, rp_error *error) {
-    rp_word_reader reader = {script->text, 0, script->words};
-    rp_word open_bar = {.kind = RP_WORD}; /* a | that still awaits its stage */
-    for (bool in_stage = false;; in_stage = word->kind == RP_WORD) {
-        RP_TRY(rp_read_word(&reader, word, error));
-        if (word->kind == RP_WORD && in_stage) {
-            rp_invocation *invocation = &script->stages[script->count - 1];
-            int status = add_setting(invocation, word, error);
-            if (status != RP_OK) {
-                rp_error_prepend(error, "%s: ", rp_stage_entries[invocation->stage].name);
-                return status;
-            }
-        } else if (word->kind == RP_WORD) {
-            RP_TRY(begin_stage(script, word, error));
-            open_bar.kind = RP_WORD;
-        } else if (word->kind == RP_BAR && script->count && open_bar.kind != RP_BAR) {
-            open_bar = *word;
-        } else if (word->kind == RP_END_OF_TEXT && open_bar.kind != RP_BAR) {
-            return RP_OK;
-        } else if (word->kind != RP_NEW_LINE) {
-            *word = word->kind == RP_BAR ? *word : open_bar;
-            return rp_fail(error, RP_ERROR_INVALID, "a | needs a stage on either side");
-        }
+static int open_branch(parser *state, const rp_word *word, rp_error *error) {
+    if (state->reader.open_branches == RP_MAX_STAGES)
+        return rp_fail(error, RP_ERROR_INVALID, "the branches are nested beyond the limit of %d",
+                       RP_MAX_STAGES);
+    state->branches[state->reader.open_branches].bracket = *word;
+    state->branches[state->reader.open_branches++].input = state->last;
+    state->opens++;
+    return RP_OK;
+}
+
+static bool gives_something(const rp_invocation *invocation) {
+    const rp_stage *stage = rp_stage_of(invocation);
+    return rp_has_shape(invocation->stage, RP_SHAPE(OUTPUT)) || stage->lists->name;
+}
+
+static int close_branch(parser *state, rp_word *word, rp_error *error) {
+    if (!state->reader.open_branches)
+        return rp_fail(error, RP_ERROR_INVALID, "this ) has no ( before it");
+    if (state->opens)
+        return rp_fail(error, RP_ERROR_INVALID, "a branch needs a stage, as in ( save a.png )");
+    const rp_invocation *last = &state->script->stages[state->script->count - 1];
+    if (!gives_something(last)) {
+        word->span = last->span;
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s: its images would go nowhere, as only the main chain's are the result; end the "
+                       "branch with `save FILE`",
+                       rp_stage_entries[last->stage].name);
     }
+    state->last = state->branches[--state->reader.open_branches].input;
+    return RP_OK;
+}
+
+/* RP_END after the last word. On failure `word` is the one at fault. */
+static int take_word(parser *state, rp_word *word, rp_error *error) {
+    if (word->kind == RP_WORD && state->reader.in_stage) {
+        rp_invocation *invocation = &state->script->stages[state->last];
+        int status = add_setting(invocation, word, error);
+        if (status != RP_OK)
+            rp_error_prepend(error, "%s: ", rp_stage_entries[invocation->stage].name);
+        return status;
+    }
+    if (word->kind == RP_WORD || word->kind == RP_OPEN) {
+        if (state->needs_break)
+            return rp_fail(error, RP_ERROR_INVALID, "a | is missing after the branch");
+        return (word->kind == RP_WORD ? begin_stage : open_branch)(state, word, error);
+    }
+    if (word->kind == RP_NEW_LINE)
+        return RP_OK;
+    if (state->before == RP_BAR || (word->kind == RP_BAR && state->before == RP_OPEN)) {
+        *word = word->kind == RP_BAR ? *word : state->bar;
+        return rp_fail(error, RP_ERROR_INVALID, "a | needs a stage on either side");
+    }
+    if (word->kind == RP_BAR) {
+        state->bar = *word;
+        return RP_OK;
+    }
+    if (word->kind == RP_CLOSE)
+        return close_branch(state, word, error);
+    if (!state->reader.open_branches)
+        return RP_END;
+    *word = state->branches[state->reader.open_branches - 1].bracket;
+    return rp_fail(error, RP_ERROR_INVALID, "this ( has no ) after it");
+}
+
+static int read_stages(rp_script *script, rp_word *word, rp_error *error) {
+    parser state = {script, {.text = script->text, .store = script->words}, .last = -1, .before = RP_OPEN};
+    int status;
+    while ((status = rp_read_word(&state.reader, word, error)) == RP_OK &&
+           (status = take_word(&state, word, error)) == RP_OK) {
+        state.before = word->kind == RP_NEW_LINE ? state.before : word->kind;
+        state.needs_break = word->kind == RP_CLOSE;
+        state.reader.in_stage = word->kind == RP_WORD;
+    }
+    return status == RP_END ? RP_OK : status;
 }
 
 static int parse(rp_script *script, const char *text, rp_error *error) {
@@ -169,6 +237,48 @@ void rp_script_free(rp_script *script) {
         free(script->text);
     free(script->words);
     free(script);
+}
+
+int rp_script_last(const rp_script *script) {
+    int last = script->count - 1;
+    while (last >= 0 && script->stages[last].depth)
+        last--;
+    return last;
+}
+
+bool rp_is_handed_off(const rp_script *script, int position) {
+    for (int at = script->stages[position].input; at >= 0; at = script->stages[at].input)
+        if (rp_has_shape(script->stages[at].stage, RP_SHAPE(END)))
+            return true;
+    return false;
+}
+
+bool rp_script_has_lists(const rp_script *script) {
+    for (int i = 0; i < script->count; i++)
+        if (rp_stage_of(&script->stages[i])->lists->name)
+            return true;
+    return false;
+}
+
+void rp_script_print(const rp_script *script, rp_text *text) {
+    const rp_invocation *end = script->stages + script->count;
+    for (const rp_invocation *stage = script->stages; stage < end; stage++) {
+        rp_text_print(text, "%s", stage > script->stages ? " | " : "");
+        for (int i = 0; i < stage->opens; i++)
+            rp_text_print(text, "( ");
+        rp_text_print(text, "%s", rp_stage_entries[stage->stage].name);
+        for (int i = 0; i < stage->setting_count; i++) {
+            const rp_setting *own = &stage->settings[i];
+            const char *key = rp_stage_of(stage)->options[own->option].name;
+            bool is_bare = !own->camera && strcmp(key, "value") == 0;
+            rp_text_print(text, " %s%s%s%s%s", is_bare ? "" : key, own->camera ? "@" : "",
+                          own->camera ? own->camera : "", is_bare ? "" : "=", own->argument.text);
+        }
+        if (stage->only)
+            rp_text_print(text, " only=%s", stage->only);
+        for (int depth = stage + 1 < end ? stage[1].depth - stage[1].opens : 0; depth < stage->depth; depth++)
+            rp_text_print(text, " )");
+    }
 }
 
 /* Takes the longest name that fits, because a name may hold commas itself. */
@@ -217,8 +327,9 @@ void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selec
         listed[selected->cameras[i]] = true;
     for (int camera = 0; camera < count; camera++)
         if (!listed[camera])
-            rp_log_write(log, RP_NOTE, "%s leaves out camera %s, which goes no further",
-                         rp_stage_entries[invocation->stage].name, names[camera]);
+            rp_log_write(log, RP_NOTE, "%s leaves out camera %s, which goes no further%s",
+                         rp_stage_entries[invocation->stage].name, names[camera],
+                         invocation->depth ? " in that branch" : "");
 }
 
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
@@ -249,21 +360,23 @@ int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
 }
 
 /* 0 if the camera lacks an option, for which the planner refuses it. */
-static int64_t camera_reach(const rp_invocation *invocation, const char *camera) {
+static int64_t camera_history(const rp_invocation *invocation, const char *camera) {
     rp_argument arguments[RP_MAX_OPTIONS];
     rp_error unused;
     return rp_resolve_arguments(invocation, camera, arguments, &unused) == RP_OK
-               ? rp_stage_of(invocation)->reach(arguments)
+               ? rp_stage_of(invocation)
+                     ->history(
+                         &(rp_setup){.options = rp_stage_of(invocation)->options, .arguments = arguments})
                : 0;
 }
 
-int64_t rp_stage_reach(const rp_invocation *invocation) {
-    if (!rp_stage_of(invocation)->reach)
+int64_t rp_stage_history(const rp_invocation *invocation) {
+    if (!rp_stage_of(invocation)->history)
         return 0;
-    int64_t most = camera_reach(invocation, NULL);
+    int64_t most = camera_history(invocation, NULL);
     for (int i = 0; i < invocation->setting_count; i++) {
         const char *camera = invocation->settings[i].camera;
-        int64_t own = camera ? camera_reach(invocation, camera) : 0;
+        int64_t own = camera ? camera_history(invocation, camera) : 0;
         most = own > most ? own : most;
     }
     return most;

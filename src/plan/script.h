@@ -2,6 +2,7 @@
 #ifndef RP_PLAN_SCRIPT_H
 #define RP_PLAN_SCRIPT_H
 
+#include "core/text.h"
 #include "plan/stages.h"
 #include "plan/words.h"
 
@@ -18,6 +19,9 @@ typedef struct rp_setting {
 /* One use of a stage. */
 typedef struct rp_invocation {
     int stage;
+    int input; /* the position of the stage whose images it takes; -1 for the pipeline's input */
+    int depth; /* how many branches it lies in */
+    int opens; /* how many of those begin with it */
     rp_extent span, only_span;
     const char *only; /* NULL for all cameras */
     rp_setting *settings;
@@ -30,14 +34,22 @@ static inline const rp_stage *rp_stage_of(const rp_invocation *invocation) {
 
 typedef struct rp_script {
     char *text, *words;
-    bool is_copy; /* it has been changed, and borrows those */
-    rp_invocation stages[RP_MAX_STAGES];
+    bool is_copy;                        /* it has been changed, and borrows those */
+    rp_invocation stages[RP_MAX_STAGES]; /* in the order of the text */
     int count;
 } rp_script;
 
 /* NULL is the empty pipeline. */
 int rp_script_parse(const char *text, rp_script **script, rp_error *error);
 void rp_script_free(rp_script *script); /* NULL is allowed */
+
+/* The position of the main chain's last stage, whose images are the result; -1 if it has none. */
+int rp_script_last(const rp_script *script);
+/* Whether the stage follows an END in its chain, and so is a second job's. */
+bool rp_is_handed_off(const rp_script *script, int position);
+bool rp_script_has_lists(const rp_script *script);
+/* Appends it in one spelling: without its comments, spacing and quotes. */
+void rp_script_print(const rp_script *script, rp_text *text);
 
 typedef struct rp_selection {
     int count, cameras[RP_MAX_CAMERAS];
@@ -53,13 +65,13 @@ void rp_note_left_out(const rp_invocation *invocation, const rp_selection *selec
 /* The one for just this camera, or with NULL for all; NULL if there is none. */
 const rp_setting *rp_find_setting(const rp_invocation *invocation, int option, const char *camera);
 /* As typed for the camera, which may be NULL, or else for all; NULL if it is not given. */
-const char *rp_setting_text(const rp_invocation *invocation, int option, const char *camera);
+const char *rp_setting_text(const rp_invocation *invocation, const char *option, const char *camera);
 
 /* The defaults, overlaid with the settings for all, and those with the ones for `camera`. */
 int rp_resolve_arguments(const rp_invocation *invocation, const char *camera,
                          rp_argument arguments[RP_MAX_OPTIONS], rp_error *error);
 
 /* How many of a camera's earlier frames can bear on the stage's result, at most; RP_ENDLESS if all. */
-int64_t rp_stage_reach(const rp_invocation *invocation);
+int64_t rp_stage_history(const rp_invocation *invocation);
 
 #endif

@@ -9,12 +9,9 @@
 
 #define STAGE_ENTRY(name, shape) {#name, RP_SHAPE_##shape, #name, &rp_##name##_stage},
 #define PART_ENTRY(name, shape, file) {#name, RP_SHAPE_##shape, file, NULL},
-#define SWEEP_ENTRY(name, file) PART_ENTRY(name, SWEEP, file)
-const rp_stage_entry rp_stage_entries[RP_OP_COUNT] = {RP_STAGES(STAGE_ENTRY) RP_PARTS(PART_ENTRY)
-                                                          RP_SWEEPS(SWEEP_ENTRY)};
-
-static const char *const sample_inputs[RP_EXPR_INPUTS] = {RP_EXPR_NAMES};
-const rp_expression_inputs rp_sample_inputs = {sample_inputs, RP_EXPR_INPUTS, false};
+#define KERNEL_ENTRY(name, file) PART_ENTRY(name, FRAME, file)
+const rp_stage_entry rp_stage_entries[RP_OP_COUNT] = {RP_STAGES(STAGE_ENTRY) RP_PARTS(
+    PART_ENTRY) RP_FRAME_KERNELS(KERNEL_ENTRY){"decode", RP_SHAPE_PARTS, "codecs/decode", &rp_decode_stage}};
 
 int rp_find_stage(const char *name, rp_error *error) {
     rp_spelling spelling = {.word = name};
@@ -35,6 +32,13 @@ int rp_option_count(const rp_stage *stage) {
     while (count < RP_MAX_OPTIONS && stage->options[count].name)
         count++;
     return count;
+}
+
+int rp_find_text_option(const rp_stage *stage, unsigned kinds) {
+    for (int i = 0; i < rp_option_count(stage); i++)
+        if (1u << stage->options[i].text & kinds)
+            return i;
+    return -1;
 }
 
 bool rp_option_is_per_camera(int stage, int option) {

@@ -22,7 +22,11 @@ static const char *read_part(rp_word_reader *reader, char stop) {
     const char *at = reader->text + reader->position;
     char *part = reader->store;
     bool quoted = false;
+    int brackets = 0;
     for (; *at && !strchr(LINE_ENDS, *at); at++) {
+        brackets += quoted ? 0 : (*at == '(') - (*at == ')');
+        if (brackets < 0 && reader->open_branches)
+            break;
         if (*at == '"' && !(quoted && at[1] == '"'))
             quoted = !quoted;
         else if (*at == '"')
@@ -69,6 +73,11 @@ int rp_read_word(rp_word_reader *reader, rp_word *word, rp_error *error) {
     if (ends_word(first)) {
         word->kind = !first ? RP_END_OF_TEXT : first == '|' ? RP_BAR : RP_NEW_LINE;
         reader->position += first != '\0';
+        return RP_OK;
+    }
+    if (reader->in_stage ? first == ')' && reader->open_branches : first == '(' || first == ')') {
+        word->kind = first == '(' ? RP_OPEN : RP_CLOSE;
+        reader->position++;
         return RP_OK;
     }
     read_key(reader, word);

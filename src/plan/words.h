@@ -1,12 +1,13 @@
-/* Splits a pipeline's text into words and the ends of stages. */
+/* Splits a pipeline's text into words, the ends of stages and the brackets of branches. */
 #ifndef RP_PLAN_WORDS_H
 #define RP_PLAN_WORDS_H
 
 #include "core/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
-typedef enum rp_word_kind { RP_WORD, RP_BAR, RP_NEW_LINE, RP_END_OF_TEXT } rp_word_kind;
+typedef enum rp_word_kind { RP_WORD, RP_BAR, RP_OPEN, RP_CLOSE, RP_NEW_LINE, RP_END_OF_TEXT } rp_word_kind;
 
 /* A place in the text, in bytes. */
 typedef struct rp_extent {
@@ -24,6 +25,10 @@ typedef struct rp_word_reader {
     const char *text;
     size_t position;
     char *store; /* receives the words' parts; needs twice the text's length, plus 2 */
+    /* For the caller to keep. A bracket opens a branch only where a stage's name would stand; within a stage,
+     * one closes a branch only if that is open and the word has no bracket of its own to close. */
+    bool in_stage;
+    int open_branches;
 } rp_word_reader;
 
 int rp_read_word(rp_word_reader *reader, rp_word *word, rp_error *error);

@@ -3,6 +3,7 @@
 
 #include "capture/publish.h"
 #include "core/system.h"
+#include "exec/adapt.h"
 #include "exec/admit.h"
 #include "exec/budget.h"
 #include "exec/clip_meter.h"
@@ -249,9 +250,9 @@ void rp_ring_fail(rp_ring *ring, int status, const rp_error *error) {
     rp_rotation_fail(&ring->rotation, status, error);
 }
 
-int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error) {
+int rp_ring_change(rp_ring *ring, const char *stage, const char *settings, rp_error *error) {
     pthread_mutex_lock(&ring->plan_lock);
-    int status = rp_engine_switch_script(ring->engine, script, error);
+    int status = rp_engine_change(ring->engine, stage, settings, error);
     if (!ring->engine->is_ready)
         rp_ring_fail(ring, status, error);
     pthread_mutex_unlock(&ring->plan_lock);

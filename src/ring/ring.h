@@ -26,8 +26,8 @@ bool rp_ring_is_stopping(const rp_ring *ring);
 /* After the first failure the sets in flight still go round, but nothing is done to them. */
 void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
 
-/* As rp_engine_switch_script, between two sets. */
-int rp_ring_switch_script(rp_ring *ring, const rp_script *script, rp_error *error);
+/* As rp_engine_change, between two sets. */
+int rp_ring_change(rp_ring *ring, const char *stage, const char *settings, rp_error *error);
 rp_counts rp_ring_counts(rp_ring *ring);
 rp_statistics *rp_ring_statistics(const rp_ring *ring);
 int rp_ring_slot_count(const rp_ring *ring);

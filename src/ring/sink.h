@@ -124,6 +124,7 @@ typedef struct rp_feed {
     rp_options options;
     rp_script script;
     rp_capture source; /* it knows its cameras from the sink's `open` on */
+    rp_type origin;    /* as in rp_plan_request; known from then on too */
     bool gets_result;  /* -o and the caller go with it */
     bool is_ready;     /* the source has its frames */
 } rp_feed;

@@ -28,7 +28,7 @@ struct rp_warm_up {
 void rp_find_history(const rp_script *script, rp_history *history) {
     *history = (rp_history){0};
     for (int i = 0; i < script->count; i++) {
-        int64_t own = rp_stage_reach(&script->stages[i]);
+        int64_t own = rp_stage_history(&script->stages[i]);
         if (own == RP_ENDLESS) {
             *history =
                 (rp_history){RP_ENDLESS, .endless_stage = rp_stage_entries[script->stages[i].stage].name};
@@ -96,8 +96,8 @@ static void test_frame(void *user, int64_t camera, int seat) {
     rp_error unused;
     search->is_sound =
         frame->index != ABSENT && (search->missing || search->is_member) &&
-        self->source->ops->load(self->source, (int)camera, &ref, &(rp_frame_target){lend_image, &image, NULL},
-                                &unused) == RP_OK &&
+        self->source->ops->load(self->source, (int)camera, &ref,
+                                &(rp_frame_target){lend_image, .owner = &image}, &unused) == RP_OK &&
         rp_layout_equal(&image.layout, &self->source->cameras[camera].layout);
     rp_image_free(&image);
 }

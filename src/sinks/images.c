@@ -13,7 +13,6 @@
 typedef struct image_sink {
     rp_sink sink;
     const rp_format **formats;    /* by destination; NULL for each image's default */
-    unsigned *changes;            /* by item, as in rp_origin */
     const rp_format *last_format; /* NULL if it writes nothing */
     bool heeds_compression;
 } image_sink;
@@ -98,41 +97,15 @@ static int check_format(const rp_sink *sink, const rp_sink_item *item, const rp_
                         rp_format_check_compression(format, sink->env->options->compression, error), error);
 }
 
-/* Errs on the safe side: a stage counts for every camera, and for a `save` before it. */
-static unsigned find_changes(const rp_script *pipeline) {
-    unsigned in_place = RP_SHAPE(SAMPLE) | RP_SHAPE(COLOUR) | RP_SHAPE(FORMULA) | RP_SHAPE(MEASURE) |
-                        RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(ACROSS) | RP_SHAPE(FORMULA_ACROSS) |
-                        RP_SHAPE(STACK);
-    unsigned changes = 0;
-    for (int i = 0; i < pipeline->count; i++) {
-        if (rp_stage_of(&pipeline->stages[i])->only_reads)
-            continue;
-        changes |= RP_CHANGED_VALUES;
-        if (!rp_has_shape(pipeline->stages[i].stage, in_place))
-            changes |= RP_CHANGED_PLACES;
-    }
-    return changes;
-}
-
-/* Whether the samples of a pipeline without stages still differ from the file's. */
-static bool is_rescaled(const rp_camera *camera, const rp_layout *result) {
-    return camera->options.shift || (result->type == RP_U8 && camera->layout.white != UINT8_MAX);
-}
-
 static int open_images(rp_sink *sink, rp_error *error) {
     image_sink *self = (image_sink *)sink;
     const rp_sink_env *env = sink->env;
     RP_TRY(rp_add_target_items(sink, error));
-    if (!(self->changes = calloc(sink->item_count + 1, sizeof *self->changes)))
-        return rp_fail_memory(error);
-    unsigned changes = find_changes(env->script);
     for (int i = 0; i < sink->item_count; i++) {
         rp_sink_item *item = &sink->items[i];
         const rp_port *port = &env->engine->plan->ports[item->port];
         const rp_layout *layout = &port->layouts[item->index];
         item->is_written = sink->destinations[item->destination].kind != RP_TO_STREAM;
-        self->changes[i] = changes | (port->merged ? RP_CHANGED_CAMERA : 0) |
-                           (is_rescaled(&env->source->cameras[item->source], layout) ? RP_CHANGED_VALUES : 0);
         if (!layout->width)
             continue;
         const rp_format *format = self->last_format = choose_format(sink, item, layout);
@@ -201,7 +174,7 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
                                 .overwrite = env->mode->replaces,
                                 .compression = env->options->compression,
                                 .pool = env->pool,
-                                .origin = {origin, ((const image_sink *)sink)->changes[item - sink->items]}};
+                                .origin = {origin, image.layout.changes}};
     if (status == RP_OK)
         status = rp_write_image(path, format, &image, &options, error);
     rp_reader_close(origin);
@@ -230,7 +203,6 @@ static int stream_images(rp_sink *sink, const rp_sink_set *set, rp_sink_task *ta
 
 static void close_images(rp_sink *sink) {
     free(((image_sink *)sink)->formats);
-    free(((image_sink *)sink)->changes);
 }
 
 /* Every job has one, also with nothing to write, as state files have a place for its notes. */

@@ -6,7 +6,7 @@
 #include "core/path.h"
 #include "core/shard.h"
 #include "formats/text/csv.h"
-#include "plan/lists.h"
+#include "plan/argument.h"
 #include "sinks/kinds.h"
 
 #include <stdlib.h>
@@ -72,31 +72,36 @@ static int connect_item(list_sink *self, rp_sink_item *item, const char *pattern
     return status;
 }
 
+/* Where the camera's rows go, as typed; NULL if nowhere. */
+static const char *destination_of(const rp_script *script, const rp_port *port, const char *camera) {
+    return rp_setting_text(&script->stages[port->position], port->list->kind->file_option, camera);
+}
+
 /* A stage's first list needs no file if its second has one. */
 static bool next_list_has_file(const rp_script *script, const rp_port *port, const char *camera) {
     return port[1].list && port[1].list->position == port->list->position &&
-           rp_list_destination(script, port + 1, camera);
+           destination_of(script, port + 1, camera);
 }
 
 static int connect_port(list_sink *self, int index, rp_error *error) {
     rp_sink *sink = &self->sink;
     const rp_script *script = sink->env->script;
     const rp_port *port = &sink->env->engine->plan->ports[index];
-    int file_option = port->list->kind->file_option;
-    const rp_stage_option *option = &rp_stage_of(&script->stages[port->list->position])->options[file_option];
+    const rp_stage_option *options = rp_stage_of(&script->stages[port->position])->options;
     self->forms[index] = *port->list;
     for (int camera = 0; camera < port->count; camera++) {
         RP_TRY(rp_add_item(sink, index, camera, -1, error));
         rp_sink_item *item = &sink->items[sink->item_count - 1];
-        const char *pattern = rp_list_destination(script, port, item->camera);
+        const char *pattern = destination_of(script, port, item->camera);
         if (!port->layouts[camera].width)
             continue;
-        if (pattern)
+        if (pattern) {
             RP_TRY(connect_item(self, item, pattern, error));
-        else if (!sink->env->has_caller && !next_list_has_file(script, port, item->camera))
-            return rp_fail(error, RP_ERROR_INVALID, "camera %s's list would go nowhere; give %s%s%s",
-                           item->camera, file_option ? option->name : "", file_option ? "=" : "",
-                           option->usage);
+        } else if (!sink->env->has_caller && !next_list_has_file(script, port, item->camera)) {
+            rp_error_set(error, "camera %s's list would go nowhere; give ", item->camera);
+            rp_append_usage(&options[rp_option_index(options, port->list->kind->file_option)], error);
+            return RP_ERROR_INVALID;
+        }
     }
     return RP_OK;
 }

@@ -66,7 +66,9 @@ bool rp_next_target(const rp_sink_request *request, rp_target *target) {
     }
     for (; target->position < request->script->count; target->position++, target->setting = 0) {
         const rp_invocation *stage = &request->script->stages[target->position];
-        while (rp_has_shape(stage->stage, RP_SHAPE(OUTPUT)) && target->setting < stage->setting_count) {
+        bool saves = rp_has_shape(stage->stage, RP_SHAPE(OUTPUT)) &&
+                     !rp_is_handed_off(request->script, target->position);
+        while (saves && target->setting < stage->setting_count) {
             const rp_setting *setting = &stage->settings[target->setting++];
             target->text = setting->argument.text;
             target->stage = rp_stage_entries[stage->stage].name;

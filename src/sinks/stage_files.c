@@ -72,7 +72,7 @@ static int visit_stage(walk *state, const rp_invocation *stage, const rp_capture
     for (const rp_setting *own = stage->settings; own < stage->settings + stage->setting_count; own++) {
         rp_text_kind kind = rp_stage_of(stage)->options[own->option].text;
         const char *pattern = own->argument.text;
-        if (kind != RP_TEXT_PATH && kind != RP_TEXT_MAP && kind != RP_TEXT_MASK)
+        if (!(1u << kind & RP_TEXT_FILES))
             continue;
         RP_TRY(visit_for_camera(state, stage, pattern, own->camera ? own->camera : RP_MERGED_NAME));
         for (int i = 0; !own->camera && rp_path_has_placeholder(pattern) && i < source->camera_count; i++)

@@ -1,11 +1,14 @@
 /* The public call that times the standard workloads, through the same planner, engine and ring as a job. */
 #include "api/context.h"
 #include "capture/publish.h"
+#include "exec/adapt.h"
+#include "exec/open.h"
 #include "exec/slot.h"
 #include "ring/ring.h"
 #include "tools/bench_rig.h"
 #include "tools/bench_timing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +17,11 @@ typedef struct workload {
     rp_bench_shape shape;
     const char *stages; /* @ stands for the rig's folder */
     rp_type result;     /* 0 if it gives only lists */
-    bool streams;       /* from host memory to host memory */
+    enum {
+        ON_DEVICE,
+        CHANGING,  /* the same, with other gains for `wb` in every set */
+        STREAMING, /* from host memory to host memory */
+    } manner;
 } workload;
 
 #define LARGE                                                                                                \
@@ -58,22 +65,23 @@ typedef struct workload {
 #define FAR "({cam4}+{cam5}+{cam6}+{cam7})"
 
 static const workload all_workloads[] = {
-    {"calibrate-large", LARGE, CALIBRATE, RP_U16, false},
-    {"develop-large", LARGE, DEVELOP, RP_U8, false},
-    {"calibrate-float-large", LARGE_FLOAT_MAPS, CALIBRATE, RP_U16, false},
-    {"develop-mixed", MIXED, DEVELOP, RP_U8, false},
-    {"median-large", LARGE, "combine median", RP_U16, false},
-    {"calibrate-small", SMALL, CALIBRATE, RP_U16, false},
-    {"develop-small", SMALL, DEVELOP, RP_U8, false},
-    {"undistort-large", LARGE_MONO, UNDISTORT, RP_U16, false},
-    {"develop-undistort-large", LARGE, DEVELOP "|" UNDISTORT, RP_U8, false},
-    {"best-large", LARGE, "demosaic best", RP_U16, false},
-    {"expr-large", LARGE_MONO, "expr \"clip((v-64)*1.5, 0, white)\"", RP_U16, false},
-    {"math-large", LARGE_MONO, "math (" NEAR "-" FAR ")/(" NEAR "+" FAR ") range=-1,1", RP_U16, false},
-    {"stats-large", LARGE_MONO, "stats", 0, false},
-    {"normalize-large", LARGE_MONO, "normalize", RP_U16, false},
-    {"spots-large", LARGE_MONO, SPOTS, 0, false},
-    {"stream-large", LARGE, CALIBRATE, RP_U16, true},
+    {"calibrate-large", LARGE, CALIBRATE, RP_U16, ON_DEVICE},
+    {"develop-large", LARGE, DEVELOP, RP_U8, ON_DEVICE},
+    {"develop-changing-large", LARGE, DEVELOP, RP_U8, CHANGING},
+    {"calibrate-float-large", LARGE_FLOAT_MAPS, CALIBRATE, RP_U16, ON_DEVICE},
+    {"develop-mixed", MIXED, DEVELOP, RP_U8, ON_DEVICE},
+    {"median-large", LARGE, "combine median", RP_U16, ON_DEVICE},
+    {"calibrate-small", SMALL, CALIBRATE, RP_U16, ON_DEVICE},
+    {"develop-small", SMALL, DEVELOP, RP_U8, ON_DEVICE},
+    {"undistort-large", LARGE_MONO, UNDISTORT, RP_U16, ON_DEVICE},
+    {"develop-undistort-large", LARGE, DEVELOP "|" UNDISTORT, RP_U8, ON_DEVICE},
+    {"best-large", LARGE, "demosaic best", RP_U16, ON_DEVICE},
+    {"expr-large", LARGE_MONO, "expr \"clip((v-64)*1.5, 0, white)\"", RP_U16, ON_DEVICE},
+    {"math-large", LARGE_MONO, "math (" NEAR "-" FAR ")/(" NEAR "+" FAR ") range=-1,1", RP_U16, ON_DEVICE},
+    {"stats-large", LARGE_MONO, "stats", 0, ON_DEVICE},
+    {"normalize-large", LARGE_MONO, "normalize", RP_U16, ON_DEVICE},
+    {"spots-large", LARGE_MONO, SPOTS, 0, ON_DEVICE},
+    {"stream-large", LARGE, CALIBRATE, RP_U16, STREAMING},
 };
 
 /* Several sets take turns, so that none finds its frames in a cache. */
@@ -122,6 +130,24 @@ static int launch_next_set(void *user, rp_error *error) {
     return rp_slot_launch(slot, &run->engine, slot->ports, error);
 }
 
+/* As a ring does it: the slot is free again, takes the values, and its passes wait for those. */
+static int change_and_launch(void *user, rp_error *error) {
+    trial *run = user;
+    rp_slot *slot = &run->slots[run->turn % ROTATED_SETS];
+    rp_backend *backend = slot->backend;
+    char gains[32];
+    snprintf(gains, sizeof gains, "1.9%03d,1,1.4", run->turn % 1000);
+    RP_TRY(rp_engine_change(&run->engine, "wb", gains, error));
+    RP_TRY(rp_slot_wait(slot, &run->engine, error));
+    int status = rp_slot_upload_values(slot, &run->engine, error);
+    if (status < 0)
+        return status;
+    RP_TRY(backend->ops->record(backend, RP_QUEUE_UPLOAD, slot->events[RP_UPLOADED], error));
+    RP_TRY(backend->ops->queue_wait(backend, RP_QUEUE_COMPUTE, slot->events[RP_UPLOADED], error));
+    RP_TRY(launch_next_set(run, error));
+    return backend->ops->record(backend, RP_QUEUE_COMPUTE, slot->events[RP_COMPLETE], error);
+}
+
 static int time_on_device(trial *run, rp_error *error) {
     rp_engine *engine = &run->engine;
     size_t bytes = port_bytes(&engine->plan->ports[0]) + result_bytes(engine);
@@ -139,7 +165,9 @@ static int time_on_device(trial *run, rp_error *error) {
         RP_TRY(rp_slot_submit(slot, engine, error));
         RP_TRY(rp_slot_wait(slot, engine, error));
     }
-    return rp_time_work(engine->backend, launch_next_set, run, &run->seconds, error);
+    return rp_time_work(engine->backend,
+                        run->workload->manner == CHANGING ? change_and_launch : launch_next_set, run,
+                        &run->seconds, error);
 }
 
 static int time_stream(trial *run, rp_error *error) {
@@ -175,20 +203,20 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
                                .drops_result = !load->result,
                                .pool = pool,
                                .log = table->length ? NULL : &context->log};
-    RP_TRY(rp_engine_open(&run->engine, &request, load->streams, error));
+    RP_TRY(rp_engine_open(&run->engine, &request, load->manner == STREAMING, error));
     rp_bench_rig_remove_files(&run->rig);
     const rp_backend *backend = run->engine.backend;
     if (!table->length)
         rp_text_print(table, "# %s (%s)\n# %-22s %10s %10s %9s %9s\n", backend->name, backend->device,
                       "workload", "ms per set", "limit, ms", "of limit", "Gpixel/s");
-    if (load->streams && strcmp(backend->name, "cpu") == 0) {
+    if (load->manner == STREAMING && strcmp(backend->name, "cpu") == 0) {
         rp_text_print(table, "# %s: the CPU has no bus to cross\n", load->name);
         return RP_OK;
     }
-    RP_TRY(load->streams ? time_stream(run, error) : time_on_device(run, error));
+    RP_TRY(load->manner == STREAMING ? time_stream(run, error) : time_on_device(run, error));
     rp_text_print(table, "%-24s %10.4f %10.4f %8.1f%% %9.2f\n", load->name, 1e3 * run->seconds,
                   1e3 * run->limit, 100 * run->limit / run->seconds,
-                  1e-9 * (double)port_bytes(run->engine.plan->ports) / RP_U16 / run->seconds);
+                  1e-9 * (double)port_bytes(run->engine.plan->ports) / sizeof(uint16_t) / run->seconds);
     return RP_OK;
 }
 

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 
+from command import run
+from images import read_folder, write_bytes
 from reference.expressions import OPERATORS, PER_SAMPLE
 from rigs import MOSAICS, PICTURES, Camera, Rig, assert_identical, cameras_from, for_each
 
@@ -42,3 +44,18 @@ def test_every_operator(backend):
 def test_spellings(text):
     rig = Rig([Camera("a", {1: np.uint16([[1, 10]])}, 100)])
     assert rig.process(f'expr "{text}"')["a/1"].tolist() == [[99, 90]]
+
+
+def test_each_frame_brings_its_own_exposure(backend):
+    for key, exposure in ((1, 0.5), (2, 4), (3, None), (4, 0.25)):
+        cards = {"SIMPLE": "T", "BITPIX": 16, "NAXIS": 2, "NAXIS1": 6, "NAXIS2": 4, "EXPTIME": exposure}
+        header = "".join(f"{name:8}= {value:>20}".ljust(80) for name, value in cards.items() if value) + "END"
+        write_bytes(f"in/a/{key}.fits", header.ljust(2880).encode() + (b"\0\x64" * 24).ljust(2880, b"\0"))
+    result = run("in", "-p", "expr v/exposure", "-o", "out/{frame}.tif", status=1, backend=backend)
+    result.assert_mentions("3.fits", "expr", "no tag for its exposure")
+    result.assert_counts(frames_failed=1, allocations_after_start=0)
+    assert {key: samples[0, 0] for key, samples in read_folder("out").items()} == {
+        "1": 200,
+        "2": 25,
+        "4": 400,
+    }

@@ -201,7 +201,6 @@ def test_what_cannot_run_is_refused_before_any_output(body, options, mentions):
         ("kernel k.cu", ["k.cu", "GPU"]),
         ("kernel missing.cu", ["missing.cu"]),
         ("kernel k.cu only=left", ["k.cu", "GPU"]),
-        ("kernel k.cu params@left=1", ["params@CAM", "camera_params"]),
         ("kernel k.cu block@left=8", ["@left", "only="]),
         ("kernel k.cu block=64x64", ["64x64", 1024]),
         ("kernel k.cu grid=1x70000", [65535]),

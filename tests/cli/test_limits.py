@@ -165,4 +165,4 @@ def test_a_table_beyond_its_limit(text, limit):
 
 def test_80_large_cameras_are_weighed_before_any_is_allocated():
     job = ("synthetic:80", "--size", "4096x3000", "-p", "gain 0.5", "--memory", 3000)
-    assert_beyond(*job, mentions=["3750 MiB", "--memory"])
+    assert_beyond(*job, mentions=["3751 MiB", "--memory"])

@@ -155,7 +155,7 @@ static void a_refused_buffer_fails_the_frame_by_name(void **state) {
     write_frames("a.png");
     assert_opens("a.png");
     assert_int_equal(next_set(), RP_OK);
-    rp_frame_target target = {refuse_buffer, NULL, NULL};
+    rp_frame_target target = {refuse_buffer, .owner = NULL};
     assert_int_equal(rig.source->ops->load(rig.source, 0, rig.refs, &target, &rig.error), RP_ERROR_MEMORY);
     assert_string_equal(rig.error.message, "a.png: no room");
 }

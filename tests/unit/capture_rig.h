@@ -133,7 +133,7 @@ static inline int reserve_image(void *owner, int camera, const rp_layout *layout
 /* Loads a camera's frame of the current set into rig.image. */
 static inline int load_frame(int camera) {
     assert_true(rig.refs[camera].present);
-    rp_frame_target target = {reserve_image, &rig.image, NULL};
+    rp_frame_target target = {reserve_image, .owner = &rig.image};
     return rig.source->ops->load(rig.source, camera, &rig.refs[camera], &target, &rig.error);
 }
 

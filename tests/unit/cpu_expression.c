@@ -1,5 +1,6 @@
 /* The values of expressions, against libm's doubles. */
 #include "cpu/expression_body.h"
+#include "plan/expression/expression.h"
 #include "support.h"
 
 #include <float.h>

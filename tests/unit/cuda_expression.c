@@ -1,6 +1,7 @@
 /* NVRTC compiles every operator, and to instructions that round as the CPU's do. */
 #include "cuda_nvrtc.h"
 #include "plan/expression/code.h"
+#include "plan/expression/expression.h"
 
 #include <stdio.h>
 #include <stdlib.h>

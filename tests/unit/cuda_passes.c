@@ -155,6 +155,8 @@ static void every_kind_of_pass_compiles(void **state) {
         {"gain 2 | stats | spots threshold=1", {MONO}, 2, RP_U16},
         {"kernel append.cu columns=x:i32 only=b | kernel dynamic.cu dynamic=1", {MONO}, 2, RP_U16},
         {"flip h | resize 3x2 | rectify stereo.yaml entry=1", {MONO}, 2, RP_U16},
+        {"demosaic | gamma srgb | ( save x depth=8 only=a ) | expr v/exposure*iso", {MOSAIC}, 2, RP_U8},
+        {"gain 2", {{6, 4, 1, RP_U16, .coding = RP_MIPI10, .white = 1023}, MONO}, 2, RP_U16},
         {"bands", {MONO}, 5, RP_U16},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16},
     };
@@ -172,7 +174,7 @@ static void every_kind_of_pass_compiles(void **state) {
     compile_own(&nvrtc, rp_repacking_source);
     /* What ends a run is the host's work. */
     for (int i = 0; i < RP_OP_COUNT; i++)
-        if (!seen[i] && !rp_has_shape(i, RP_SHAPE(END)))
+        if (!seen[i] && !rp_has_shape(i, RP_SHAPE(END)) && i != RP_OP_decode)
             fail_msg("no pass above has %s; add it to a pipeline", rp_stage_entries[i].name);
 }
 

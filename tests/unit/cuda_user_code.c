@@ -89,13 +89,21 @@ static void children_and_malloc_need_dynamic(void **state) {
     assert_refused(HEAD "{ out[0] = new unsigned short[9]; }", "", "dynamic=1");
 }
 
+static void parameters_for_one_camera_must_be_read(void **state) {
+    (void)state;
+    assert_refused(HEAD "{ out[0][0] = launch->params[0]; } // ->camera_params", "params@a=1", "params@CAM");
+    static const char header[] = "#define OWN launch->camera_params[0]\n";
+    write_bytes("my \\ kernels/caf\xc3\xa9 */beside.h", header, sizeof header - 1);
+    assert_ok(compile_kernel("#include \"beside.h\"\n" HEAD "{ out[0][0] = OWN[0]; }", "params@a=1"),
+              &message);
+}
+
 #define code_test(function) cmocka_unit_test_setup_teardown(function, enter_scratch, free_code)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        code_test(kernels_compile_as_people_write_them),
-        code_test(an_error_shows_the_users_file_and_line),
-        code_test(another_signature_is_never_launched),
+        code_test(kernels_compile_as_people_write_them), code_test(an_error_shows_the_users_file_and_line),
+        code_test(another_signature_is_never_launched),  code_test(parameters_for_one_camera_must_be_read),
         code_test(children_and_malloc_need_dynamic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /* What expressions parse into, and how they are refused. cpu_expression.c checks their values. */
 #include "plan/expression/code.h"
+#include "plan/expression/expression.h"
 #include "support.h"
 
 #include <stdlib.h>

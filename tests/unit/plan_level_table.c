@@ -51,8 +51,8 @@ static void the_table_gives_the_curves_own_levels(void **state) {
         const rp_pass *pass = made.plan->passes;
         const rp_step *steps = pass->chains->steps;
         assert_true(steps[2].has_levels);
-        curve own = {(const void *)(pass->values.data + steps[1].offset),
-                     (const void *)(pass->values.data + steps[2].offset), steps[1].mode, steps[2].mode, 0};
+        curve own = {(const void *)(pass->values + steps[1].offset),
+                     (const void *)(pass->values + steps[2].offset), steps[1].mode, steps[2].mode, 0};
         int white_bits = rp_bits(rp_splat((float)layout.white))[0];
         for (int bits = white_bits - (16 << 23); bits < white_bits + (1 << 23); bits += 9973)
             check_sample(&own, bits);
@@ -60,6 +60,8 @@ static void the_table_gives_the_curves_own_levels(void **state) {
         for (int i = 0; i < RP_COUNT(extremes); i++)
             check_sample(&own, extremes[i]);
         assert_in_range(own.doubts, 0, 14);
+        /* Invalid samples land on black's entry, and a doubt about them could not be settled. */
+        assert_false(RP_LEVEL_IS_IN_DOUBT(*(const unsigned *)(own.store + 1) + (RP_FIRST_LEVEL_ENTRY << 16)));
         check_around_steps(&own, white_bits);
         free_planned(&made);
     }

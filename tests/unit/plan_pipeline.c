@@ -1,4 +1,5 @@
 /* Pipeline text, as people type it, and where passes end. */
+#include "plan/branches.h"
 #include "plan_rig.h"
 
 #include <stdlib.h>
@@ -52,6 +53,14 @@ static void a_refusal_points_at_its_cause(void **state) {
         {"dark é.tif blak=1", "\n    dark é.tif blak=1\n               ^^^^^^"},
         {"gain 2\nwb 1,2", "not 2 numbers (line 2)\n    wb 1,2\n       ^^^"},
         {"gain 2 |", "either side\n    gain 2 |\n           ^"},
+        {"gain 2 | ( save a", "no ) after it\n    gain 2 | ( save a\n             ^"},
+        {"gain 2 | )", "either side"},
+        {"(save a))", "no ( before it"},
+        {"gain 2 | ()", "needs a stage"},
+        {"( | save a )", "either side"},
+        {"( save a | )", "either side"},
+        {"(save a) gain 2", "| is missing"},
+        {"(save a | gain 2)", "save FILE`\n    (save a | gain 2)\n              ^^^^"},
         {"dark \"open", "not closed"},
         {"gain 1e999", "'1e999'"},
     };
@@ -65,8 +74,8 @@ static void a_refusal_points_at_its_cause(void **state) {
 
 static void random_text_is_parsed_or_refused(void **state) {
     (void)state;
-    static const char *const pieces[] = {"gain", "dark", "only", "value", " ", " ", "|", "\n",
-                                         "\"",   "=",    "@",    ",",     "#", "1", "é", "\x80"};
+    static const char *const pieces[] = {"gain", "dark", "only", "value", " ", " ", "|",    "\n", "\"",
+                                         "=",    "@",    ",",    "#",     "1", "é", "\x80", "(",  ")"};
     unsigned seed = 1;
     int parsed = 0;
     for (int round = 0; round < 20000; round++) {
@@ -104,7 +113,85 @@ static void passes_end_only_where_they_must(void **state) {
     assert_passes("flip h | rotate 90 | gain 2 | combine mean", "[flip | rotate | gain | combine]");
     assert_passes("gain 2 | flip h | demosaic", "[gain][flip][demosaic]");
     assert_passes("average 2 | combine max | average 2", "[average][combine | average]");
-    assert_passes("wb auto | demosaic best | gray", "[wb][wb | demosaic][demosaic][demosaic | gray]");
+    assert_passes("wb auto | demosaic best | gray", "[wb][wb][wb | demosaic][demosaic][demosaic | gray]");
+    assert_passes("wb auto value@b=2,1,1 | demosaic", "[wb][wb][wb | demosaic]");
+}
+
+static void a_fork_repeats_cheap_steps_and_stores_the_others(void **state) {
+    (void)state;
+    assert_passes("demosaic | ( gamma 2 | save x ) | gray", "[demosaic | gamma | save][demosaic | gray]");
+    assert_passes("average 2 | ( gain 2 | save x ) | black 1", "[average][gain | save][black]");
+    assert_passes("combine max | ( save x ) | black 1", "[combine][save][black]");
+    /* Images that a branch had to store are not computed again, but warps in a row still sample once. */
+    assert_passes("gain 2 | ( blur 1 | save x ) | black 1", "[gain][blur][blur | save][black]");
+    assert_passes("flip h | ( bin 2 | save x ) | flip v", "[flip][bin | save][flip | flip]");
+}
+
+static int blocks_for(const char *text) {
+    planned made = {0};
+    assert_ok(plan_for(&made, text, &(rp_layout)MONO, 1, 2), &made.error);
+    const rp_plan *plan = made.plan;
+    for (const rp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++) {
+        /* What a pass reads must be the last that was written to that memory. */
+        for (int i = 0; pass->input >= plan->port_count && i < plan->scratch_count; i++) {
+            const rp_scratch *read = &plan->scratch[pass->input - plan->port_count],
+                             *other = &plan->scratch[i];
+            assert_false(other > read && other->block == read->block &&
+                         other->first_pass <= pass - plan->passes);
+        }
+    }
+    int blocks = plan->block_count;
+    free_planned(&made);
+    return blocks;
+}
+
+static void scratch_is_shared_by_lifetime(void **state) {
+    (void)state;
+    assert_int_equal(blocks_for("gain 2"), 0);
+    assert_int_equal(blocks_for("blur 1 | blur 2 | blur 3 | blur 4"), 2);
+    assert_int_equal(blocks_for("blur 1 | ( blur 2 | blur 3 | save x ) | blur 4"), 3);
+    assert_int_equal(blocks_for("blur 1 | ( blur 2 | save x ) | ( blur 3 | save y ) | blur 4"), 2);
+}
+
+static void assert_prints_as(const rp_script *script, const char *expected) {
+    rp_text text = {0};
+    rp_script_print(script, &text);
+    assert_string_equal(text.length ? text.data : "", expected);
+    free(text.data);
+}
+
+static void brackets_make_branches_only_where_a_stage_begins(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"gain 2|(save a)|gain 3", "gain 2 | ( save a ) | gain 3"},
+        {"(\n  gain 2 # note )\n  save a\n)\n(save b)", "( gain 2 | save a ) | ( save b )"},
+        {"((save a)|gain 2|(save b))", "( ( save a ) | gain 2 | ( save b ) )"},
+        {"(expr (v+1)*(v-1)|save a(1).png)", "( expr (v+1)*(v-1) | save a(1).png )"},
+        {"(save \"a)\" only=b)", "( save a) only=b )"},
+        {"save a) | expr (v)", "save a) | expr (v)"},
+    };
+    for (int i = 0; i < RP_COUNT(cases); i++) {
+        rp_script *script;
+        rp_error error;
+        assert_ok(rp_script_parse(cases[i][0], &script, &error), &error);
+        assert_prints_as(script, cases[i][1]);
+        rp_script_free(script);
+    }
+}
+
+static void a_stage_knows_what_comes_before_and_after_it(void **state) {
+    (void)state;
+    rp_script *script, part;
+    rp_error error;
+    assert_ok(rp_script_parse("gain 1 | (save a) | (gain 2 | gain 3 | (save b) | save c) | gain 4", &script,
+                              &error),
+              &error);
+    rp_script_before(script, 3, &part);
+    assert_prints_as(&part, "gain 1 | gain 2");
+    rp_script_after(script, 3, &part);
+    assert_prints_as(&part, "( save b ) | save c");
+    assert_int_equal(part.stages[1].input, -1);
+    rp_script_free(script);
 }
 
 static void cameras_that_a_kernel_leaves_out_are_copied_into_its_result(void **state) {
@@ -113,56 +200,37 @@ static void cameras_that_a_kernel_leaves_out_are_copied_into_its_result(void **s
     assert_passes("kernel k.cu", "[kernel][kernel][copy]");
     planned made = {0};
     assert_ok(plan_for(&made, "gain 0.5 | kernel k.cu only=b", &(rp_layout)MONO, 1, 2), &made.error);
-    enum { GAIN, BRIEF, ADMIT, KERNEL, COPY, RESULT, PASSES };
+    enum { GAIN, DESCRIBE, ADD_CAMERA, KERNEL, COPY, RESULT, PASSES };
     const rp_pass *passes = made.plan->passes;
     assert_int_equal(made.plan->pass_count, PASSES);
     assert_non_null(passes[KERNEL].user_source);
-    assert_int_equal(passes[COPY].source, GAIN);
-    assert_int_equal(passes[COPY].turn, passes[KERNEL].turn);
-    assert_int_equal(passes[COPY].lane_count, 1);
-    assert_int_equal(passes[COPY].lanes->camera, 0);
-    assert_int_equal(passes[RESULT].source, COPY);
-    assert_int_equal(made.plan->scratch[COPY].layouts[0].type, RP_F32);
-    assert_int_equal(made.plan->scratch[COPY].layouts[1].type, RP_U16);
+    assert_int_equal(passes[COPY].input, passes[GAIN].outputs[0]);
+    assert_int_equal(passes[COPY].outputs[0], passes[KERNEL].outputs[0]);
+    assert_int_equal(passes[COPY].entry_count, 1);
+    assert_int_equal(passes[COPY].entries->camera, 0);
+    assert_int_equal(passes[RESULT].input, passes[COPY].outputs[0]);
+    const rp_camera_state *stored = made.plan->graph.nodes[passes[COPY].node].cameras;
+    assert_int_equal(stored[0].stored, RP_F32);
+    assert_int_equal(stored[1].stored, RP_U16);
     free_planned(&made);
 }
 
-static int64_t reach_of(const char *text) {
+static int64_t history_of(const char *text) {
     rp_script *script;
     rp_error error;
     assert_ok(rp_script_parse(text, &script, &error), &error);
-    int64_t reach = rp_stage_reach(script->stages);
+    int64_t history = rp_stage_history(script->stages);
     rp_script_free(script);
-    return reach;
+    return history;
 }
 
-static void stages_say_how_far_back_they_reach(void **state) {
+static void stages_say_how_much_history_they_need(void **state) {
     (void)state;
-    assert_int_equal(reach_of("gain 2"), 0);
-    assert_int_equal(reach_of("average 3 value@b=7 value@c=5"), 6);
-    assert_int_equal(reach_of("background value@a=0.5"), RP_ENDLESS);
-    static const struct {
-        const char *code;
-        int64_t reach;
-    } kernels[] = {
-        {"static __device__ int offset(int set) { static __shared__ int t[4]; static const int k = 1; }", 0},
-        {"n = launch -> set;", RP_ENDLESS},
-        {"__device__ int constant_sum;", RP_ENDLESS},
-        {"__device__ const float *kept;", RP_ENDLESS},
-        {"__managed__ int launches;", RP_ENDLESS},
-        {"__global__ void rp_kernel() { static int launches = 0; }", RP_ENDLESS},
-        {"#include <math.h>\n# include <stdint.h>\n#define N 4", 0},
-        {"#include \"more.h\"", RP_ENDLESS},
-        {"#include\"more.h\"", RP_ENDLESS},
-        {"#include <math.h>\n#\tinclude  \"more.h\"", RP_ENDLESS},
-        {"# /* ours */ include \\\n \"more.h\"", RP_ENDLESS},
-        {"#define MORE \"more.h\"\n#include MORE", RP_ENDLESS},
-    };
-    for (int i = 0; i < RP_COUNT(kernels); i++) {
-        write_bytes("k.cu", kernels[i].code, strlen(kernels[i].code));
-        assert_int_equal(reach_of("kernel k.cu"), kernels[i].reach);
-        assert_int_equal(reach_of("kernel k.cu scratch=1"), RP_ENDLESS);
-    }
+    assert_int_equal(history_of("gain 2"), 0);
+    assert_int_equal(history_of("average 3 value@b=7 value@c=5"), 6);
+    assert_int_equal(history_of("background value@a=0.5"), RP_ENDLESS);
+    assert_int_equal(history_of("kernel k.cu"), RP_ENDLESS);
+    assert_int_equal(history_of("kernel k.cu stateless=1"), 0);
 }
 
 int main(void) {
@@ -172,8 +240,12 @@ int main(void) {
         cmocka_unit_test(a_refusal_points_at_its_cause),
         cmocka_unit_test(random_text_is_parsed_or_refused),
         cmocka_unit_test(passes_end_only_where_they_must),
+        cmocka_unit_test(a_fork_repeats_cheap_steps_and_stores_the_others),
+        cmocka_unit_test(scratch_is_shared_by_lifetime),
+        cmocka_unit_test(brackets_make_branches_only_where_a_stage_begins),
+        cmocka_unit_test(a_stage_knows_what_comes_before_and_after_it),
         scratch_test(cameras_that_a_kernel_leaves_out_are_copied_into_its_result),
-        scratch_test(stages_say_how_far_back_they_reach),
+        cmocka_unit_test(stages_say_how_much_history_they_need),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 #define RP_TESTS_PLAN_RIG_H
 
 #include "formats/image/format.h"
-#include "plan/plan.h"
+#include "plan/planner.h"
 #include "support.h"
 
 #include <stdio.h>

@@ -1,6 +1,7 @@
 /* The public call that makes a set of the caller's memory. */
 #include "api/sets/set.h"
 #include "capture/camera.h"
+#include "exec/open.h"
 #include "kernels/engine/repack.h"
 
 #include <math.h>

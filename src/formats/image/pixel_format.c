@@ -74,14 +74,14 @@ static void unpack_mipi14(const uint8_t *restrict from, void *restrict to, size_
     unpack_mipi(from, to, count, 4, 6);
 }
 
-static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8};
-static const rp_packing u16le = {1, 2, RP_U16, rp_unpack_u16le};
-static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be};
-static const rp_packing f32le = {1, 4, RP_F32, rp_unpack_f32le};
-static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8};
-static const rp_packing mipi10 = {4, 5, RP_U16, unpack_mipi10};
-static const rp_packing mipi12 = {2, 3, RP_U16, unpack_mipi12};
-static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14};
+static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8, RP_PIXELS};
+static const rp_packing u16le = {1, 2, RP_U16, rp_unpack_u16le, RP_PIXELS};
+static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be, RP_PIXELS};
+static const rp_packing f32le = {1, 4, RP_F32, rp_unpack_f32le, RP_PIXELS};
+static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8, RP_PIXELS};
+static const rp_packing mipi10 = {4, 5, RP_U16, unpack_mipi10, RP_MIPI10};
+static const rp_packing mipi12 = {2, 3, RP_U16, unpack_mipi12, RP_MIPI12};
+static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14, RP_MIPI14};
 
 #define SINGLE(name, fourcc, packing, bits, bayer)                                                           \
     { name, fourcc, &(packing), bits, 1, bayer }

@@ -14,6 +14,7 @@ typedef struct rp_packing {
     int samples, bytes; /* of the smallest whole group */
     rp_type type;       /* once unpacked */
     rp_unpacker *unpack;
+    rp_coding coding; /* by which a pass can unpack it instead; RP_PIXELS if none can */
 } rp_packing;
 
 typedef struct rp_pixel_format {

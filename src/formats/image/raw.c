@@ -22,6 +22,7 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     RP_TRY(rp_reader_describe(reader, camera->width, camera->height, format->channels, format->packing->type,
                               format->bits, error));
     reader->info.layout.bayer = format->bayer;
+    reader->info.packet = format->packing->coding;
 
     rp_stored_rows *rows = reader->state;
     rows->unpack = format->packing->unpack;

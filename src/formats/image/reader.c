@@ -148,7 +148,8 @@ static int read_page(rp_reader *reader, const rp_image *into, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID, "the page has been read already, or could not be reached");
     if (theirs->width != ours->width || theirs->height != ours->height ||
         theirs->channels != ours->channels || theirs->type != ours->type ||
-        into->pitch < rp_layout_row_bytes(ours))
+        (theirs->coding && theirs->coding != reader->info.packet) ||
+        into->pitch < rp_layout_row_bytes(theirs))
         return rp_fail(error, RP_ERROR_INVALID, "the buffer does not fit its %s image",
                        rp_layout_describe(ours).text);
     reader->unread = false;

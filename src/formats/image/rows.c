@@ -59,8 +59,8 @@ static int read_straight(int descriptor, int64_t offset, const rp_image *into, r
 
 int rp_read_stored_rows(int descriptor, const rp_stored_rows *rows, const rp_image *into, rp_error *error) {
     int height = into->layout.height;
-    if ((rows->unpack == rp_unpack_u16le || rows->unpack == rp_unpack_f32le) &&
-        rows->stride == rows->row_bytes)
+    bool copies = into->layout.coding || rows->unpack == rp_unpack_u16le || rows->unpack == rp_unpack_f32le;
+    if (copies && rows->stride == rows->row_bytes)
         return read_straight(descriptor, rows->offset, into, error);
 
     int step = rp_rows_per_block(rows->stride, height);
@@ -73,8 +73,13 @@ int rp_read_stored_rows(int descriptor, const rp_stored_rows *rows, const rp_ima
         int count = height - y < step ? height - y : step;
         status = rp_read_exactly(descriptor, rows->offset + (int64_t)(y * rows->stride), block,
                                  (count - 1) * rows->stride + rows->row_bytes, error);
-        for (int i = 0; i < count && status == RP_OK; i++)
-            rows->unpack(block + i * rows->stride, rp_image_row(into, y + i), samples);
+        for (int i = 0; i < count && status == RP_OK; i++) {
+            if (copies)
+                memcpy(rp_image_row(into, y + i), block + i * rows->stride,
+                       rp_layout_row_bytes(&into->layout));
+            else
+                rows->unpack(block + i * rows->stride, rp_image_row(into, y + i), samples);
+        }
     }
     free(block);
     return status;

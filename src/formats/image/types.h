@@ -25,6 +25,8 @@ typedef struct rp_file_info {
      * RP_BAYER_NONE unless the file or its pixel format states one. */
     rp_layout layout;
     int stored_bits; /* 8 for anything that expands to 8 bits */
+    rp_coding
+        packet; /* of the frame's own bytes, which a read into an image of that coding leaves as they are */
 } rp_file_info;
 
 /* The frame that an image was made from. */

@@ -2,8 +2,10 @@
 #ifndef RP_PLAN_EXPRESSION_CODE_H
 #define RP_PLAN_EXPRESSION_CODE_H
 
+#include "core/error.h"
 #include "kernels/engine/operators.h"
-#include "plan/expression/expression.h"
+
+#include <stddef.h>
 
 /* Each level of nesting keeps at most 7 registers waiting: two arguments, and a left operand for each
  * precedence. */
@@ -36,13 +38,13 @@ typedef struct rp_instruction {
     rp_operand operands[3]; /* those past the operator's count are zeroed */
 } rp_instruction;
 
-struct rp_expression {
+typedef struct rp_expression {
     rp_instruction *instructions;
     int count;
     size_t capacity;
     int registers, inputs;
     int waiting; /* while it is built: registers form a stack, of this height */
-};
+} rp_expression;
 
 rp_operand rp_constant_operand(float value);
 

@@ -3,6 +3,7 @@
 #define RP_PLAN_EXPRESSION_NAMES_H
 
 #include "plan/expression/code.h"
+#include "plan/expression/expression.h"
 #include "plan/expression/tokens.h"
 
 int rp_find_function(const rp_token_reader *reader, rp_operator *function, rp_error *error);

@@ -1,6 +1,7 @@
 #include "sinks/integrate/integrate.h"
 
 #include "exec/admit.h"
+#include "plan/branches.h"
 #include "sinks/integrate/stack.h"
 #include "sinks/kinds.h"
 
@@ -18,7 +19,7 @@ typedef struct stacked_camera {
 /* Its items, and its feed's cameras, are the cameras that the stage is for. */
 typedef struct integrate_sink {
     rp_sink sink;
-    rp_invocation stage;
+    int position; /* of its stage */
     rp_feed feed;
     stacked_camera *cameras;
     bool has_given_set;
@@ -57,11 +58,8 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     return RP_OK;
 }
 
-static int find_option(const rp_invocation *stage, const char *name) {
-    int option = 0;
-    while (strcmp(rp_stage_of(stage)->options[option].name, name) != 0)
-        option++;
-    return option;
+static const rp_invocation *stage_of(const integrate_sink *self) {
+    return &self->sink.env->script->stages[self->position];
 }
 
 static int add_camera(integrate_sink *self, int port, int index, rp_error *error) {
@@ -73,10 +71,10 @@ static int add_camera(integrate_sink *self, int port, int index, rp_error *error
     const rp_camera *input = &env->source->cameras[item->source];
     const rp_layout *layout = &env->engine->plan->ports[port].layouts[index];
     rp_argument arguments[RP_MAX_OPTIONS];
-    RP_TRY(rp_resolve_arguments(&self->stage, item->camera, arguments, error));
-    rp_stack_settings settings = {.method =
-                                      (rp_stack_method)arguments[find_option(&self->stage, "value")].choice,
-                                  .kappa = arguments[find_option(&self->stage, "kappa")].numbers[0]};
+    RP_TRY(rp_resolve_arguments(stage_of(self), item->camera, arguments, error));
+    const rp_setup setup = {.options = rp_stage_of(stage_of(self))->options, .arguments = arguments};
+    rp_stack_settings settings = {.method = (rp_stack_method)rp_option(&setup, "value")->choice,
+                                  .kappa = rp_number(&setup, "kappa")};
     stacked_camera *own = &self->cameras[place];
     *own = (stacked_camera){.is_sum = settings.method == RP_STACK_SUM, .image.layout = *layout};
     feed->names[place] = item->camera;
@@ -95,8 +93,9 @@ static int add_cameras(integrate_sink *self, int port, rp_error *error) {
     const rp_port *own = &env->engine->plan->ports[port];
     const char *const *names = own->merged ? merged_names : env->source->names;
     rp_selection chosen;
-    RP_TRY(rp_select_cameras(env->script, &self->stage, names, own->count, &chosen, error));
-    rp_note_left_out(&self->stage, &chosen, names, own->count, env->log);
+    RP_TRY(rp_select_cameras(env->script, stage_of(self), names, own->count, &chosen, error));
+    rp_note_left_out(stage_of(self), &chosen, names, own->count, env->log);
+    self->feed.origin = own->origin;
     rp_capture *feed = &self->feed.source;
     feed->cameras = calloc(chosen.count, sizeof *feed->cameras);
     feed->names = calloc(chosen.count, sizeof *feed->names);
@@ -109,8 +108,11 @@ static int add_cameras(integrate_sink *self, int port, rp_error *error) {
 }
 
 static int open_stacks(rp_sink *sink, rp_error *error) {
-    /* The script is cut at the stage, so its images are the plan's result. */
-    int status = add_cameras((integrate_sink *)sink, sink->env->engine->plan->port_count - 1, error);
+    integrate_sink *self = (integrate_sink *)sink;
+    int port = 0;
+    while (sink->env->engine->plan->ports[port].position != self->position)
+        port++;
+    int status = add_cameras(self, port, error);
     if (status != RP_OK)
         rp_error_prepend(error, NAME ": ");
     return status;
@@ -169,10 +171,9 @@ static void close_stacks(rp_sink *sink) {
     free(self->feed.source.names);
 }
 
-/* Its second job runs `following`. With `gets_result`, that job takes -o, --format, --depth and the caller
- * from this one. */
-static int add_sink(rp_sink_request *request, const rp_invocation *stage, const rp_script *following,
-                    bool gets_result, rp_error *error) {
+/* Its second job runs the rest of the chain. In the main chain, that job takes -o, --format, --depth and the
+ * caller from this one. */
+static int add_sink(rp_sink_request *request, int position, rp_error *error) {
     static const rp_capture_ops feed_ops = {.next = next_set, .rewind = rewind_sets, .load = load};
     static const rp_sink_ops ops = {.name = NAME,
                                     .state = RP_NEEDS_EVERY_SET,
@@ -183,31 +184,25 @@ static int add_sink(rp_sink_request *request, const rp_invocation *stage, const 
     integrate_sink *self = rp_add_sink(request->sinks, request->env, &ops, sizeof *self);
     if (!self)
         return rp_fail_memory(error);
-    self->stage = *stage;
+    bool gets_result = !request->script->stages[position].depth;
+    self->position = position;
+    self->sink.reads = gets_result ? RP_READS_RESULT : 0;
     self->sink.feed = &self->feed;
-    self->feed = (rp_feed){
-        *request->options, *following, {.ops = &feed_ops, .set_count = 1}, .gets_result = gets_result};
+    self->feed = (rp_feed){*request->options, .source = {.ops = &feed_ops, .set_count = 1},
+                           .gets_result = gets_result};
+    rp_script_after(request->script, position, &self->feed.script);
     self->feed.options.record = self->feed.options.preview = NULL;
     rp_options *without_result = gets_result ? request->options : &self->feed.options;
     without_result->output = without_result->format = without_result->depth = NULL;
     return RP_OK;
 }
 
-/* Cuts the job's script at the first such stage. */
 int rp_make_integrate_sink(rp_sink_request *request, rp_error *error) {
-    rp_script *script = request->script;
-    int at = 0;
-    while (at < script->count && !rp_has_shape(script->stages[at].stage, RP_SHAPE(END)))
-        at++;
-    if (at == script->count)
-        return RP_OK;
-    rp_script following = *script;
-    following.count = script->count - at - 1;
-    memcpy(following.stages, script->stages + at + 1, following.count * sizeof(rp_invocation));
-    RP_TRY(add_sink(request, &script->stages[at], &following, true, error));
-    script->count = at;
-    request->result_type = RP_F32;
-    request->sinks->all[request->sinks->count - 1]->reads = RP_READS_RESULT;
+    const rp_script *script = request->script;
+    for (int position = 0; position < script->count; position++)
+        if (rp_has_shape(script->stages[position].stage, RP_SHAPE(END)) &&
+            !rp_is_handed_off(script, position))
+            RP_TRY(add_sink(request, position, error));
     return RP_OK;
 }
 

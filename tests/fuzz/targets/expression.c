@@ -1,4 +1,5 @@
 /* The expressions of `expr` and `math`. */
+#include "plan/expression/expression.h"
 #include "harness.h"
 #include "plan/expression/code.h"
 

@@ -1,19 +1,19 @@
-/* sweep.h for the CPU: a team is one thread. */
-#ifndef RP_KERNELS_TEAM_CPU_H
-#define RP_KERNELS_TEAM_CPU_H
+/* frame_kernel.h for the CPU: a block has one thread. */
+#ifndef RP_KERNELS_BLOCK_CPU_H
+#define RP_KERNELS_BLOCK_CPU_H
 
 #include <string.h>
 
-#define RP_MEMBER 0u
-#define RP_MEMBERS 1u
-#define RP_TEAM
+#define RP_THREAD 0u
+#define RP_THREADS 1u
+#define RP_SHARED
 #define RP_ZEROED                                                                                            \
     { 0 }
-#define rp_team_wait() ((void)0)
-#define rp_team_sum(own) ((rp_u64)(own))
-#define rp_team_max(own) (own)
-#define rp_team_before(own) ((void)(own), (rp_u64)0)
-#define rp_team_count(counter) (++*(counter))
+#define rp_block_sync() ((void)0)
+#define rp_block_sum(own) ((rp_u64)(own))
+#define rp_block_max(own) (own)
+#define rp_block_prefix_sum(own) ((void)(own), (rp_u64)0)
+#define rp_block_count(counter) (++*(counter))
 #define rp_atomic_add(word, more) __atomic_fetch_add(word, more, __ATOMIC_RELAXED)
 #define rp_atomic_read(word) __atomic_load_n(word, __ATOMIC_RELAXED)
 #define rp_lowest_bit __builtin_ctz
@@ -48,6 +48,10 @@ RP_MATHS void rp_atomic_min(unsigned *word, unsigned to) {
 
 RP_MATHS void rp_load_pairs(const char *from, unsigned words[4]) {
     memcpy(words, from, 4 * sizeof *words);
+}
+
+RP_MATHS void rp_store_pairs(char *to, const unsigned words[4]) {
+    memcpy(to, words, 4 * sizeof *words);
 }
 
 RP_MATHS void rp_load_run(const char *row, int type, unsigned index, float run[RP_RUN]) {

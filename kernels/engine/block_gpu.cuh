@@ -1,14 +1,14 @@
-/* sweep.h for the GPU: a team is a block. */
-#ifndef RP_KERNELS_TEAM_GPU_CUH
-#define RP_KERNELS_TEAM_GPU_CUH
+/* frame_kernel.h for the GPU: a block is a CUDA block. */
+#ifndef RP_KERNELS_BLOCK_GPU_CUH
+#define RP_KERNELS_BLOCK_GPU_CUH
 
-#define RP_MEMBER threadIdx.x
-#define RP_MEMBERS RP_BLOCK_THREADS
-#define RP_TEAM __shared__
+#define RP_THREAD threadIdx.x
+#define RP_THREADS RP_BLOCK_THREADS
+#define RP_SHARED __shared__
 #define RP_ZEROED                                                                                            \
     {}
-#define rp_team_wait __syncthreads
-#define rp_team_count(counter) atomicAdd(counter, 1u)
+#define rp_block_sync __syncthreads
+#define rp_block_count(counter) atomicAdd(counter, 1u)
 #define rp_atomic_add atomicAdd
 #define rp_atomic_max atomicMax
 #define rp_atomic_min atomicMin
@@ -26,8 +26,12 @@ RP_MATHS void rp_load_pairs(const char *from, unsigned words[4]) {
     words[0] = got.x, words[1] = got.y, words[2] = got.z, words[3] = got.w;
 }
 
+RP_MATHS void rp_store_pairs(char *to, const unsigned words[4]) {
+    *(uint4 *)to = {words[0], words[1], words[2], words[3]};
+}
+
 RP_MATHS void rp_load_run(const char *row, int type, unsigned index, float run[RP_RUN]) {
-    const char *from = row + (rp_u64)index * (RP_RUN * type);
+    const char *from = row + (rp_u64)index * (RP_RUN * RP_TYPE_SIZE(type));
     unsigned words[RP_RUN];
     rp_load_pairs(from, words);
     if (type == RP_F32)
@@ -49,7 +53,7 @@ RP_MATHS void rp_pair_extremes(const unsigned *words, int count, unsigned least[
 
 /* Folds what the last thread of each of the first `warps` warps holds. */
 template <class T, class Fold> RP_MATHS T rp_fold_warps(T own, unsigned warps, Fold fold) {
-    __shared__ T by_warp[RP_MEMBERS / 32];
+    __shared__ T by_warp[RP_THREADS / 32];
     __syncthreads();
     if (threadIdx.x % 32 == 31)
         by_warp[threadIdx.x / 32] = own;
@@ -66,23 +70,23 @@ struct rp_adding {
     }
 };
 
-RP_MATHS rp_u64 rp_team_sum(rp_u64 own) {
+RP_MATHS rp_u64 rp_block_sum(rp_u64 own) {
     for (int distance = 16; distance; distance /= 2)
         own += __shfl_xor_sync(RP_WHOLE_WARP, own, distance);
-    return rp_fold_warps(own, RP_MEMBERS / 32, rp_adding());
+    return rp_fold_warps(own, RP_THREADS / 32, rp_adding());
 }
 
-RP_MATHS unsigned rp_team_max(unsigned own) {
+RP_MATHS unsigned rp_block_max(unsigned own) {
 #if __CUDA_ARCH__ >= 800
     own = __reduce_max_sync(RP_WHOLE_WARP, own);
 #else
     for (int distance = 16; distance; distance /= 2)
         own = max(own, __shfl_xor_sync(RP_WHOLE_WARP, own, distance));
 #endif
-    return rp_fold_warps(own, RP_MEMBERS / 32, [](unsigned a, unsigned b) { return max(a, b); });
+    return rp_fold_warps(own, RP_THREADS / 32, [](unsigned a, unsigned b) { return max(a, b); });
 }
 
-RP_MATHS rp_u64 rp_team_before(rp_u64 own) {
+RP_MATHS rp_u64 rp_block_prefix_sum(rp_u64 own) {
     rp_u64 so_far = own;
     for (int distance = 1; distance < 32; distance *= 2) {
         rp_u64 earlier = __shfl_up_sync(RP_WHOLE_WARP, so_far, distance);

@@ -1,0 +1,64 @@
+#include "exec/open.h"
+
+#include "core/system.h"
+#include "cpu/backend.h"
+#include "cuda/backend.h"
+#include "exec/dry_run.h"
+#include "plan/planner.h"
+
+int rp_open_backend(const rp_options *options, rp_pool *pool, const rp_log *log, rp_backend **backend,
+                    rp_error *error) {
+    if (options->backend != RP_BACKEND_CPU) {
+        int status = rp_cuda_open((int)options->device, log, backend, error);
+        if (status != RP_ERROR_DEVICE)
+            return status;
+        if (options->backend == RP_BACKEND_CUDA) {
+            rp_error_prepend(error, "--backend cuda has no GPU to use: ");
+            rp_error_append(error, "; --backend cpu gives the same samples");
+            return status;
+        }
+        rp_log_write(log, RP_NOTE, "using the CPU, as there is no GPU to use: %s", error->message);
+    }
+    return rp_cpu_open(pool, backend, error);
+}
+
+static int open_own_backend(void *user, rp_error *error) {
+    rp_engine *engine = user;
+    const rp_plan_request *request = &engine->request;
+    /* Starting a GPU takes longer than most conversions. */
+    if (request->options->backend == RP_BACKEND_AUTO && request->lends_result && !request->pipeline->count) {
+        rp_log_write(request->log, RP_NOTE, "using the CPU, as there are no stages for a GPU to run");
+        RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
+    } else {
+        RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
+    }
+    int choice = request->options->transfer;
+    bool mapped = choice == RP_TRANSFER_MAPPED || (choice == RP_TRANSFER_AUTO && engine->backend->integrated);
+    engine->transfer = mapped ? RP_MAPPED : RP_COPIED;
+    return RP_OK;
+}
+
+/* The CPU decodes faster as it reads, so there the source's offer of packets is declined. */
+static int make_plan(void *user, rp_error *error) {
+    rp_engine *engine = user;
+    rp_plan_request request = engine->request;
+    engine->takes_packets = rp_has_packets(&request) && engine->backend->gpu >= 0;
+    rp_layout *layouts = calloc((unsigned)request.camera_count, sizeof *layouts);
+    for (int camera = 0; layouts && camera < request.camera_count; camera++) {
+        layouts[camera] = request.layouts[camera];
+        layouts[camera].coding = engine->takes_packets ? layouts[camera].coding : RP_PIXELS;
+    }
+    request.layouts = layouts;
+    int status = layouts ? rp_plan_make(&request, &engine->plan, error) : rp_fail_memory(error);
+    free(layouts);
+    return status;
+}
+
+int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
+    *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
+    engine->request.maps = &engine->maps;
+    engine->request.dry_run = rp_dry_run;
+    /* The maps are read while the GPU starts, unless the plan depends on whether there is one. */
+    bool at_once = request->options->backend != RP_BACKEND_CPU && !rp_has_packets(request);
+    return rp_do_both(open_own_backend, make_plan, engine, at_once, error);
+}

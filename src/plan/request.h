@@ -1,0 +1,37 @@
+/* What a plan is made for: a pipeline, the cameras' layouts, and the use of the result. */
+#ifndef RP_PLAN_REQUEST_H
+#define RP_PLAN_REQUEST_H
+
+#include "core/frameset.h"
+#include "plan/maps.h"
+#include "plan/script.h"
+
+typedef struct rp_plan_request {
+    const rp_script *pipeline;
+    const rp_options *options;
+    const char *const *names;
+    const rp_layout
+        *layouts; /* a width of 0: the camera has given no frame yet; a coding: it gives packets */
+    int camera_count;
+    const rp_frame *frames; /* the set whose tags stages may read; NULL if there is none yet */
+    rp_type origin;         /* the type that the default output follows; 0 for each camera's own */
+    rp_type result_type;    /* 0 for each camera's default */
+    bool drops_result;      /* nothing will read it, so it need not be copied from where it last was */
+    bool lends_result;      /* only the host will read it, so it may be the input itself */
+    bool is_live;           /* its frames will not wait */
+    rp_maps *maps;          /* must outlive the plan */
+    rp_pool *pool;
+    const rp_log *log; /* may be NULL */
+    /* Runs the stages that lead to stage number `position` on frames without invalid samples, and gives each
+     * camera's result as floats, for the caller to free, also after a failure. May be NULL. */
+    int (*dry_run)(const struct rp_plan_request *request, int position, rp_image *results, rp_error *error);
+} rp_plan_request;
+
+static inline bool rp_has_packets(const rp_plan_request *request) {
+    for (int camera = 0; camera < request->camera_count; camera++)
+        if (request->layouts[camera].coding != RP_PIXELS)
+            return true;
+    return false;
+}
+
+#endif
