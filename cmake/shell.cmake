@@ -4,7 +4,7 @@ install(FILES packaging/completion.bash RENAME rigpipe
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES packaging/completion.fish RENAME rigpipe.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-# Debian's zsh searches only vendor-completions under /usr, and every zsh site-functions under /usr/local.
+# Debian's zsh searches vendor-completions under /usr. Elsewhere zsh searches site-functions.
 install(CODE "
   set(folder site-functions)
   if(CMAKE_INSTALL_PREFIX MATCHES \"^/usr/?$\" AND EXISTS /etc/debian_version)

@@ -1,22 +1,28 @@
 # shellcheck shell=bash
 # Completion for rigpipe. Commands, options, stages and workloads come from the help of the program being completed.
 #
-# Sourced, this serves bash. For other shells, `bash THIS PROGRAM WORD... CURRENT` prints how many characters of
-# CURRENT stay; whether the rest may be one of the "files", or only "words"; then each WORD, a tab and a description.
+# Bash sources this file. Other shells run `bash THIS PROGRAM WORD... CURRENT`, which prints these lines:
+#   how many leading characters of CURRENT are not being completed
+#   "files" if file names complete the rest too, else "words"
+#   for each completion, the word, a tab and its description
 
-# The functions up to _rigpipe_consider fill their caller's `lead`, `rest`, `kind` and `offers`.
+# The functions up to _rigpipe_consider set these variables of their caller:
+#   lead    the start of the current word, which stays
+#   rest    the part that is being completed
+#   kind    "files" or "words"
+#   offers  the completions
 
 _rigpipe_offer() {
     [[ $1 != "$rest"* ]] || offers+=("$1"$'\t'"${2-}")
 }
 
-# Moves all up to the last of these characters from `rest` to `lead`.
+# Moves the start of `rest`, through the last of the characters in $1, to `lead`.
 _rigpipe_pass() {
     local after=${rest##*["$1"]}
     lead+=${rest%"$after"} rest=$after
 }
 
-# Takes a value as a usage line spells it: FILE, or srgb|G.
+# Completes a value from its usage text, such as FILE or srgb|G.
 _rigpipe_value() {
     local choice choices
     [[ ! $1 =~ INPUT|PATH|FILE|DIR ]] || kind=files
@@ -50,7 +56,7 @@ _rigpipe_pipeline() {
     read -ra usage <<<"$help"
     for item in "${usage[@]:1}"; do
         item=${item//[][]/}
-        # Choices that are too many for the usage line open the value's help.
+        # A list of choices that is too long for the usage line is at the start of the value's help.
         [[ $item == *[=\|]* || ! $help =~ "    $item: "([^[:space:]]*\|[^[:space:]]*) ]] || item=${BASH_REMATCH[1]}
         [[ $item == *=* ]] || item=value=$item
         if [[ $item == "$key="* || (! $key && $item == value=* && ${#said[@]} == 2) ]]; then
@@ -90,7 +96,7 @@ _rigpipe_arguments() {
     elif [[ $command == stages ]]; then
         _rigpipe_stages
     elif [[ $command == bench ]]; then
-        # Its refusal of a name ends with the names that it knows.
+        # The error for an unknown workload ends with the list of workloads.
         line=$("$program" bench '?' 2>&1)
         for workload in ${line##*:}; do
             _rigpipe_offer "$workload"
@@ -101,7 +107,7 @@ _rigpipe_arguments() {
     fi
 }
 
-# Takes the program and the words before the current one, which is `rest`. None has quotes any more.
+# Takes the program and the earlier words, all unquoted. The current word is in `rest`.
 _rigpipe_consider() {
     local program=${1/#\~\//$HOME/} IFS=$' \t\n' line
     lead='' kind=words offers=()
@@ -153,11 +159,11 @@ _rigpipe() {
         compopt -o default
     fi
     if ((${#COMPREPLY[@]} == 1)) && [[ $in_pipeline && $quote ]]; then
-        # After a lone offer bash would close the quote. Of two, it inserts what they share.
+        # Bash closes the quote after a single completion. Given two, it inserts only their common start.
         [[ ${COMPREPLY[0]} == *[=/] ]] || COMPREPLY[0]+=' '
         COMPREPLY+=("${COMPREPLY[0]} ")
     elif ((COMP_TYPE == 63)); then
-        return # they are only being listed
+        return # bash is only listing the completions
     fi
     # Within quotes, bash replaces all that follows the opening one.
     for i in "${!COMPREPLY[@]}"; do

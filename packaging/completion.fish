@@ -1,4 +1,4 @@
-# The script for bash works out the offers.
+# The completions come from the script for bash.
 set --global __rigpipe_script (status dirname)/../../bash-completion/completions/rigpipe
 
 function __rigpipe_offers

@@ -1,5 +1,5 @@
 #compdef rigpipe
-# The script for bash works out the offers.
+# The completions come from the script for bash.
 local script=${functions_source[_rigpipe]:A:h:h:h}/bash-completion/completions/rigpipe
 local current=$PREFIX
 [[ -n $compstate[quote] ]] || current=${(Q)current}

@@ -66,7 +66,7 @@ match($0, /^  (-., )?--[^ ]+ /) {
     }
 }
 
-# An option stands once, under the commands that share it.
+# Each option is listed once, under the commands that share it.
 END {
     for (i = 1; i <= option_count; i++) {
         group = users[options[i]]

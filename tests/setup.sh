@@ -28,7 +28,7 @@ as_root() {
     fi
 }
 
-# Takes PACKAGE, or PACKAGE:COMMAND where that command will do whoever installed it.
+# Takes PACKAGE, or PACKAGE:COMMAND to skip the package if COMMAND is already on the path.
 install_packages() {
     local wanted missing=()
     for wanted in "$@"; do
@@ -68,7 +68,7 @@ driver_version() {
     } 2>/dev/null | sed -n '1s/^\([0-9][0-9]*\)\..*/\1/p' || true
 }
 
-# Looks where rigpipe does.
+# Searches the same places as rigpipe.
 has_nvrtc() {
     local folder loader_path
     [[ -n ${RIGPIPE_NVRTC:-} ]] && return

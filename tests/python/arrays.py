@@ -1,4 +1,4 @@
-"""Arrays to feed the package with, and the disguises that make it read them by one protocol."""
+"""Test arrays, and wrappers that offer the package only one array protocol."""
 
 from pathlib import Path
 

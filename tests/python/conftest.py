@@ -11,7 +11,7 @@ __all__ = ["backend", "gpu_refusal", "own_kernel_cache", "pytest_runtest_makerep
 
 
 def pytest_addoption(pluginmanager):
-    """The command's tests own the options. Under pytest's name for their file, they are added only once."""
+    """Loads the options of tests/cli/conftest.py, under the name that pytest uses, so that it loads once."""
     name = str(ROOT / "tests/cli/conftest.py")
     if not pluginmanager.has_plugin(name):
         pluginmanager.register(shared, name)

@@ -86,7 +86,7 @@ def single_frames():
 
 
 def checkout():
-    """With the build under test, and set-up and build scripts that have nothing left to do."""
+    """A stand-in for a checkout: the samples, the build under test, and empty set-up and build scripts."""
     shutil.copytree(SAMPLES, "samples", ignore=shutil.ignore_patterns("out"))
     Path("build").mkdir()
     for name in ("rigpipe", "cmake_install.cmake", "python"):

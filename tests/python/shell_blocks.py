@@ -1,4 +1,4 @@
-"""What becomes of each shell command in the manual: it is run, or it is checked and there is a reason."""
+"""Each shell command in the manual is run, or else checked in another way for a stated reason."""
 
 import os
 import re
@@ -110,7 +110,7 @@ def with_synthetic_cameras(command):
 
 
 def adapted(command, backend):
-    """Brief, without cameras or a fixed port, and on the back end under test."""
+    """The command with two sets, synthetic cameras, a free port and the back end under test."""
     command = with_synthetic_cameras(command)
     for pattern, replacement in {
         r"--(frames|backend) \w+": "",

@@ -34,7 +34,7 @@ def test_views_of_any_layout(backend, dtype, disguise):
 
 
 def test_the_exchange_api_in_c():
-    """PyTorch's way in, which this small library has too."""
+    """DLPack's C exchange API, which PyTorch uses and tvm_ffi has too."""
     tvm = pytest.importorskip("tvm_ffi")
     wrapper = tvm.core.DLTensorTestWrapper
     assert hasattr(wrapper, "__dlpack_c_exchange_api__")

@@ -32,7 +32,7 @@ def filled(library, level):
 
 def warmed_up(library):
     """A doubling pipeline with spare sets. Loading code and allocating may wait for the whole device, which
-    would hide a missing dependency, so they are done with here."""
+    would hide a missing dependency, so both happen here."""
     pipeline, array = on_gpu("gain 2"), filled(library, -1)
     library.spin(1)
     for frames in [pipeline([array]) for _ in range(4)]:

@@ -24,7 +24,7 @@ from products import call, library_folder, need, python
 from shell_blocks import check_script, check_usage, commands, rule_for, script_for
 from test_mpi import ENVIRONMENT as MPI_ENVIRONMENT
 
-# test_stage_page.py and test_walks.py see to these.
+# test_stage_page.py and test_walks.py test the two pages left out.
 WRITTEN_PAGES = [page for page in pages() if page.name not in ("stages.md", "architecture.md")]
 
 
@@ -42,7 +42,7 @@ def test_broken_links_are_found():
 
 
 def spans(pattern):
-    """The code within sentences and tables that begins so."""
+    """The inline code spans that match `pattern`."""
     found = {span for page in pages() for span in re.findall(r"`([^`]+)`", prose(page))}
     return sorted(span.replace("\\|", "|") for span in found if re.match(pattern, span))
 

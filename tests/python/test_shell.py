@@ -104,7 +104,7 @@ CASES = [
     ("run -p 'gain $(touch ran) `touch ran` | demo", "saic"),
 ]
 
-# Ctrl-T notes the line and clears it.
+# Ctrl-T saves the line to a file, and clears it.
 SHELLS = {
     "bash": (
         ["bash", "--norc", "--noprofile"],
@@ -161,7 +161,7 @@ def env(prefix):
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab(shell, env):
     need(shell)
-    # Where a quote opens within a word, zsh trades it for backslashes.
+    # Where a quote opens within a word, zsh replaces it with backslashes.
     lines = [line.replace("=gain\\ 2\\|", '="gain 2|') for line in lines_after_tab(shell, env)]
     assert [line.rstrip(" ") for line in lines] == [f"rigpipe {typed}{added}" for typed, added in CASES]
 
