@@ -171,8 +171,9 @@ def test_a_set_is_skipped_only_if_no_chain_can_take_it():
 
 def test_several_stacks_beside_the_frames(backend):
     frames = write_shots(cameras=["a"])
-    stacks = "( integrate mean | save mean.tif depth=f32 ) | ( gain 2 | integrate sum | gain 0.5 | save sum.tif depth=f32 )"
-    run("in", "-p", f"{stacks} | black 1", "-o", "out", backend=backend)
+    mean = "integrate mean | save mean.tif depth=f32"
+    summed = "gain 2 | integrate sum | gain 0.5 | save sum.tif depth=f32"
+    run("in", "-p", f"( {mean} ) | ( {summed} ) | black 1", "-o", "out", backend=backend)
     made, total = read_folder("."), sum(samples.astype(np.float64) for samples in frames.values())
     np.testing.assert_array_equal(made["sum"], total)
     np.testing.assert_array_equal(made["mean"], total / 3)

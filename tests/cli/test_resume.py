@@ -298,10 +298,18 @@ def test_large_files_of_each_format_compare_equal_at_any_thread_count():
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("value", "sets_run"), [("launch->set", 8), ("7", 1)])
-def test_a_kernel_that_counts_sets_gets_all_earlier_ones(value, sets_run):
+@pytest.mark.parametrize(
+    ("value", "stage", "sets_run"),
+    [
+        ("launch->set", "kernel k.cu", 8),
+        ("x + y + blockIdx.z == 0 ? ++seen : 0", "kernel k.cu", 8),
+        ("7", "kernel k.cu stateless=1", 1),
+    ],
+)
+def test_a_kernel_gets_all_earlier_sets_unless_it_is_stateless(value, stage, sets_run):
     write_recording(10)
     code = f"""
+__device__ __align__(16) int seen;
 __global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *launch) {{
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     const rp_frame_info &info = launch->info[blockIdx.z];
@@ -309,11 +317,11 @@ __global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_la
         rp_row(out[blockIdx.z], info, y)[x] = {value};
 }}"""
     write_bytes("k.cu", code.encode())
-    run(*job("kernel k.cu"), "--resume", backend="cuda")
+    run(*job(stage), "--resume", backend="cuda")
     Path("out/left/007.png").unlink()
-    result = run(*job("kernel k.cu"), "--resume", backend="cuda")
+    result = run(*job(stage), "--resume", backend="cuda")
     result.assert_counts(sets_resumed=9, launches=sets_run * result.report["passes"])
-    assert_as_unbroken(result, "kernel k.cu", backend="cuda")
+    assert_as_unbroken(result, stage, backend="cuda")
 
 
 @pytest.mark.gpu
