@@ -5,9 +5,8 @@
 
 #include "kernels/engine/stage.h"
 
-/* For sRGB the mode is the polynomial's degree, which follows from the depth of the samples. Other powers
- * have the mode DEEP: x below 2^-15 is on the curve too, and the degree is a value, as it depends on the
- * power. */
+/* The mode is the polynomial's degree, with this bit if x below 2^-15 is on the curve too. A degree that
+ * is a value would cost a fifth of the time. */
 enum { RP_GAMMA_DEEP = 16, RP_GAMMA_MAX_DEGREE = 10 };
 
 typedef struct rp_gamma_values {
@@ -15,12 +14,12 @@ typedef struct rp_gamma_values {
     float polynomial[RP_GAMMA_MAX_DEGREE + 1];
     float inverse_white, offset;
     float knee, slope; /* up to the knee, in units of white, the curve is a line */
-    int degree;
+    float centre;      /* of the polynomial; degrees above 4 would cancel digits without one */
 } rp_gamma_values;
 
-RP_MATHS rp_vf rp_gamma_polynomial(const float *terms, int degree, rp_vf mantissa) {
-    /* Higher degrees would cancel digits unless they are centred. */
-    rp_vf t = degree > 4 ? mantissa - 1.5f : mantissa, sum = rp_splat(terms[degree]);
+RP_MATHS rp_vf rp_gamma_polynomial(const rp_gamma_values *values, int degree, rp_vf mantissa) {
+    const float *terms = values->polynomial;
+    rp_vf t = degree > 4 ? mantissa - values->centre : mantissa, sum = rp_splat(terms[degree]);
     if (degree > 6)
         sum = rp_fma(rp_fma(rp_fma(rp_fma(sum, t, terms[9]), t, terms[8]), t, terms[7]), t, terms[6]);
     if (degree > 4)
@@ -35,10 +34,9 @@ RP_MATHS rp_vf rp_gamma_position(const rp_gamma_values *values, rp_vf v) {
 /* For the position x of a sample, which is `lit` once negative values have become 0. */
 RP_MATHS rp_vf rp_gamma_at(const rp_gamma_values *values, int mode, rp_vf x, rp_vf lit) {
     rp_vf scale = rp_lookup16(values->by_low_exponent, rp_bits(x) >> 23);
-    if (mode == RP_GAMMA_DEEP)
+    if (mode & RP_GAMMA_DEEP)
         scale = scale * rp_lookup16(values->by_high_exponent, rp_bits(x) >> 27);
-    rp_vf power = rp_gamma_polynomial(values->polynomial, mode == RP_GAMMA_DEEP ? values->degree : mode,
-                                      rp_mantissa(x));
+    rp_vf power = rp_gamma_polynomial(values, mode & ~RP_GAMMA_DEEP, rp_mantissa(x));
     /* The line is drawn from the sample, so that an invalid one stays invalid. */
     return rp_if_at_most(x, values->knee, lit * values->slope, rp_fma(power, scale, values->offset));
 }
@@ -83,20 +81,29 @@ static double fit_power(double power, int degree, float *terms) {
     return worst;
 }
 
+/* Fits the least degree that is exact enough, and returns it. Higher terms are 0. */
+static int fit_least_degree(double power, double white, float terms[RP_GAMMA_MAX_DEGREE + 1]) {
+    /* A quarter of a count; where white is too small for counts to matter, all that a float holds. */
+    double tolerance = white >= 255 ? fmax(0.25 / white, 3e-7) : 3e-7;
+    static const int degrees[] = {4, 6, RP_GAMMA_MAX_DEGREE};
+    int choice = 0;
+    while (fit_power(power, degrees[choice], terms) > tolerance && choice + 1 < RP_COUNT(degrees))
+        choice++;
+    for (int i = degrees[choice] + 1; i <= RP_GAMMA_MAX_DEGREE; i++)
+        terms[i] = 0;
+    return degrees[choice];
+}
+
 static int set_up_gamma(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_gamma_values *values = phase->values;
     bool srgb = rp_option(setup, "value")->choice == 0;
     double white = phase->layout.white, power = 1 / (srgb ? 2.4 : rp_number(setup, "value"));
 
-    /* A quarter of a count; where white is too small for counts to matter, all that a float holds. */
-    double tolerance = white >= 255 ? fmax(0.25 / white, 3e-7) : 3e-7;
-    static const int degrees[] = {4, 6, RP_GAMMA_MAX_DEGREE};
-    int choice = 0;
-    while (fit_power(power, degrees[choice], values->polynomial) > tolerance &&
-           choice + 1 < RP_COUNT(degrees))
-        choice++;
-    values->degree = degrees[choice];
-    phase->mode = srgb ? values->degree : RP_GAMMA_DEEP;
+    /* sRGB's degree is enough for the usual powers, so a change among them compiles nothing. */
+    int usual = fit_least_degree(1 / 2.4, white, values->polynomial);
+    int needed = fit_least_degree(power, white, values->polynomial), degree = needed > usual ? needed : usual;
+    values->centre = needed > 4 ? 1.5f : 0;
+    phase->mode = degree | (srgb ? 0 : RP_GAMMA_DEEP);
     phase->layout.is_picture = true;
 
     double height = srgb ? 1.055 * white : white;
@@ -105,7 +112,7 @@ static int set_up_gamma(const rp_setup *setup, rp_phase *phase, rp_error *error)
     for (int i = 0; i < 8; i++)
         values->by_high_exponent[i] = (float)exp2(power * 16 * (i - 7));
     /* The last entry serves x = 1 alone, which should give white itself. */
-    rp_vf at_one = rp_gamma_polynomial(values->polynomial, degrees[choice], rp_splat(1.0f));
+    rp_vf at_one = rp_gamma_polynomial(values, degree, rp_splat(1.0f));
     values->by_low_exponent[15] = (float)(height / at_one[0]);
     values->inverse_white = (float)(1 / white);
     if ((float)white * values->inverse_white < 1)
@@ -120,14 +127,14 @@ static int set_up_gamma(const rp_setup *setup, rp_phase *phase, rp_error *error)
 /* What rp_gamma would give above the knee, were it not for rounding. */
 static double unrounded_curve(const rp_gamma_values *values, int degree, double x) {
     int exponent;
-    double t = 2 * frexp(x, &exponent) - (degree > 4 ? 1.5 : 0), power = 0;
+    double t = 2 * frexp(x, &exponent) - values->centre, power = 0;
     for (int i = degree; i >= 0; i--)
         power = power * t + values->polynomial[i];
     return power * values->by_low_exponent[14 + exponent] + values->offset;
 }
 
 static bool is_srgb(int mode) {
-    return mode != RP_GAMMA_DEEP;
+    return !(mode & RP_GAMMA_DEEP);
 }
 
 static void find_srgb_steps(const void *own_values, int mode, double scale, double steps[255]) {
