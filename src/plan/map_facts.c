@@ -2,42 +2,42 @@
 
 #include <math.h>
 
-typedef struct tally {
+typedef struct partial_sum {
     double sum, count;
-} tally;
+} partial_sum;
 
 /* Of every `step`th sample from `first`. */
-static tally tally_row(const rp_image *image, int y, size_t first, size_t step) {
+static partial_sum sum_row(const rp_image *image, int y, size_t first, size_t step) {
     size_t end = (size_t)image->layout.width * image->layout.channels;
     if (image->layout.type == RP_U16) {
         const uint16_t *row = rp_image_row(image, y);
         uint64_t sum = 0, count = 0;
         for (size_t i = first; i < end; i += step, count++)
             sum += row[i];
-        return (tally){(double)sum, (double)count};
+        return (partial_sum){(double)sum, (double)count};
     }
     const float *row = rp_image_row(image, y);
-    tally finite = {0};
+    partial_sum finite = {0};
     for (size_t i = first; i < end; i += step)
         if (isfinite(row[i]))
-            finite = (tally){finite.sum + row[i], finite.count + 1};
+            finite = (partial_sum){finite.sum + row[i], finite.count + 1};
     return finite;
 }
 
-static void add(tally *total, tally part) {
-    *total = (tally){total->sum + part.sum, total->count + part.count};
+static void add(partial_sum *total, partial_sum part) {
+    *total = (partial_sum){total->sum + part.sum, total->count + part.count};
 }
 
-static double mean(tally total) {
+static double mean(partial_sum total) {
     return total.count ? total.sum / total.count : 0;
 }
 
 rp_map_facts rp_measure_map(const rp_image *image) {
     int channels = image->layout.channels, period = channels == 1 ? 2 : channels;
-    tally all = {0}, cells[4] = {{0}}, by_channel[RP_MAX_CHANNELS] = {{0}};
+    partial_sum all = {0}, cells[4] = {{0}}, by_channel[RP_MAX_CHANNELS] = {{0}};
     for (int y = 0; y < image->layout.height; y++) {
         for (int first = 0; first < period; first++) {
-            tally part = tally_row(image, y, first, period);
+            partial_sum part = sum_row(image, y, first, period);
             add(&all, part);
             add(&cells[y % 2 * 2 + first % 2], part);
             add(&by_channel[first % channels], part);

@@ -336,6 +336,7 @@ static int find_list_input(stage_use *use, rp_error *error) {
         const rp_list_form *form = nodes[at].port == RP_NONE ? NULL : use->plan->ports[nodes[at].port].list;
         if (form && strcmp(form->kind->name, wanted) == 0) {
             use->list_input = nodes[at].port;
+            use->plan->ports[use->list_input].is_read = true;
             return RP_OK;
         }
     }

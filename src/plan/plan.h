@@ -35,6 +35,7 @@ typedef struct rp_port {
     const char **destinations; /* of a saved port's images; borrowed from the pipeline */
     bool is_input;             /* no stage has changed the result, and it shares the input's host memory */
     rp_list_form *list;        /* NULL unless it is a port of lists */
+    bool is_read;              /* a later stage takes its lists */
 } rp_port;
 
 /* A node's images, kept on the device from the pass that stores them to the last that reads them. */

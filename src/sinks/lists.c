@@ -97,7 +97,8 @@ static int connect_port(list_sink *self, int index, rp_error *error) {
             continue;
         if (pattern) {
             RP_TRY(connect_item(self, item, pattern, error));
-        } else if (!sink->env->has_caller && !next_list_has_file(script, port, item->camera)) {
+        } else if (!sink->env->has_caller && !port->is_read &&
+                   !next_list_has_file(script, port, item->camera)) {
             rp_error_set(error, "camera %s's list would go nowhere; give ", item->camera);
             rp_append_usage(&options[rp_option_index(options, port->list->kind->file_option)], error);
             return RP_ERROR_INVALID;

@@ -51,8 +51,8 @@ RP_API int rp_job_wait(rp_job *job, int milliseconds);
 RP_API void rp_job_stop(rp_job *job);
 /* Changes a stage's options, for the sets that are not on the device yet. `stage` is its name, or "gain.2"
  * for the second of that name; `settings` are as in a pipeline: "2.5", or "value@left=1,1,1". New numbers
- * compile nothing, and stages over time keep their history. What is written, and where, cannot change. After
- * a refusal the job goes on as it was. */
+ * neither compile nor wait for the device, and stages over time keep their history. What is written, and
+ * where, cannot change. After a refusal the job goes on as it was. */
 RP_API int rp_job_change(rp_job *job, const char *stage, const char *settings);
 /* What has been done so far. Does not wait. */
 RP_API int rp_job_counts(rp_job *job, rp_counts *counts);
