@@ -18,7 +18,7 @@ SMALL_JOB = ("synthetic:2", "--size", "64x48", "--frames", 2, "-o", "-")
 UNLIKE_JOBS = {
     "wide stencils": "median 5 | demosaic best | blur 6 | rotate 90",
     "measures and state": "wb auto | average 2 | background 0.5",
-    "frame kernels": "stats s.csv histogram=h.csv bins=5000 | normalize low=1 | normalize shared=1 | stats t.csv",
+    "lists": "stats s.csv histogram=h.csv bins=5000 | normalize low=1 | normalize shared=1 | stats t.csv",
 }
 
 
