@@ -24,12 +24,12 @@ int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *err
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
            a->type == b->type && a->bayer == b->bayer && a->eight_bit == b->eight_bit &&
-           a->coding == b->coding && a->changes == b->changes;
+           a->has_holes == b->has_holes && a->coding == b->coding && a->changes == b->changes;
 }
 
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
     return rp_layout_same_shape(a, b) && a->white == b->white && a->white_source == b->white_source &&
-           a->is_picture == b->is_picture;
+           a->is_picture == b->is_picture && a->is_srgb == b->is_srgb;
 }
 
 static size_t bytes_of(const rp_layout *layout, int64_t pixels) {

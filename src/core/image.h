@@ -40,6 +40,14 @@ enum {
     RP_CHANGED_CAMERA = 4, /* several were merged */
 };
 
+/* Where an image's pixels lie in its camera's frame. Zeroed, they lie where the camera put them. */
+typedef struct rp_placement {
+    bool is_moved;                   /* by crop, bin, resize, flip or rotate; then the numbers hold */
+    bool is_warped;                  /* by anything else; then they do not */
+    int camera_width, camera_height; /* of the frame that the source gave */
+    double to_camera[2][3];          /* from a pixel's centre (x, y, 1) to its position in that frame */
+} rp_placement;
+
 /* What a frame's samples are: their arrangement in memory, and their meaning. A source states it, each stage
  * changes it as it changes the samples, and sinks read it. */
 typedef struct rp_layout {
@@ -48,14 +56,18 @@ typedef struct rp_layout {
     rp_type type;
     rp_bayer bayer;
     bool eight_bit;   /* the source stored 8 bits or fewer, so that is the default for output */
+    bool has_holes;   /* the source stored integers, which are floats here as some are invalid */
     rp_coding coding; /* of a packet, whose other fields describe the decoded frame */
 
     /* The scale. It only bears on values. */
     double white;
     rp_white_source white_source;
     bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
+    bool is_srgb;    /* a picture's curve is sRGB's */
 
     unsigned changes; /* RP_CHANGED_ bits */
+    bool bottom_up;   /* the first row is the lowest, as in most FITS files */
+    rp_placement placement;
 } rp_layout;
 
 /* How a frame was taken. It may differ in every frame. Zero means that the frame does not say. */

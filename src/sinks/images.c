@@ -2,6 +2,7 @@
 #include "core/path.h"
 #include "core/system.h"
 #include "sinks/kinds.h"
+#include "sinks/origin.h"
 #include "sinks/set_files.h"
 
 #include <stdlib.h>
@@ -143,25 +144,6 @@ static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
     return check_compression(sink, all, error);
 }
 
-/* Opens the frame's file again, if the output is to have its tags; else `reader` stays NULL. */
-static int open_origin(const rp_sink *sink, const rp_sink_item *item, const rp_frame_ref *frame,
-                       const rp_format *format, rp_reader **reader, rp_error *error) {
-    if (!frame->path || !rp_format_carries_tags(format) ||
-        (input_format(sink, item) != format && rp_format_of_path(frame->path) != format))
-        return RP_OK;
-    int status = rp_reader_open(frame->path, NULL, reader, error);
-    if (status == RP_ERROR_INVALID || (status == RP_OK && rp_reader_info(*reader)->format != format)) {
-        rp_reader_close(*reader); /* its name misled, or it is headerless */
-        *reader = NULL;
-        return RP_OK;
-    }
-    if (status == RP_OK && rp_reader_page_count(*reader) > 1)
-        status = rp_reader_seek(*reader, frame->index, error);
-    if (status != RP_OK)
-        rp_error_prepend(error, "its tags cannot be copied: ");
-    return name_refusal(sink, item, status, error);
-}
-
 static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item, const char *path,
                       rp_error *error) {
     const rp_sink_env *env = sink->env;
@@ -169,7 +151,7 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
     const rp_format *format = choose_format(sink, item, &image.layout);
     RP_TRY(check_format(sink, item, format, &image.layout, error));
     rp_reader *origin = NULL;
-    int status = open_origin(sink, item, &set->refs[item->source], format, &origin, error);
+    int status = name_refusal(sink, item, rp_open_origin(sink, set, item, format, &origin, error), error);
     rp_write_options options = {.quality = (int)env->options->quality,
                                 .overwrite = env->mode->replaces,
                                 .compression = env->options->compression,

@@ -41,6 +41,9 @@ typedef struct rp_write_options {
     rp_compression compression;
     rp_pool *pool; /* whose idle workers may share in a large image; may be NULL */
     rp_origin origin;
+    /* Of an image of integers: RP_U8, with the image's size and channels, and 0 where a sample is invalid.
+     * Such samples are 0 in the image. NULL if all are valid. */
+    const rp_image *mask;
 } rp_write_options;
 
 #endif
