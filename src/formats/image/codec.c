@@ -14,6 +14,18 @@ int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t
     return RP_OK;
 }
 
+rp_shot rp_origin_shot(const rp_origin *origin) {
+    rp_shot shot = {0};
+    const rp_reader *reader = origin->reader;
+    if (reader && reader->info.format->codec->read_shot)
+        reader->info.format->codec->read_shot(reader, &shot);
+    if (origin->changes & RP_CHANGED_CAMERA) {
+        shot.exposure = shot.iso = shot.focal_length = 0;
+        *shot.band = '\0';
+    }
+    return shot;
+}
+
 int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *layout, rp_error *error) {
     if (layout->channels != 1 && layout->channels != 3)
         return rp_fail(error, RP_ERROR_INVALID, "%s holds mono or RGB, not %d channels; use --format tif",

@@ -27,6 +27,8 @@ struct rp_codec {
     int (*read)(rp_reader *reader, const rp_image *into, rp_error *error);
     /* Optional. */
     rp_tags (*read_tags)(rp_reader *reader);
+    /* Optional. Fills what the current page says into a zeroed `shot`. It cannot fail. */
+    void (*read_shot)(const rp_reader *reader, rp_shot *shot);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
     /* Both are NULL if a file holds only one image. `page` is below the count. */
@@ -49,6 +51,8 @@ struct rp_codec {
 /* Checks a header's size against the limits, and fills the reader's info. `bits` over 16 need RP_F32. */
 int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
                        int bits, rp_error *error);
+/* For `write`: what the origin's file says, less what its changes have made false. Zeroed without a file. */
+rp_shot rp_origin_shot(const rp_origin *origin);
 /* For `check`: refuses all but mono and RGB, in whole numbers no wider than `widest`. */
 int rp_check_mono_or_rgb(const char *title, rp_type widest, const rp_layout *layout, rp_error *error);
 

@@ -29,9 +29,27 @@ typedef struct rp_file_info {
         packet; /* of the frame's own bytes, which a read into an image of that coding leaves as they are */
 } rp_file_info;
 
+/* When, where and how a frame was taken: the tags that pass between formats. Zero or an empty string means
+ * that the file does not say. */
+typedef struct rp_shot {
+    char time[32];    /* of the exposure's start, as in "2020-01-31T10:00:00.25"; the fraction is optional */
+    bool has_zone;    /* else the time is that of an unknown clock */
+    int zone_minutes; /* east of UTC */
+    bool has_place, has_altitude;
+    double latitude, longitude; /* in degrees north and east */
+    double altitude;            /* in metres above the sea */
+    char camera[72], artist[72];
+
+    /* These are one camera's, and do not outlast a merge. */
+    double exposure; /* in seconds */
+    double iso;
+    double focal_length; /* in millimetres */
+    char band[72];       /* or filter */
+} rp_shot;
+
 /* The frame that an image was made from. */
 typedef struct rp_origin {
-    const rp_reader *reader; /* at its page, and of the format being written; NULL if there is none */
+    const rp_reader *reader; /* at its page, and of any format; NULL if there is none */
     unsigned changes;
 } rp_origin;
 

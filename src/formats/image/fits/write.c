@@ -59,7 +59,8 @@ static void write_header(fitsfile *file, const rp_layout *layout, const rp_origi
             pattern[i] = toupper(rp_bayer_name(layout->bayer)[i]);
         fits_write_key_str(file, "BAYERPAT", pattern, NULL, status);
     }
-    const rp_fits_reader *input = origin->reader ? origin->reader->state : NULL;
+    const rp_fits_reader *input =
+        origin->reader && origin->reader->info.format == &rp_format_fits ? origin->reader->state : NULL;
     /* If a FITS input states no row order, neither does the output, so that a viewer shows both the same way
      * up. */
     if (!input || *input->row_order)
