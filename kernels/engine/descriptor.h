@@ -119,6 +119,7 @@ typedef struct rp_phase {
     rp_layout layout;    /* the input's at first; change it to the result's */
     bool passes_through; /* the stage does not apply to this camera */
     bool more;           /* another phase follows */
+    bool is_placed;      /* the layout's placement tells how it moves pixels; see parts/placement.h */
 
     /* These are compiled in, so another number in an option should leave them as they are. */
     int operation; /* the stage's own at first */

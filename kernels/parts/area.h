@@ -3,7 +3,7 @@
 #ifndef RP_KERNELS_PARTS_AREA_H
 #define RP_KERNELS_PARTS_AREA_H
 
-#include "kernels/engine/stage.h"
+#include "kernels/parts/placement.h"
 
 /* The mode is the spacing of a colour's samples. The table has, for each column and then each row of the
  * result, the first source position and the weights of `taps` samples from there. */
@@ -64,6 +64,9 @@ static float *weigh_side(rp_area_side side, int spacing, float *entry) {
 
 static int rp_set_up_area(rp_phase *phase, rp_area_side across, rp_area_side down, rp_error *error) {
     rp_layout *layout = &phase->layout;
+    /* In a binned mosaic this holds for the centres of the 2x2 cells. */
+    double wide = (double)across.covered / across.count, high = (double)down.covered / down.count;
+    rp_place(phase, (const double[2][3]){{wide, 0, (wide - 1) / 2}, {0, high, (high - 1) / 2}});
     phase->mode = rp_site_spacing(layout);
     layout->width = across.count * phase->mode;
     layout->height = down.count * phase->mode;

@@ -3,7 +3,7 @@
 #ifndef RP_KERNELS_PARTS_MOVE_H
 #define RP_KERNELS_PARTS_MOVE_H
 
-#include "kernels/engine/stage.h"
+#include "kernels/parts/placement.h"
 
 typedef struct rp_move_values {
     rp_bounds bounds;
@@ -23,6 +23,8 @@ static void rp_set_up_move(rp_phase *phase, const int rows[2][3], int width, int
     for (int row = 0; row < 2; row++)
         for (int column = 0; column < 3; column++)
             values->rows[row][column] = (float)rows[row][column];
+    rp_place(phase, (const double[2][3]){{rows[0][0], rows[0][1], rows[0][2]},
+                                         {rows[1][0], rows[1][1], rows[1][2]}});
     /* The new pattern is that whose red cell comes from the old red cell. */
     int red = (int)layout->bayer - RP_BAYER_RGGB;
     for (int cell = 0; red >= 0 && cell < 4; cell++) {

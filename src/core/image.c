@@ -21,6 +21,14 @@ int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *err
     return RP_OK;
 }
 
+bool rp_placement_equal(const rp_placement *a, const rp_placement *b) {
+    for (int i = 0; i < 6; i++)
+        if (a->to_camera[i / 3][i % 3] != b->to_camera[i / 3][i % 3])
+            return false;
+    return a->is_moved == b->is_moved && a->is_warped == b->is_warped && a->camera_width == b->camera_width &&
+           a->camera_height == b->camera_height;
+}
+
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
            a->type == b->type && a->bayer == b->bayer && a->eight_bit == b->eight_bit &&
@@ -29,7 +37,8 @@ bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
 
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
     return rp_layout_same_shape(a, b) && a->white == b->white && a->white_source == b->white_source &&
-           a->is_picture == b->is_picture && a->is_srgb == b->is_srgb;
+           a->is_picture == b->is_picture && a->is_srgb == b->is_srgb &&
+           rp_placement_equal(&a->placement, &b->placement);
 }
 
 static size_t bytes_of(const rp_layout *layout, int64_t pixels) {

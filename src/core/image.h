@@ -92,6 +92,7 @@ static inline rp_type rp_wider_type(rp_type a, rp_type b) {
     return !a || (b && RP_TYPE_SIZE(b) > RP_TYPE_SIZE(a)) ? b : a;
 }
 
+bool rp_placement_equal(const rp_placement *a, const rp_placement *b);
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b); /* equal in all but the scale */
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b);
 size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */

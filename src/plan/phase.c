@@ -30,6 +30,8 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
             member->white_source < common.white_source ? member->white_source : common.white_source;
         common.is_picture &= member->is_picture;
         common.changes |= member->changes | RP_CHANGED_CAMERA;
+        if (!rp_placement_equal(&member->placement, &common.placement))
+            common.placement = (rp_placement){.is_warped = true};
     }
     return common;
 }
@@ -154,8 +156,10 @@ static int complete(const rp_plan_request *request, const rp_node *node, int cam
         return RP_OK;
     }
     RP_TRY(check_result(before, phase, error));
-    phase->layout.changes |=
-        changes[rp_stage_of(rp_stage_at_position(request->pipeline, node->position))->effect];
+    rp_effect effect = rp_stage_of(rp_stage_at_position(request->pipeline, node->position))->effect;
+    phase->layout.changes |= changes[effect];
+    if (effect == RP_MOVES_PIXELS && !phase->is_placed)
+        phase->layout.placement = (rp_placement){.is_warped = true};
     if (rp_has_shape(phase->operation, RP_SHAPE(WARP)))
         *(rp_bounds *)phase->values = (rp_bounds){(float)(before->width - 1), (float)(before->height - 1)};
     if (phase->state_planes || phase->work_bytes)

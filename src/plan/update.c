@@ -19,6 +19,7 @@ typedef struct updater {
     former_state *former;
     size_t count, capacity;
     int moved_until; /* up to this node, an earlier one may have made other samples invalid than before */
+    bool has_moved;  /* some placement has changed, which warps after it must follow */
     bool *rescaled;  /* by node: some camera's layout has changed */
 } updater;
 
@@ -32,6 +33,7 @@ static int replace(updater *state, rp_camera_state *camera, const rp_layout *lay
     }
     state->former = grown;
     grown[state->count++] = (former_state){camera, camera->layout, camera->planned};
+    state->has_moved |= !rp_placement_equal(&camera->layout.placement, &layout->placement);
     camera->layout = *layout;
     camera->planned = planned;
     camera->is_stale = true;
@@ -44,6 +46,8 @@ static int take_scale(updater *state, int node, int camera, const rp_layout *fro
     layout.white = from->white;
     layout.white_source = from->white_source;
     layout.is_picture = from->is_picture;
+    if (!own->planned)
+        layout.placement = from->placement;
     if (rp_layout_equal(&layout, &own->layout))
         return RP_OK;
     state->rescaled[node] = true;
@@ -107,7 +111,7 @@ static int update_node(updater *state, int index, rp_error *error) {
     if (node->had_dry_run && (is_changed || index < state->moved_until))
         return RP_AGAIN;
     bool ignores_scale = node->position == RP_NONE || node->had_dry_run ||
-                         !(node->shapes & ~(RP_SHAPE(WARP) | RP_SHAPE(ATTACH)));
+                         (!state->has_moved && !(node->shapes & ~(RP_SHAPE(WARP) | RP_SHAPE(ATTACH))));
     for (int camera = 0; camera < node->count; camera++) {
         const rp_planned_phase *planned = node->cameras[camera].planned;
         bool is_rescaled =

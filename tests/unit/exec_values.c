@@ -54,6 +54,7 @@ static const struct {
     {"", "gamma", "1", "0.3", "", false},
     {"", "blur", "0.5", "9", "", false},
     {"demosaic |", "crop", "0,0,8,8", "3,1,8,8", "| combine sum", false},
+    {"", "crop", "0,0,8,8", "4,2,8,8", "| flip h | gain 2 only=a | ( rotate 90 | save x ) | bin 2", false},
     {"demosaic | gray |", "spots", "threshold=9", "threshold=2000", "", false},
     {"demosaic |", "gain", "1", "2", "| warp shift.txt only=b | blend", false},
     /* A blend's distances follow from the warps before it. */
