@@ -127,7 +127,8 @@ libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-d
 packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
     packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace
-        g++:c++ man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file)
+        g++:c++ man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file
+        libimage-exiftool-perl:exiftool)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.
     if grep -qsx ID=debian /etc/os-release; then
         packages+=(chromium:chromium)

@@ -12,6 +12,9 @@
 
 static const char FORMAT[] = "rigpipe recording";
 
+static const char *const WHITE_SOURCES[] = {
+    [RP_WHITE_OF_CONTAINER] = "container", [RP_WHITE_OF_SOURCE] = "camera", [RP_WHITE_OF_USER] = "user"};
+
 static void add_line(json_t *value, rp_text *text) {
     char *line = value ? json_dumps(value, JSON_COMPACT) : NULL;
     text->failed |= !line;
@@ -25,10 +28,11 @@ int rp_recording_write_header(const rp_capture *source, rp_text *text, rp_error 
     for (const rp_camera *camera = source->cameras; camera < source->cameras + source->camera_count;
          camera++) {
         const rp_layout *layout = &camera->layout;
-        json_t *described = json_pack("{ss si si si si ss sf so*}", "name", camera->name, "width",
-                                      layout->width, "height", layout->height, "channels", layout->channels,
-                                      "bits", camera->stored_bits, "bayer", rp_bayer_name(layout->bayer),
-                                      "white", layout->white, "origin", json_string(camera->origin));
+        json_t *described =
+            json_pack("{ss si si si si ss sf ss so*}", "name", camera->name, "width", layout->width, "height",
+                      layout->height, "channels", layout->channels, "bits", camera->stored_bits, "bayer",
+                      rp_bayer_name(layout->bayer), "white", layout->white, "white_from",
+                      WHITE_SOURCES[layout->white_source], "origin", json_string(camera->origin));
         if (json_array_append_new(cameras, described) != 0) {
             json_decref(cameras);
             return rp_fail(error, RP_ERROR_INVALID,
@@ -68,12 +72,12 @@ static int refuse(const char *why, rp_error *error) {
 
 static int read_camera(json_t *value, const rp_options *options, rp_capture *source, rp_error *error) {
     json_error_t why;
-    const char *name, *bayer;
+    const char *name, *bayer, *white_from = "";
     rp_layout layout = {.type = RP_U16};
     int bits;
-    if (json_unpack_ex(value, &why, 0, "{ss si si si si ss sF}", "name", &name, "width", &layout.width,
+    if (json_unpack_ex(value, &why, 0, "{ss si si si si ss sF s?s}", "name", &name, "width", &layout.width,
                        "height", &layout.height, "channels", &layout.channels, "bits", &bits, "bayer", &bayer,
-                       "white", &layout.white) != 0)
+                       "white", &layout.white, "white_from", &white_from) != 0)
         return rp_fail(error, RP_ERROR_DATA, "a camera's description is damaged: %s", why.text);
     RP_TRY(rp_check_camera_name(name, "the header", error));
     RP_TRY(rp_check_size(layout.width, layout.height, layout.channels, error));
@@ -88,6 +92,9 @@ static int read_camera(json_t *value, const rp_options *options, rp_capture *sou
                        "camera %s cannot have the pattern '%s' and a white of %g; correct them", name, bayer,
                        layout.white);
     rp_set_source_white(&layout, layout.white);
+    for (int i = 0; i < RP_COUNT(WHITE_SOURCES); i++)
+        if (strcmp(white_from, WHITE_SOURCES[i]) == 0)
+            layout.white_source = i;
     layout.eight_bit = bits <= 8;
     RP_TRY(rp_capture_add_camera(source, name, options, error));
     source->cameras[source->camera_count - 1].layout = layout;

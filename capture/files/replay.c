@@ -160,8 +160,8 @@ static int read_index(replay *self, index_reader *index, const rp_capture_reques
     return status;
 }
 
-/* A recording's files state no pattern or white, so the index's values become the camera's options, unless
- * the user gave others. */
+/* Not all of a recording's files state their pattern and white, so the index's values become the camera's
+ * options, unless the user gave others. */
 static int describe_files(rp_camera *camera, rp_error *error) {
     RP_TRY(rp_apply_camera_options(camera, &camera->layout, error));
     camera->options.white = camera->layout.white;

@@ -5,14 +5,30 @@
 #include "kernels/engine/stage.h"
 
 #ifdef RP_HOST_HALF
+static void rp_add_turn(int turn[2][2], const double rows[2][3]) {
+    if (!turn[0][0] && !turn[0][1])
+        turn[0][0] = turn[1][1] = 1;
+    for (int axis = 0; axis < 2; axis++) {
+        int by_x = turn[axis][0], by_y = turn[axis][1];
+        for (int column = 0; column < 2; column++) {
+            double step = by_x * rows[0][column] + by_y * rows[1][column];
+            turn[axis][column] = (step > 0) - (step < 0);
+        }
+    }
+}
+
 /* `rows` lead from a pixel of the result to the input, whose size the layout must still have. */
 static void rp_place(rp_phase *phase, const double rows[2][3]) {
     rp_placement *now = &phase->layout.placement;
     phase->is_placed = true;
+    if (!now->is_moved && !now->is_warped)
+        *now = (rp_placement){.is_moved = true,
+                              .camera_width = phase->layout.width,
+                              .camera_height = phase->layout.height,
+                              .to_camera = {{1, 0, 0}, {0, 1, 0}}};
+    rp_add_turn(now->turn, rows);
     if (now->is_warped)
         return;
-    if (!now->is_moved)
-        *now = (rp_placement){true, false, phase->layout.width, phase->layout.height, {{1, 0, 0}, {0, 1, 0}}};
     for (int axis = 0; axis < 2; axis++) {
         double *to = now->to_camera[axis], by_x = to[0], by_y = to[1];
         to[0] = by_x * rows[0][0] + by_y * rows[1][0];

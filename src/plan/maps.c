@@ -107,16 +107,24 @@ size_t rp_state_bytes(const rp_map_use *use) {
     return rp_layout_bytes(&plane) * use->layout->channels * use->state_planes + use->work_bytes;
 }
 
+/* A file with invalid samples belongs to the same sequence as its neighbours without. */
+static rp_layout without_holes(rp_layout layout) {
+    layout.type = layout.has_holes ? RP_U16 : layout.type;
+    layout.has_holes = false;
+    return layout;
+}
+
 int rp_map_place(rp_maps *maps, const rp_map_use *use, rp_backend *backend, rp_map_view *view,
                  rp_error *error) {
     rp_map *map = use->map;
     rp_layout layout = use->state_planes ? state_row(use) : map->image.layout;
     size_t bytes = rp_state_bytes(use);
-    bool has_other_frames = use->state_planes && (!rp_layout_same_shape(&map->state_layout, use->layout) ||
-                                                  map->state_layout.white != use->layout->white);
+    rp_layout frames = use->state_planes ? without_holes(*use->layout) : (rp_layout){0};
+    bool has_other_frames = use->state_planes && (!rp_layout_same_shape(&map->state_layout, &frames) ||
+                                                  map->state_layout.white != frames.white);
     if (has_other_frames || map->cleared_bytes != bytes) {
         RP_TRY(rp_buffer_reserve(backend, &map->on_device, RP_MEMORY_DEVICE, bytes, error));
-        map->state_layout = use->state_planes ? *use->layout : (rp_layout){0};
+        map->state_layout = frames;
         map->cleared_bytes = bytes;
         map->needs_clearing = maps->needs_clearing = true;
     } else if (map->image.data && !map->is_small_table) {

@@ -16,6 +16,7 @@ typedef struct image_sink {
     const rp_format **formats;    /* by destination; NULL for each image's default */
     const rp_format *last_format; /* NULL if it writes nothing */
     bool heeds_compression;
+    rp_band_cameras *bands; /* by item */
 } image_sink;
 
 static int find_format(const char *name, const rp_format **format, rp_error *error) {
@@ -102,11 +103,15 @@ static int open_images(rp_sink *sink, rp_error *error) {
     image_sink *self = (image_sink *)sink;
     const rp_sink_env *env = sink->env;
     RP_TRY(rp_add_target_items(sink, error));
+    self->bands = calloc(sink->item_count + 1, sizeof *self->bands);
+    if (!self->bands)
+        return rp_fail_memory(error);
     for (int i = 0; i < sink->item_count; i++) {
         rp_sink_item *item = &sink->items[i];
         const rp_port *port = &env->engine->plan->ports[item->port];
         const rp_layout *layout = &port->layouts[item->index];
         item->is_written = sink->destinations[item->destination].kind != RP_TO_STREAM;
+        self->bands[i] = rp_find_band_cameras(env->engine->plan, item->port);
         if (!layout->width)
             continue;
         const rp_format *format = self->last_format = choose_format(sink, item, layout);
@@ -156,7 +161,12 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
                                 .overwrite = env->mode->replaces,
                                 .compression = env->options->compression,
                                 .pool = env->pool,
-                                .origin = {origin, image.layout.changes}};
+                                .origin = {.reader = origin, .changes = image.layout.changes}};
+    const rp_band_cameras *bands = &((const image_sink *)sink)->bands[item - sink->items];
+    if (status == RP_OK && format == &rp_format_tiff)
+        status = name_refusal(sink, item,
+                              rp_name_bands(sink, set, bands, image.layout.channels, &options.origin, error),
+                              error);
     if (status == RP_OK)
         status = rp_write_image(path, format, &image, &options, error);
     rp_reader_close(origin);
@@ -185,6 +195,7 @@ static int stream_images(rp_sink *sink, const rp_sink_set *set, rp_sink_task *ta
 
 static void close_images(rp_sink *sink) {
     free(((image_sink *)sink)->formats);
+    free(((image_sink *)sink)->bands);
 }
 
 /* Every job has one, also with nothing to write, as state files have a place for its notes. */

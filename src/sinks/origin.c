@@ -1,21 +1,65 @@
 #include "sinks/origin.h"
 
-int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
-                   const rp_format *format, rp_reader **reader, rp_error *error) {
-    const rp_frame_ref *frame = &set->refs[item->source];
-    if (!frame->path || !rp_format_carries_tags(format) ||
-        (sink->env->source->cameras[item->source].format != format &&
-         rp_format_of_path(frame->path) != format))
+#include <stdio.h>
+
+rp_band_cameras rp_find_band_cameras(const rp_plan *plan, int port) {
+    rp_band_cameras bands = {0};
+    const rp_port *own = &plan->ports[port];
+    if (!own->merged || own->node == RP_NONE)
+        return bands;
+    const rp_node *nodes = plan->graph.nodes, *merge = &nodes[nodes[own->node].merge];
+    if (merge->member_count < 2 || merge->member_count > RP_MAX_CHANNELS)
+        return bands;
+    int channels = merge->member_count * nodes[merge->input].cameras[merge->members[0]].layout.channels;
+    for (const rp_node *node = &nodes[own->node]; node >= merge; node = &nodes[node->input])
+        if (node->cameras->layout.channels != channels || node->cameras->expression)
+            return bands;
+    for (; bands.count < merge->member_count; bands.count++)
+        bands.cameras[bands.count] = merge->members[bands.count];
+    return bands;
+}
+
+static bool has_tags(const rp_format *format) {
+    return format && rp_format_carries_tags(format);
+}
+
+static int open_frame(const rp_sink *sink, const rp_sink_set *set, int camera, rp_reader **reader,
+                      rp_error *error) {
+    const rp_frame_ref *frame = &set->refs[camera];
+    if (!frame->path ||
+        (!has_tags(sink->env->source->cameras[camera].format) && !has_tags(rp_format_of_path(frame->path))))
         return RP_OK;
     int status = rp_reader_open(frame->path, NULL, reader, error);
-    if (status == RP_ERROR_INVALID || (status == RP_OK && rp_reader_info(*reader)->format != format)) {
-        rp_reader_close(*reader); /* its name misled, or it is headerless */
-        *reader = NULL;
+    if (status == RP_ERROR_INVALID) /* it is headerless */
         return RP_OK;
-    }
     if (status == RP_OK && rp_reader_page_count(*reader) > 1)
         status = rp_reader_seek(*reader, frame->index, error);
     if (status != RP_OK)
         rp_error_prepend(error, "its tags cannot be copied: ");
     return status;
+}
+
+int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
+                   const rp_format *format, rp_reader **reader, rp_error *error) {
+    return has_tags(format) ? open_frame(sink, set, item->source, reader, error) : RP_OK;
+}
+
+int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cameras *bands, int channels,
+                  rp_origin *origin, rp_error *error) {
+    for (int i = 0; i < bands->count; i++) {
+        rp_reader *reader = NULL;
+        int status = open_frame(sink, set, bands->cameras[i], &reader, error);
+        rp_shot shot = status == RP_OK && reader ? rp_reader_shot(reader) : (rp_shot){0};
+        rp_reader_close(reader);
+        RP_TRY(status);
+        const char *name = *shot.band ? shot.band : sink->env->source->names[bands->cameras[i]];
+        for (int own = channels / bands->count, channel = 1; channel <= own; channel++) {
+            rp_band_name *band = &origin->bands[origin->band_count++];
+            if (own == 1)
+                snprintf(band->text, sizeof band->text, "%s", name);
+            else
+                snprintf(band->text, sizeof band->text, "%.255s %d", name, channel);
+        }
+    }
+    return RP_OK;
 }

@@ -1,12 +1,24 @@
-/* The input file from which an output takes its tags. */
+/* The input files from which an output takes its tags. */
 #ifndef RP_SINKS_ORIGIN_H
 #define RP_SINKS_ORIGIN_H
 
 #include "formats/image/format.h"
 #include "ring/sink.h"
 
+/* The cameras whose channels lie side by side in a port's images. The count is 0 if there are none. */
+typedef struct rp_band_cameras {
+    int count;
+    int cameras[RP_MAX_CHANNELS];
+} rp_band_cameras;
+
+rp_band_cameras rp_find_band_cameras(const rp_plan *plan, int port);
+
 /* Opens the frame's file again, if an output of this format is to have its tags; else `reader` stays NULL. */
 int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
                    const rp_format *format, rp_reader **reader, rp_error *error);
+/* Names the image's channels in `origin`: as the cameras' files name their bands, or else after the cameras.
+ */
+int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cameras *bands, int channels,
+                  rp_origin *origin, rp_error *error);
 
 #endif

@@ -73,6 +73,7 @@ def test_the_frames_are_unprocessed_and_the_index_is_version_1():
     header, first, _ = map(json.loads, INDEX.read_text().splitlines())
     pinned_header, pinned_set = map(json.loads, VERSION_1.splitlines()[:2])
     assert (header["version"], list(header), list(first)) == (1, list(pinned_header), list(pinned_set))
+    assert header["cameras"][0].pop("white_from") in ("container", "camera", "user")
     assert list(header["cameras"][0]) == list(pinned_header["cameras"][0])
     assert list(first["frames"][0]) == list(pinned_set["frames"][0])
     assert abs((first["frames"][0]["time_ns"] + header["unix_offset_ns"]) / 1e9 - time.time()) < TIMEOUT

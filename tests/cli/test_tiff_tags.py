@@ -109,7 +109,7 @@ def test_time_make_and_position_are_exact(order, big, compression):
     assert run("b.tif", "-o", "-").stdout == (ramp() * 2).tobytes()
 
 
-ALWAYS = {"Make", "DateTimeOriginal", "GPSLatitude", "CaptureUUID"}
+ALWAYS = {"Make", "Orientation", "DateTimeOriginal", "GPSLatitude", "CaptureUUID"}
 OF_VALUES = {"BlackLevel", "VignettingCenter"}
 OF_PLACES = {"ModelPixelScaleTag", "GimbalYawDegree"}
 OF_CAMERA = {"ExposureTime", "BandName"}
@@ -134,7 +134,7 @@ def test_only_what_still_holds_is_kept(options, kept):
     write_tagged("b.tif", [shot(6)])
     run("a.tif", "b.tif", *options, "-o", "out")
     tags = tags_of(Path("out", files_under("out")[0]))
-    given = ALWAYS | OF_VALUES | OF_PLACES | OF_CAMERA | OF_BOTH | {"Orientation", "MakerNote"}
+    given = ALWAYS | OF_VALUES | OF_PLACES | OF_CAMERA | OF_BOTH | {"MakerNote"}
     assert tags_of("a.tif").keys() >= given
     assert tags.keys() & given == ALWAYS | kept
     assert tags["DateTime"].endswith("05")

@@ -14,6 +14,14 @@ int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t
     return RP_OK;
 }
 
+rp_tags rp_read_exif_tags(rp_reader *reader) {
+    rp_exif exif = {0};
+    reader->info.format->codec->read_exif(reader, 0, &exif);
+    rp_tags tags = rp_exif_tags(&exif);
+    rp_exif_free(&exif);
+    return tags;
+}
+
 rp_shot rp_origin_shot(const rp_origin *origin) {
     rp_shot shot = {0};
     const rp_reader *reader = origin->reader;

@@ -4,6 +4,7 @@
 
 #include "formats/image/foreign.h"
 #include "formats/image/rows.h"
+#include "formats/image/tags/exif.h"
 #include "formats/image/types.h"
 
 #include <stdio.h>
@@ -29,6 +30,8 @@ struct rp_codec {
     rp_tags (*read_tags)(rp_reader *reader);
     /* Optional. Fills what the current page says into a zeroed `shot`. It cannot fail. */
     void (*read_shot)(const rp_reader *reader, rp_shot *shot);
+    /* Optional, for a format that holds EXIF's tags: as rp_exif_read, for the current page. */
+    void (*read_exif)(const rp_reader *reader, unsigned changes, rp_exif *exif);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
     /* Both are NULL if a file holds only one image. `page` is below the count. */
@@ -51,6 +54,8 @@ struct rp_codec {
 /* Checks a header's size against the limits, and fills the reader's info. `bits` over 16 need RP_F32. */
 int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
                        int bits, rp_error *error);
+/* A codec's `read_tags`, by its `read_exif`. */
+rp_tags rp_read_exif_tags(rp_reader *reader);
 /* For `write`: what the origin's file says, less what its changes have made false. Zeroed without a file. */
 rp_shot rp_origin_shot(const rp_origin *origin);
 /* For `check`: refuses all but mono and RGB, in whole numbers no wider than `widest`. */

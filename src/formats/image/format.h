@@ -37,11 +37,12 @@ int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error);
 const rp_file_info *rp_reader_info(const rp_reader *reader); /* of the current page */
 /* The current page's exposure and ISO. It cannot fail: a missing or damaged tag gives 0. */
 rp_tags rp_reader_tags(rp_reader *reader);
+rp_shot rp_reader_shot(const rp_reader *reader); /* of the current page */
 /* Decodes the current page, once, into an image of the info's size, channels and type, at any pitch. */
 int rp_reader_read(rp_reader *reader, const rp_image *into, rp_error *error);
 void rp_reader_close(rp_reader *reader); /* NULL is allowed */
 
-/* Whether writing this format makes use of an origin. */
+/* Whether the format holds tags, so that it can be an origin, and writing it makes use of one. */
 bool rp_format_carries_tags(const rp_format *format);
 
 /* Writes the samples as they are (RP_U8, RP_U16 or RP_F32). The file appears whole or not at all. */

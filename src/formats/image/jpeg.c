@@ -2,14 +2,14 @@
 #include "formats/image/jpeg.h"
 
 #include "formats/image/codec.h"
-#include "formats/image/tiff/exif.h"
+#include "formats/image/jpeg_tags.h"
+#include "formats/image/tags/shot.h"
 
 #include <errno.h>
 #include <jpeglib.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <jerror.h> /* needs jpeglib.h first */
 
@@ -35,6 +35,7 @@ typedef struct jpeg_writer {
     jpeg_job job; /* first, so that `client_data` also leads to the writer */
     struct jpeg_compress_struct encoder;
     struct jpeg_destination_mgr destination;
+    rp_jpeg_tags tags;
     JOCTET buffer[OUTPUT_BYTES];
 } jpeg_writer;
 
@@ -110,24 +111,6 @@ static int open_jpeg(rp_reader *reader, const rp_camera_options *camera, rp_erro
     if (setjmp(jpeg->job.escape))
         return jpeg->job.status;
     return read_header(reader, &jpeg->decoder, error);
-}
-
-/* EXIF is TIFF data in an APP1 segment, among the application segments that start the file. */
-static rp_tags read_tags(rp_reader *reader) {
-    enum { MOST_SEGMENTS = 8 };
-    int descriptor = fileno(reader->stream);
-    uint8_t segment[10]; /* the marker, the length, and EXIF's identifier */
-    off_t offset = 2;
-    for (int i = 0; i < MOST_SEGMENTS; i++, offset += 2 + (segment[2] << 8 | segment[3])) {
-        if (pread(descriptor, segment, sizeof segment, offset) != sizeof segment || segment[0] != 0xff ||
-            (segment[1] & 0xf0) != JPEG_APP0)
-            break;
-        rp_tiff_header header;
-        if (segment[1] == JPEG_APP0 + 1 && memcmp(segment + 4, "Exif", sizeof "Exif") == 0 &&
-            rp_tiff_read_header(descriptor, offset + sizeof segment, &header))
-            return rp_exif_read_tags(&header, header.first);
-    }
-    return (rp_tags){0};
 }
 
 static void read_rows(j_decompress_ptr decoder, const rp_image *into) {
@@ -242,6 +225,15 @@ static void write_last_buffer(j_compress_ptr encoder) {
     write_buffer(encoder, OUTPUT_BYTES - encoder->dest->free_in_buffer);
 }
 
+static void write_tags(j_compress_ptr encoder, const rp_jpeg_tags *tags) {
+    if (tags->exif.length)
+        jpeg_write_marker(encoder, JPEG_APP0 + 1, (const JOCTET *)tags->exif.data, tags->exif.length);
+    if (tags->xmp.length)
+        jpeg_write_marker(encoder, JPEG_APP0 + 1, (const JOCTET *)tags->xmp.data, tags->xmp.length);
+    if (tags->profile.length)
+        jpeg_write_icc_profile(encoder, (const JOCTET *)tags->profile.data, tags->profile.length);
+}
+
 static void write_rows(jpeg_writer *writer, const rp_image *image, int quality) {
     j_compress_ptr encoder = &writer->encoder;
     jpeg_create_compress(encoder);
@@ -258,6 +250,7 @@ static void write_rows(jpeg_writer *writer, const rp_image *image, int quality) 
     if (quality >= FULL_CHROMA_QUALITY)
         encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
     jpeg_start_compress(encoder, TRUE);
+    write_tags(encoder, &writer->tags);
     for (int y = 0; y < image->layout.height; y++)
         jpeg_write_scanlines(encoder, &(JSAMPROW){rp_image_row(image, y)}, 1);
     jpeg_finish_compress(encoder);
@@ -270,10 +263,13 @@ static int write_jpeg(const rp_new_file *file, const rp_image *image, const rp_w
         return rp_fail_write_memory(file, error);
     writer->job.output = file;
     attach(&writer->job, (j_common_ptr)&writer->encoder, error);
-    if (!setjmp(writer->job.escape))
+    if (!rp_jpeg_make_tags(&image->layout, &options->origin, &writer->tags))
+        writer->job.status = rp_fail_write_memory(file, error);
+    else if (!setjmp(writer->job.escape))
         write_rows(writer, image, options->quality);
     int status = writer->job.status;
     jpeg_destroy_compress(&writer->encoder);
+    rp_jpeg_tags_free(&writer->tags);
     free(writer);
     return status;
 }
@@ -282,7 +278,10 @@ static const rp_codec codec = {
     .state_size = sizeof(jpeg_reader),
     .open = open_jpeg,
     .read = read_jpeg,
-    .read_tags = read_tags,
+    .read_tags = rp_read_exif_tags,
+    .read_shot = rp_read_exif_shot,
+    .read_exif = rp_jpeg_read_exif,
+    .carries_tags = true,
     .close = close_jpeg,
     .check = check_jpeg,
     .write = write_jpeg,

@@ -142,6 +142,10 @@ rp_tags rp_reader_tags(rp_reader *reader) {
     return codec->read_tags ? codec->read_tags(reader) : (rp_tags){0};
 }
 
+rp_shot rp_reader_shot(const rp_reader *reader) {
+    return rp_origin_shot(&(rp_origin){.reader = reader});
+}
+
 static int read_page(rp_reader *reader, const rp_image *into, rp_error *error) {
     const rp_layout *ours = &reader->info.layout, *theirs = &into->layout;
     if (!reader->unread)

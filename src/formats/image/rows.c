@@ -152,3 +152,18 @@ int rp_write_rows_big_endian(const rp_new_file *file, const rp_image *image, rp_
     free(block);
     return status;
 }
+
+void rp_widen_in_place(const rp_image *image) {
+    enum { PIECE = 256 };
+    uint16_t piece[PIECE];
+    for (int y = 0; y < image->layout.height; y++) {
+        float *row = rp_image_row(image, y);
+        for (size_t end = (size_t)image->layout.width * image->layout.channels; end;) {
+            size_t count = end < PIECE ? end : PIECE;
+            end -= count;
+            memcpy(piece, (char *)row + end * sizeof *piece, count * sizeof *piece);
+            for (size_t i = 0; i < count; i++)
+                row[end + i] = piece[i];
+        }
+    }
+}

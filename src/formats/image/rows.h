@@ -25,6 +25,8 @@ int rp_rows_per_block(size_t row_bytes, int height);
 void rp_copy_spaced(const void *from, size_t from_step, void *to, size_t to_step, size_t count, rp_type type);
 /* Unpacks a row that a decoder left, at one or two bytes a sample, at the start of its own memory. */
 void rp_unpack_in_place(rp_unpacker *unpack, size_t sample_bytes, uint16_t *row, size_t count);
+/* Makes floats of the 16-bit samples that lie at the start of each row of a float image. */
+void rp_widen_in_place(const rp_image *image);
 
 /* A read came up short, for the errno `number`, or with 0 at the end of the file. */
 int rp_fail_read(int number, rp_error *error);

@@ -47,10 +47,16 @@ typedef struct rp_shot {
     char band[72];       /* or filter */
 } rp_shot;
 
+typedef struct rp_band_name {
+    char text[272];
+} rp_band_name;
+
 /* The frame that an image was made from. */
 typedef struct rp_origin {
     const rp_reader *reader; /* at its page, and of any format; NULL if there is none */
     unsigned changes;
+    rp_band_name bands[RP_MAX_CHANNELS]; /* of an image whose channels are cameras */
+    int band_count;
 } rp_origin;
 
 typedef struct rp_write_options {

@@ -8,6 +8,8 @@
 
 enum { SIDE = 16, SAMPLES_AT = 8, SAMPLE_BYTES = SIDE * SIDE * 8, XMP_AT = SAMPLES_AT + SAMPLE_BYTES };
 
+enum { GDAL_NO_DATA = 42113 };
+
 static const char XMP[] = "<r xmlns:C='c' C:Yaw=\"1.5\"><C:BandName>NIR</C:BandName><C:Black>3</C:Black></r>";
 
 typedef struct entry {
@@ -66,6 +68,7 @@ static void add_tiff_seed(const char *order, uint32_t bits, uint32_t format, uin
         {TIFFTAG_XMLPACKET, TIFF_BYTE, sizeof XMP - 1, XMP_AT},
         {TIFFTAG_EXIFIFD, TIFF_LONG, 1, link},
         {TIFFTAG_GPSIFD, TIFF_LONG, 1, link},
+        {tiled ? GDAL_NO_DATA : 0, TIFF_ASCII, 2, *order == 'M' ? '0' << 24 : '0'},
     };
     for (int pages = 0; pages < 2; pages++)
         page = add_directory(&file, fields, RP_COUNT(fields), page);
@@ -97,7 +100,7 @@ static void check_tagged_copy(unsigned changes) {
     require(read_page(PATH, 0, 0, &image, &error) == RP_OK &&
                 rp_reader_open(PATH, NULL, &reader, &error) == RP_OK,
             "%s", error.message);
-    rp_write_options options = {.overwrite = true, .origin = {reader, changes}};
+    rp_write_options options = {.overwrite = true, .origin = {.reader = reader, .changes = changes}};
     require(rp_write_image("copy", &rp_format_tiff, &image, &options, &error) == RP_OK, "%s", error.message);
     require_samples("copy", 0, &image, "a copy with tags");
     rp_reader_close(reader);

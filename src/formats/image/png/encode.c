@@ -6,6 +6,7 @@
 
 #include "formats/image/png/chunks.h"
 #include "formats/image/png/strip.h"
+#include "formats/image/png/tags.h"
 
 #include <isa-l/crc.h>
 #include <png.h>
@@ -21,6 +22,7 @@ typedef struct encoder {
     const rp_new_file *file;
     const rp_image *image;
     rp_compression compression;
+    bool has_header; /* it is in the file already */
     int strip_rows, strip_count;
     rp_png_packer **packers; /* one for each worker, made when first needed */
 
@@ -92,7 +94,7 @@ static int write_strip(encoder *self, int64_t index, const rp_png_strip *strip) 
     if (last)
         append_number(&bytes, self->adler);
     wrap_in_chunk(&bytes, "IDAT");
-    if (first)
+    if (first && !self->has_header)
         prepend_file_header(&bytes, &self->image->layout);
     if (last)
         bytes.end = mempcpy(bytes.end, RP_PNG_LAST_CHUNK, sizeof RP_PNG_LAST_CHUNK - 1);
@@ -119,6 +121,23 @@ static void encode_strip(void *user, int64_t index, int worker) {
     pass_turn(self);
 }
 
+/* Tags do not fit before the first strip's data, so a file that has any starts with a write of its own. */
+static int write_tags(encoder *self, const rp_origin *origin) {
+    enum { START_BYTES = SIGNATURE_BYTES + RP_PNG_CHUNK_HEAD + HEADER_BYTES + RP_PNG_CHUNK_TAIL };
+    rp_text start = {0};
+    rp_text_add_zeros(&start, START_BYTES);
+    rp_png_make_tags(&self->image->layout, origin, &start);
+    int status = start.failed ? rp_fail_write_memory(self->file, self->error) : RP_OK;
+    self->has_header = status == RP_OK && start.length > START_BYTES;
+    if (self->has_header) {
+        prepend_file_header(&(span){.start = (uint8_t *)start.data + START_BYTES}, &self->image->layout);
+        status =
+            rp_write_all(self->file->descriptor, self->file->path, start.data, start.length, self->error);
+    }
+    free(start.data);
+    return status;
+}
+
 int rp_png_encode(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
                   rp_error *error) {
     int workers = options->pool ? rp_pool_threads(options->pool) + 1 : 1, height = image->layout.height;
@@ -136,6 +155,7 @@ int rp_png_encode(const rp_new_file *file, const rp_image *image, const rp_write
                     .error = error};
     if (!self.packers)
         return rp_fail_write_memory(file, error);
+    self.status = write_tags(&self, &options->origin);
     rp_pool_share(options->pool, self.strip_count, encode_strip, &self);
     for (int worker = 0; worker < workers; worker++)
         free(self.packers[worker]);

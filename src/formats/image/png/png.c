@@ -5,6 +5,8 @@
 #include "formats/image/png/chunks.h"
 #include "formats/image/png/decode.h"
 #include "formats/image/png/encode.h"
+#include "formats/image/png/tags.h"
+#include "formats/image/tags/shot.h"
 
 #include <errno.h>
 #include <png.h>
@@ -21,6 +23,7 @@ typedef struct png_job {
     FILE *input;
     const rp_new_file *output;
     rp_compression compression;
+    rp_text tags;        /* whole chunks, to be written */
     int64_t data_offset; /* of the first IDAT chunk */
     bool has_warned;
     int status;
@@ -58,10 +61,12 @@ static int read_header(rp_reader *reader, png_job *job) {
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text and profiles stay packed */
     png_read_info(png, job->header); /* stops after the first IDAT chunk's length and name */
     job->data_offset = ftello(job->input) - RP_PNG_CHUNK_HEAD;
-    return rp_reader_describe(reader, png_get_image_width(png, job->header),
+    RP_TRY(rp_reader_describe(reader, png_get_image_width(png, job->header),
                               png_get_image_height(png, job->header),
                               png_get_color_type(png, job->header) & PNG_COLOR_MASK_COLOR ? 3 : 1, RP_U16,
-                              png_get_bit_depth(png, job->header), job->error);
+                              png_get_bit_depth(png, job->header), job->error));
+    rp_png_read_description(reader, job->data_offset);
+    return RP_OK;
 }
 
 static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
@@ -214,6 +219,8 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     set_compression(png, job->compression);
     png_set_compression_buffer_size(png, CHUNK_BYTES);
     png_write_info(png, job->header);
+    if (job->tags.length)
+        write_bytes(png, (png_bytep)job->tags.data, job->tags.length);
     for (int y = 0; y < layout->height; y++) {
         const uint8_t *row = rp_image_row(image, y);
         if (layout->type == RP_U16)
@@ -235,11 +242,13 @@ int rp_png_encode_with_libpng(const rp_new_file *file, const rp_image *image, co
     job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
     job.header = png_create_info_struct(job.png);
     uint8_t *swapped = malloc(rp_layout_row_bytes(&image->layout));
-    if (job.header && swapped)
+    rp_png_make_tags(&image->layout, &options->origin, &job.tags);
+    if (job.header && swapped && !job.tags.failed)
         try_writing(&job, image, swapped);
     else
         job.status = rp_fail_write_memory(file, error);
     free(swapped);
+    free(job.tags.data);
     png_destroy_write_struct(&job.png, &job.header);
     return job.status;
 }
@@ -248,6 +257,10 @@ static const rp_codec codec = {
     .state_size = sizeof(png_job),
     .open = open_png,
     .read = read_png,
+    .read_tags = rp_read_exif_tags,
+    .read_shot = rp_read_exif_shot,
+    .read_exif = rp_png_read_exif,
+    .carries_tags = true,
     .close = close_png,
     .check = check_png,
 #ifdef RP_HAVE_ISAL

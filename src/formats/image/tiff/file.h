@@ -1,5 +1,4 @@
-/* Connects libtiff to a descriptor, and keeps its messages off standard error. Like all headers here but
- * directory.h and exif.h, it needs libtiff. */
+/* Connects libtiff to a descriptor, and keeps its messages off standard error. It needs libtiff. */
 #ifndef RP_FORMATS_IMAGE_TIFF_FILE_H
 #define RP_FORMATS_IMAGE_TIFF_FILE_H
 

@@ -1,7 +1,7 @@
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
-#include "formats/image/tiff/directory.h"
+#include "formats/image/tags/directory.h"
 #include "formats/image/tiff/precheck.h"
 
 static bool is_checked(uint16_t tag, const void *user) {
@@ -37,16 +37,14 @@ static bool is_camera_raw(const rp_tiff_header *header, const rp_tiff_directory 
            (holds_sensor_data(first) && (is_dng || (compression && !TIFFIsCODECConfigured(compression))));
 }
 
-int rp_tiff_precheck(const rp_reader *reader, rp_error *error) {
-    rp_tiff_header header;
+int rp_tiff_precheck(const rp_tiff_header *header, rp_error *error) {
     rp_tiff_directory first = {0};
-    if (rp_tiff_read_header(fileno(reader->stream), 0, &header))
-        rp_tiff_read_directory(&header, header.first, is_checked, NULL, &first);
+    rp_tiff_read_directory(header, header->first, is_checked, NULL, &first);
     uint32_t width = rp_tiff_number(&first, TIFFTAG_IMAGEWIDTH, 0),
              height = rp_tiff_number(&first, TIFFTAG_IMAGELENGTH, 0);
-    int status = is_camera_raw(&header, &first) ? rp_refuse_foreign(&rp_camera_raw, error)
-                 : width && height              ? rp_check_size(width, height, 1, error)
-                                                : RP_OK;
+    int status = is_camera_raw(header, &first) ? rp_refuse_foreign(&rp_camera_raw, error)
+                 : width && height             ? rp_check_size(width, height, 1, error)
+                                               : RP_OK;
     rp_tiff_directory_free(&first);
     return status;
 }

@@ -5,6 +5,6 @@
 #include "formats/image/tiff/file.h"
 
 /* Refuses camera raw files, and sizes beyond the limits. */
-int rp_tiff_precheck(const rp_reader *reader, rp_error *error);
+int rp_tiff_precheck(const rp_tiff_header *header, rp_error *error);
 
 #endif

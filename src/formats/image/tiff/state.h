@@ -1,12 +1,14 @@
-/* A TIFF reader's state. The writer uses it too, to find its input's tags. */
+/* A TIFF reader's state. */
 #ifndef RP_FORMATS_IMAGE_TIFF_STATE_H
 #define RP_FORMATS_IMAGE_TIFF_STATE_H
 
-#include "formats/image/tiff/decode.h"
+#include "formats/image/tiff/meaning.h"
 
 typedef struct rp_tiff_reader {
     rp_tiff_file file;
+    rp_tiff_header header;
     rp_tiff_page page;
+    rp_tiff_holes holes;
     int64_t page_count; /* 0 until it is needed */
 } rp_tiff_reader;
 

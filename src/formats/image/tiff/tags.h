@@ -1,10 +1,11 @@
-/* Copies the tags that still hold after processing from a TIFF page to the file made from it. */
+/* Adds the tags that libtiff does not write for us. */
 #ifndef RP_FORMATS_IMAGE_TIFF_TAGS_H
 #define RP_FORMATS_IMAGE_TIFF_TAGS_H
 
 #include "formats/image/codec.h"
 
-/* `output` is a finished file of one page. */
-int rp_tiff_carry_tags(const rp_origin *origin, const rp_new_file *output, rp_error *error);
+/* To the first page of `output`, which is a finished file. `no_data` is GDAL's value for it, or empty. */
+int rp_tiff_add_tags(const rp_new_file *output, const rp_layout *layout, const rp_origin *origin,
+                     const char *no_data, rp_error *error);
 
 #endif

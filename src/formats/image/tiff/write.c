@@ -2,7 +2,8 @@
 
 #ifdef RP_HAVE_TIFF
 #include "formats/image/isal_deflate.h"
-#include "formats/image/tiff/file.h"
+#include "formats/image/tags/description.h"
+#include "formats/image/tiff/mask.h"
 #include "formats/image/tiff/tags.h"
 #include "formats/image/tiff/write.h"
 
@@ -26,6 +27,7 @@ static const struct method {
 typedef struct writer {
     TIFF *tiff;
     const rp_image *image;
+    const rp_image *mask; /* NULL unless it is written as a page */
     rp_compression compression;
     int strip_rows;
     uint8_t *strip;            /* NULL if rows go to the file from where they are */
@@ -53,7 +55,9 @@ static bool set_tags(const writer *job) {
     const rp_layout *layout = &job->image->layout;
     const struct method *method = &methods[job->compression];
     bool rgb = layout->channels == 3;
-    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->width) &&
+    rp_description description = rp_describe_samples(layout);
+    return (!*description.text || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.text)) &&
+           TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, layout->width) &&
            TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, layout->height) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->channels) &&
            TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * RP_TYPE_SIZE(layout->type)) &&
@@ -154,6 +158,8 @@ static bool align_samples(rp_tiff_file *file) {
 static int write_page(writer *job, const rp_new_file *output, rp_error *error) {
     const rp_layout *layout = &job->image->layout;
     uint64_t size = (uint64_t)rp_layout_row_bytes(layout) * layout->height;
+    if (job->mask)
+        size += size / 8;
     bool big =
         size + size / 64 > UINT32_MAX; /* with room for tags, and for noise that compression enlarges */
     rp_tiff_file file;
@@ -162,6 +168,8 @@ static int write_page(writer *job, const rp_new_file *output, rp_error *error) {
     written = written && align_samples(&file) && set_tags(job);
     for (int y = 0; written && y < layout->height; y += job->strip_rows)
         written = write_strip(job, y);
+    if (written && job->mask)
+        written = rp_tiff_write_mask(&file, job->mask, methods[job->compression].scheme);
     written = written && TIFFFlush(file.tiff); /* closing reports nothing */
     rp_tiff_close(&file);
     if (file.system_error)
@@ -173,6 +181,7 @@ int rp_tiff_write(const rp_new_file *output, const rp_image *image, const rp_wri
                   rp_error *error) {
     size_t row_bytes = rp_layout_row_bytes(&image->layout);
     writer job = {.image = image,
+                  .mask = options->mask && rp_has_valid_zero(image, options->mask) ? options->mask : NULL,
                   .compression = options->compression,
                   .strip_rows = rp_rows_per_block(row_bytes, image->layout.height)};
     bool gathers = image->pitch != row_bytes || methods[job.compression].scheme != COMPRESSION_NONE;
@@ -182,8 +191,9 @@ int rp_tiff_write(const rp_new_file *output, const rp_image *image, const rp_wri
                      : rp_fail_write_memory(output, error);
     free(job.strip);
     free(job.deflater);
-    return status == RP_OK && options->origin.reader ? rp_tiff_carry_tags(&options->origin, output, error)
-                                                     : status;
+    RP_TRY(status);
+    const char *no_data = image->layout.type == RP_F32 ? "nan" : options->mask && !job.mask ? "0" : "";
+    return rp_tiff_add_tags(output, &image->layout, &options->origin, no_data, error);
 }
 
 #endif

@@ -1,23 +1,14 @@
-#include "formats/image/tiff/directory.h"
+#include "formats/image/tags/directory.h"
 
 #include "core/grow.h"
-#include "core/text.h"
 #include "formats/image/number_types.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LARGEST_VALUE = 4 << 20,
-    MOST_ENTRIES = 4096,
-    BIG_VERSION = 43,
-    RATIONAL = 5,
-    SIGNED_RATIONAL = 10,
-    LAST_CLASSIC_TYPE = 13
-};
+enum { MOST_ENTRIES = 4096, BIG_VERSION = 43, LAST_CLASSIC_TYPE = 13 };
 
 /* 0 for an unknown type. */
 static size_t type_bytes(uint16_t type) {
@@ -56,17 +47,31 @@ uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64
     return rp_unsigned_at(entry->values + index * type_bytes(entry->type), type_bytes(entry->type), false);
 }
 
-double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag) {
+double rp_tiff_real(const rp_tiff_directory *directory, uint16_t tag, uint64_t index) {
     /* By type: unsigned, signed, float, or a dash for what is no number. */
     static const char kinds[] = "-u-uuui-iiiff---ui-";
     const rp_tiff_entry *entry = rp_tiff_find_entry(directory, tag);
-    if (!entry || kinds[entry->type] == '-')
-        return 0;
-    bool is_fraction = entry->type == RATIONAL || entry->type == SIGNED_RATIONAL;
+    if (!entry || index >= entry->count || kinds[entry->type] == '-')
+        return NAN;
+    bool is_fraction = entry->type == RP_TAG_FRACTION || entry->type == RP_TAG_SIGNED_FRACTION;
     rp_number_type type = {kinds[entry->type], is_fraction ? 4 : type_bytes(entry->type), false};
-    double divisor = is_fraction ? rp_number_value(type, entry->values + 4) : 1;
-    double value = divisor != 0 ? rp_number_value(type, entry->values) / divisor : 0;
+    const uint8_t *value = entry->values + index * type_bytes(entry->type);
+    double divisor = is_fraction ? rp_number_value(type, value + 4) : 1;
+    return divisor != 0 ? rp_number_value(type, value) / divisor : NAN;
+}
+
+double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag) {
+    double value = rp_tiff_real(directory, tag, 0);
     return isfinite(value) && value > 0 ? value : 0;
+}
+
+const char *rp_tiff_text(const rp_tiff_directory *directory, uint16_t tag) {
+    const rp_tiff_entry *entry = rp_tiff_find_entry(directory, tag);
+    return entry ? (const char *)entry->values : "";
+}
+
+size_t rp_tiff_entry_bytes(const rp_tiff_entry *entry) {
+    return entry->count * type_bytes(entry->type);
 }
 
 void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type, uint64_t count,
@@ -83,15 +88,39 @@ void rp_tiff_add_entry(rp_tiff_directory *directory, uint16_t tag, uint16_t type
             (rp_tiff_entry){tag, type, count, memcpy(copy, values, count * type_bytes(type))};
 }
 
+void rp_tiff_add_text(rp_tiff_directory *directory, uint16_t tag, const char *text) {
+    if (*text)
+        rp_tiff_add_entry(directory, tag, RP_TAG_TEXT, strlen(text) + 1, text);
+}
+
+void rp_tiff_remove_entry(rp_tiff_directory *directory, uint16_t tag) {
+    for (size_t i = 0; i < directory->count; i++) {
+        if (directory->entries[i].tag == tag) {
+            free(directory->entries[i].values);
+            directory->entries[i] = directory->entries[--directory->count];
+            return;
+        }
+    }
+}
+
+void rp_tiff_replace_bytes(rp_tiff_directory *directory, uint16_t tag, uint16_t type, rp_text *bytes) {
+    rp_tiff_remove_entry(directory, tag);
+    directory->failed |= bytes->failed;
+    if (bytes->length && !bytes->failed)
+        rp_tiff_add_entry(directory, tag, type, bytes->length, bytes->data);
+    free(bytes->data);
+    *bytes = (rp_text){0};
+}
+
 static void read_entry(const rp_tiff_header *header, uint16_t tag, const uint8_t *stored,
                        rp_tiff_directory *directory) {
     size_t width = header->offset_bytes;
     uint16_t type = rp_unsigned_at(stored + 2, 2, header->big_endian);
     uint64_t count = rp_unsigned_at(stored + 4, width, header->big_endian);
-    if (!type_bytes(type) || !count || count > LARGEST_VALUE / type_bytes(type))
+    if (!type_bytes(type) || !count || count > RP_LARGEST_TAG / type_bytes(type))
         return;
     size_t size = count * type_bytes(type),
-           word = type == RATIONAL || type == SIGNED_RATIONAL ? 4 : type_bytes(type);
+           word = type == RP_TAG_FRACTION || type == RP_TAG_SIGNED_FRACTION ? 4 : type_bytes(type);
     uint8_t *values = malloc(size);
     directory->failed |= !values;
     if (values && size <= width)
@@ -114,25 +143,44 @@ static size_t entry_bytes(const rp_tiff_header *header) {
     return 4 + 2 * header->offset_bytes;
 }
 
+/* The count, the list and the link to the next directory; NULL if they cannot be read. One read is enough for
+ * most. A link that the file's end cuts off is 0. */
+static uint8_t *read_list(const rp_tiff_header *header, uint64_t offset, uint64_t *count, bool *failed) {
+    uint8_t start[1024] = {0};
+    ssize_t got = offset && offset <= INT64_MAX / 2
+                      ? pread(header->descriptor, start, sizeof start, (off_t)(header->start + offset))
+                      : 0;
+    *count = rp_unsigned_at(start, count_bytes(header), header->big_endian);
+    if (*count == 0 || *count > MOST_ENTRIES)
+        return NULL;
+    size_t needed = count_bytes(header) + *count * entry_bytes(header), size = needed + header->offset_bytes;
+    uint8_t *list = calloc(size, 1);
+    *failed |= !list;
+    if (list && size <= sizeof start)
+        memcpy(list, start, size);
+    else if (list)
+        got = pread(header->descriptor, list, size, (off_t)(header->start + offset));
+    if (got >= (ssize_t)needed)
+        return list;
+    free(list);
+    return NULL;
+}
+
 bool rp_tiff_read_directory(const rp_tiff_header *header, uint64_t offset, rp_tiff_filter *wanted,
                             const void *user, rp_tiff_directory *directory) {
-    uint8_t start[8];
-    if (!offset || !read_at(header, offset, start, count_bytes(header)))
+    uint64_t count;
+    uint8_t *list = read_list(header, offset, &count, &directory->failed);
+    if (!list)
         return false;
-    uint64_t count = rp_unsigned_at(start, count_bytes(header), header->big_endian);
-    if (count == 0 || count > MOST_ENTRIES)
-        return false;
-    uint8_t *list = malloc(count * entry_bytes(header));
-    directory->failed |= !list;
-    bool listed = list && read_at(header, offset + count_bytes(header), list, count * entry_bytes(header));
-    for (uint64_t i = 0; listed && i < count; i++) {
-        const uint8_t *stored = list + i * entry_bytes(header);
+    const uint8_t *stored = list + count_bytes(header);
+    for (uint64_t i = 0; i < count; i++, stored += entry_bytes(header)) {
         uint16_t tag = rp_unsigned_at(stored, 2, header->big_endian);
         if ((!wanted || wanted(tag, user)) && !rp_tiff_find_entry(directory, tag))
             read_entry(header, tag, stored, directory);
     }
+    directory->next = rp_unsigned_at(stored, header->offset_bytes, header->big_endian);
     free(list);
-    return listed;
+    return true;
 }
 
 void rp_tiff_directory_free(rp_tiff_directory *directory) {
@@ -150,9 +198,11 @@ static void add_number(rp_text *bytes, uint64_t number, size_t width) {
     rp_text_add(bytes, (const char *)&number, width);
 }
 
-/* Values come first, then the list. Both start at even offsets. Gives the list's. */
-static uint64_t lay_out(const rp_tiff_header *header, const rp_tiff_directory *directory, uint64_t start,
-                        rp_text *bytes) {
+/* Values come first, then the list. Both start at even offsets. */
+uint64_t rp_tiff_lay_out(const rp_tiff_header *header, rp_tiff_directory *directory, uint64_t start,
+                         rp_text *bytes) {
+    if (directory->count)
+        qsort(directory->entries, directory->count, sizeof *directory->entries, compare_tags);
     size_t width = header->offset_bytes;
     rp_text list = {0};
     for (size_t i = 0; i < directory->count; i++) {
@@ -172,26 +222,10 @@ static uint64_t lay_out(const rp_tiff_header *header, const rp_tiff_directory *d
     add_number(bytes, 0, (start + bytes->length) % 2);
     uint64_t offset = start + bytes->length;
     add_number(bytes, list.length / entry_bytes(header), count_bytes(header));
-    add_number(&list, 0, width); /* no directory follows */
+    add_number(&list, directory->next, width);
     if (!list.failed)
         rp_text_add(bytes, list.data, list.length);
     bytes->failed |= list.failed;
     free(list.data);
     return offset;
-}
-
-int rp_tiff_append_directory(const rp_new_file *file, const rp_tiff_header *header,
-                             rp_tiff_directory *directory, uint64_t *offset, rp_error *error) {
-    off_t end = lseek(file->descriptor, 0, SEEK_END);
-    if (end < 0)
-        return rp_fail_write(file->path, errno, error);
-    qsort(directory->entries, directory->count, sizeof *directory->entries, compare_tags);
-    rp_text bytes = {0};
-    *offset = lay_out(header, directory, end, &bytes);
-    int status = bytes.failed || directory->failed ? rp_fail_write_memory(file, error)
-                 : header->offset_bytes == 4 && end + bytes.length > UINT32_MAX
-                     ? rp_fail_write(file->path, EOVERFLOW, error)
-                     : rp_write_all(file->descriptor, file->path, bytes.data, bytes.length, error);
-    free(bytes.data);
-    return status;
 }

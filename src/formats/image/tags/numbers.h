@@ -1,0 +1,51 @@
+/* The numbers of the TIFF, EXIF and GPS tags that we use by name, and of their types. */
+#ifndef RP_FORMATS_IMAGE_TAGS_NUMBERS_H
+#define RP_FORMATS_IMAGE_TAGS_NUMBERS_H
+
+enum {
+    RP_TAG_BYTE = 1,
+    RP_TAG_TEXT = 2,
+    RP_TAG_SHORT = 3,
+    RP_TAG_LONG = 4,
+    RP_TAG_FRACTION = 5,
+    RP_TAG_OPAQUE = 7,
+    RP_TAG_SIGNED_FRACTION = 10,
+    RP_TAG_DOUBLE = 12,
+    RP_TAG_LONG8 = 16,
+};
+
+enum {
+    RP_TAG_MAKE = 271,
+    RP_TAG_MODEL = 272,
+    RP_TAG_ORIENTATION = 274,
+    RP_TAG_TIME = 306,
+    RP_TAG_ARTIST = 315,
+    RP_TAG_XMP = 700,
+    RP_TAG_EXPOSURE = 33434,
+    RP_TAG_GEO_SCALE = 33550,
+    RP_TAG_GEO_TIE_POINTS = 33922,
+    RP_TAG_GEO_MATRIX = 34264,
+    RP_TAG_EXIF = 34665,
+    RP_TAG_PROFILE = 34675,
+    RP_TAG_GEO_KEYS = 34735,
+    RP_TAG_GEO_TEXTS = 34737,
+    RP_TAG_GPS = 34853,
+    RP_TAG_ISO = 34855, /* 16 bits, so 65535 stands for anything higher */
+    RP_TAG_ISO_STANDARD = 34865,
+    RP_TAG_ISO_SPEED = 34867,
+    RP_TAG_EXIF_VERSION = 36864,
+    RP_TAG_TIME_TAKEN = 36867,
+    RP_TAG_ZONE = 36880,
+    RP_TAG_ZONE_TAKEN = 36881,
+    RP_TAG_FOCAL_LENGTH = 37386,
+    RP_TAG_SUBSECONDS = 37520,
+    RP_TAG_SUBSECONDS_TAKEN = 37521,
+    RP_TAG_COLOUR_SPACE = 40961,
+    RP_TAG_GDAL_METADATA = 42112,
+    RP_TAG_GDAL_NO_DATA = 42113,
+};
+
+/* Each value follows the tag that gives its sign. */
+enum { RP_GPS_VERSION = 0, RP_GPS_LATITUDE = 2, RP_GPS_LONGITUDE = 4, RP_GPS_ALTITUDE = 6 };
+
+#endif
