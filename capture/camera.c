@@ -1,5 +1,6 @@
 #include "capture/camera.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,9 +56,69 @@ int rp_refuse_duplicate_name(const char *name, const char *origin, const char *o
                    origin, other_origin);
 }
 
+static void examine_low_bits(rp_camera *camera, const rp_image *image) {
+    size_t samples = (size_t)image->layout.width * image->layout.channels;
+    uint16_t in_any = 0, in_all = UINT16_MAX;
+    for (int y = 0; y < image->layout.height; y++) {
+        const uint16_t *row = rp_image_row(image, y);
+        for (size_t i = 0; i < samples; i++) {
+            in_any |= row[i];
+            in_all &= row[i];
+        }
+    }
+    camera->drops_bits = in_any & ((1 << camera->options.shift) - 1);
+    /* A frame of one value may end in zeros by chance. */
+    camera->is_left_aligned = !camera->drops_bits && in_any != in_all;
+}
+
+void rp_examine_first_file(rp_camera *camera, rp_reader *reader) {
+    const rp_file_info *info = rp_reader_info(reader);
+    if (info->format != &rp_format_raw) { /* of which only options speak */
+        camera->stated_white = info->layout.white_source == RP_WHITE_OF_CONTAINER ? 0 : info->layout.white;
+        camera->stated_bayer = info->layout.bayer;
+    }
+    if (!camera->options.shift || info->layout.type != RP_U16)
+        return;
+    rp_image image;
+    rp_error ignored; /* the frame will fail by name when its turn comes */
+    if (rp_image_allocate_unset(&image, &info->layout, &ignored) == RP_OK &&
+        rp_reader_read(reader, &image, &ignored) == RP_OK)
+        examine_low_bits(camera, &image);
+    rp_image_free(&image);
+}
+
+static double shifted(double value, int shift) {
+    return shift ? floor(value / (1 << shift)) : value;
+}
+
+void rp_warn_of_overrides(const rp_capture *source, const rp_log *log) {
+    for (const rp_camera *camera = source->cameras; camera < source->cameras + source->camera_count;
+         camera++) {
+        if (camera->is_recorded || !camera->layout.width)
+            continue;
+        double white = shifted(camera->stated_white, camera->options.shift);
+        if (camera->stated_white > 0 && white != camera->layout.white)
+            rp_log_write(log, RP_WARNING,
+                         "camera %s: its first file puts white at %.10g, but --bits or --white at %.10g; the "
+                         "option is used",
+                         camera->name, white, camera->layout.white);
+        if (camera->stated_bayer != RP_BAYER_NONE && camera->stated_bayer != camera->layout.bayer)
+            rp_log_write(
+                log, RP_WARNING,
+                "camera %s: its first file states the pattern %s, but --bayer says %s; the option is used",
+                camera->name, rp_bayer_name(camera->stated_bayer), rp_bayer_name(camera->layout.bayer));
+    }
+}
+
 void rp_shift_right(const rp_image *image, int shift) {
     size_t samples = (size_t)image->layout.width * image->layout.channels;
     for (int y = 0; shift && y < image->layout.height; y++) {
+        if (image->layout.type == RP_F32) { /* integers with holes */
+            float *row = rp_image_row(image, y);
+            for (size_t i = 0; i < samples; i++)
+                row[i] = (float)shifted(row[i], shift);
+            continue;
+        }
         uint16_t *row = rp_image_row(image, y);
         for (size_t i = 0; i < samples; i++)
             row[i] >>= shift & 15; /* the mask lets the compiler keep to 16-bit lanes */
@@ -66,17 +127,21 @@ void rp_shift_right(const rp_image *image, int shift) {
 
 static int apply_shift(const rp_camera *camera, rp_layout *layout, rp_error *error) {
     int shift = camera->options.shift;
-    if (layout->type == RP_F32)
+    if (layout->type == RP_F32 && !layout->has_holes)
         return rp_fail(error, RP_ERROR_INVALID,
                        "--shift %d needs unsigned samples of up to 16 bits, and these enter as floats; add "
                        "--shift %s=0",
                        shift, camera->name);
-    uint32_t white = (uint32_t)layout->white >> shift;
+    double white = shifted(layout->white, shift);
     if (white == 0)
         return rp_fail(error, RP_ERROR_INVALID,
                        "--shift %d leaves nothing of samples that end at %g; add --shift %s=0", shift,
                        layout->white, camera->name);
     layout->white = white;
+    if (camera->is_left_aligned && layout->white_source == RP_WHITE_OF_CONTAINER)
+        layout->white_source = RP_WHITE_OF_SOURCE;
+    layout->shift = shift;
+    layout->drops_bits = camera->drops_bits;
     return RP_OK;
 }
 
@@ -85,10 +150,10 @@ int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error
     if (options->shift)
         RP_TRY(apply_shift(camera, layout, error));
     layout->changes = options->shift ? RP_CHANGED_VALUES : 0;
-    if (options->white > 0)
+    if (options->white > 0) {
         layout->white = options->white;
-    if (options->shift || options->white > 0)
         layout->white_source = RP_WHITE_OF_USER;
+    }
     if (options->bayer_given && layout->channels == 1)
         layout->bayer = options->bayer;
     else if (options->bayer_is_own && options->bayer != RP_BAYER_NONE)

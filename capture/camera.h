@@ -16,6 +16,11 @@ int rp_capture_check_options(const rp_capture *source, const rp_options *options
 /* Turns a frame's layout as stored into the one that --shift, --bits, --white and --bayer describe. */
 int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error *error);
 
+/* Notes what the file states, before the options are applied. Under --shift this decodes the page. */
+void rp_examine_first_file(rp_camera *camera, rp_reader *reader);
+/* Warns of each camera whose options contradict its first file. */
+void rp_warn_of_overrides(const rp_capture *source, const rp_log *log);
+
 void rp_shift_right(const rp_image *image, int shift);
 
 /* Refuses a camera name that would not be a valid folder name. */

@@ -1,6 +1,7 @@
 /* Chooses the kind of source for the inputs. A new kind is listed here. */
 #include "capture/source.h"
 
+#include "capture/camera.h"
 #include "capture/files/directory.h"
 #include "capture/files/replay.h"
 #include "capture/synthetic.h"
@@ -47,8 +48,10 @@ int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_e
     if (status != RP_OK) {
         rp_capture_close(*source);
         *source = NULL;
+        return status;
     }
-    return status;
+    rp_warn_of_overrides(*source, request->log);
+    return RP_OK;
 }
 
 void rp_capture_close(rp_capture *source) {

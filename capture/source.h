@@ -14,6 +14,11 @@ typedef struct rp_camera {
     rp_layout layout;
     bool is_recorded; /* the white in `options` is a recording's, and `layout` says who stated it */
     int stored_bits;
+    /* What its first file shows; see rp_examine_first_file. */
+    double stated_white; /* 0 if it states none */
+    rp_bayer stated_bayer;
+    bool is_left_aligned;    /* --shift drops only zeros, so the samples fill their container */
+    bool drops_bits;         /* --shift drops others too */
     rp_coding packet;        /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
     const rp_format *format; /* NULL unless its frames are files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */

@@ -16,8 +16,11 @@ RP_MATHS rp_vf rp_flat(const rp_flat_values *values, int mode, rp_vf v, rp_sampl
 }
 
 #ifdef RP_HOST_HALF
+#include "kernels/parts/map_units.h"
+
 static int set_up_flat(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_flat_values *values = phase->values;
+    RP_TRY(rp_refuse_picture_map(setup, &phase->layout, error));
     bool mosaic = phase->layout.bayer != RP_BAYER_NONE;
     const double *means = mosaic ? setup->map->cell_means : setup->map->channel_means;
     for (int site = 0; site < (mosaic ? 4 : phase->layout.channels); site++) {
@@ -26,7 +29,7 @@ static int set_up_flat(const rp_setup *setup, rp_phase *phase, rp_error *error) 
                            means[site]);
         values->mean[site] = (float)means[site];
     }
-    phase->mode = setup->map->type == RP_F32 ? RP_FLAT_OF_FLOATS : RP_FLAT_OF_COUNTS;
+    phase->mode = setup->map->layout.type == RP_F32 ? RP_FLAT_OF_FLOATS : RP_FLAT_OF_COUNTS;
     return RP_OK;
 }
 

@@ -58,6 +58,46 @@ RP_MATHS void rp_lut_cube(const rp_lut_cube_values *values, int mode, const rp_v
 
 #ifdef RP_HOST_HALF
 #include "formats/calibration/lut.h"
+#include "kernels/parts/map_units.h"
+
+/* Leaves no doubt in the table's units, or refuses. */
+static int settle_lut_units(const rp_setup *setup, const rp_layout *frame, rp_lut_table *lut,
+                            rp_error *error) {
+    const char *path = rp_option(setup, "value")->text;
+    const rp_argument *given = rp_option(setup, "units");
+    if (given->text) {
+        /* The choices are in rp_lut_units' order. */
+        lut->input_units =
+            lut->input_units == RP_LUT_OF_WHITE ? RP_LUT_OF_WHITE : (rp_lut_units)given->choice;
+        lut->output_units = (rp_lut_units)given->choice;
+        return RP_OK;
+    }
+    if (lut->input_units == RP_LUT_IN_DOUBT || lut->output_units == RP_LUT_IN_DOUBT)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s goes well beyond 0..1, but not as far as counts do; add units=white or units=counts", path);
+    int depth = lut->input_units == RP_LUT_IN_COUNTS ? rp_depth_ending_at(lut->high[0]) : 0;
+    int frames_depth = rp_states_white(frame) ? rp_depth_ending_at(frame->white) : 0;
+    if (depth && frames_depth && depth != frames_depth)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s has inputs of %d bits, but the frames have %d; divide its inputs by %g, or add "
+                       "units=counts to apply it as it is",
+                       path, depth, frames_depth, lut->high[0]);
+    return RP_OK;
+}
+
+/* Outputs that end at the top of a depth state the result's white. */
+static void follow_lut_depth(const rp_lut_table *lut, rp_layout *layout) {
+    size_t step = lut->kind == RP_LUT_POINTS ? 2 : 1;
+    float most = 0;
+    for (size_t i = step - 1; i < lut->count; i += step)
+        most = fmaxf(most, lut->values[i]);
+    if (lut->output_units != RP_LUT_IN_COUNTS || !rp_depth_ending_at(most))
+        return;
+    layout->white = most;
+    layout->white_source = RP_WHITE_OF_USER;
+    layout->eight_bit &= most <= UINT8_MAX;
+}
 
 static int take_lut(rp_phase *phase, const rp_lut_table *lut, rp_error *error) {
     rp_lut_values *values = phase->values;
@@ -87,17 +127,19 @@ static int take_lut(rp_phase *phase, const rp_lut_table *lut, rp_error *error) {
     float *table;
     RP_TRY(rp_make_table(phase, lut->count, &table, error));
     for (size_t i = 0; i < lut->count; i++) {
-        bool in_counts =
-            lut->kind == RP_LUT_POINTS && i % 2 == 0 ? lut->input_in_counts : lut->output_in_counts;
-        table[i] = (float)(lut->values[i] * (in_counts ? 1 : white));
+        rp_lut_units units = lut->kind == RP_LUT_POINTS && i % 2 == 0 ? lut->input_units : lut->output_units;
+        table[i] = (float)(lut->values[i] * (units == RP_LUT_IN_COUNTS ? 1 : white));
     }
+    follow_lut_depth(lut, &phase->layout);
     return RP_OK;
 }
 
 static int set_up_lut(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_lut_table lut;
     RP_TRY(rp_lut_read(rp_option(setup, "value")->text, &lut, error));
-    int status = take_lut(phase, &lut, error);
+    int status = settle_lut_units(setup, &phase->layout, &lut, error);
+    if (status == RP_OK)
+        status = take_lut(phase, &lut, error);
     rp_lut_free(&lut);
     return status;
 }
@@ -108,7 +150,10 @@ static const rp_stage rp_lut_stage = {
     .details = "Coloured curves apply to a mosaic's sites. For the files, see "
                "calibration-files.md#curves-and-cubes.",
     .fits = "RGB for a table of colours",
-    .options = {{"value", "FILE", "a .cube file, or a curve as text, CSV or .npy", .text = RP_TEXT_PATH}},
+    .options = {{"value", "FILE", "a .cube file, or a curve as text, CSV or .npy", .text = RP_TEXT_PATH},
+                {"units", "white|counts",
+                 "of the outputs, and of inputs beyond 0..1, where the numbers do not show it",
+                 .choices = "white|counts", .optional = true}},
     .values_size = sizeof(rp_lut_values),
     .set_up = set_up_lut,
 };

@@ -17,7 +17,8 @@ static int set_up_mask(const rp_setup *setup, rp_phase *phase, rp_error *error) 
 static const rp_stage rp_mask_stage = {
     .group = RP_GROUP_SAMPLES,
     .summary = "Makes samples invalid where the file is 0.",
-    .details = "It must have the frame's size, and is read as stored, without `--shift`.",
+    .details = "It must have the frame's size. Its own invalid samples count as 0. For its row order, see "
+               "input.md#maps.",
     .options = {{"value", "FILE", "an image with the frame's channels, or with one that serves for all",
                  .text = RP_TEXT_MASK}},
     .set_up = set_up_mask,

@@ -22,6 +22,7 @@ RP_MATHS void rp_remap(const rp_remap_values *values, int mode, rp_vf *x, rp_vf 
 static int set_up_remap(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     RP_TRY(rp_refuse_mosaic(&phase->layout, error));
     RP_TRY(rp_remap_read(rp_option(setup, "value")->text, &phase->made, error));
+    RP_TRY(rp_remap_check_units(rp_option(setup, "value")->text, &phase->made, &phase->layout, error));
     phase->made_is_table = true;
     ((rp_remap_values *)phase->values)->pitch = (unsigned)phase->made.pitch;
     phase->layout.width = phase->made.layout.width;

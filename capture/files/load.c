@@ -23,6 +23,7 @@ static rp_coding packet_of(const rp_camera *camera, const rp_reader *reader) {
 int rp_describe_camera(rp_camera *camera, const char *path, int64_t *pages, rp_error *error) {
     rp_reader *reader;
     RP_TRY(rp_reader_open(path, &camera->options, &reader, error));
+    rp_examine_first_file(camera, reader);
     rp_layout layout;
     int status = find_layout(camera, reader, path, &layout, error);
     if (status == RP_OK) {

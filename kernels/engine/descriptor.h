@@ -84,7 +84,12 @@ typedef struct rp_argument {
 } rp_argument;
 
 typedef struct rp_map_facts {
-    rp_type type;
+    rp_layout layout;   /* as its file states it */
+    double least, most; /* of the finite samples */
+    bool is_whole;      /* all of those are whole numbers from 0 to 65535, */
+    unsigned bits;      /* and these bits are set in any */
+    bool
+        is_mean_of_counts; /* they lie within 0..1, but are fractions such as a mean of whole numbers gives */
     /* Means of the finite samples: of all, of each position in the 2x2 cell, and of each channel. */
     double mean, cell_means[4], channel_means[RP_MAX_CHANNELS];
 } rp_map_facts;
@@ -100,6 +105,7 @@ typedef struct rp_setup {
     bool is_limited; /* only= is given */
 
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
+    const rp_layout *source; /* of the camera's frames, before any stage */
     const rp_tags *tags;     /* the frame's; NULL until there is one. See rp_phase's reads_tags */
     unsigned constants_used; /* of a FORMULA: a bit for each of the stage's constants that it names */
     size_t record_size;      /* of the stage's first list; 0 if it has none */
@@ -172,8 +178,8 @@ typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp
 #define RP_GROUP_OTHER "Your own kernels, and saving"
 
 #define RP_ABOUT_MAPS                                                                                        \
-    "The file must have the frame's size and channels. It is read as stored, without `--shift`, and its "    \
-    "means leave out NaN and infinities."
+    "The file must have the frame's size and channels. Its means leave out NaN and infinities. For its "     \
+    "units and row order, see input.md#maps."
 
 #define RP_ENDLESS INT64_MAX
 

@@ -32,7 +32,8 @@ bool rp_placement_equal(const rp_placement *a, const rp_placement *b) {
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
            a->type == b->type && a->bayer == b->bayer && a->eight_bit == b->eight_bit &&
-           a->has_holes == b->has_holes && a->coding == b->coding && a->changes == b->changes;
+           a->has_holes == b->has_holes && a->bottom_up == b->bottom_up && a->is_turned == b->is_turned &&
+           a->coding == b->coding && a->changes == b->changes;
 }
 
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {

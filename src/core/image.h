@@ -67,7 +67,10 @@ typedef struct rp_layout {
     bool is_srgb;    /* a picture's curve is sRGB's */
 
     unsigned changes; /* RP_CHANGED_ bits */
-    bool bottom_up;   /* the first row is the lowest, as in most FITS files */
+    bool bottom_up;   /* the first row is the lowest, as in a FITS file that states no order */
+    bool is_turned;   /* the file states that order, and its rows were reversed as they were read */
+    int shift;        /* --shift's */
+    bool drops_bits;  /* that shift is known to drop bits that are not zero */
     rp_placement placement;
 } rp_layout;
 

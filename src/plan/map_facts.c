@@ -32,6 +32,58 @@ static double mean(partial_sum total) {
     return total.count ? total.sum / total.count : 0;
 }
 
+static void find_range(const rp_image *image, rp_map_facts *facts) {
+    size_t count = (size_t)image->layout.width * image->layout.channels;
+    float least = INFINITY, most = -INFINITY;
+    bool is_whole = true;
+    unsigned bits = 0;
+    for (int y = 0; y < image->layout.height; y++) {
+        const void *row = rp_image_row(image, y);
+        for (size_t i = 0; i < count; i++) {
+            float value = rp_row_sample(row, image->layout.type, i);
+            if (!isfinite(value))
+                continue;
+            least = value < least ? value : least;
+            most = value > most ? value : most;
+            unsigned whole = value >= 0 && value <= UINT16_MAX ? (unsigned)value : 0;
+            is_whole &= (float)whole == value;
+            bits |= whole;
+        }
+    }
+    facts->least = least <= most ? least : 0;
+    facts->most = least <= most ? most : 0;
+    facts->is_whole = is_whole;
+    facts->bits = bits;
+}
+
+/* Whether the value, from 0 to 1, is a fraction with a small denominator. Each step of its continued fraction
+ * gives the next better one. */
+static bool is_mean_of_few(float value) {
+    enum { MOST_FRAMES = 250 }; /* below 255, by which 8-bit samples are scaled to 0..1 */
+    double rest = value, before = 0, frames = 1;
+    while (frames <= MOST_FRAMES) {
+        if ((float)(round(value * frames) / frames) == value)
+            return true;
+        rest = 1 / (rest - floor(rest));
+        double next = floor(rest) * frames + before;
+        before = frames;
+        frames = next;
+    }
+    return false;
+}
+
+static bool holds_means_of_few(const rp_image *image) {
+    size_t count = (size_t)image->layout.width * image->layout.channels;
+    for (int y = 0; y < image->layout.height; y++) {
+        for (size_t i = 0; i < count; i++) {
+            float value = rp_row_sample(rp_image_row(image, y), image->layout.type, i);
+            if (value > 0 && value < 1 && !is_mean_of_few(value))
+                return false;
+        }
+    }
+    return true;
+}
+
 rp_map_facts rp_measure_map(const rp_image *image) {
     int channels = image->layout.channels, period = channels == 1 ? 2 : channels;
     partial_sum all = {0}, cells[4] = {{0}}, by_channel[RP_MAX_CHANNELS] = {{0}};
@@ -43,7 +95,11 @@ rp_map_facts rp_measure_map(const rp_image *image) {
             add(&by_channel[first % channels], part);
         }
     }
-    rp_map_facts facts = {.type = image->layout.type, .mean = mean(all)};
+    rp_map_facts facts = {.layout = image->layout, .mean = mean(all)};
+    find_range(image, &facts);
+    /* Among many pixels whose counts are 0 or 1, some are 1 often. A round 0.01 or 0.02 is no such mean. */
+    facts.is_mean_of_counts =
+        facts.least >= 0 && facts.most >= 0.1 && facts.most <= 1 && holds_means_of_few(image);
     for (int i = 0; i < 4; i++)
         facts.cell_means[i] = mean(cells[i]);
     for (int i = 0; i < channels; i++)

@@ -1,4 +1,4 @@
-/* The means that stages ask of a map. */
+/* What stages ask of a map. */
 #ifndef RP_PLAN_MAP_FACTS_H
 #define RP_PLAN_MAP_FACTS_H
 

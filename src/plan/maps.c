@@ -7,12 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* By its path, or without one by its key. */
+/* FITS files that state no row order are read as stored, and those that state BOTTOM-UP are turned. The two
+ * are stored alike, so a map of one kind must be reversed for frames of the other. */
+enum { ROWS_FROM_TOP = 0, ROWS_AS_STORED = 1, ROWS_TURNED = -1 };
+
+static int row_order(const rp_layout *layout) {
+    return layout->is_turned ? ROWS_TURNED : layout->bottom_up ? ROWS_AS_STORED : ROWS_FROM_TOP;
+}
+
+/* `path` may be NULL. */
 static int find_or_add(rp_maps *maps, const char *path, uint64_t key, rp_map **map, rp_error *error) {
     for (int i = 0; i < maps->count; i++) {
         *map = maps->all[i];
-        if (path && (*map)->path ? strcmp((*map)->path, path) == 0
-                                 : path == (*map)->path && (*map)->key == key)
+        bool has_path = path && (*map)->path ? strcmp((*map)->path, path) == 0 : path == (*map)->path;
+        if (has_path && (*map)->key == key)
             return RP_OK;
     }
     rp_map **grown = reallocarray(maps->all, maps->count + 1, sizeof(rp_map *));
@@ -30,9 +38,9 @@ static int find_or_add(rp_maps *maps, const char *path, uint64_t key, rp_map **m
     return RP_OK;
 }
 
-int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, rp_map **map,
-                    rp_error *error) {
-    RP_TRY(find_or_add(maps, path, 0, map, error));
+int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, const rp_layout *frame,
+                    rp_map **map, rp_error *error) {
+    RP_TRY(find_or_add(maps, path, (uint64_t)row_order(frame), map, error));
     (*map)->options = *options;
     return RP_OK;
 }
@@ -56,11 +64,26 @@ int rp_maps_state(rp_maps *maps, int position, int camera, rp_map **map, rp_erro
     return find_or_add(maps, NULL, (uint64_t)position * RP_MAX_CAMERAS + camera, map, error);
 }
 
+static void reverse_rows(const rp_image *image) {
+    size_t bytes = rp_layout_row_bytes(&image->layout);
+    for (int y = 0; y < image->layout.height / 2; y++) {
+        char *upper = rp_image_row(image, y), *lower = rp_image_row(image, image->layout.height - 1 - y);
+        for (size_t i = 0; i < bytes; i++) {
+            char kept = upper[i];
+            upper[i] = lower[i];
+            lower[i] = kept;
+        }
+    }
+}
+
 static int read_map(rp_map *map, rp_reader *reader, rp_error *error) {
     if (rp_reader_page_count(reader) > 1)
         return rp_fail(error, RP_ERROR_INVALID, "%s holds several frames; give one image", map->path);
     RP_TRY(rp_image_allocate_unset(&map->image, &rp_reader_info(reader)->layout, error));
     RP_TRY(rp_reader_read(reader, &map->image, error));
+    map->is_reversed = row_order(&map->image.layout) * (int64_t)map->key < 0;
+    if (map->is_reversed)
+        reverse_rows(&map->image);
     map->facts = rp_measure_map(&map->image);
     return RP_OK;
 }
@@ -85,6 +108,24 @@ void rp_maps_load(rp_maps *maps, rp_pool *pool) {
     rp_pool_loop(pool, maps->count, load, maps);
 }
 
+/* Nothing says whether a map was made before or after the stages that move the frame, unless it shows. */
+static int check_orientation(const rp_map *map, const rp_layout *frame, rp_error *error) {
+    const rp_placement *place = &frame->placement;
+    if (map->is_reversed && (place->is_warped || (place->is_moved && place->to_camera[1][1] <= 0)))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s and the frames differ in ROWORDER, and a stage has turned the frames since; put "
+                       "this stage before that one, or give both files the same ROWORDER",
+                       map->path);
+    rp_bayer own = map->image.layout.bayer;
+    bool is_overridden = map->options.bayer_given && map->options.bayer != own;
+    if (place->is_moved && own && frame->bayer && own != frame->bayer && !is_overridden && !map->is_reversed)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s has the pattern %s, but a stage has moved the frame to %s; put this stage before that one",
+            map->path, rp_bayer_name(own), rp_bayer_name(frame->bayer));
+    return RP_OK;
+}
+
 int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_serves, rp_error *error) {
     if (map->status != RP_OK)
         return rp_fail(error, map->status, "%s", map->failure ? map->failure : "out of memory");
@@ -94,7 +135,7 @@ int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_ser
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s is %s, but the frame is %s; give a map of the frame's size and channels",
                        map->path, rp_layout_describe(own).text, rp_layout_describe(frame).text);
-    return RP_OK;
+    return check_orientation(map, frame, error);
 }
 
 static rp_layout state_row(const rp_map_use *use) {

@@ -11,9 +11,10 @@
 
 typedef struct rp_map {
     char *path;                /* NULL unless it is a file */
-    uint64_t key;              /* of the others */
+    uint64_t key;              /* of a file, its frames' row order; of the others, what tells them apart */
     rp_camera_options options; /* describe a headerless file */
     bool loaded;
+    bool is_reversed; /* its rows were reversed to suit the frames */
     int status;
     char *failure;
     rp_image image; /* its data is given up once the device has it */
@@ -37,9 +38,9 @@ typedef struct rp_maps {
     bool needs_clearing; /* some state or work memory does */
 } rp_maps;
 
-/* Finds or lists the map, without reading it. It lives as long as `maps`. */
-int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, rp_map **map,
-                    rp_error *error);
+/* Finds or lists the map in the frame's row order, without reading it. It lives as long as `maps`. */
+int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, const rp_layout *frame,
+                    rp_map **map, rp_error *error);
 /* Reads those not yet read, side by side. */
 void rp_maps_load(rp_maps *maps, rp_pool *pool);
 /* Refuses a map that could not be read, or that does not fit the frame. */

@@ -82,7 +82,8 @@ static int gather_inputs(stage_use *use, int camera, rp_error *error) {
     for (int i = 0; i < RP_MAX_CONSTANTS && use->stage->constants[i]; i++)
         names[count++] = use->stage->constants[i];
     rp_camera_state *own = &use->next.cameras[camera];
-    RP_TRY(rp_request_map(use->request, use->invocation, name_of(use, camera), &own->file_map, error));
+    RP_TRY(rp_request_map(use->request, use->invocation, name_of(use, camera), layout_of(use, camera),
+                          &own->file_map, error));
     return parse_expression(use, name_of(use, camera), (rp_expression_inputs){names, count, false},
                             &own->expression, error);
 }

@@ -68,7 +68,7 @@ static int release(resolved *found, int status) {
 }
 
 int rp_request_map(const rp_plan_request *request, const rp_invocation *stage, const char *camera,
-                   rp_map **map, rp_error *error) {
+                   const rp_layout *frame, rp_map **map, rp_error *error) {
     int option = rp_find_text_option(rp_stage_of(stage), 1u << RP_TEXT_MAP | 1u << RP_TEXT_MASK);
     if (option < 0)
         return RP_OK;
@@ -76,7 +76,7 @@ int rp_request_map(const rp_plan_request *request, const rp_invocation *stage, c
     rp_camera_options options = rp_options_for_camera(request->options, camera);
     int status = resolve(stage, camera, &found, error);
     if (status == RP_OK && found.paths[option])
-        status = rp_maps_request(request->maps, found.paths[option], &options, map, error);
+        status = rp_maps_request(request->maps, found.paths[option], &options, frame, map, error);
     return release(&found, status);
 }
 
@@ -112,6 +112,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .camera_count = node->count,
                       .is_limited = stage->only,
                       .map = map ? &map->facts : NULL,
+                      .source = &request->layouts[node->merge ? node->first_member : camera],
                       .tags = frame && frame->present ? &frame->tags : NULL,
                       .constants_used = constants_used(node, camera),
                       .record_size = node->first_list == RP_NONE

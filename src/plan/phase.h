@@ -14,7 +14,7 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
 
 /* Lists the file that the camera needs as a map, if any, so that all can be read side by side. */
 int rp_request_map(const rp_plan_request *request, const rp_invocation *stage, const char *camera,
-                   rp_map **map, rp_error *error);
+                   const rp_layout *frame, rp_map **map, rp_error *error);
 /* As typed for the camera; NULL if the stage takes no expression. */
 int rp_expression_text(const rp_invocation *stage, const char *camera, const char **text, rp_error *error);
 

@@ -54,7 +54,7 @@ static void white_says_who_stated_it(void **state) {
     write_literal("a.raw", "\0\0\0\0");
     assert_white(65535, RP_WHITE_OF_CONTAINER, "16.pgm");
     assert_white(65535, RP_WHITE_OF_USER, "16.pgm", "--bits", "16");
-    assert_white(4095, RP_WHITE_OF_USER, "16.pgm", "--shift", "4");
+    assert_white(4095, RP_WHITE_OF_CONTAINER, "16.pgm", "--shift", "4");
     assert_white(4095, RP_WHITE_OF_SOURCE, "12.pgm");
     assert_white(255, RP_WHITE_OF_SOURCE, "8.pgm");
     assert_white(65535, RP_WHITE_OF_CONTAINER, "a.raw", "--size", "2x1");

@@ -149,11 +149,18 @@ static int pick_columns(const rp_header *header, rp_grid *grid, rp_error *error)
     return RP_OK;
 }
 
-static bool in_counts(const rp_lut_table *lut, size_t first, size_t step) {
-    for (size_t i = first; i < lut->count; i += step)
-        if (lut->values[i] < 0 || lut->values[i] > 1)
-            return true;
-    return false;
+/* A fitted curve overshoots 0..1 a little. Whole numbers are counts however few, as in a table of labels. */
+static rp_lut_units find_units(const rp_lut_table *lut, size_t first, size_t step) {
+    float least = 0, most = 0;
+    bool is_whole = true;
+    for (size_t i = first; i < lut->count; i += step) {
+        least = fminf(least, lut->values[i]);
+        most = fmaxf(most, lut->values[i]);
+        is_whole &= lut->values[i] == floorf(lut->values[i]);
+    }
+    if (least >= -0.25f && most <= 1.25f)
+        return RP_LUT_OF_WHITE;
+    return is_whole || most - least > 16 ? RP_LUT_IN_COUNTS : RP_LUT_IN_DOUBT;
 }
 
 static int finish_points(rp_lut_table *lut, rp_error *error) {
@@ -166,8 +173,8 @@ static int finish_points(rp_lut_table *lut, rp_error *error) {
     if (!isnormal(lut->values[lut->count - 2] - lut->values[0]))
         return rp_fail(error, RP_ERROR_INVALID, "the inputs' range is beyond float32; give them in counts");
     lut->kind = RP_LUT_POINTS;
-    lut->input_in_counts = in_counts(lut, 0, 2);
-    lut->output_in_counts = in_counts(lut, 1, 2);
+    lut->input_units = find_units(lut, 0, 2);
+    lut->output_units = find_units(lut, 1, 2);
     for (int channel = 0; channel < 3; channel++) {
         lut->low[channel] = lut->values[0];
         lut->high[channel] = lut->values[lut->count - 2];
@@ -186,7 +193,7 @@ static int make_curve(rp_grid *grid, rp_lut_table *lut, rp_error *error) {
     RP_TRY(take_values(grid, lut, error));
     lut->size = (int)grid->rows;
     lut->channels = grid->columns == 3 ? 3 : 1;
-    lut->output_in_counts = in_counts(lut, 0, 1);
+    lut->output_units = find_units(lut, 0, 1);
     return grid->columns == 2 ? finish_points(lut, error) : RP_OK;
 }
 

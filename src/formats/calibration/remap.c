@@ -59,6 +59,11 @@ static int read_image(const char *path, rp_reader *reader, rp_image *map, rp_err
             "%s: a map needs float channels for x and y, but this is %s, in %s; save a float TIFF of "
             "2 or 3 channels, or numpy.dstack([map_x, map_y]) as .npy",
             path, rp_layout_describe(layout).text, layout->type == RP_F32 ? "floats" : "integers");
+    if (layout->is_turned)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s is stored BOTTOM-UP, so its y may count from either end; save it as .npy, with "
+                       "row 0 at the top",
+                       path);
     rp_image image;
     RP_TRY(rp_name_file(path, rp_image_allocate(&image, layout, error), error));
     int status = rp_reader_read(reader, &image, error);
@@ -79,4 +84,26 @@ int rp_remap_read(const char *path, rp_image *map, rp_error *error) {
     int status = read_image(path, reader, map, error);
     rp_reader_close(reader);
     return status;
+}
+
+int rp_remap_check_units(const char *path, const rp_image *map, const rp_layout *frame, rp_error *error) {
+    enum { LEAST_SIDE = 8 }; /* in a smaller frame, such positions may well be pixels */
+    if (frame->width < LEAST_SIDE || frame->height < LEAST_SIDE || map->layout.width < LEAST_SIDE)
+        return RP_OK;
+    float least = INFINITY, most = -INFINITY;
+    for (int y = 0; y < map->layout.height; y++) {
+        const float *row = rp_image_row(map, y);
+        for (int i = 0; i < 2 * map->layout.width; i++) {
+            if (fabsf(row[i]) > 2)
+                return RP_OK;
+            least = fminf(least, row[i]);
+            most = fmaxf(most, row[i]);
+        }
+    }
+    if (!(least < most))
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "%s has positions from %g to %g, which look like fractions of the %dx%d frame or like "
+                   "offsets; give each source position in pixels",
+                   path, least, most, frame->width, frame->height);
 }
