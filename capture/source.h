@@ -38,6 +38,8 @@ typedef struct rp_frame_ref {
     bool timed;              /* it has a time and a skew, in nanoseconds */
     int64_t time, skew;      /* the skew is from its set's time */
     int64_t arrival;         /* of a live frame, by rp_now_ns */
+    const rp_frame_series
+        *series; /* if it is merged from several, of which `path` and `index` name the first */
 } rp_frame_ref;
 
 typedef enum rp_health { RP_CAMERA_WELL, RP_CAMERA_STALLED, RP_CAMERA_LOST } rp_health;

@@ -44,7 +44,8 @@ static inline int rp_find_shifted_scale(const rp_setup *setup, double *scale, rp
     const rp_layout *frames = setup->source;
     double step = 1 << frames->shift, top = frames->eight_bit ? UINT8_MAX : UINT16_MAX;
     bool ends_in_zeros = map->is_whole && map->bits % (1u << frames->shift) == 0;
-    bool states_unshifted = rp_states_white(&map->layout) && map->layout.white >= frames->white * step;
+    bool states_unshifted = rp_states_white(&map->layout) &&
+                            (map->layout.white == top || floor(map->layout.white / step) == frames->white);
     if (states_unshifted || map->most > top / step || (ends_in_zeros && map->least < map->most))
         *scale = 1 / step;
     else if (rp_stores_integers(&map->layout) && !rp_states_white(&map->layout) &&

@@ -99,6 +99,11 @@ static inline rp_type rp_wider_type(rp_type a, rp_type b) {
 bool rp_placement_equal(const rp_placement *a, const rp_placement *b);
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b); /* equal in all but the scale */
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b);
+/* Whether both were stored from the bottom up, but only one was turned as it was read. */
+static inline bool rp_rows_disagree(const rp_layout *a, const rp_layout *b) {
+    return (a->is_turned && b->bottom_up) || (a->bottom_up && b->is_turned);
+}
+
 size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */
 size_t rp_layout_pitch(const rp_layout *layout);     /* with padding */
 size_t rp_layout_bytes(const rp_layout *layout);     /* with padding */

@@ -63,7 +63,7 @@ static bool is_mean_of_few(float value) {
     double rest = value, before = 0, frames = 1;
     while (frames <= MOST_FRAMES) {
         if ((float)(round(value * frames) / frames) == value)
-            return true;
+            return frames != 51 && frames != 85; /* which divide 255 */
         rest = 1 / (rest - floor(rest));
         double next = floor(rest) * frames + before;
         before = frames;

@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* FITS files that state no row order are read as stored, and those that state BOTTOM-UP are turned. The two
- * are stored alike, so a map of one kind must be reversed for frames of the other. */
+/* A file is read once for each of these that its frames have; see rp_rows_disagree. */
 enum { ROWS_FROM_TOP = 0, ROWS_AS_STORED = 1, ROWS_TURNED = -1 };
 
 static int row_order(const rp_layout *layout) {
@@ -85,6 +84,8 @@ static int read_map(rp_map *map, rp_reader *reader, rp_error *error) {
     if (map->is_reversed)
         reverse_rows(&map->image);
     map->facts = rp_measure_map(&map->image);
+    map->facts.is_mean_of_counts &=
+        rp_reader_info(reader)->format == &rp_format_tiff; /* as calibrate writes */
     return RP_OK;
 }
 

@@ -161,7 +161,7 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
                                 .overwrite = env->mode->replaces,
                                 .compression = env->options->compression,
                                 .pool = env->pool,
-                                .origin = {.reader = origin, .changes = image.layout.changes}};
+                                .origin = rp_origin_of(origin, &image.layout, &set->refs[item->source])};
     const rp_band_cameras *bands = &((const image_sink *)sink)->bands[item - sink->items];
     if (status == RP_OK && format == &rp_format_tiff)
         status = name_refusal(sink, item,

@@ -44,6 +44,14 @@ int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_it
     return has_tags(format) ? open_frame(sink, set, item->source, reader, error) : RP_OK;
 }
 
+rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame) {
+    rp_origin origin = {.reader = reader, .changes = layout->changes, .series = frame->series};
+    /* To a format that knows nothing of series, a false exposure is lost as in a merge of cameras. */
+    if (frame->series)
+        origin.changes |= RP_CHANGED_VALUES | (frame->series->keeps_exposure ? 0 : RP_CHANGED_CAMERA);
+    return origin;
+}
+
 int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cameras *bands, int channels,
                   rp_origin *origin, rp_error *error) {
     for (int i = 0; i < bands->count; i++) {

@@ -21,4 +21,7 @@ int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_it
 int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cameras *bands, int channels,
                   rp_origin *origin, rp_error *error);
 
+/* `reader` is rp_open_origin's. */
+rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame);
+
 #endif

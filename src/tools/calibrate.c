@@ -3,10 +3,11 @@
 #include "tools/defect_search.h"
 #include "tools/stacked.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { DARKS, FLATS, FLAT_DARKS, KINDS };
-static const char *const option_names[KINDS] = {"--darks", "--flats", "--flat-darks"};
+enum { DARKS, FLAT_DARKS, FLATS, KINDS }; /* in the order in which they are merged */
+static const char *const option_names[KINDS] = {"--darks", "--flat-darks", "--flats"};
 #define DARK_ENDING "-dark.tif"
 #define FLAT_ENDING "-flat.tif"
 #define DEFECTS_ENDING "-defects.csv"
@@ -42,6 +43,11 @@ static int find_same_camera(const calibration *state, int kind, int camera, rp_e
         return rp_fail(
             error, RP_ERROR_INVALID, "camera %s: its darks are %s, but its %s are %s; take them in one mode",
             darks->names[camera], rp_layout_describe(a).text, option_names[kind], rp_layout_describe(b).text);
+    if (rp_rows_disagree(a, b))
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "camera %s: of its darks and its %s, only one kind states ROWORDER; give both the same card",
+            darks->names[camera], option_names[kind]);
     return same;
 }
 
@@ -69,7 +75,7 @@ static int open_kinds(calibration *state, rp_context *context) {
     static const char *const methods[] = {"mean", "median", "sigma"};
     rp_error *error = &context->error;
     rp_options options = *state->options;
-    const rp_strings inputs[KINDS] = {options.darks, options.flats, options.flat_darks};
+    const rp_strings inputs[KINDS] = {options.darks, options.flat_darks, options.flats};
     if (!inputs[DARKS].count || (inputs[FLAT_DARKS].count && !inputs[FLATS].count))
         return rp_fail(error, RP_ERROR_INVALID,
                        "give --darks INPUT, and --flats INPUT if there are --flat-darks");
@@ -119,21 +125,44 @@ static void subtract(const rp_image *flat, const rp_image *dark) {
     }
 }
 
-static int write_master(const calibration *state, const char *camera, const char *ending,
-                        const rp_image *master, rp_error *error) {
-    char *path = rp_camera_file(state->options, camera, ending);
+static const char *name_of(const calibration *state, int camera) {
+    return state->kinds[DARKS].cameras->names[camera];
+}
+
+static bool holds_integers(const calibration *state, int camera) {
+    const rp_layout *layout = &state->kinds[DARKS].job->source->cameras[camera].layout;
+    return layout->type != RP_F32 || layout->has_holes;
+}
+
+static int write_master(const calibration *state, int camera, const char *ending, const rp_image *master,
+                        rp_error *error) {
+    char *path = rp_camera_file(state->options, name_of(state, camera), ending);
+    /* So that `dark` can tell a master of unshifted frames from one of shifted frames. */
+    rp_image marked = *master;
+    if (holds_integers(state, camera) && !marked.layout.shift &&
+        marked.layout.white_source == RP_WHITE_OF_CONTAINER)
+        marked.layout.white_source = RP_WHITE_OF_SOURCE;
     rp_write_options options = {.overwrite = state->options->overwrite};
     int status =
-        path ? rp_write_image(path, &rp_format_tiff, master, &options, error) : rp_fail_memory(error);
+        path ? rp_write_image(path, &rp_format_tiff, &marked, &options, error) : rp_fail_memory(error);
     free(path);
     return status;
 }
 
-static int write_defects(const calibration *state, const char *camera, const rp_image *dark,
-                         const rp_image *flat, rp_error *error) {
+/* The lowest white that the masters allow. The container's may be 64 times the sensor's. */
+static double least_white(const calibration *state, int camera, const rp_image *dark, const rp_image *flat) {
+    double most = fmax(rp_measure_map(dark).most, flat ? rp_measure_map(flat).most : 0);
+    return !holds_integers(state, camera) && most <= 2 ? 1 : fmax(most, UINT8_MAX);
+}
+
+static int write_defects(const calibration *state, int camera, const rp_image *dark, const rp_image *flat,
+                         rp_error *error) {
+    rp_image searched = *dark;
+    if (dark->layout.white_source == RP_WHITE_OF_CONTAINER)
+        searched.layout.white = least_white(state, camera, dark, flat);
     rp_defect_list found;
-    RP_TRY(rp_find_defects(dark, flat, state->kinds[DARKS].job->pool, &found, error));
-    char *path = rp_camera_file(state->options, camera, DEFECTS_ENDING);
+    RP_TRY(rp_find_defects(&searched, flat, state->kinds[DARKS].job->pool, &found, error));
+    char *path = rp_camera_file(state->options, name_of(state, camera), DEFECTS_ENDING);
     int status = path
                      ? rp_defect_list_write(path, found.pixels, found.count, state->options->overwrite, error)
                      : rp_fail_memory(error);
@@ -153,29 +182,42 @@ static void sum_up_flat(const calibration *state, const char *camera, const rp_i
                      camera);
 }
 
-static int write_camera(const calibration *state, const char *name, const rp_image *const masters[KINDS],
+static int write_camera(const calibration *state, int camera, const rp_image *const masters[KINDS],
                         rp_error *error) {
+    const char *name = name_of(state, camera);
     const rp_image *dark = masters[DARKS], *flat = masters[FLATS];
     if (flat)
         subtract(flat, masters[FLAT_DARKS] ? masters[FLAT_DARKS] : dark);
-    RP_TRY(write_master(state, name, DARK_ENDING, dark, error));
+    RP_TRY(write_master(state, camera, DARK_ENDING, dark, error));
     rp_text_print(state->summary, "%s: dark mean %.6g", name, rp_measure_map(dark).mean);
-    int status = flat ? write_master(state, name, FLAT_ENDING, flat, error) : RP_OK;
+    int status = flat ? write_master(state, camera, FLAT_ENDING, flat, error) : RP_OK;
     if (flat && status == RP_OK)
         sum_up_flat(state, name, flat);
     if (status == RP_OK)
-        status = write_defects(state, name, dark, flat, error);
+        status = write_defects(state, camera, dark, flat, error);
     rp_text_print(state->summary, "\n");
     return status;
+}
+
+/* Of flats of unequal level, as the sky's are, a median would only pick the middle frame. */
+static void equalise_flats(calibration *state, rp_error *error) {
+    int kind = state->kinds[FLAT_DARKS].cameras ? FLAT_DARKS : DARKS;
+    for (int camera = 0; camera < state->kinds[DARKS].cameras->camera_count; camera++) {
+        const rp_image *dark =
+            rp_stacked_image(&state->kinds[kind], find_same_camera(state, kind, camera, error));
+        if (dark->data)
+            rp_stacked_as_flats(&state->kinds[FLATS], find_same_camera(state, FLATS, camera, error), dark);
+    }
 }
 
 static int calibrate(calibration *state, rp_context *context) {
     rp_error *error = &context->error;
     RP_TRY(open_kinds(state, context));
-    const rp_capture *cameras = state->kinds[DARKS].cameras;
-    int count = cameras->camera_count;
+    int count = state->kinds[DARKS].cameras->camera_count;
     bool lost_frames = false;
     for (int kind = 0; kind < KINDS; kind++) {
+        if (kind == FLATS && state->kinds[FLATS].cameras)
+            equalise_flats(state, error);
         if (state->kinds[kind].cameras)
             RP_TRY(rp_stacked_run(&state->kinds[kind]));
         lost_frames |= state->kinds[kind].lost_frames;
@@ -183,7 +225,7 @@ static int calibrate(calibration *state, rp_context *context) {
     for (int camera = 0; camera < count; camera++) {
         const rp_image *masters[KINDS] = {NULL};
         if (find_masters(state, camera, masters, error))
-            RP_TRY(write_camera(state, cameras->names[camera], masters, error));
+            RP_TRY(write_camera(state, camera, masters, error));
         else
             lost_frames = true;
     }

@@ -33,6 +33,10 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     return RP_OK;
 }
 
+void rp_stacked_as_flats(rp_stacked *stacked, int camera, const rp_image *dark) {
+    rp_integrate_as_flats(stacked->job->next->feeder, camera, dark);
+}
+
 int rp_stacked_run(rp_stacked *stacked) {
     int status = rp_job_wait(stacked->job, -1);
     stacked->lost_frames = status == RP_ERROR_INCOMPLETE;

@@ -16,6 +16,8 @@ typedef struct rp_stacked {
  * point to must. Messages go to the context. Close it also after a failure. */
 int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *options, rp_strings inputs,
                     const char *method);
+/* Before the run: has the camera's frames scaled to one level above `dark`, for a median or sigma. */
+void rp_stacked_as_flats(rp_stacked *stacked, int camera, const rp_image *dark);
 int rp_stacked_run(rp_stacked *stacked);
 /* Whether the camera gave no frame, which is then named as a failure. */
 bool rp_stacked_lacks(const rp_stacked *stacked, int camera);

@@ -134,7 +134,7 @@ def test_a_compressed_mask_after_the_image_is_passed_over():
 
 
 def test_fits_serves_as_dark_flat_and_mask():
-    write_fits("a.fits", np.full((2, 2), 110, np.uint16))
+    write_fits("a.fits", np.full((2, 2), 110, np.uint16), ROWORDER="TOP-DOWN")
     write_fits("dark.fits", np.full((2, 2), 10.0))
     write_fits("flat.fits", np.float32([[4, 1], [1, 2]]), ROWORDER="BOTTOM-UP")
     write_fits("mask.fits", np.uint8([[1, 1], [1, 0]]))
@@ -155,7 +155,7 @@ CARDS = {
     [
         ("", []),
         ("gain 2", ["EGAIN"]),
-        ("bin 2", ["XPIXSZ", "EGAIN"]),
+        ("crop 0,0,2,2", ["EGAIN"]),
         ("combine sum", ["EXPTIME", "XPIXSZ", "EGAIN"]),
     ],
 )

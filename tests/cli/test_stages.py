@@ -116,12 +116,12 @@ def test_values_between_stages_are_neither_rounded_nor_clipped():
     assert_identical(images, {"a/1": samples})
 
 
-def test_maps_are_not_shifted():
-    write_image("dark.tif", np.uint16([[16, 32]]))
+def test_a_shifted_map_is_not_shifted_again():
+    write_image("dark.tif", np.uint16([[16, 33]]))
     images = Rig([Camera("a", {1: np.uint16([[1600, 3200]])})]).process(
         "dark dark.tif", "--shift", 4, depth="16"
     )
-    assert images["a/1"].tolist() == [[84, 168]]
+    assert images["a/1"].tolist() == [[84, 167]]
 
 
 def test_save_writes_that_point_and_carries_on(backend):

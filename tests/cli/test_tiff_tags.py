@@ -150,10 +150,12 @@ def test_each_page_keeps_its_own_time():
     ]
 
 
-def test_an_integrated_image_has_no_one_time():
+def test_an_integrated_image_keeps_its_first_frames_tags():
     write_tagged("a.tif", [shot(1), shot(2)])
     run("a.tif", "-p", "integrate mean", "-o", "b.tif")
-    assert not tags_of("b.tif").keys() & ALWAYS
+    assert tags_of("b.tif").keys() >= ALWAYS | {"ExposureTime"}
+    run("a.tif", "-p", "integrate sum", "-o", "c.tif")
+    assert "ExposureTime" not in tags_of("c.tif")
 
 
 @pytest.mark.parametrize("offset", [9, 2**31])

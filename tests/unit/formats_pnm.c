@@ -12,8 +12,8 @@ static void wide_samples_are_big_endian(void **state) {
     assert_samples(image, 1264);
     size_t size;
     uint8_t *bytes = file_bytes("b.pgm", &size);
-    assert_int_equal(size, 15);
-    assert_memory_equal(bytes, "P5\n1 1\n65535\n\x04\xf0", size);
+    assert_int_equal(size, 36);
+    assert_memory_equal(bytes, "P5\n# rigpipe white=4095\n1 1\n65535\n\x04\xf0", size);
     free(bytes);
 }
 

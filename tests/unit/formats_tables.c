@@ -61,13 +61,14 @@ static void bad_defect_lists_are_refused(void **state) {
 
 /* As "kind size x channels, domain of blue, units: values". */
 static void assert_lut(const char *path, const char *expected) {
-    static const char *const kinds[] = {"curve", "points", "cube"}, *const units[] = {"white", "counts"};
+    static const char *const kinds[] = {"curve", "points", "cube"}, *const units[] = {"white", "counts",
+                                                                                      "doubt"};
     rp_lut_table lut;
     rp_error error;
     assert_ok(rp_lut_read(path, &lut, &error), &error);
     rp_text text = {0};
     rp_text_print(&text, "%s %dx%d, %g..%g, %s to %s:", kinds[lut.kind], lut.size, lut.channels, lut.low[2],
-                  lut.high[2], units[lut.input_in_counts], units[lut.output_in_counts]);
+                  lut.high[2], units[lut.input_units], units[lut.output_units]);
     for (size_t i = 0; i < lut.count; i++)
         rp_text_print(&text, " %g", lut.values[i]);
     rp_lut_free(&lut);

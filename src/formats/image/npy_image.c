@@ -51,6 +51,8 @@ static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error
     RP_TRY(rp_reader_describe(reader, clamp_side(npy->sides[COLUMN]), clamp_side(npy->sides[ROW]),
                               clamp_side(npy->sides[CHANNEL]), rp_number_sample_type(npy->type),
                               8 * (int)npy->type.bytes, error));
+    if (npy->type.kind == 'i')
+        rp_set_signed_white(&reader->info.layout, 8 * (int)npy->type.bytes);
     /* The whole frames of a C-order stack that was cut short are still worth having. */
     size_t needed = header.fortran_order ? shape->count : shape->count / npy->sides[FRAME];
     return needed <= (reader->file.st_size - npy->start) / npy->type.bytes ? RP_OK : rp_fail_read(0, error);

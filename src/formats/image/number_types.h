@@ -15,6 +15,12 @@ static inline rp_type rp_number_sample_type(rp_number_type type) {
     return (type.kind == 'u' || type.kind == 'b') && type.bytes <= 2 ? RP_U16 : RP_F32;
 }
 
+/* Signed integers of up to 16 bits enter as floats, but their white is their own type's top. */
+static inline void rp_set_signed_white(rp_layout *layout, int bits) {
+    if (bits <= 16)
+        layout->white = (1 << (bits - 1)) - 1;
+}
+
 /* The unpacker to that sample type; a true boolean becomes 255. NULL for an unsupported type. */
 rp_unpacker *rp_number_unpacker(rp_number_type type);
 /* One number, without the loss of a float; true is 1. */

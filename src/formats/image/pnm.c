@@ -5,9 +5,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BLACK = 0, WHITE = 255 }; /* what a bitmap's 1 and 0 become */
+
+/* Our comment follows the signature, as in "# rigpipe white=4095 bayer=rggb kind=picture". The maximum value
+ * stays the container's, as other programs rescale by it and samples may exceed white. */
+#define NOTE "\n# rigpipe"
+enum { NOTE_BYTES = 96 };
 
 typedef struct pnm_reader {
     bool text, bitmap;
@@ -94,6 +101,31 @@ static int locate_samples(rp_reader *reader, rp_error *error) {
     return pnm->text ? RP_OK : refuse_second_image(reader, end, error);
 }
 
+static void read_note(rp_reader *reader) {
+    char note[NOTE_BYTES + 1] = "", *rest;
+    if (pread(fileno(reader->stream), note, NOTE_BYTES, 2) < 0 ||
+        strncmp(note, NOTE " ", strlen(NOTE " ")) != 0)
+        return;
+    char *words = note + strlen(NOTE);
+    words[strcspn(words, "\r\n")] = '\0';
+    rp_layout *layout = &reader->info.layout;
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        double white;
+        if (strncmp(word, "white=", 6) == 0 && rp_parse_number(word + 6, &white) && white >= 1e-12 &&
+            white <= 1e30) {
+            if (layout->white <= UINT8_MAX && white > UINT8_MAX) /* another program has cut the depth */
+                continue;
+            layout->white = white;
+            layout->white_source = RP_WHITE_OF_SOURCE;
+        } else if (strncmp(word, "bayer=", 6) == 0 && layout->channels == 1) {
+            layout->bayer = RP_BAYER_RGGB + rp_choice_index("rggb|grbg|gbrg|bggr", word + 6);
+        } else if (rp_choice_index("kind=picture|kind=srgb", word) >= 0) {
+            layout->is_picture = true;
+            layout->is_srgb = rp_choice_index("kind=srgb", word) == 0;
+        }
+    }
+}
+
 static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     (void)camera;
     pnm_reader *pnm = reader->state;
@@ -112,6 +144,7 @@ static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error
     RP_TRY(rp_reader_describe(reader, width, height, kind % 3 == 0 ? 3 : 1, RP_U16,
                               white > UINT8_MAX ? 16 : 8, error));
     rp_set_source_white(&reader->info.layout, (double)white);
+    read_note(reader);
     return locate_samples(reader, error);
 }
 
@@ -149,10 +182,24 @@ static int write_pnm(const rp_new_file *file, const rp_image *image, const rp_wr
                      rp_error *error) {
     (void)options;
     const rp_layout *layout = &image->layout;
-    char header[64];
-    int size = snprintf(header, sizeof header, "P%d\n%d %d\n%d\n", layout->channels == 1 ? 5 : 6,
-                        layout->width, layout->height, layout->type == RP_U8 ? UINT8_MAX : UINT16_MAX);
-    RP_TRY(rp_write_all(file->descriptor, file->path, header, size, error));
+    int top = layout->type == RP_U8 ? UINT8_MAX : UINT16_MAX;
+    bool has_white =
+        layout->white_source != RP_WHITE_OF_CONTAINER && !(top == UINT8_MAX && layout->white == top);
+    rp_text header = {0};
+    rp_text_print(&header, "P%d%s", layout->channels == 1 ? 5 : 6,
+                  has_white || layout->bayer || layout->is_picture ? NOTE : "");
+    if (has_white)
+        rp_text_print(&header, " white=%.17g", layout->white);
+    if (layout->bayer)
+        rp_text_print(&header, " bayer=%s", rp_bayer_name(layout->bayer));
+    if (layout->is_picture)
+        rp_text_print(&header, " kind=%s", layout->is_srgb ? "srgb" : "picture");
+    rp_text_print(&header, "\n%d %d\n%d\n", layout->width, layout->height, top);
+    char *text = rp_text_finish(&header);
+    int status =
+        text ? rp_write_all(file->descriptor, file->path, text, strlen(text), error) : rp_fail_memory(error);
+    free(text);
+    RP_TRY(status);
     return rp_write_rows_big_endian(file, image, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "exec/admit.h"
 #include "plan/branches.h"
+#include "sinks/integrate/series.h"
 #include "sinks/integrate/stack.h"
 #include "sinks/kinds.h"
 
@@ -14,6 +15,7 @@ typedef struct stacked_camera {
     rp_stack *stack;
     bool is_sum;
     rp_image image;
+    rp_file_series files;
 } stacked_camera;
 
 /* Its items, and its feed's cameras, are the cameras that the stage is for. */
@@ -37,6 +39,11 @@ static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
         const stacked_camera *own = &self->cameras[camera];
         bool present = self->feed.is_ready ? own->image.data != NULL : own->stack != NULL;
         refs[camera] = (rp_frame_ref){.present = present, .key = "0", .name = "integrated"};
+        if (self->feed.is_ready && present && own->files.series.count) {
+            refs[camera].path = own->files.files->path;
+            refs[camera].index = own->files.files->index;
+            refs[camera].series = &own->files.series;
+        }
         any |= present;
     }
     self->has_given_set = true;
@@ -118,16 +125,26 @@ static int open_stacks(rp_sink *sink, rp_error *error) {
     return status;
 }
 
+static int add_frame(stacked_camera *own, const rp_image *image, const rp_frame_ref *frame, rp_error *error) {
+    if (!own->stack)
+        return rp_fail(error, RP_ERROR_DATA, "it had no readable frame at the start");
+    if (rp_rows_disagree(&own->image.layout, &image->layout))
+        return rp_fail(
+            error, RP_ERROR_DATA,
+            "of this frame and the first, one states ROWORDER and one does not; give all the same card");
+    RP_TRY(rp_stack_add(own->stack, image, error));
+    return rp_series_add(&own->files, frame, error);
+}
+
 /* In `commit`, so that sums come out the same every time. */
 static int add_to_stacks(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tasks, rp_error *error) {
     for (int i = 0; i < sink->item_count; i++) {
         const rp_sink_item *item = &sink->items[i];
         if (!rp_sink_has(set, item))
             continue;
-        rp_stack *stack = ((integrate_sink *)sink)->cameras[i].stack;
+        stacked_camera *own = &((integrate_sink *)sink)->cameras[i];
         rp_image image = rp_sink_image(set, item);
-        int status = stack ? rp_stack_add(stack, &image, error)
-                           : rp_fail(error, RP_ERROR_DATA, "it had no readable frame at the start");
+        int status = add_frame(own, &image, &set->refs[item->source], error);
         if (status == RP_OK)
             continue;
         rp_error_prepend(error,
@@ -155,6 +172,7 @@ static int finish_stacks(rp_sink *sink, rp_ending ending, rp_error *error) {
         RP_TRY(rp_stack_finish(own->stack, sink->env->pool, &own->image, error));
         rp_stack_close(own->stack);
         own->stack = NULL;
+        rp_series_finish(&own->files, own->is_sum);
     }
     self->feed.is_ready = true;
     return RP_OK;
@@ -165,6 +183,7 @@ static void close_stacks(rp_sink *sink) {
     for (int i = 0; i < self->feed.source.camera_count; i++) {
         rp_stack_close(self->cameras[i].stack);
         rp_image_free(&self->cameras[i].image);
+        rp_series_free(&self->cameras[i].files);
     }
     free(self->cameras);
     free(self->feed.source.cameras);
@@ -208,6 +227,12 @@ int rp_make_integrate_sink(rp_sink_request *request, rp_error *error) {
 
 void rp_append_integrate(rp_text *pipeline, const char *method) {
     rp_text_print(pipeline, "\n" NAME " %s", method);
+}
+
+void rp_integrate_as_flats(const rp_sink *sink, int camera, const rp_image *dark) {
+    rp_stack *stack = ((const integrate_sink *)sink)->cameras[camera].stack;
+    if (stack)
+        rp_stack_equalise(stack, dark);
 }
 
 const rp_image *rp_integrated_image(const rp_sink *sink, int camera) {

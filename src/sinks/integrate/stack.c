@@ -1,5 +1,7 @@
 #include "sinks/integrate/stack.h"
 
+#include "core/grow.h"
+#include "sinks/integrate/stack_level.h"
 #include "sinks/integrate/stack_spool.h"
 
 #include <math.h>
@@ -22,6 +24,9 @@ struct rp_stack {
     uint32_t *invalid;
     /* Median and sigma. */
     rp_spool *spool;
+    const rp_image *dark; /* NULL unless the frames are equalised */
+    rp_levels *levels;    /* by frame */
+    size_t level_capacity;
 };
 
 static int prepare_storage(rp_stack *stack, const char *folder, rp_error *error) {
@@ -59,6 +64,7 @@ void rp_stack_close(rp_stack *stack) {
     if (!stack)
         return;
     rp_spool_close(stack->spool);
+    free(stack->levels);
     free(stack->sums);
     free(stack->invalid);
     free(stack);
@@ -71,6 +77,19 @@ int64_t rp_stack_count(const rp_stack *stack) {
 static bool has_size_of(const rp_stack *stack, const rp_layout *layout) {
     return layout->width == stack->layout.width && layout->height == stack->layout.height &&
            layout->channels == stack->layout.channels;
+}
+
+void rp_stack_equalise(rp_stack *stack, const rp_image *dark) {
+    stack->dark = stack->spool && has_size_of(stack, &dark->layout) ? dark : NULL;
+}
+
+static int note_levels(rp_stack *stack, const rp_image *frame, rp_error *error) {
+    rp_levels *grown = rp_grow(stack->levels, stack->count, &stack->level_capacity, sizeof *grown);
+    if (!grown)
+        return rp_fail_memory(error);
+    stack->levels = grown;
+    grown[stack->count] = rp_measure_levels(frame, stack->dark);
+    return RP_OK;
 }
 
 static void sum_row(const rp_stack *stack, const rp_image *frame, int y) {
@@ -97,6 +116,8 @@ int rp_stack_add(rp_stack *stack, const rp_image *frame, rp_error *error) {
                        rp_layout_describe(&frame->layout).text, rp_layout_describe(&stack->layout).text);
     if (frame->layout.type != RP_U16 && frame->layout.type != RP_F32)
         return rp_fail(error, RP_ERROR_INVALID, "a stack takes 16-bit or float samples");
+    if (stack->dark)
+        RP_TRY(note_levels(stack, frame, error));
     if (stack->spool)
         RP_TRY(rp_spool_add(stack->spool, frame, error));
     else
@@ -116,6 +137,7 @@ typedef struct finishing {
     /* Each sorter has room for every frame's lanes, and takes an equal share of the band. */
     rp_lanes *sorting;
     size_t sorters;
+    rp_levels common; /* to which the frames are scaled; 0 for a site that is left as it is */
 } finishing;
 
 static void finish_summed_row(void *user, int64_t y, int worker) {
@@ -151,6 +173,37 @@ static void gather_lanes(const finishing *work, size_t start, rp_lanes *frames) 
     }
 }
 
+/* Levels that agree to a thousandth are those of a steady lamp. */
+static rp_levels find_common_levels(const rp_stack *stack) {
+    rp_levels common = {{0}};
+    for (int site = 0; site < RP_MAX_CHANNELS; site++) {
+        double sum = 0, least = INFINITY, most = 0;
+        for (int64_t i = 0; i < stack->count; i++) {
+            double level = stack->levels[i].at[site];
+            sum += level;
+            least = fmin(least, level);
+            most = fmax(most, level);
+        }
+        common.at[site] = most > 1.001 * least && sum > 0 ? (float)(sum / (double)stack->count) : 0;
+    }
+    return common;
+}
+
+/* A frame with under a hundredth of the common light is mostly noise, which scaling would only magnify. */
+static void equalise_lanes(const finishing *work, size_t index, size_t count, rp_lanes *frames) {
+    const rp_stack *stack = work->stack;
+    for (size_t lane = 0; lane < count; lane++) {
+        size_t x = (index + lane) % stack->row_samples, y = (index + lane) / stack->row_samples;
+        int site = rp_level_site(&stack->dark->layout, x, y);
+        float dark = rp_row_sample(rp_image_row(stack->dark, (int)y), RP_F32, x),
+              common = work->common.at[site];
+        for (int64_t i = 0; common > 0 && i < stack->count; i++) {
+            float level = stack->levels[i].at[site], *sample = &frames[i].at[lane];
+            *sample = level > common / 100 ? dark + (*sample - dark) * (common / level) : NAN;
+        }
+    }
+}
+
 static void store_samples(const finishing *work, size_t index, const float *samples, size_t count) {
     size_t row_samples = work->stack->row_samples;
     for (size_t done = 0, piece; done < count; done += piece) {
@@ -173,9 +226,12 @@ static void select_share(void *user, int64_t sorter, int worker) {
     size_t groups = lane_groups(work->length), end = groups * (sorter + 1) / work->sorters;
     for (size_t group = groups * sorter / work->sorters; group < end; group++) {
         size_t start = group * RP_STACK_LANES;
+        size_t count = MIN(RP_STACK_LANES, work->length - start);
         gather_lanes(work, start, frames);
+        if (stack->dark)
+            equalise_lanes(work, work->first + start, count, frames);
         rp_lanes merged = rp_stack_select(frames, stack->count, &stack->settings);
-        store_samples(work, work->first + start, merged.at, MIN(RP_STACK_LANES, work->length - start));
+        store_samples(work, work->first + start, merged.at, count);
     }
 }
 
@@ -198,6 +254,8 @@ static int finish_spooled(finishing *work, rp_pool *pool, rp_error *error) {
     size_t group_bytes = (size_t)RP_STACK_LANES * RP_TYPE_SIZE(stack->spool->widest);
     /* An odd count keeps the frames' rows from sharing cache sets. */
     size_t groups = MIN(BAND_BYTES / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
+    if (stack->dark)
+        work->common = find_common_levels(stack);
     work->band_pitch = groups * group_bytes;
     work->band = calloc(stack->count, work->band_pitch);
     work->sorters = MIN(rp_pool_threads(pool), 1 + BAND_BYTES / (sizeof(rp_lanes) * stack->count));

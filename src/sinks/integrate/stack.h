@@ -12,6 +12,10 @@ typedef struct rp_stack rp_stack;
 /* Of `layout`, only the size and the channels count. Refuses a folder that cannot be written to. */
 int rp_stack_open(const rp_stack_settings *settings, const rp_layout *layout, rp_stack **stack,
                   rp_error *error);
+/* Before the first frame: makes median and sigma scale the light of each frame, which is what lies above
+ * `dark`, to the frames' mean level. `dark` is RP_F32, and must outlive the stack; one of another size is
+ * ignored. */
+void rp_stack_equalise(rp_stack *stack, const rp_image *dark);
 /* Takes RP_U16 or RP_F32 at any pitch, also mixed. Another size gives RP_ERROR_DATA, with a message that
  * names neither file nor camera; a full disk gives RP_ERROR_IO. After a failure the stack is as it was. */
 int rp_stack_add(rp_stack *stack, const rp_image *frame, rp_error *error);

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "formats/image/fits/hdus.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,31 @@ bool rp_fits_text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]) {
     if (fits_read_key(file, TSTRING, key, text, NULL, &(int){0}) != 0)
         *text = '\0';
     return *text;
+}
+
+double rp_fits_number_card(fitsfile *file, const char *key, double otherwise) {
+    double value;
+    return fits_read_key(file, TDOUBLE, key, &value, NULL, &(int){0}) == 0 && isfinite(value) ? value
+                                                                                              : otherwise;
+}
+
+bool rp_fits_inherit_text(const rp_fits_reader *fits, const char *key, char text[FLEN_VALUE]) {
+    if (rp_fits_text_card(fits->file, key, text) || fits->hdu.number == 1)
+        return *text;
+    fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
+    rp_fits_text_card(fits->file, key, text);
+    fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
+    return *text;
+}
+
+double rp_fits_inherit_number(const rp_fits_reader *fits, const char *key, double otherwise) {
+    double value = rp_fits_number_card(fits->file, key, NAN);
+    if (isnan(value) && fits->hdu.number != 1) {
+        fits_movabs_hdu(fits->file, 1, NULL, &(int){0});
+        value = rp_fits_number_card(fits->file, key, NAN);
+        fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
+    }
+    return isnan(value) ? otherwise : value;
 }
 
 enum { CARD_BYTES = 80 };

@@ -1,0 +1,226 @@
+#include "formats/image/codec.h"
+
+#ifdef RP_HAVE_CFITSIO
+#include "core/text.h"
+#include "formats/image/fits/cards.h"
+#include "formats/image/fits/lock.h"
+#include "formats/image/fits/wcs.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CARDS = 4096 }; /* of each header */
+
+/* What can make a card false. */
+enum {
+    ALWAYS = 1,
+    NEW_VALUES = 2,
+    NEW_WHITE = 4,
+    MOVE = 8,
+    RESAMPLING = 16,
+    WARP = 32,
+    MERGE = 64,
+    OTHER_POINTING = 128, /* a series' frames differ in their world coordinates */
+    OTHER_EXPOSURE = 256,
+    SERIES = 512,
+    CURVE = 1024,
+    DIFFERENCE = 2048, /* a series' frames differ in this card */
+};
+
+/* The first row with a key's pattern decides. */
+static const struct {
+    unsigned false_after;
+    const char *keys;
+} rules[] = {
+    /* The file's structure, and what the writer states itself. */
+    {ALWAYS,
+     "SIMPLE XTENSION BITPIX NAXIS* EXTEND NEXTEND PCOUNT GCOUNT GROUPS TFIELDS ZIMAGE INHERIT EXTNAME "
+     "EXTVER "
+     "EXTLEVEL BZERO BSCALE BLANK CHECKSUM DATASUM DATE DATAMIN DATAMAX ROWORDER BAYERPAT [XY]BAYROFF "
+     "BAYOFF[XY] COLORTYP " RP_FITS_WHITE " " RP_FITS_KIND " " RP_FITS_BITS},
+    /* A cube's further axes, and distortions whose tables lie in other extensions. */
+    {ALWAYS, "WCSAXES* CTYPE[3-9]* CUNIT[3-9]* CRVAL[3-9]* CRPIX[3-9]* CDELT[3-9]* CROTA[3-9] CNAME[3-9]* "
+             "P[CVS][3-9]_* CD[3-9]_* PC?_[3-9]* CD?_[3-9]* PC00[3-9]00? PC00?00[3-9] C[PQ]DIS* C[PQ]ERR* "
+             "D[PQ][12]* D2IM*"},
+    /* World coordinates. */
+    {WARP | MERGE | OTHER_POINTING | DIFFERENCE,
+     "CTYPE[12]* CUNIT[12]* CRVAL[12]* CRPIX[12]* CDELT[12]* CROTA[12] CNAME[12]* CRDER[12]* CSYER[12]* "
+     "P[CVS][12]_* "
+     "CD[12]_* PC00?00? L??POLE* WCSNAME* [AB]_ORDER [AB]P_ORDER [AB]_[0-9]* [AB]P_[0-9]* WAT[0-9]_* WCSDIM"},
+    {WARP | MERGE | DIFFERENCE, "[XY]PIXSZ [XY]BINNING"},
+    {RESAMPLING | WARP | MERGE | DIFFERENCE,
+     "PIXSCAL* SECPIX* SCALE PIXSIZE* [XY]PIXELSZ CCDSUM CCD[XY]BIN BINNING FWHM "
+     "[AB]_DMAX PA POSANGLE ORIENTAT FLIPPED"},
+    {MOVE | WARP | MERGE | DIFFERENCE,
+     "DATASEC* BIASSEC* TRIMSEC* CCDSEC* DETSEC* AMPSEC* [XY]ORGSUBF IMAGE[WH] LTV[12] LTM[12]_* "
+     "CNPIX[12] AMD[XY]* PPO[0-9] PLTRA? PLTDEC*"},
+    {NEW_VALUES | MERGE | DIFFERENCE,
+     "GAIN EGAIN OFFSET RDNOISE READNOIS PEDESTAL BLKLEVEL CBLACK CWHITE DATAMEAN DATAMED* "
+     "DATARMS MAGZ* ZEROPT ZP PHOTFLAM PHOTFNU PHOTZPT FLUXMAG0 MAXLIN WHTLVL? MIPS-??"},
+    {NEW_VALUES | NEW_WHITE | MERGE | DIFFERENCE, "SATURATE SATLEVEL"},
+    {OTHER_EXPOSURE | MERGE, "EXPTIME EXPOSURE"},
+    {SERIES | MERGE, "NCOMBINE STACKCNT DARKTIME LIVETIME"},
+    /* A series begins when its first frame does. */
+    {0, "DATE-OBS DATE-LOC DATE-BEG TIME-OBS MJD-OBS MJD-BEG JD"},
+    {DIFFERENCE,
+     "TIMESYS OBJECT OBSERVER OBSERVAT ORIGIN TELESCOP INSTRUME SITE* OBSGEO-? LAT-OBS LONG-OBS ELEV-OBS "
+     "OBJCTRA OBJCTDEC RA DEC AIRMASS EQUINOX RADESYS RADECSYS"},
+    {MERGE | DIFFERENCE, "*"},
+};
+
+typedef struct card {
+    char text[FLEN_CARD];
+    unsigned false_after;
+    int head; /* its own number, or for CONTINUE that of the card that it continues */
+    bool differs;
+} card;
+
+typedef struct header {
+    card *cards;
+    int count;
+} header;
+
+static bool matches(const char *patterns, const char *key) {
+    for (const char *at = patterns; *at; at += *at == ' ') {
+        char pattern[16];
+        size_t length = strcspn(at, " ");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, at);
+        if (fnmatch(pattern, key, FNM_CASEFOLD) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static unsigned judge(const char *key, const char *text) {
+    /* CFITSIO begins every file with these two lines. */
+    if (strstr(text, "FITS (Flexible Image Transport System) format") ||
+        strstr(text, "bibcode: 2001A&A...376..359H"))
+        return ALWAYS;
+    /* Counts stay counts, whatever is taken from them; a physical unit may not survive. */
+    if (strcasecmp(key, "BUNIT") == 0)
+        return MERGE | DIFFERENCE |
+               (strcasestr(text, "'adu ") || strcasestr(text, "'adu'") ? CURVE : NEW_VALUES);
+    int rule = 0;
+    while (!matches(rules[rule].keys, key))
+        rule++;
+    return rules[rule].false_after;
+}
+
+static bool is_commentary(const char *key) {
+    return !*key || rp_choice_index("COMMENT|HISTORY|CONTINUE", key) >= 0;
+}
+
+/* The current header's cards. Those with a key that is among the first `outranking` are left out. */
+static void read_cards(fitsfile *file, int outranking, header *list) {
+    int count = 0, head = -1;
+    fits_get_hdrspace(file, &count, NULL, &(int){0});
+    for (int number = 1; number <= count && number <= MOST_CARDS; number++) {
+        card *next = &list->cards[list->count];
+        char key[FLEN_KEYWORD];
+        int status = 0, length = 0;
+        *next = (card){0};
+        fits_read_record(file, number, next->text, &status);
+        fits_get_keyname(next->text, key, &length, &status);
+        bool continues = strncmp(next->text, "CONTINUE", 8) == 0;
+        bool is_left_out = status || (continues && head < 0);
+        for (int i = 0; i < outranking && !is_left_out && !is_commentary(key); i++)
+            is_left_out = strncmp(list->cards[i].text, next->text, strcspn(next->text, "=") + 1) == 0;
+        head = is_left_out ? -1 : continues ? head : list->count;
+        if (is_left_out)
+            continue;
+        next->head = head;
+        list->count++;
+    }
+}
+
+/* An extension's own cards outrank those of the primary header. `cards` is NULL if memory ran out. */
+static header read_header(const rp_fits_reader *fits) {
+    header list = {.cards = malloc((size_t)2 * MOST_CARDS * sizeof(card))};
+    if (!list.cards)
+        return list;
+    read_cards(fits->file, 0, &list);
+    if (fits->hdu.number > 1 && fits_movabs_hdu(fits->file, 1, NULL, &(int){0}) == 0) {
+        read_cards(fits->file, list.count, &list);
+        fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
+    }
+    return list;
+}
+
+typedef struct comparison {
+    header *first;
+    const rp_format *format;
+} comparison;
+
+static void compare_frame(const rp_reader *frame, void *user) {
+    const comparison *work = user;
+    rp_fits_enter();
+    header other = frame && frame->info.format == work->format ? read_header(frame->state) : (header){0};
+    rp_fits_leave(RP_OK);
+    for (int i = 0; i < work->first->count; i++) {
+        card *own = &work->first->cards[i];
+        bool is_shared = false;
+        for (int k = 0; k < other.count && !is_shared && !own->differs;
+             k++) /* mostly it has the same place */
+            is_shared = strcmp(own->text, other.cards[(i + k) % other.count].text) == 0;
+        if (!is_shared)
+            own->differs = work->first->cards[own->head].differs = true;
+    }
+    free(other.cards);
+}
+
+static unsigned find_events(const rp_origin *origin, const rp_layout *layout, rp_fits_move *move) {
+    const rp_layout *input = &origin->reader->info.layout;
+    unsigned events = ALWAYS;
+    if (!rp_fits_find_move(input, layout, move))
+        events |= WARP;
+    else if (rp_fits_is_moved(move))
+        events |= MOVE | (move->by[0][0] == 1 && move->by[1][1] == 1 ? 0 : RESAMPLING);
+    events |= layout->changes & RP_CHANGED_VALUES ? NEW_VALUES : 0;
+    events |= layout->changes & RP_CHANGED_CAMERA ? MERGE : 0;
+    events |= layout->white != input->white ? NEW_WHITE : 0;
+    events |= layout->is_picture ? CURVE : 0;
+    if (origin->series)
+        events |= SERIES | NEW_VALUES | (origin->series->keeps_exposure ? 0 : OTHER_EXPOSURE);
+    return events;
+}
+
+static void write_cards(header *list, unsigned events, fitsfile *to, int *status) {
+    for (card *own = list->cards; own < list->cards + list->count; own++) {
+        char key[FLEN_KEYWORD] = "";
+        fits_get_keyname(own->text, key, &(int){0}, &(int){0});
+        own->false_after = judge(key, own->text);
+        if (own->differs && own->false_after & OTHER_POINTING)
+            events |= OTHER_POINTING;
+    }
+    for (const card *own = list->cards; own < list->cards + list->count && !*status; own++) {
+        const card *head = &list->cards[own->head];
+        if (head->false_after & (events | (head->differs ? DIFFERENCE : 0)))
+            continue;
+        if (fits_write_record(to, own->text, status) == BAD_KEYCHAR) /* a damaged card is left out */
+            *status = 0;
+    }
+}
+
+void rp_fits_carry_cards(const rp_origin *origin, const rp_layout *layout, fitsfile *to, int *status) {
+    header list = read_header(origin->reader->state);
+    if (!list.cards) {
+        *status = MEMORY_ALLOCATION;
+        return;
+    }
+    if (origin->series) {
+        rp_fits_leave(RP_OK); /* opening a file takes the lock */
+        origin->series->visit(origin->series, compare_frame,
+                              &(comparison){&list, origin->reader->info.format});
+        rp_fits_enter();
+    }
+    rp_fits_move move;
+    unsigned events = find_events(origin, layout, &move);
+    write_cards(&list, events, to, status);
+    free(list.cards);
+    if (!(events & WARP))
+        rp_fits_move_cards(to, &move, status);
+}
+
+#endif
