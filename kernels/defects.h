@@ -28,6 +28,27 @@ RP_MATHS rp_vf rp_mend_listed(int mode, rp_window window, int channel) {
     return rp_select(listed, rp_median_of(around, 8), centre);
 }
 
+/* Whether the light of a spot reaches the pixels that touch the centre, whatever their colour. Each is held
+ * against the two of its own colour to either side, across the line from the centre. One must top both, which
+ * none does at an edge. One on the other axis must top either, which none does beside a pair of defects.
+ * `sign` is -1 for a dark spot. */
+RP_MATHS rp_vm rp_is_spot(int mode, rp_window window, int channel, rp_vf sign, rp_vf least) {
+    int spacing = mode & RP_DEFECTS_BY_SITE ? 2 : 1;
+    rp_vm both[4], either[4];
+    RP_UNROLL
+    for (int i = 0; i < 4; i++) {
+        int step = i % 2 * 2 - 1, dx = i < 2 ? step : 0, dy = i < 2 ? 0 : step;
+        rp_vf own = rp_channel_tap(window, dx, dy, channel);
+        rp_vm one =
+            (own - rp_channel_tap(window, dx + dy * spacing, dy + dx * spacing, channel)) * sign > least;
+        rp_vm other =
+            (own - rp_channel_tap(window, dx - dy * spacing, dy - dx * spacing, channel)) * sign > least;
+        both[i] = one & other;
+        either[i] = one | other;
+    }
+    return ((both[0] | both[1]) & (either[2] | either[3])) | ((both[2] | both[3]) & (either[0] | either[1]));
+}
+
 /* A defect stands out from all but one of its neighbours, which spares edges and lines and still finds pairs.
  * It does so by the margin plus twice their own spread, which spares texture. */
 RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int channel) {
@@ -39,7 +60,17 @@ RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int ch
     rp_sort(around, 8);
     rp_vf median = rp_fma(around[3], 0.5f, 0.5f * around[4]);
     rp_vm far = rp_max(centre - around[6], around[1] - centre) > rp_fma(around[5] - around[2], 2.0f, margin);
-    return rp_select(judged & far, median, centre);
+    if (!rp_any(judged & far))
+        return centre;
+    /* The half of the neighbours that a spot lights least shows the noise. As it also shows the spot's own
+     * slope, twice that is held between 4 and 12 % of the height. */
+    rp_vm bright = centre > median;
+    rp_vf noise = rp_select(bright, around[3] - around[0], around[7] - around[4]);
+    rp_vf height = rp_abs(centre - median);
+    rp_vf least = rp_select(noise > height * 0.06f, height * 0.12f,
+                            rp_select(noise > height * 0.02f, noise + noise, height * 0.04f));
+    rp_vm spot = rp_is_spot(mode, window, channel, rp_select(bright, 1.0f, -1.0f), least);
+    return rp_select(judged & far, rp_select(spot, centre, median), centre);
 }
 
 RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window window, int channel) {
@@ -82,11 +113,14 @@ static int set_up_defects(const rp_setup *setup, rp_phase *phase, rp_error *erro
 static const rp_stage rp_defects_stage = {
     .group = RP_GROUP_NEIGHBOURS,
     .summary = "Replaces hot and dead pixels with the median of their eight neighbours of the same colour.",
-    .details = "A listed pixel takes the median of those that are valid and not listed, and is invalid if "
-               "none is. For the list, see calibration-files.md#defect-lists.\n"
-               "Without a list, a sample is replaced if all eight are valid and, taking them in order, it is "
-               "above the 7th or below the 2nd by more than margin * white + 2 * (6th - 3rd). Edges and "
-               "lines stay; stars of one pixel do not.",
+    .details =
+        "A listed pixel takes the median of those that are valid and not listed, and is invalid if "
+        "none is. For the list, see calibration-files.md#defect-lists.\n"
+        "Without a list, a sample is replaced if all eight are valid and, taking them in order, it is "
+        "above the 7th or below the 2nd by more than margin * white + 2 * (6th - 3rd). Edges and "
+        "lines stay. So does a star or spot, whose light also reaches the pixels that touch it, of any "
+        "colour, along both axes. One that lights a single pixel looks like a defect, and only a list "
+        "tells them apart.",
     .options = {{"value", "FILE", "a CSV list of x,y; without it, they are detected in each frame",
                  .optional = true, .text = RP_TEXT_PATH},
                 {"margin", "M", "how far a detected one stands out at least, as a share of white",

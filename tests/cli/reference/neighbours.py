@@ -55,6 +55,24 @@ def mend_listed(frame, path):
     return frame.holding(np.where(listed, valid_median(eight_neighbours(sound)), frame.values))
 
 
+def spot_lead(frame, sign):
+    """How far the touching pixels stand out: one above both of its like across the line from the centre,
+    and one on the other axis above either."""
+    step, (width, height) = spacing(frame), frame.size
+    padded = np.pad(frame.values, [(2, 2)] * 2 + [(0, 0)] * (frame.values.ndim - 2), mode="reflect")
+
+    def tap(dx, dy):
+        return padded[2 + dy : 2 + dy + height, 2 + dx : 2 + dx + width]
+
+    # By axis, touching pixel and side.
+    leads = [
+        [[tap(near, 0) - tap(near, side) for side in (-step, step)] for near in (-1, 1)],
+        [[tap(0, near) - tap(side, near) for side in (-step, step)] for near in (-1, 1)],
+    ]
+    leads = np.nan_to_num(sign * np.array(leads), nan=-np.inf)
+    return np.minimum(leads.min(axis=2).max(axis=1), leads.max(axis=(1, 2))[::-1]).max(axis=0)
+
+
 def defects(frame, value=None, margin=0.03):
     if value:
         return mend_listed(frame, value)
@@ -62,6 +80,11 @@ def defects(frame, value=None, margin=0.03):
     medians = valid_median(ordered)
     beyond = np.maximum(values - ordered[6], ordered[1] - values)
     excess = beyond - float(margin) * frame.white - 2 * (ordered[5] - ordered[2])
+    bright = values > medians
+    noise = np.where(bright, ordered[3] - ordered[0], ordered[7] - ordered[4])
+    lead = spot_lead(frame, np.where(bright, 1, -1))
+    height = np.abs(values - medians)
+    excess = np.minimum(excess, np.clip(2 * noise, 0.04 * height, 0.12 * height) - lead)
     suspect = ~np.isnan(ordered[7])
     mended = np.where(suspect & (excess > 0), medians, values)
     return frame.holding(mended, doubt(suspect & (np.abs(excess) < 1e-6 * frame.white)))
