@@ -26,6 +26,24 @@ RP_MATHS void rp_warp(const rp_warp_values *values, int mode, rp_vf *x, rp_vf *y
 #ifdef RP_HOST_HALF
 #include "formats/calibration/homography.h"
 
+/* A matrix that was fitted to the camera's frames takes the moved ones to the same output. */
+static int fit_to_input(rp_homography *file, const char *path, const rp_layout *input, rp_error *error) {
+    const rp_placement *place = &input->placement;
+    if (!file->input_width || (file->input_width == input->width && file->input_height == input->height))
+        return RP_OK;
+    if (!place->is_moved || file->input_width != place->camera_width ||
+        file->input_height != place->camera_height)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s: the matrix is for frames of %dx%d, but these are %dx%d; put the stages before it that "
+            "it was fitted after, or fit it again",
+            path, file->input_width, file->input_height, input->width, input->height);
+    double to_camera[9] = RP_MATRIX_IDENTITY;
+    memcpy(to_camera, place->to_camera, sizeof place->to_camera);
+    rp_matrix_multiply(file->matrix, to_camera, file->matrix);
+    return RP_OK;
+}
+
 static int set_up_warp(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     enum { CENTRE, OTHER, BOTH };
     rp_warp_values *values = phase->values;
@@ -33,6 +51,7 @@ static int set_up_warp(const rp_setup *setup, rp_phase *phase, rp_error *error) 
     rp_homography file;
     RP_TRY(rp_refuse_mosaic(layout, error));
     RP_TRY(rp_homography_read(rp_option(setup, "value")->text, &file, error));
+    RP_TRY(fit_to_input(&file, rp_option(setup, "value")->text, layout, error));
 
     /* A point and its image have last coordinates of one sign, whichever way the matrix is scaled. */
     const double *horizon = &file.matrix[6];

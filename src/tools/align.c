@@ -36,7 +36,11 @@ static int fit(const rp_stacked *stacked, int camera, const rp_image *reference,
 
 static int write_fit(const rp_stacked *stacked, int camera, const rp_alignment *found, const rp_layout *size,
                      rp_error *error) {
-    rp_homography file = {.width = size->width, .height = size->height};
+    const rp_layout *input = &rp_stacked_image(stacked, camera)->layout;
+    rp_homography file = {.width = size->width,
+                          .height = size->height,
+                          .input_width = input->width,
+                          .input_height = input->height};
     for (int i = 0; i < 9; i++)
         file.matrix[i] = found->homography[i];
     char *path = rp_camera_file(&stacked->options, stacked->cameras->names[camera], ENDING);

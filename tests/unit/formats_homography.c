@@ -52,7 +52,12 @@ static void bad_homographies_are_refused(void **state) {
 static void written_homographies_lose_nothing(void **state) {
     (void)state;
     need_yaml();
-    rp_homography written = {{1.0 / 3, 0.1, -590.05, M_PI, 2, 362, 4e-5 / 7, -1e-300, 1}, 1000, 800}, read;
+    rp_homography written = {{1.0 / 3, 0.1, -590.05, M_PI, 2, 362, 4e-5 / 7, -1e-300, 1},
+                             1000,
+                             800,
+                             640,
+                             480},
+                  read;
     rp_error error;
     assert_ok(rp_homography_write("file", &written, false, &error), &error);
     assert_ok(rp_homography_read("file", &read, &error), &error);

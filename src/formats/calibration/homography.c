@@ -89,6 +89,10 @@ static int take_document(const rp_node *root, rp_homography *homography, rp_erro
     }
     homography->width = size.width;
     homography->height = size.height;
+    RP_TRY(rp_node_size(rp_node_find(root, "inputwidth"), rp_node_find(root, "inputheight"),
+                        rp_node_find(root, "inputsize"), &size, error));
+    homography->input_width = size.width;
+    homography->input_height = size.height;
     return RP_OK;
 }
 
@@ -150,6 +154,9 @@ int rp_homography_write(const char *path, const rp_homography *homography, bool 
     rp_text_print(&text, "%%YAML:1.0\n---\nrigpipe_format: %d\n", VERSION);
     if (homography->width && homography->height)
         rp_text_print(&text, "width: %d\nheight: %d\n", homography->width, homography->height);
+    if (homography->input_width && homography->input_height)
+        rp_text_print(&text, "input_width: %d\ninput_height: %d\n", homography->input_width,
+                      homography->input_height);
     rp_text_print(&text, "H: !!opencv-matrix\n   rows: 3\n   cols: 3\n   dt: d\n   data: [ ");
     for (int i = 0; i < 9; i++)
         rp_text_print(&text, "%.16e%s", homography->matrix[i],

@@ -8,8 +8,9 @@
 #include <stdbool.h>
 
 typedef struct rp_homography {
-    double matrix[9];  /* by rows, from input to output, scaled as in the file */
-    int width, height; /* of the output; 0 if unstated */
+    double matrix[9];              /* by rows, from input to output, scaled as in the file */
+    int width, height;             /* of the output; 0 if unstated */
+    int input_width, input_height; /* of the frames that it was fitted to; 0 if unstated */
 } rp_homography;
 
 /* YAML, JSON, plain text or .npy; 2x3 is affine. The result is finite and can be inverted. */
