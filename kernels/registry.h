@@ -51,6 +51,7 @@
     PART(attach, ATTACH, "engine/stage")                                                                     \
     PART(move, WARP, "parts/move")                                                                           \
     PART(lens_warp, WARP, "parts/lens")                                                                      \
+    PART(lens_precise, WARP, "parts/lens_precise")                                                           \
     PART(area, GATHER, "parts/area")                                                                         \
     PART(wb_auto, SAMPLE, "wb")                                                                              \
     PART(gbtf_differences, STENCIL, "parts/gbtf")                                                            \

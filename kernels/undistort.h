@@ -15,7 +15,7 @@ static int set_up_undistort(const rp_setup *setup, rp_phase *phase, rp_error *er
     if (request.path ? k->text || d->text : !k->text || !d->text)
         return rp_fail(error, RP_ERROR_INVALID, "give either a calibration FILE, or both K= and D=");
     rp_lens lens;
-    RP_TRY(rp_lens_read(&request, &lens, error));
+    RP_TRY(rp_take_lens(&request, phase, &lens, error));
     rp_take_size(rp_option(setup, "size"), &phase->layout);
     if (rp_option(setup, "size")->text) {
         lens.new_matrix[2] = phase->layout.width / 2.0;
@@ -27,8 +27,9 @@ static int set_up_undistort(const rp_setup *setup, rp_phase *phase, rp_error *er
                sizeof lens.new_matrix);
     lens.new_matrix[0] *= zoom->numbers[0];
     lens.new_matrix[1] *= zoom->numbers[0];
+    lens.new_matrix[3] *= zoom->numbers[0];
     lens.new_matrix[4] *= zoom->numbers[0];
-    return rp_set_up_lens(phase, &lens, error);
+    return rp_set_up_lens(phase, &request, &lens, error);
 }
 
 static const rp_stage rp_undistort_stage = {
@@ -37,7 +38,8 @@ static const rp_stage rp_undistort_stage = {
         "Removes a lens's distortion, as a warp. The camera matrix is kept unless an option changes it.",
     .details = "`size=` puts the optical axis at (W/2, H/2), `matrix=` replaces the matrix, and `zoom=` then "
                "scales its focal lengths. As in OpenCV's maps, a skew counts only in the result's matrix. "
-               "For the files, see calibration-files.md#lenses.",
+               "Rays beyond the point where the model turns back are invalid. For the files, see "
+               "calibration-files.md#lenses.",
     .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr", .optional = true,
                  .text = RP_TEXT_PATH},
                 RP_LENS_OPTION_ROWS,
@@ -49,6 +51,7 @@ static const rp_stage rp_undistort_stage = {
                 {"zoom", "Z", "multiplies the focal lengths; below 1 shows more", .fallback = "1",
                  RP_NUMBER(1e-3, 1e3)}},
     .effect = RP_MOVES_PIXELS,
+    .check_claims = rp_check_lenses,
     .set_up = set_up_undistort,
 };
 #endif

@@ -120,6 +120,13 @@ typedef struct rp_setup {
     const rp_image *dry_run;
 } rp_setup;
 
+/* What a camera has taken from the stage's file, as hashes, for the stage's check_claims. */
+typedef struct rp_claim {
+    uint64_t item;         /* 0 if it has taken nothing that bears on other cameras */
+    bool is_exclusive;     /* no other camera may take that item */
+    uint64_t group, terms; /* the cameras of one group, unless it is 0, must have equal terms */
+} rp_claim;
+
 /* What a phase does. The stage changes the fields that it needs. */
 typedef struct rp_phase {
     rp_layout layout;    /* the input's at first; change it to the result's */
@@ -153,6 +160,8 @@ typedef struct rp_phase {
 
     rp_type stored_type;     /* that a launch of its own must read, or that an OUTPUT stores; 0 for any */
     const char *destination; /* of an OUTPUT: an argument's text */
+
+    rp_claim claim;
 } rp_phase;
 
 /* Messages need not name the stage or the camera. */
@@ -207,6 +216,8 @@ typedef struct rp_stage {
     size_t values_size;
     rp_set_up *prepare; /* phases for each member, before a merge; may be NULL */
     rp_set_up *set_up;
+    /* Refuses two cameras whose claims clash. `file` is the stage's first path, as typed. May be NULL. */
+    int (*check_claims)(const rp_claim *a, const rp_claim *b, const char *file, rp_error *error);
 
     /* For a curve that level_table.h can stand in for: whether it can in this mode, and where
      * rp_NAME_position must be for the result times `scale` to round to each level. Both may be NULL. */

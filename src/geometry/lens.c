@@ -1,5 +1,7 @@
 #include "geometry/lens.h"
 
+#include "geometry/matrix.h"
+
 #include <math.h>
 
 static void undistort_pinhole(const double k[8], double point[2]) {
@@ -40,4 +42,33 @@ void rp_lens_unproject(const rp_lens *lens, double x, double y, double ray[3]) {
     ray[1] = (y - m[5]) / m[4];
     ray[2] = 1;
     (lens->model == RP_LENS_FISHEYE ? undistort_fisheye : undistort_pinhole)(lens->distortion, ray);
+}
+
+static void move_matrix(const double from_frame[9], const double turn[9], double matrix[9]) {
+    rp_matrix_multiply(from_frame, matrix, matrix);
+    rp_matrix_multiply(matrix, turn, matrix);
+}
+
+/* The rays' axes are swapped and mirrored with the pixels', so that the focal lengths stay positive. */
+void rp_lens_move(rp_lens *lens, const double to_frame[2][3]) {
+    double turn[9] = RP_MATRIX_IDENTITY, back[9], from_frame[9] = RP_MATRIX_IDENTITY;
+    for (int row = 0; row < 2; row++) {
+        for (int column = 0; column < 2; column++) {
+            double step = to_frame[row][column];
+            turn[3 * row + column] = (step > 0) - (step < 0);
+            from_frame[3 * column + row] = step != 0 ? 1 / step : 0;
+            if (step != 0)
+                from_frame[3 * column + 2] = -to_frame[row][2] / step;
+        }
+    }
+    rp_matrix_transpose(turn, back);
+    move_matrix(from_frame, turn, lens->matrix);
+    move_matrix(from_frame, turn, lens->new_matrix);
+    move_matrix(back, turn, lens->rotation);
+    if (lens->model == RP_LENS_PINHOLE) {
+        double *k = lens->distortion, tangential[3] = {k[3], k[2], 0};
+        rp_matrix_apply(back, tangential, tangential);
+        k[3] = tangential[0];
+        k[2] = tangential[1];
+    }
 }

@@ -22,4 +22,8 @@ typedef struct rp_lens {
  * and like OpenCV ignores skew. NaN beyond a fisheye model's turning point. */
 void rp_lens_unproject(const rp_lens *lens, double x, double y, double ray[3]);
 
+/* The lens for frames that were cropped, scaled, flipped or turned by quarters: `to_frame` leads from their
+ * pixels to those of the calibrated frame. The rectified picture is moved likewise. */
+void rp_lens_move(rp_lens *lens, const double to_frame[2][3]);
+
 #endif

@@ -100,7 +100,7 @@ static int set_up_all(stage_use *use, const rp_selection *active, rp_error *erro
             use->dry_runs ? &use->dry_runs[*camera] : NULL, &use->next.cameras[*camera].planned, error);
         RP_TRY(name_camera(use, *camera, status, error));
     }
-    return RP_OK;
+    return rp_check_claims(use->request, &use->next, error);
 }
 
 /* A launch of its own is one operation, so cameras that want another must wait for the next node. */

@@ -216,6 +216,30 @@ int rp_set_up_phase(const rp_plan_request *request, const rp_plan *plan, const r
     return RP_OK;
 }
 
+int rp_check_claims(const rp_plan_request *request, const rp_node *node, rp_error *error) {
+    const rp_invocation *invocation = rp_stage_at_position(request->pipeline, node->position);
+    const rp_stage *stage = rp_stage_of(invocation);
+    if (!stage->check_claims || node->merge)
+        return RP_OK;
+    const char *const *names = request->names;
+    for (int second = 1; second < node->count; second++) {
+        const rp_phase *b = rp_phase_at(node, second);
+        if (!b || !b->claim.item)
+            continue;
+        const char *option = stage->options[rp_find_text_option(stage, RP_TEXT_FILES)].name;
+        const char *file = rp_setting_text(invocation, option, names[second]);
+        for (int first = 0; first < second; first++) {
+            const rp_phase *a = rp_phase_at(node, first);
+            int status = a && a->claim.item ? stage->check_claims(&a->claim, &b->claim, file, error) : RP_OK;
+            if (status != RP_OK) {
+                rp_error_prepend(error, "cameras %s and %s: ", names[first], names[second]);
+                return status;
+            }
+        }
+    }
+    return RP_OK;
+}
+
 void rp_name_stage(const rp_script *script, int position, bool points, rp_error *error) {
     if (points && position >= 0 && script->count > 1)
         rp_point_at(script->text, script->stages[position].span, error);

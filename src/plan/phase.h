@@ -26,4 +26,7 @@ int rp_set_up_phase(const rp_plan_request *request, const rp_plan *plan, const r
 /* Says in the message which stage has failed, and points at it if there are several. */
 void rp_name_stage(const rp_script *script, int position, bool points, rp_error *error);
 
+/* Holds the node's cameras against each other, once all are set up. */
+int rp_check_claims(const rp_plan_request *request, const rp_node *node, rp_error *error);
+
 #endif

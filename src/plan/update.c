@@ -94,7 +94,7 @@ static int set_up_again(updater *state, int index, int camera, rp_error *error) 
     }
     status = are_built_alike(before, now) ? RP_OK : RP_AGAIN;
     bool is_rescaled = !rp_layout_equal(&now->phase.layout, &own->layout);
-    if (status != RP_OK || (!is_rescaled && now->map == before->map &&
+    if (status != RP_OK || (!is_rescaled && now->map == before->map && !now->phase.claim.item &&
                             memcmp(now->values, before->values, now->phase.values_size) == 0)) {
         free(now);
         return status;
@@ -121,7 +121,11 @@ static int update_node(updater *state, int index, rp_error *error) {
         else if (is_rescaled)
             RP_TRY(take_scale(state, index, camera, &input->cameras[camera].layout, error));
     }
-    return RP_OK;
+    bool may_clash = is_changed || (state->has_moved && node->position != RP_NONE);
+    int status = may_clash ? rp_check_claims(state->request, node, error) : RP_OK;
+    if (status != RP_OK)
+        rp_name_stage(state->request->pipeline, node->position, true, error);
+    return status;
 }
 
 /* The new options may name cameras. */

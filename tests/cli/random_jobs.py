@@ -101,8 +101,8 @@ class Chain:
             "flip": lambda: pick(rng, "hv"),
             "rotate": lambda: pick(rng, ("90", "180", "270")),
             "resize": lambda: "{}x{}".format(*size),
-            "undistort": lambda: f"{self.files(chosen, 'json', lens)} {resized}",
-            "rectify": lambda: f"{self.files(chosen, 'json', lens)} {resized}",
+            "undistort": lambda: f"{self.files(chosen, 'json', lens)} frames=input {resized}",
+            "rectify": lambda: f"{self.files(chosen, 'json', lens)} frames=input {resized}",
             "warp": lambda: f"{self.files(chosen, 'txt', homography)} {resized}",
             "remap": lambda: self.files(
                 chosen, "npy", lambda path, old: calibrations.write_map(path, old, size)

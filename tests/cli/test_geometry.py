@@ -25,7 +25,7 @@ WARPS = {
 }
 CHAINS = (
     "undistort {cam}-lens.json | warp {cam}.txt | flip h | rotate 90",
-    "flip v | remap {cam}.npy | warp {cam}.txt | rectify {cam}-stereo.json",
+    "flip v | remap {cam}.npy | warp {cam}.txt | rectify {cam}-stereo.json frames=input",
 )
 
 

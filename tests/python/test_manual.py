@@ -162,7 +162,7 @@ def compare_messages(block, *_):
 BY_LANGUAGE = {"python": run_python, "c": run_c, "cuda": save_kernel}
 BY_START = {
     r"[^\n]*──>": lambda *_: None,  # a diagram
-    r"K: ": use_as("shots", "-p", "undistort block.txt"),
+    r"K: ": use_as("synthetic:1", "--size", "640x480", "--frames", 1, "-p", "undistort block.txt"),
     r"x,y": use_as("synthetic:1", "--size", "1280x2048", "--frames", 1, "-p", "defects block.txt"),
     r"inputs: ": use_as("--config", "block.txt"),
     r'\{"format":"rigpipe recording"': compare_recording,

@@ -55,6 +55,7 @@ static const struct {
     {"", "blur", "0.5", "9", "", false},
     {"demosaic |", "crop", "0,0,8,8", "3,1,8,8", "| combine sum", false},
     {"", "crop", "0,0,8,8", "4,2,8,8", "| flip h | gain 2 only=a | ( rotate 90 | save x ) | bin 2", false},
+    {"demosaic |", "crop", "0,0,24,8", "9,3,24,8", "| gain 2 | undistort lens.ini", false},
     {"demosaic | gray |", "spots", "threshold=9", "threshold=2000", "", false},
     {"demosaic |", "gain", "1", "2", "| warp shift.txt only=b | blend", false},
     /* A blend's distances follow from the warps before it. */
@@ -71,6 +72,10 @@ static void write_pipeline(int index, const char *settings, char text[256]) {
 
 static void a_change_gives_what_a_new_plan_would(void **state) {
     (void)state;
+    static const char lens[] =
+        "[image]\nwidth\n40\nheight\n12\n[lens]\ncamera matrix\n40 0 20\n0 40 6\n0 0 1\n"
+        "distortion\n-0.2 0 0 0 0\n";
+    write_bytes("lens.ini", lens, sizeof lens - 1);
     write_bytes("shift.txt", "1 0 4\n0 1 0\n0 0 1\n", 18);
     for (int i = 0; i < RP_COUNT(cases); i++) {
         char first[256], second[256];

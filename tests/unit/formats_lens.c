@@ -20,7 +20,7 @@ static int try_lens(const char *text, rp_lens_request request, rp_lens *lens, rp
     request.camera = request.camera ? request.camera : "cam0";
     request.width = request.width ? request.width : 640;
     request.height = request.height ? request.height : 480;
-    return rp_lens_read(&request, lens, error);
+    return rp_lens_read(&request, lens, &(rp_lens_use){0}, error);
 }
 
 static rp_lens read_lens(const char *text, rp_lens_request request) {
@@ -203,15 +203,17 @@ static void arrays_make_a_lens(void **state) {
     (void)state;
     write_npy("k.npy", 1, "<f8", true, "3, 3", (double[]){350, 0, 0, 0, 351, 0, 640, 512, 1}, 72);
     write_npy("file", 1, "<f4", false, "4, 1", (float[]){0.5f, 0.25f, 0, 1}, 16);
-    rp_lens_request request = {.matrix_path = "k.npy", .distortion_path = "file"};
+    rp_lens_request request = {
+        .matrix_path = "k.npy", .distortion_path = "file", .width = 1280, .height = 1024};
     rp_lens lens;
     rp_error error;
-    assert_complaint(rp_lens_read(&request, &lens, &error), &error, "model=fisheye");
+    assert_complaint(rp_lens_read(&request, &lens, &(rp_lens_use){0}, &error), &error, "model=fisheye");
     request.model = RP_LENS_FISHEYE;
-    assert_ok(rp_lens_read(&request, &lens, &error), &error);
+    assert_ok(rp_lens_read(&request, &lens, &(rp_lens_use){0}, &error), &error);
     assert_near(lens.matrix, (double[]){350, 0, 640, 0, 351, 512, 0, 0, 1}, 9, 0);
     assert_near(lens.distortion, (double[8]){0.5, 0.25, 0, 1}, 8, 0);
-    assert_complaint(rp_lens_read(&(rp_lens_request){.path = "file"}, &lens, &error), &error, "give K=FILE");
+    assert_complaint(rp_lens_read(&(rp_lens_request){.path = "file"}, &lens, &(rp_lens_use){0}, &error),
+                     &error, "give K=FILE");
 }
 
 int main(void) {

@@ -1,5 +1,7 @@
 #include "formats/calibration/intrinsics.h"
 
+#include "formats/calibration/lens_frames.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -128,15 +130,9 @@ static int read_size(const rp_lens_entry *entry, const rp_lens_request *request,
     const rp_node *height = rp_lens_entry_value(entry, both ? "imageheight" : "imageheight|imgheight|height");
     rp_stated_size size;
     RP_TRY(rp_node_size(width, height, both, &size, error));
-    if (size.source && (size.width != request->width || size.height != request->height))
-        return rp_fail_node(
-            error, size.source,
-            "the calibration is for %dx%d, but the frames are %dx%d; calibrate at that size, or "
-            "crop and resize after this stage",
-            size.width, size.height, request->width, request->height);
     lens->width = size.width;
     lens->height = size.height;
-    return RP_OK;
+    return size.source ? locate(size.source, rp_check_lens_size(lens, request, error), error) : RP_OK;
 }
 
 int rp_lens_entry_read(const rp_lens_entry *entry, const rp_lens_request *request, rp_lens *lens,

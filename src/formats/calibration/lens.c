@@ -1,7 +1,9 @@
 /* Opens a calibration, and finds or computes the rectification. */
 #include "formats/calibration/lens.h"
 
+#include "core/hash.h"
 #include "formats/calibration/intrinsics.h"
+#include "formats/calibration/lens_frames.h"
 #include "formats/calibration/ros_ini.h"
 #include "formats/image/npy.h"
 #include "formats/text/yaml.h"
@@ -11,6 +13,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* A lens in the file's terms. */
+typedef struct found_lens {
+    rp_lens lens;
+    bool is_carried; /* it is for the camera's frames, which have been moved since */
+    bool is_of_pair; /* it is rectified with another */
+} found_lens;
 
 /* Keeps the top left 3x3 of a matrix with four columns. */
 static void drop_fourth_column(rp_numbers *numbers) {
@@ -38,12 +47,14 @@ static int read_rotation(const rp_node *node, double rotation[9], rp_error *erro
     return take_rotation(node, &numbers, rotation, error);
 }
 
-static int read_projection(const rp_node *node, double matrix[9], rp_error *error) {
+static int read_projection(const rp_node *node, found_lens *found, rp_error *error) {
     rp_numbers numbers;
     RP_TRY(rp_node_numbers(node, &numbers, error));
-    if (rp_numbers_fit(&numbers, 3, 4))
+    if (rp_numbers_fit(&numbers, 3, 4)) {
+        found->is_of_pair = numbers.values[3] != 0 || numbers.values[7] != 0;
         drop_fourth_column(&numbers);
-    int status = rp_take_camera_matrix(&numbers, matrix, error);
+    }
+    int status = rp_take_camera_matrix(&numbers, found->lens.new_matrix, error);
     if (status != RP_OK)
         rp_node_locate(node, error);
     return status;
@@ -69,7 +80,7 @@ static int read_pose(const rp_node *rotation, const rp_node *translation, rp_pos
 
 /* A chain's cameras pair up in order: cam0 with cam1, cam2 with cam3. */
 static int rectify_from_pose(const rp_lens_entries *entries, int index, const rp_lens_request *request,
-                             rp_lens *lens, rp_error *error) {
+                             found_lens *found, rp_error *error) {
     const rp_lens_entry *first = &entries->items[index & ~1];
     bool paired = (index | 1) < entries->count;
     const rp_node *rotation = NULL, *translation = paired ? rp_lens_entry_array(first + 1, "tcncnm1") : NULL;
@@ -92,28 +103,67 @@ static int rectify_from_pose(const rp_lens_entries *entries, int index, const rp
     if (pair[0].model != pair[1].model)
         return rp_fail_node(error, translation,
                             "it joins a pinhole and a fisheye; calibrate both with one model");
-    if (!rp_stereo_rectify(pair, &pose, request->width, request->height))
+    RP_TRY(rp_choose_lens_frames(pair, 2, request, &found->is_carried, error));
+    if (!rp_stereo_rectify(pair, &pose, found->is_carried ? request->placement.camera_width : request->width,
+                           found->is_carried ? request->placement.camera_height : request->height))
         return rp_fail_node(error, translation,
                             "no rectified view fits this pose and these lenses out to the frame's edges; "
                             "check them, or add R1, P1, R2 and P2");
-    *lens = pair[index & 1];
+    found->lens = pair[index & 1];
+    found->is_of_pair = true;
     return RP_OK;
 }
 
-static int read_entry(const rp_lens_entries *entries, const rp_lens_request *request, rp_lens *lens,
-                      rp_error *error) {
-    int index;
-    RP_TRY(rp_lens_entries_choose(entries, request, &index, error));
+static int read_entry(const rp_lens_entries *entries, int index, const rp_lens_request *request,
+                      found_lens *found, rp_error *error) {
     const rp_lens_entry *entry = &entries->items[index];
+    rp_lens *lens = &found->lens;
     RP_TRY(rp_lens_entry_read(entry, request, lens, error));
-    if (!request->rectify)
-        return RP_OK;
-    const rp_node *rotation = rp_lens_entry_array(entry, "rectificationmatrix|rectification|rect|r");
-    const rp_node *projection = rp_lens_entry_array(entry, "projectionmatrix|projection|projmatrix|proj|p");
-    if (!rotation || !projection)
-        return rectify_from_pose(entries, index, request, lens, error);
-    RP_TRY(read_projection(projection, lens->new_matrix, error));
-    return read_rotation(rotation, lens->rotation, error);
+    if (request->rectify) {
+        const rp_node *rotation = rp_lens_entry_array(entry, "rectificationmatrix|rectification|rect|r");
+        const rp_node *projection =
+            rp_lens_entry_array(entry, "projectionmatrix|projection|projmatrix|proj|p");
+        if (!rotation || !projection)
+            return rectify_from_pose(entries, index, request, found, error);
+        RP_TRY(read_projection(projection, found, error));
+        RP_TRY(read_rotation(rotation, lens->rotation, error));
+        /* ROS writes a lone camera with the identity. */
+        found->is_of_pair |=
+            entries->count > 1 || lens->rotation[0] + lens->rotation[4] + lens->rotation[8] != 3;
+    }
+    return rp_choose_lens_frames(lens, 1, request, &found->is_carried, error);
+}
+
+/* Several folders of one camera's frames may well share the entry that entry= names. */
+static bool is_for_one_camera(const rp_lens_entries *entries, int index, const rp_lens_request *request,
+                              bool is_of_pair) {
+    if (!is_of_pair && entries->count == 1)
+        return false;
+    if (!request->entry || (is_of_pair && request->camera_count == 2))
+        return true;
+    return !request->is_own_entry && (request->camera_count == entries->count ||
+                                      rp_lens_entries_name_another(entries, index, request->camera));
+}
+
+static uint64_t hash_number(uint64_t hash, double number) {
+    number += 0.0; /* so that zero has one sign */
+    return rp_hash(hash, &number, sizeof number);
+}
+
+static rp_lens_use describe_use(const rp_lens_entries *entries, int index, const rp_lens_request *request,
+                                const found_lens *found) {
+    rp_lens_use use = {rp_hash(hash_number(RP_HASH_START, index), request->path, strlen(request->path)),
+                       is_for_one_camera(entries, index, request, found->is_of_pair), 0, 0};
+    if (!found->is_of_pair)
+        return use;
+    static const double unmoved[2][3] = {{1, 0, 0}, {0, 1, 0}};
+    const double(*moved)[3] = found->is_carried ? request->placement.to_camera : unmoved;
+    use.pair = hash_number(hash_number(RP_HASH_START, found->lens.new_matrix[4]), found->lens.new_matrix[5]);
+    use.rows = RP_HASH_START;
+    for (int i = 0; i < 4; i++)
+        use.rows = hash_number(use.rows, moved[i / 2][i % 2]);
+    use.rows = hash_number(use.rows, moved[1][2]);
+    return use;
 }
 
 static int read_document(const char *path, rp_document *document, rp_error *error) {
@@ -127,14 +177,19 @@ static int read_document(const char *path, rp_document *document, rp_error *erro
     return status;
 }
 
-static int read_file(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_use *use, rp_error *error) {
+    int index = 0;
     rp_document document = {0};
     rp_lens_entries entries = {0};
     int status = read_document(request->path, &document, error);
     if (status == RP_OK)
         status = rp_lens_entries_find(document.root, &entries, error);
     if (status == RP_OK)
-        status = read_entry(&entries, request, lens, error);
+        status = rp_lens_entries_choose(&entries, request, &index, error);
+    if (status == RP_OK)
+        status = read_entry(&entries, index, request, found, error);
+    if (status == RP_OK)
+        *use = describe_use(&entries, index, request, found);
     free(entries.items);
     rp_document_free(&document);
     return rp_name_file(request->path, status, error);
@@ -152,26 +207,34 @@ static int read_array(const char *path, bool is_matrix, rp_lens *lens, rp_error 
     return rp_name_file(path, status, error);
 }
 
-static int read_arrays(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+static int read_arrays(const rp_lens_request *request, found_lens *found, rp_error *error) {
     if (request->rectify || request->entry)
         return rp_fail(error, RP_ERROR_INVALID, "%s: K= and D= describe one camera and no pose; %s",
                        request->matrix_path,
                        request->rectify ? "give a stereo calibration file, or use undistort"
                                         : "leave out entry=");
-    *lens = (rp_lens){.model = request->model};
+    rp_lens *lens = &found->lens;
+    lens->model = request->model;
     RP_TRY(read_array(request->matrix_path, true, lens, error));
-    return read_array(request->distortion_path, false, lens, error);
+    RP_TRY(read_array(request->distortion_path, false, lens, error));
+    return rp_name_file(request->matrix_path,
+                        rp_choose_lens_frames(lens, 1, request, &found->is_carried, error), error);
 }
 
-int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_error *error) {
+int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_lens_use *use, rp_error *error) {
     int arrays = !!request->matrix_path + !!request->distortion_path;
     if (arrays != (request->path ? 0 : 2))
         return rp_fail(error, RP_ERROR_INVALID,
                        "give either a calibration file, or both K= and D= as .npy files");
-    RP_TRY(request->path ? read_file(request, lens, error) : read_arrays(request, lens, error));
+    found_lens found = {0};
+    *use = (rp_lens_use){0};
+    RP_TRY(request->path ? read_file(request, &found, use, error) : read_arrays(request, &found, error));
+    *lens = found.lens;
     if (!request->rectify) {
         memcpy(lens->rotation, (double[])RP_MATRIX_IDENTITY, sizeof lens->rotation);
         memcpy(lens->new_matrix, lens->matrix, sizeof lens->new_matrix);
     }
+    if (found.is_carried)
+        rp_lens_move(lens, request->placement.to_camera);
     return RP_OK;
 }

@@ -171,7 +171,8 @@ int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request
     if (matches > 1)
         return rp_fail(error, RP_ERROR_INVALID, "%d entries are named '%s'; rename all but one", matches,
                        name);
-    bool is_nameless = request->is_alone && !request->entry && strcmp(name, "cam0") == 0;
+    /* The name that a lone camera gets says nothing of its side. */
+    bool is_nameless = request->camera_count == 1 && !request->entry && strcmp(name, "cam0") == 0;
     if (!matches)
         *index = is_nameless ? -1 : position_in_pair(entries, name);
     if (*index >= 0)
@@ -186,4 +187,11 @@ int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request
     for (int i = 0; i < entries->count; i++)
         rp_error_append(error, "%s%s", i ? ", " : "", name_of(&entries->items[i]));
     return RP_ERROR_INVALID;
+}
+
+bool rp_lens_entries_name_another(const rp_lens_entries *entries, int index, const char *name) {
+    for (int i = 0; i < entries->count; i++)
+        if (is_named(&entries->items[i], name))
+            return i != index;
+    return position_in_pair(entries, name) == !index;
 }

@@ -25,6 +25,8 @@ typedef struct rp_lens_entries {
 int rp_lens_entries_find(const rp_node *root, rp_lens_entries *entries, rp_error *error);
 int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request *request, int *index,
                            rp_error *error);
+/* Whether `name` chooses an entry, and not that at `index`. */
+bool rp_lens_entries_name_another(const rp_lens_entries *entries, int index, const char *name);
 
 /* The entry's own array under one of `names` with its label, or NULL. */
 const rp_node *rp_lens_entry_array(const rp_lens_entry *entry, const char *names);

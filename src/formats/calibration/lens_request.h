@@ -2,18 +2,25 @@
 #ifndef RP_FORMATS_CALIBRATION_LENS_REQUEST_H
 #define RP_FORMATS_CALIBRATION_LENS_REQUEST_H
 
+#include "core/image.h"
 #include "geometry/lens.h"
 
 #include <stdbool.h>
+
+/* The frames that a calibration was made from. */
+typedef enum rp_lens_frames { RP_FRAMES_UNSTATED, RP_FRAMES_OF_CAMERA, RP_FRAMES_OF_INPUT } rp_lens_frames;
 
 typedef struct rp_lens_request {
     const char *path;                          /* NULL with the next two */
     const char *matrix_path, *distortion_path; /* K= and D=, as .npy */
     const char *camera;                        /* its name, which picks among several entries */
-    bool is_alone;                             /* in its rig, so that `cam0` says nothing of its side */
+    int camera_count;                          /* in its rig */
     const char *entry;                         /* entry=, or NULL */
+    bool is_own_entry;                         /* it is given for this camera by name */
+    rp_lens_frames frames;                     /* frames= */
     rp_lens_model model;                       /* model= */
-    int width, height;                         /* of the camera's frames */
+    int width, height;                         /* of the stage's input */
+    rp_placement placement;                    /* of the same */
     bool rectify;
 } rp_lens_request;
 

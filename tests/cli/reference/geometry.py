@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from .frame import Frame, doubt, numbers
 
@@ -113,14 +114,35 @@ def distort(x, y, lens):
     )
 
 
+def turning_point(lens):
+    """The radius of the rays at which the radial terms first turn back."""
+    fisheye = lens["model"] == "fisheye"
+    k = np.pad(np.array(lens["D"], float), (0, 8 - len(lens["D"])))
+    above, below = (k[:4], []) if fisheye else (k[[0, 1, 4]], k[5:])
+    s, above, below = Polynomial([0, 1]), Polynomial([1, *above]), Polynomial([1, *below])
+    slope = above * below + 2 * s * (above.deriv() * below - above * below.deriv())
+    roots = np.concatenate([slope.trim().roots(), below.trim().roots()])
+    first = np.sqrt(roots.real[(roots.imag == 0) & (roots.real > 0)].min(initial=np.inf))
+    if fisheye:
+        return np.tan(first) if first < np.pi / 2 else np.inf
+    return first
+
+
 def through_lens(frame, size, lens, view):
     """`view` takes a ray of the lens to an output pixel."""
     to_ray, matrix = np.linalg.inv(view), np.array(lens["K"])
     matrix[0, 1] = 0  # as in OpenCV's maps, a skew counts only in the result's matrix
-    return moved(frame, size, lambda x, y: project(matrix, *distort(*project(to_ray, x, y)[:2], lens))[:2])
+
+    def to_source(x, y):
+        x, y, _ = project(to_ray, x, y)
+        x = np.where(np.hypot(x, y) <= turning_point(lens), x, np.nan)
+        return project(matrix, *distort(x, y, lens))[:2]
+
+    return moved(frame, size, to_source)
 
 
-def undistort(frame, value, size=None, matrix=None, zoom=1):
+def undistort(frame, value, size=None, matrix=None, zoom=1, frames="input"):
+    assert frames == "input"
     lens = json.loads(Path(value).read_text())
     view = np.array(lens["K"], float)
     if size:
@@ -132,7 +154,8 @@ def undistort(frame, value, size=None, matrix=None, zoom=1):
     return through_lens(frame, size_from(size) if size else frame.size, lens, view)
 
 
-def rectify(frame, value, size=None):
+def rectify(frame, value, size=None, frames="input"):
+    assert frames == "input"
     lens = json.loads(Path(value).read_text())
     size = size_from(size) if size else frame.size
     view = np.array(lens["P"], float)[:, :3]

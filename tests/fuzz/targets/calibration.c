@@ -32,7 +32,7 @@ void make_seeds(void) {
 static int read_lens(const char *path, bool rectify, rp_text *result, rp_error *error) {
     rp_lens_request request = {path, .camera = "left", .width = 640, .height = 480, .rectify = rectify};
     rp_lens lens;
-    RP_TRY(rp_lens_read(&request, &lens, error));
+    RP_TRY(rp_lens_read(&request, &lens, &(rp_lens_use){0}, error));
     require(lens.matrix[0] > 0 && lens.matrix[4] > 0 && lens.new_matrix[0] > 0 && lens.new_matrix[4] > 0,
             "a focal length is not above zero");
     require(fabs(rp_matrix_determinant(lens.rotation) - 1) < 0.02, "the rotation is none");

@@ -31,7 +31,7 @@ void make_seeds(void) {
         "blur 1.5 | median 3 | sharpen 2 sigma=1 | threshold 5 | mask b.pgm | save {cam}.png depth=8",
         "crop 2,0,4,4 | flip h | rotate 90 | bin 2 | demosaic bilinear | resize 9x3 | grid columns=1",
         "demosaic | undistort lens zoom=2 size=8x6 | warp same side=both | blend",
-        "demosaic | rectify lens | combine sigma kappa=2 | gamma 2.2",
+        "demosaic | rectify lens only=a | combine sigma kappa=2 | gamma 2.2",
         "demosaic | gray | hdr 1,4 saturation=0.9 | expr \"v > 3 ? x : y\"",
         "demosaic | math \"{a} - {b}\" range=-1,1 | average 3 | background 0.1",
         "demosaic | bands",
