@@ -65,7 +65,7 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     }
     RP_TRY(rp_reader_read(reader, &image, error));
     rp_shift_right(&image, camera->options.shift);
-    if (layout.coding)
+    if (target->packet_length && layout.coding)
         *target->packet_length = (layout.height - 1) * image.pitch + rp_layout_row_bytes(&layout);
     if (target->tags)
         *target->tags = rp_reader_tags(reader);

@@ -17,8 +17,9 @@ typedef struct storage {
     int zero, blank; /* then BZERO, and the value that stands for an invalid sample */
 } storage;
 
-/* Astropy overlooks BLANK if BZERO is 32768, and if BLANK is 0. So the blank is the top of 8 bits, or else
- * -1, for which the samples move up by one; and they are stored wider if they reach their type's top. */
+/* Older versions of Astropy overlook BLANK if BZERO is 32768, and if BLANK is 0. So the blank is the top of 8
+ * bits, or else -1, for which the samples move up by one; and they are stored wider if they reach their
+ * type's top. */
 static storage choose_storage(const rp_image *image, const rp_image *mask) {
     const rp_layout *layout = &image->layout;
     if (layout->type == RP_F32)
