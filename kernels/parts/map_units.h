@@ -79,7 +79,8 @@ static inline int rp_find_map_scale(const rp_setup *setup, const rp_layout *fram
     }
     if (frames_are_counts && rp_looks_like_fractions(map) && !(rp_states_white(own) && own->white > 2))
         return rp_doubt_map(setup, "may be scaled to 0..1", frames->white, error);
-    if (!rp_stores_integers(frames))
+    /* After a stage that changes the scale, the camera's depth and shift say nothing about the map. */
+    if (!rp_stores_integers(frames) || frame->white > frames->white || frame->white < frames->white / 2)
         return RP_OK;
 
     if (own->eight_bit && !frames->eight_bit)
