@@ -2,6 +2,7 @@
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
+#include "formats/image/number_types.h"
 #include "formats/image/tags/shot.h"
 #include "formats/image/tiff/holes.h"
 #include "formats/image/tiff/pages.h"
@@ -15,6 +16,8 @@ static int describe_page(rp_reader *reader, rp_error *error) {
     RP_TRY(rp_tiff_read_page(state->file.tiff, false, page, error));
     RP_TRY(rp_reader_describe(reader, page->width, page->height, page->palette[0] ? 3 : page->kept_count,
                               rp_tiff_page_type(page), page->palette[0] ? 8 : page->bits, error));
+    if (page->sample_format == SAMPLEFORMAT_INT)
+        rp_set_signed_white(&reader->info.layout, page->bits);
     rp_tiff_read_meaning(&reader->info, &state->header, state->file.tiff, page, &state->holes);
     rp_layout *layout = &reader->info.layout;
     layout->has_holes = layout->type == RP_U16 && rp_tiff_has_holes(&state->holes);
