@@ -20,6 +20,7 @@ RP_MATHS rp_vf rp_background(const rp_background_values *values, int mode, rp_vf
 #ifdef RP_HOST_HALF
 static int set_up_background(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     phase->state_planes = 2;
+    phase->layout.floats = RP_FLOATS_NEEDED;
     ((rp_background_values *)phase->values)->rate = (float)rp_number(setup, "value");
     return RP_OK;
 }

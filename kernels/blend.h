@@ -5,11 +5,13 @@
 
 #include "kernels/engine/elementary.h"
 #include "kernels/engine/stage.h"
+#include "kernels/parts/depths.h"
 #include "kernels/parts/distance.h"
 
 typedef void rp_blend_values, rp_blend_distance_values;
 
 RP_MATHS rp_vf rp_blend(const rp_blend_values *values, int mode, rp_vf *v, rp_vf *distances, int count) {
+    rp_even_depths(values, mode, v, count);
     rp_vf sum = rp_splat(0.0f), weights = sum;
     RP_UNROLL_CAMERAS
     for (int i = 0; i < count; i++) {
@@ -63,7 +65,7 @@ static int add_distances(const rp_setup *setup, rp_phase *phase, rp_error *error
 
 static int set_up_blend(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     phase->layout.channels--;
-    return RP_OK;
+    return rp_set_up_depths(setup, phase, error);
 }
 
 static const rp_stage rp_blend_stage = {
@@ -73,8 +75,9 @@ static const rp_stage rp_blend_stage = {
     .details = "A distance is at least 1, and width + height if the camera has no invalid pixel. Distances "
                "are measured once, at start, when only warps and maps can make pixels invalid. If any camera "
                "has float input, or comes from an expression or your own kernel, all frames are searched "
-               "instead, and no distance exceeds 256; that takes two more passes and is much slower.",
-    .needs_dry_run = true,
+               "instead, and no distance exceeds 256; that takes two more passes and is much "
+               "slower. " RP_ABOUT_DEPTHS,
+    .dry_run = RP_FINDS_INVALID,
     .prepare = add_distances,
     .set_up = set_up_blend,
 };

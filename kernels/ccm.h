@@ -29,6 +29,7 @@ static const rp_stage rp_ccm_stage = {
     .fits = "RGB",
     .options = {{"value", "M", "the matrix's nine values, row by row", RP_ANY_NUMBERS(RP_LIST_OF(9))}},
     .values_size = sizeof(rp_ccm_values),
+    .moves_saturation = true,
     .set_up = set_up_ccm,
 };
 #endif

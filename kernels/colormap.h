@@ -27,6 +27,9 @@ static int set_up_colormap(const rp_setup *setup, rp_phase *phase, rp_error *err
     layout->channels = 3;
     layout->is_picture = true;
     const rp_argument *range = rp_option(setup, "range");
+    phase->white_need = range->text ? RP_TAKES_ANY_WHITE : RP_NEEDS_WHITE_OF_FLOATS;
+    layout->is_srgb = false;
+    rp_bound_by_white(layout);
     double low = range->text ? range->numbers[0] : 0, high = range->text ? range->numbers[1] : layout->white;
     double scale = (RP_COLOUR_MAP_SIZE - 1) / (high - low);
     if (!(fabs(scale) < 1e30))

@@ -1,6 +1,7 @@
 #ifndef RP_KERNELS_COMBINE_H
 #define RP_KERNELS_COMBINE_H
 
+#include "kernels/parts/depths.h"
 #include "kernels/parts/order.h"
 
 enum { RP_COMBINE_MEAN, RP_COMBINE_MEDIAN, RP_COMBINE_MIN, RP_COMBINE_MAX, RP_COMBINE_SUM, RP_COMBINE_SIGMA };
@@ -35,6 +36,8 @@ RP_MATHS rp_vf rp_extreme(rp_vf *v, int count, bool greatest) {
 }
 
 RP_MATHS rp_vf rp_combine(const rp_combine_values *values, int mode, rp_vf *v, rp_vf *spare, int count) {
+    rp_even_depths(values, mode, v, count);
+    mode &= ~RP_UNEQUAL_DEPTHS;
     if (mode == RP_COMBINE_MEDIAN)
         return rp_median_of(v, count);
     if (mode == RP_COMBINE_SIGMA)
@@ -49,11 +52,11 @@ RP_MATHS rp_vf rp_combine(const rp_combine_values *values, int mode, rp_vf *v, r
 static int set_up_combine(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     phase->mode = rp_option(setup, "value")->choice;
     *(rp_combine_values *)phase->values = (rp_combine_values){(float)(rp_number(setup, "kappa") * 1.4826)};
-    if (phase->mode == RP_COMBINE_SUM) {
-        phase->layout.white = 0;
-        for (int i = 0; i < setup->member_count; i++)
-            phase->layout.white += setup->members[i].white;
-    }
+    if (phase->mode != RP_COMBINE_SUM)
+        return rp_set_up_depths(setup, phase, error);
+    phase->layout.white = 0;
+    for (int i = 0; i < setup->member_count; i++)
+        phase->layout.white += setup->members[i].white;
     return RP_OK;
 }
 
@@ -62,7 +65,8 @@ static const rp_stage rp_combine_stage = {
     .summary = "Merges equal-sized cameras, pixel by pixel, over their valid samples. White is the largest "
                "of theirs, or for sum their sum.",
     .details = "An even count's median is the mean of the middle two. `sigma` is the mean of what lies "
-               "within kappa * 1.4826 MAD of the median, or else the median.",
+               "within kappa * 1.4826 MAD of the median, or else the median. " RP_ABOUT_DEPTHS
+               " Only `sum` adds their counts as they are.",
     .options = {{"value", "mean|median|min|max|sum|sigma", "the method",
                  .choices = "mean|median|min|max|sum|sigma"},
                 {"kappa", "K", "for sigma", .fallback = "3", RP_NUMBER(0, 1e6)}},

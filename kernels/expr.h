@@ -35,6 +35,7 @@ static int take_tag(const rp_setup *setup, rp_phase *phase, int constant, const 
 static int set_up_expr(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     *(rp_expr_values *)phase->values =
         (rp_expr_values){{(float)setup->camera_index, (float)phase->layout.white}};
+    phase->layout.floats = phase->layout.floats ? phase->layout.floats : RP_FLOATS_PREFERRED;
     rp_tags tags = setup->tags ? *setup->tags : (rp_tags){0};
     RP_TRY(take_tag(setup, phase, RP_EXPR_EXPOSURE, "exposure", tags.exposure, error));
     return take_tag(setup, phase, RP_EXPR_ISO, "iso", tags.iso, error);
@@ -49,6 +50,7 @@ static const rp_stage rp_expr_stage = {
                  .text = RP_TEXT_EXPRESSION}},
     .constants = {"cam", "white", "exposure", "iso"},
     .values_size = sizeof(rp_expr_values),
+    .moves_saturation = true,
     .set_up = set_up_expr,
 };
 #endif

@@ -22,6 +22,7 @@ static const rp_stage rp_gain_stage = {
     .summary = "Multiplies: v * G, unclipped.",
     .options = {{"value", "G", "the factor", RP_ANY_NUMBER}},
     .values_size = sizeof(rp_gain_values),
+    .moves_saturation = true,
     .set_up = set_up_gain,
 };
 #endif

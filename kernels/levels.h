@@ -20,13 +20,17 @@ static int rp_set_up_stretch(rp_phase *phase, double black, double white, double
     *(rp_levels_values *)phase->values =
         (rp_levels_values){(float)black, (float)scale, (float)(((float)black - black) * scale)};
     phase->values_size = sizeof(rp_levels_values);
-    phase->layout.white = to;
+    phase->layout.white = phase->layout.full_scale = to;
     return RP_OK;
 }
 
 static int set_up_levels(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     double white = rp_option(setup, "white")->text ? rp_number(setup, "white") : phase->layout.white;
-    phase->layout.white_source = RP_WHITE_OF_USER;
+    if (rp_option(setup, "white")->text)
+        rp_bound_by_white(&phase->layout);
+    /* Fewer levels than 8 bits have are meant as fractions. */
+    if (rp_number(setup, "to") < 255 && !phase->layout.floats)
+        phase->layout.floats = RP_FLOATS_PREFERRED;
     return rp_set_up_stretch(phase, rp_number(setup, "black"), white, rp_number(setup, "to"), error);
 }
 

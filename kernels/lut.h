@@ -102,10 +102,14 @@ static void follow_lut_depth(const rp_lut_table *lut, rp_layout *layout) {
 static int take_lut(rp_phase *phase, const rp_lut_table *lut, rp_error *error) {
     rp_lut_values *values = phase->values;
     double white = phase->layout.white;
+    phase->white_need = lut->input_units == RP_LUT_IN_COUNTS && lut->output_units == RP_LUT_IN_COUNTS
+                            ? RP_TAKES_ANY_WHITE
+                            : RP_NEEDS_WHITE_OF_FLOATS;
     if (lut->kind == RP_LUT_CUBE) {
         RP_TRY(rp_need_rgb(phase, error));
         phase->operation = RP_OP_lut_cube;
         phase->layout.is_picture = true;
+        phase->layout.is_srgb = false;
     }
     /* Three equal columns, as a grey .cube file has, serve mono too. */
     bool coloured = false;
@@ -155,6 +159,7 @@ static const rp_stage rp_lut_stage = {
                  "of the outputs, and of inputs beyond 0..1, where the numbers do not show it",
                  .choices = "white|counts", .optional = true}},
     .values_size = sizeof(rp_lut_values),
+    .moves_saturation = true,
     .set_up = set_up_lut,
 };
 #endif

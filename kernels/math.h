@@ -19,11 +19,12 @@ static int set_up_math(const rp_setup *setup, rp_phase *phase, rp_error *error) 
         return rp_set_up_stretch(phase, range->numbers[0], range->numbers[1], phase->layout.white, error);
     }
     phase->more = range->text;
+    rp_bound_by_white(&phase->layout);
     if (!range->text) {
         phase->layout.white = 1;
-        phase->layout.white_source = RP_WHITE_OF_CONTAINER;
         phase->layout.type = RP_F32;
-        phase->layout.eight_bit = false;
+        phase->layout.has_holes = false;
+        phase->layout.is_picture = phase->layout.is_srgb = false;
     }
     return RP_OK;
 }

@@ -171,6 +171,8 @@ static int set_up_normalize(const rp_setup *setup, rp_phase *phase, rp_error *er
     phase->work_bytes = whole ? offsetof(rp_range_search, counts) : sizeof(rp_range_search);
     phase->work_is_shared = rp_option(setup, "shared")->choice;
     phase->more = round < rounds;
+    if (!phase->more)
+        rp_bound_by_white(&phase->layout);
     if (phase->more && setup->phase_number % 2 == 0) {
         phase->operation = whole ? RP_OP_normalize_extremes : RP_OP_normalize_count;
     } else if (phase->more) {

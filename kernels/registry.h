@@ -58,6 +58,7 @@
     PART(gbtf_green, STENCIL, "parts/gbtf")                                                                  \
     PART(gbtf_colours, STENCIL, "parts/gbtf")                                                                \
     PART(lut_cube, COLOUR, "lut")                                                                            \
+    PART(hdr_mark, SAMPLE, "hdr")                                                                            \
     PART(blend_distance, GATHER, "blend")
 
 /* Frame kernels, each with its file. */

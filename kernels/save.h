@@ -5,16 +5,12 @@
 #include "kernels/engine/stage.h"
 
 #ifdef RP_HOST_HALF
-#include "formats/image/format.h"
-
 static int set_up_save(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     static const rp_type types[] = {RP_U8, RP_U16, RP_F32};
     const rp_argument *depth = rp_option(setup, "depth");
     phase->destination = rp_option(setup, "value")->text;
     if (depth->text)
         phase->stored_type = types[depth->choice];
-    else if (rp_format_of_path(phase->destination) == &rp_format_jpeg)
-        phase->stored_type = RP_U8;
     return RP_OK;
 }
 

@@ -15,6 +15,7 @@ RP_MATHS rp_vf rp_threshold(const rp_threshold_values *values, int mode, rp_vf v
 static int set_up_threshold(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     *(rp_threshold_values *)phase->values =
         (rp_threshold_values){(float)rp_number(setup, "value"), (float)phase->layout.white};
+    rp_bound_by_white(&phase->layout);
     return RP_OK;
 }
 

@@ -66,13 +66,18 @@ RP_MATHS rp_vf rp_wb_auto(const rp_wb_auto_values *values, int mode, rp_vf v, rp
 }
 
 #ifdef RP_HOST_HALF
+static float clipping_level(const rp_layout *layout) {
+    return layout->white_source == RP_WHITE_OF_CONTAINER ? INFINITY : (float)layout->white;
+}
+
 static void set_up_auto(const rp_setup *setup, rp_phase *phase) {
     static const int operations[] = {RP_OP_wb_sum, RP_OP_wb_gains, RP_OP_wb_auto};
     rp_wb_auto_values *values = phase->values;
     double share = phase->layout.bayer == RP_BAYER_NONE ? 1 : 0.5;
     const double greens[4] = {0, share, share, 0};
     phase->passes_through = !rp_spread_colours(&phase->layout, greens, values->green_shares);
-    values->white = (float)phase->layout.white;
+    phase->white_need = RP_NEEDS_WHITE_OF_FLOATS;
+    values->white = setup->phase_number == 2 ? clipping_level(&phase->layout) : (float)phase->layout.white;
     values->to_integer = (float)(65535 / phase->layout.white);
     phase->values_size = sizeof *values;
     phase->work_bytes = sizeof(rp_wb_work);
@@ -92,14 +97,14 @@ static int set_up_wb(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     const double *rgb = rp_option(setup, "value")->numbers;
     const double colours[4] = {rgb[0], rgb[1], rgb[1], rgb[2]};
     phase->passes_through = !rp_spread_colours(&phase->layout, colours, values->gain);
-    values->white = (float)phase->layout.white;
+    values->white = clipping_level(&phase->layout);
     return RP_OK;
 }
 
 static const rp_stage rp_wb_stage = {
     .group = RP_GROUP_SAMPLES,
-    .summary =
-        "White balance: min(v * gain, white), with a gain per colour. The clip keeps highlights neutral.",
+    .summary = "White balance: min(v * gain, white), with a gain per colour. The clip keeps highlights "
+               "neutral, and is left out if nobody stated white.",
     .details = "`auto` brings red's and blue's means to green's, which on a mosaic is the mean of its two "
                "sites'. The means are each frame's own, over its valid samples held to 0..white and rounded "
                "to white / 65535.",
@@ -107,6 +112,7 @@ static const rp_stage rp_wb_stage = {
     .options = {{"value", "R,G,B|auto", "the gains, or auto for each frame's own", .choices = "auto",
                  .counts = RP_LIST_OF(3), .min = 0, .max = 1e12}},
     .values_size = sizeof(rp_wb_values),
+    .moves_saturation = true,
     .set_up = set_up_wb,
 };
 #endif

@@ -86,6 +86,7 @@ typedef struct rp_argument {
 typedef struct rp_map_facts {
     rp_layout layout;   /* as its file states it */
     double least, most; /* of the finite samples */
+    bool has_invalid;   /* some samples are not finite */
     bool is_whole;      /* all of those are whole numbers from 0 to 65535, */
     unsigned bits;      /* and these bits are set in any */
     bool
@@ -115,8 +116,9 @@ typedef struct rp_setup {
     const rp_layout *members;
     const char *const *member_names;
     int member_count;
-    /* For a stage that needs a dry run: its input, as floats, from frames without invalid samples. NULL if
-     * the frames' content can make samples invalid too. */
+    bool members_are_prepared; /* `prepare` had a dry run */
+    /* For `prepare`: the stage's input, as floats, if every sample of the frames were white. NULL if the
+     * stage's rp_dry_run_use does not apply. */
     const rp_image *dry_run;
 } rp_setup;
 
@@ -127,12 +129,21 @@ typedef struct rp_claim {
     uint64_t group, terms; /* the cameras of one group, unless it is 0, must have equal terms */
 } rp_claim;
 
+/* When a result is wrong with a white that nobody stated. The first frames may then show it. */
+typedef enum rp_white_need {
+    RP_TAKES_ANY_WHITE,
+    RP_NEEDS_WHITE_OF_FLOATS, /* the top of an integer container at least bounds the samples */
+    RP_NEEDS_TRUE_WHITE,
+} rp_white_need;
+
 /* What a phase does. The stage changes the fields that it needs. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped for the reader */
 typedef struct rp_phase {
     rp_layout layout;    /* the input's at first; change it to the result's */
     bool passes_through; /* the stage does not apply to this camera */
     bool more;           /* another phase follows */
-    bool is_placed;      /* the layout's placement tells how it moves pixels; see parts/placement.h */
+    rp_white_need white_need;
+    bool is_placed; /* the layout's placement tells how it moves pixels; see parts/placement.h */
 
     /* These are compiled in, so another number in an option should leave them as they are. */
     int operation; /* the stage's own at first */
@@ -175,6 +186,13 @@ typedef struct rp_list_kind {
     const char *columns_option; /* then this option has them */
 } rp_list_kind;
 
+/* What a merge's `prepare` learns from a dry run. */
+typedef enum rp_dry_run_use {
+    RP_NO_DRY_RUN,
+    RP_FINDS_INVALID,    /* there is none if the frames' content can make samples invalid too */
+    RP_FINDS_SATURATION, /* there is none, and no `prepare`, if a saturated sample still is at white */
+} rp_dry_run_use;
+
 /* What a stage does to the images, and so to the truth of their tags. */
 typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp_effect;
 
@@ -203,7 +221,7 @@ typedef struct rp_stage {
     /* Its inputs, beside the images that its shape implies. */
     const char *reads_list; /* its frame kernels also get the latest list of this name; may be NULL */
     const char *constants[RP_MAX_CONSTANTS]; /* a FORMULA's names beside v, x and y; its values are theirs */
-    bool needs_dry_run;                      /* see rp_setup */
+    rp_dry_run_use dry_run;
     /* How many of a camera's earlier frames can bear on a result, by the options alone; RP_ENDLESS if all.
      * NULL for none. */
     int64_t (*history)(const rp_setup *setup);
@@ -211,6 +229,8 @@ typedef struct rp_stage {
     /* Its outputs. */
     rp_effect effect;
     bool approximate; /* even whole-numbered inputs give results that are only near the formula's */
+    bool
+        moves_saturation; /* a sample at white may end elsewhere than at the new white; so may any by a map */
     rp_list_kind lists[RP_MAX_LISTS];
 
     size_t values_size;
@@ -261,6 +281,12 @@ static inline int rp_make_map(rp_phase *phase, rp_type type, rp_error *error) {
 static inline int64_t rp_endless_history(const rp_setup *setup) {
     (void)setup;
     return RP_ENDLESS;
+}
+
+/* For a stage whose results lie in 0..white, whatever its input's range was. */
+static inline void rp_bound_by_white(rp_layout *layout) {
+    layout->white_source = layout->white_source ? layout->white_source : RP_WHITE_OF_SOURCE;
+    layout->floats = layout->floats ? RP_FLOATS_PREFERRED : RP_FLOATS_NEEDLESS;
 }
 
 /* From one sample to the next of its colour. */

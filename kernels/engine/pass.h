@@ -37,7 +37,7 @@ typedef struct rp_map_view {
 } rp_map_view;
 
 /* A store's mode. */
-enum { RP_KEEP_COUNTS, RP_SCALE_ONCE, RP_SCALE_EXACTLY };
+enum { RP_KEEP_COUNTS, RP_SCALE_ONCE, RP_SCALE_EXACTLY, RP_MARK_VALID };
 
 typedef struct rp_store_values {
     float scale, scale_rest; /* integers are the sample times their sum, rounded */

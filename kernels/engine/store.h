@@ -7,6 +7,8 @@
 
 /* The scaled sample plus RP_ROUNDER. With one float as the scale, a tie such as half of white is missed. */
 RP_MATHS rp_vf rp_round(rp_store_values values, int mode, rp_vf v) {
+    if (mode == RP_MARK_VALID)
+        return rp_select(rp_is_valid(v), RP_ROUNDER + 255, RP_ROUNDER);
     if (mode == RP_SCALE_EXACTLY)
         return rp_fma(v, values.scale, v * values.scale_rest) + RP_ROUNDER;
     return mode == RP_SCALE_ONCE ? rp_fma(v, values.scale, RP_ROUNDER) : v + RP_ROUNDER;

@@ -2,6 +2,7 @@
 #include "api/job.h"
 
 #include "api/sets/caller_sink.h"
+#include "api/survey.h"
 #include "core/file.h"
 #include "cuda/driver.h"
 #include "exec/open.h"
@@ -43,6 +44,7 @@ static int make_sinks(rp_job *first, rp_error *error) {
         rp_sink_request request = {&job->env, &job->sinks, &job->options, .script = &job->script};
         RP_TRY(rp_make_sinks(&request, error));
         job->result_type = request.result_type;
+        job->result_format = request.result_format;
         for (int i = 0; i < job->sinks.count; i++)
             if (job->sinks.all[i]->feed)
                 RP_TRY(add_second_job(job, job->sinks.all[i], error));
@@ -136,7 +138,7 @@ static void choose_gpu(rp_options *options, int local_rank) {
         options->device = local_rank % driver->device_count;
 }
 
-static int open_engine(rp_job *job, bool keeps_result, rp_error *error) {
+static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *error) {
     const rp_capture *source = job->source;
     rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
     if (!layouts)
@@ -145,22 +147,29 @@ static int open_engine(rp_job *job, bool keeps_result, rp_error *error) {
     bool offers_packets = job->script.count && !(rp_sinks_read(&job->sinks) & RP_READS_INPUT);
     for (int i = 0; i < source->camera_count; i++) {
         layouts[i] = source->cameras[i].layout;
+        job->input_formats[i] = source->cameras[i].format;
         layouts[i].coding = offers_packets ? source->cameras[i].packet : RP_PIXELS;
     }
     if (job->parent)
         job->options.backend = job->parent->engine.backend->gpu < 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
-    rp_plan_request request = {.pipeline = &job->script,
-                               .options = &job->options,
-                               .names = source->names,
-                               .layouts = layouts,
-                               .camera_count = source->camera_count,
-                               .origin = job->parent ? job->feeder->feed->origin : 0,
-                               .result_type = job->result_type,
-                               .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
-                               .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
-                               .is_live = source->ops->live,
-                               .pool = job->pool,
-                               .log = &job->context->log};
+    rp_plan_request request = {
+        .pipeline = &job->script,
+        .options = &job->options,
+        .names = source->names,
+        .layouts = layouts,
+        .camera_count = source->camera_count,
+        .origin = job->parent ? job->feeder->feed->origin : 0,
+        .result_type = job->result_type,
+        .writes_result = job->options.output,
+        .result_format = job->result_format,
+        .input_formats = job->input_formats,
+        .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
+        .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
+        .is_live = source->ops->live,
+        .pool = job->pool,
+        .log = &job->context->log,
+        .survey = first->source->ops->rewind && !first->source->ops->live ? rp_survey_source : NULL,
+        .survey_user = first->source};
     int status = rp_engine_open(&job->engine, &request, keeps_result, error);
     free(layouts);
     return status;
@@ -174,7 +183,7 @@ static int plan_one(rp_job *first, rp_job *job, rp_error *error) {
     job->pool = job->env.pool = first->pool;
     job->env.source = job->source;
     job->env.engine = &job->engine;
-    RP_TRY(open_engine(job, is_timed || rp_sinks_read(&job->sinks) & RP_READS_RESULT, error));
+    RP_TRY(open_engine(first, job, is_timed || rp_sinks_read(&job->sinks) & RP_READS_RESULT, error));
     for (int i = 0; i < job->sinks.count; i++) {
         rp_sink *sink = job->sinks.all[i];
         if (sink->ops->open)

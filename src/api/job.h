@@ -23,6 +23,7 @@ struct rp_job {
     rp_sink_env env;
     rp_sinks sinks;
     rp_type result_type;
+    const rp_format *result_format, *input_formats[RP_MAX_CAMERAS]; /* as in rp_plan_request */
     rp_engine engine;
     rp_ring *ring;
 

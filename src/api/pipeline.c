@@ -1,5 +1,6 @@
 /* The public calls that run a caller's sets through an engine, on the caller's stream. */
 #include "api/sets/set.h"
+#include "api/survey.h"
 #include "exec/adapt.h"
 #include "exec/clip_meter.h"
 #include "exec/open.h"
@@ -99,7 +100,7 @@ static void stop_engine(rp_pipeline *pipeline) {
     pipeline->results = NULL;
 }
 
-static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
+static int start_engine(rp_pipeline *pipeline, rp_set *set, rp_error *error) {
     rp_context *context = pipeline->context;
     const rp_frameset *frames = rp_set_images(set);
     for (int i = 0; i < frames->count; i++) {
@@ -118,7 +119,9 @@ static int start_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *erro
                                .camera_count = frames->count,
                                .result_type = pipeline->result_type,
                                .pool = pipeline->pool,
-                               .log = &context->log};
+                               .log = &context->log,
+                               .survey = rp_survey_set,
+                               .survey_user = set};
     rp_engine *engine = &pipeline->engine;
     RP_TRY(rp_engine_open(engine, &request, false, error));
     RP_TRY(rp_engine_start(engine, error));
@@ -141,7 +144,7 @@ static int end_adapting(rp_pipeline *pipeline, int status) {
     return status;
 }
 
-static int fit_engine(rp_pipeline *pipeline, const rp_set *set, rp_error *error) {
+static int fit_engine(rp_pipeline *pipeline, rp_set *set, rp_error *error) {
     if (!has_same_cameras(pipeline, set)) {
         stop_engine(pipeline);
         RP_TRY(end_adapting(pipeline, start_engine(pipeline, set, error)));

@@ -38,7 +38,7 @@ bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
 
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
     return rp_layout_same_shape(a, b) && a->white == b->white && a->white_source == b->white_source &&
-           a->is_picture == b->is_picture && a->is_srgb == b->is_srgb &&
+           a->floats == b->floats && a->is_picture == b->is_picture && a->is_srgb == b->is_srgb &&
            rp_placement_equal(&a->placement, &b->placement);
 }
 

@@ -33,6 +33,13 @@ typedef enum rp_white_source {
     RP_WHITE_OF_USER,      /* an option, a caller's view or a stage's option */
 } rp_white_source;
 
+/* Whether counts can be written as integers. */
+typedef enum rp_floats {
+    RP_FLOATS_NEEDLESS,
+    RP_FLOATS_PREFERRED, /* rounding loses a little, so it is left to formats that have no floats */
+    RP_FLOATS_NEEDED,    /* the fractions or the signs are the result */
+} rp_floats;
+
 /* What stages have changed, and so which of the input's tags no longer hold. */
 enum {
     RP_CHANGED_VALUES = 1,
@@ -58,19 +65,21 @@ typedef struct rp_layout {
     rp_bayer bayer;
     bool eight_bit;   /* the source stored 8 bits or fewer, so that is the default for output */
     bool has_holes;   /* the source stored integers, which are floats here as some are invalid */
+    bool bottom_up;   /* the first row is the lowest, as in a FITS file that states no order */
+    bool is_turned;   /* the file states that order, and its rows were reversed as they were read */
     rp_coding coding; /* of a packet, whose other fields describe the decoded frame */
+    unsigned changes; /* RP_CHANGED_ bits */
 
     /* The scale. It only bears on values. */
     double white;
+    double full_scale; /* white before any black level was taken off; the planner sets it */
     rp_white_source white_source;
+    rp_floats floats;
+    int shift;       /* --shift's */
+    bool drops_bits; /* that shift is known to drop bits that are not zero */
     bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
     bool is_srgb;    /* a picture's curve is sRGB's */
 
-    unsigned changes; /* RP_CHANGED_ bits */
-    bool bottom_up;   /* the first row is the lowest, as in a FITS file that states no order */
-    bool is_turned;   /* the file states that order, and its rows were reversed as they were read */
-    int shift;        /* --shift's */
-    bool drops_bits;  /* that shift is known to drop bits that are not zero */
     rp_placement placement;
 } rp_layout;
 
@@ -97,6 +106,11 @@ static inline rp_type rp_wider_type(rp_type a, rp_type b) {
 }
 
 bool rp_placement_equal(const rp_placement *a, const rp_placement *b);
+/* Whether the source stored floats. */
+static inline bool rp_is_float_source(const rp_layout *layout) {
+    return layout->type == RP_F32 && !layout->has_holes;
+}
+
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b); /* equal in all but the scale */
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b);
 /* Whether both were stored from the bottom up, but only one was turned as it was read. */

@@ -151,12 +151,16 @@ RP_MATHS int store_as(const rp_row_call *call, rp_type type, int mode, void *to)
     return store_pixels(call, type, call->step->channels, mode, to);
 }
 
-/* Only 8 bits are scaled. */
+/* Only the types and modes that the planner pairs. */
 static int convert_row(const rp_row_call *call, void *to) {
     if (call->step->mode == RP_SCALE_EXACTLY)
         return store_as(call, RP_U8, RP_SCALE_EXACTLY, to);
-    if (call->step->mode == RP_SCALE_ONCE)
+    if (call->step->mode == RP_MARK_VALID)
+        return store_pixels(call, RP_U8, call->step->channels, RP_MARK_VALID, to);
+    if (call->step->type == RP_U8)
         return store_as(call, RP_U8, RP_SCALE_ONCE, to);
+    if (call->step->mode == RP_SCALE_ONCE)
+        return store_as(call, RP_U16, RP_SCALE_ONCE, to);
     if (call->step->type == RP_U16)
         return store_as(call, RP_U16, RP_KEEP_COUNTS, to);
     return store_as(call, RP_F32, RP_KEEP_COUNTS, to);

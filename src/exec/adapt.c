@@ -3,6 +3,7 @@
 #include "plan/change.h"
 #include "plan/planner.h"
 #include "plan/update.h"
+#include "plan/white.h"
 
 static int make_and_compile(rp_engine *engine, const rp_plan_request *request, rp_plan **plan,
                             rp_error *error) {
@@ -61,7 +62,8 @@ static int adapt(rp_engine *engine, const rp_layout *layouts, const rp_frame *fr
 
 bool rp_frame_differs(const rp_engine *engine, const rp_frameset *set, int camera) {
     const rp_frame *frame = &set->frames[camera];
-    return frame->present && !rp_layout_equal(&frame->layout, &engine->plan->ports->layouts[camera]);
+    rp_layout layout = rp_planned_input(&engine->request, &frame->layout);
+    return frame->present && !rp_layout_equal(&layout, &engine->plan->ports->layouts[camera]);
 }
 
 int rp_engine_follow(rp_engine *engine, const rp_frameset *set, int camera, rp_error *error) {

@@ -5,7 +5,22 @@
 #include "plan/branches.h"
 #include "plan/planner.h"
 
-static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *results, rp_error *error) {
+#include <math.h>
+
+static void fill_with_white(const rp_image *frame) {
+    const rp_layout *layout = &frame->layout;
+    memset(frame->data, 0, rp_layout_bytes(layout));
+    for (int i = 0; i < layout->width * layout->channels; i++) {
+        if (layout->type == RP_F32)
+            ((float *)frame->data)[i] = (float)layout->white;
+        else
+            ((uint16_t *)frame->data)[i] = (uint16_t)fmin(layout->white, UINT16_MAX);
+    }
+    for (int y = 1; y < layout->height; y++)
+        memcpy(rp_image_row(frame, y), frame->data, frame->pitch);
+}
+
+static int run_on_white_frames(rp_engine *engine, rp_slot *slot, rp_image *results, rp_error *error) {
     RP_TRY(rp_cpu_open(engine->request.pool, &engine->backend, error));
     RP_TRY(rp_plan_make(&engine->request, &engine->plan, error));
     RP_TRY(rp_engine_start(engine, error));
@@ -14,7 +29,7 @@ static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *resul
         rp_image frame = rp_frameset_image(slot->ports, camera);
         slot->ports[0].frames[camera].present = frame.data;
         if (frame.data)
-            memset(frame.data, 0, rp_layout_bytes(&frame.layout));
+            fill_with_white(&frame);
     }
     RP_TRY(rp_slot_submit(slot, engine, error));
     RP_TRY(rp_slot_wait(slot, engine, error));
@@ -31,21 +46,31 @@ static int run_on_blank_frames(rp_engine *engine, rp_slot *slot, rp_image *resul
 
 int rp_dry_run(const rp_plan_request *request, int position, rp_image *results, rp_error *error) {
     rp_script *first = malloc(sizeof *first);
-    if (!first)
+    rp_layout *layouts = calloc(request->camera_count, sizeof *layouts);
+    if (!first || !layouts) {
+        free(first);
+        free(layouts);
         return rp_fail_memory(error);
+    }
+    for (int camera = 0; camera < request->camera_count; camera++) {
+        layouts[camera] = request->layouts[camera];
+        layouts[camera].coding = RP_PIXELS;
+    }
     rp_script_before(request->pipeline, position, first);
     rp_engine engine = {
         .request = *request, .text = first->text, .transfer = RP_MAPPED, .keeps_result = true};
     engine.request.pipeline = first;
+    engine.request.layouts = layouts;
     engine.request.result_type = RP_F32;
-    engine.request.drops_result = engine.request.lends_result = false;
+    engine.request.writes_result = engine.request.drops_result = engine.request.lends_result = false;
     engine.request.maps = &engine.maps;
     engine.request.log = NULL;
 
     rp_slot slot = {0};
-    int status = run_on_blank_frames(&engine, &slot, results, error);
+    int status = run_on_white_frames(&engine, &slot, results, error);
     rp_slot_release(&slot);
     rp_engine_close(&engine);
+    free(layouts);
     free(first);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "cuda/backend.h"
 #include "exec/dry_run.h"
 #include "plan/planner.h"
+#include "plan/white.h"
 
 int rp_open_backend(const rp_options *options, rp_pool *pool, const rp_log *log, rp_backend **backend,
                     rp_error *error) {
@@ -38,6 +39,35 @@ static int open_own_backend(void *user, rp_error *error) {
     return RP_OK;
 }
 
+static void warn_of_dark_pictures(const rp_plan_request *request) {
+    enum { FOURTEEN_BITS = 16383 };
+    rp_sample_range survey = {0};
+    request->survey(request->survey_user, &survey);
+    if (survey.greatest_count > 0 && survey.greatest_count <= FOURTEEN_BITS)
+        rp_log_write(request->log, RP_WARNING,
+                     "the first frames reach only %g, and nobody stated their white, so 65535 is taken and "
+                     "the pictures will be dark; give --bits, as in --bits 12",
+                     survey.greatest_count);
+}
+
+/* Frames are surveyed only for a plan that depends on a white which nobody stated. */
+static int plan_with_survey(rp_engine *engine, rp_plan_request *request, rp_error *error) {
+    bool lacks_white = false;
+    request->lacks_white = &lacks_white;
+    int status = rp_plan_make(request, &engine->plan, error);
+    request->lacks_white = NULL;
+    if (!request->survey)
+        return status;
+    if (status == RP_OK && engine->plan->trusts_container && request->writes_result)
+        warn_of_dark_pictures(request);
+    if (!lacks_white)
+        return status;
+    rp_sample_range survey = {0};
+    request->survey(request->survey_user, &survey);
+    engine->request.shown_whites = request->shown_whites = rp_shown_whites(&survey);
+    return request->shown_whites ? rp_plan_make(request, &engine->plan, error) : status;
+}
+
 /* The CPU decodes faster as it reads, so there the source's offer of packets is declined. */
 static int make_plan(void *user, rp_error *error) {
     rp_engine *engine = user;
@@ -49,7 +79,7 @@ static int make_plan(void *user, rp_error *error) {
         layouts[camera].coding = engine->takes_packets ? layouts[camera].coding : RP_PIXELS;
     }
     request.layouts = layouts;
-    int status = layouts ? rp_plan_make(&request, &engine->plan, error) : rp_fail_memory(error);
+    int status = layouts ? plan_with_survey(engine, &request, error) : rp_fail_memory(error);
     free(layouts);
     return status;
 }

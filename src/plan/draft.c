@@ -2,13 +2,14 @@
 
 #include "core/grow.h"
 #include "kernels/engine/level_table.h"
+#include "plan/storage.h"
 
 /* Each step's values can be read in loads of this size. */
 enum { ALIGNMENT = 16 };
 _Static_assert(sizeof(rp_entry_header) % ALIGNMENT == 0 && sizeof(rp_map_view) == ALIGNMENT, "aligned");
 
 void rp_draft_begin(rp_draft *draft, const rp_camera_state *input) {
-    draft->input = rp_stored_layout(input, input->stored);
+    draft->input = rp_kept_layout(input);
     draft->tiles = 0;
     draft->stores = false;
     draft->chain = (rp_chain){.type = input->stored, .channels = input->layout.channels};
@@ -54,20 +55,20 @@ static bool suits_level_table(const rp_chain *chain) {
     return stage && stage->has_steps && stage->has_steps(last->mode);
 }
 
-void rp_draft_store(rp_draft *draft, const rp_graph *graph, int node, int camera, rp_type type, int output) {
+void rp_draft_store(rp_draft *draft, const rp_graph *graph, int node, int camera, rp_storage storage,
+                    int output) {
     const rp_camera_state *stored = &graph->nodes[node].cameras[camera];
     /* The table gives no floats for further steps. */
-    bool has_levels = type == RP_U8 && rp_is_leaf(graph, node) && suits_level_table(&draft->chain);
+    bool has_levels = storage.type == RP_U8 && storage.scales && rp_is_leaf(graph, node) &&
+                      suits_level_table(&draft->chain);
     rp_step step = {.operation = RP_STORE,
-                    .mode = type != RP_U8         ? RP_KEEP_COUNTS
-                            : stored->approximate ? RP_SCALE_ONCE
-                                                  : RP_SCALE_EXACTLY,
+                    .mode = rp_store_mode(stored, storage),
                     .channels = stored->layout.channels,
                     .out_channels = stored->layout.channels,
-                    .type = type,
+                    .type = storage.type,
                     .has_levels = has_levels,
                     .output = output};
-    append(draft, step, (rp_binding){node, camera, .stored = type, .has_levels = has_levels}, false,
+    append(draft, step, (rp_binding){node, camera, .storage = storage, .has_levels = has_levels}, false,
            sizeof(rp_store_values) + has_levels * sizeof(unsigned) * RP_LEVEL_ENTRIES);
     draft->stores = true;
 }

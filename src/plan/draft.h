@@ -17,7 +17,8 @@ void rp_draft_begin(rp_draft *draft, const rp_camera_state *input);
 void rp_draft_add(rp_draft *draft, const rp_graph *graph, int node, int camera, const rp_layout *input,
                   int mode);
 /* A store of the camera's images at the node, into the pass's output number `output`. */
-void rp_draft_store(rp_draft *draft, const rp_graph *graph, int node, int camera, rp_type type, int output);
+void rp_draft_store(rp_draft *draft, const rp_graph *graph, int node, int camera, rp_storage storage,
+                    int output);
 
 /* Makes the draft the camera's entry in the pass, with room among the plan's values. `result` is what the
  * chain gives, and `capacity` that of the plan's bindings. */

@@ -87,24 +87,48 @@ static int store_scratch(fuser *state, rp_error *error) {
     for (int camera = 0; camera < node->count; camera++)
         if (node->cameras[camera].layout.width)
             rp_draft_store(&state->drafts[camera], &state->plan->graph, state->tip, camera,
-                           node->cameras[camera].stored, state->pass.output_count - 1);
+                           (rp_storage){.type = node->cameras[camera].stored}, state->pass.output_count - 1);
     RP_TRY(close_pass(state, error));
     open_pass(state, state->tip);
     return RP_OK;
 }
 
-static void store_in_port(fuser *state) {
-    const rp_node *node = &state->nodes[state->tip];
-    state->pass.outputs[state->pass.output_count++] = node->port;
+static bool has_masks(const rp_node *node) {
     for (int camera = 0; camera < node->count; camera++)
-        if (node->cameras[camera].layout.width && node->cameras[camera].port_type)
-            rp_draft_store(&state->drafts[camera], &state->plan->graph, state->tip, camera,
-                           node->cameras[camera].port_type, state->pass.output_count - 1);
+        if (node->cameras[camera].has_mask)
+            return true;
+    return false;
 }
 
-static bool can_join(const fuser *state, unsigned shapes) {
+static void store_in_port(fuser *state) {
+    const rp_node *node = &state->nodes[state->tip];
+    if (has_masks(node)) {
+        state->pass.outputs[state->pass.output_count++] = rp_mask_port(state->plan, node->port);
+        state->step_count++;
+    }
+    state->pass.outputs[state->pass.output_count++] = node->port;
+    for (int camera = 0; camera < node->count; camera++) {
+        const rp_camera_state *own = &node->cameras[camera];
+        if (own->has_mask)
+            rp_draft_store(&state->drafts[camera], &state->plan->graph, state->tip, camera,
+                           (rp_storage){RP_U8, .is_mask = true}, state->pass.output_count - 2);
+        if (own->layout.width && own->port.type)
+            rp_draft_store(&state->drafts[camera], &state->plan->graph, state->tip, camera, own->port,
+                           state->pass.output_count - 1);
+    }
+}
+
+/* Whether the open pass can take the node's steps and stores, and `spare` more stores after them. */
+static bool has_room(const fuser *state, const rp_node *node, int spare) {
+    int masks = has_masks(node), stores = node->port != RP_NONE;
+    return state->step_count + 1 + masks + spare <= RP_MAX_STEPS &&
+           state->pass.output_count + stores + masks + spare <= RP_MAX_STORES;
+}
+
+static bool can_join(const fuser *state, const rp_node *node) {
+    unsigned shapes = node->shapes;
     /* Room is kept for the store that ends the pass. */
-    if (state->step_count == RP_MAX_STEPS - 1)
+    if (!has_room(state, node, 1))
         return false;
     /* Warps in a row sample once, with or without fusing. Like gathers, they read what is in memory. */
     if (shapes & (RP_SHAPE(WARP) | RP_SHAPE(GATHER) | RP_SHAPE(PICK)))
@@ -116,7 +140,7 @@ static bool can_join(const fuser *state, unsigned shapes) {
     if (shapes & (RP_WINDOWED | RP_MERGING))
         return !state->has_state &&
                !(state->shapes & (shapes & RP_WINDOWED ? barring | RP_SHAPE(WARP) : barring));
-    return !(shapes & RP_SHAPE(OUTPUT)) || state->pass.output_count < RP_MAX_STORES - 1;
+    return true;
 }
 
 /* Where the images go two ways, the later chain computes the open pass's steps again, which costs less than
@@ -163,7 +187,7 @@ static int end_members(fuser *state, const rp_node *merge, rp_error *error) {
 
 static int add_step(fuser *state, int index, rp_error *error) {
     const rp_node *node = &state->nodes[index];
-    if (state->step_count && !can_join(state, node->shapes))
+    if (state->step_count && !can_join(state, node))
         RP_TRY(store_scratch(state, error));
     if (node->member_count)
         RP_TRY(end_members(state, node, error));
@@ -184,7 +208,7 @@ static int copy_left_out(fuser *state, int index, rp_error *error) {
         if (!node->cameras[camera].layout.width || rp_phase_at(node, camera))
             continue;
         rp_draft_store(&state->drafts[camera], &state->plan->graph, index, camera,
-                       node->cameras[camera].stored, 0);
+                       (rp_storage){.type = node->cameras[camera].stored}, 0);
         any = true;
     }
     state->tip = index;
@@ -219,6 +243,8 @@ static int add_launch(fuser *state, int index, rp_error *error) {
 
 static int add_store(fuser *state, int index, rp_error *error) {
     int port = state->nodes[index].port;
+    if (port != RP_NONE && !has_room(state, &state->nodes[index], 0))
+        RP_TRY(store_scratch(state, error));
     state->tip = index;
     if (port == RP_NONE)
         return store_scratch(state, error);

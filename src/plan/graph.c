@@ -8,15 +8,15 @@ int rp_graph_add(rp_graph *graph, rp_node_kind kind, int input, int count, rp_no
         return rp_fail_memory(error);
     graph->nodes = grown;
     const rp_node *before = input == RP_NONE ? &(rp_node){0} : &grown[input];
-    rp_camera_state *cameras = calloc(count ? count : before->count, sizeof *cameras);
+    int camera_count = count ? count : before->count;
+    rp_camera_state *cameras = camera_count ? calloc(camera_count, sizeof *cameras) : NULL;
     if (!cameras)
         return rp_fail_memory(error);
     for (int camera = 0; !count && camera < before->count; camera++) {
         const rp_camera_state *from = &before->cameras[camera];
         cameras[camera] = (rp_camera_state){.layout = from->layout,
                                             .stored = kind == RP_NODE_STEP ? RP_F32 : from->stored,
-                                            .approximate = from->approximate,
-                                            .unpredictable = from->unpredictable};
+                                            .effects = from->effects};
     }
     *node = &grown[graph->count];
     **node = (rp_node){.kind = kind,
@@ -28,7 +28,7 @@ int rp_graph_add(rp_graph *graph, rp_node_kind kind, int input, int count, rp_no
                        .merge = before->merge,
                        .first_member = before->first_member,
                        .cameras = cameras,
-                       .count = count ? count : before->count};
+                       .count = camera_count};
     for (int at = graph->count++; at != RP_NONE; at = grown[at].input)
         grown[at].end = graph->count;
     return RP_OK;

@@ -27,13 +27,30 @@ typedef struct rp_planned_phase {
     alignas(16) char values[];
 } rp_planned_phase;
 
+/* What the stages up to a node may have done to a camera's samples. */
+enum {
+    RP_COMPUTED_SAMPLES = 1,  /* they are no longer copies of the source's */
+    RP_APPROXIMATED = 2,      /* so a tie in rounding means nothing */
+    RP_INVALIDATED = 4,       /* some may be invalid, */
+    RP_UNPREDICTABLE = 8,     /* and which ones depends on the frames' content */
+    RP_MOVED_SATURATION = 16, /* what the sensor clipped is not at white */
+    RP_RAN_USER_KERNEL = 32,  /* so there can be no dry run, as that is done on the CPU */
+};
+
+/* How an image is put into a buffer. */
+typedef struct rp_storage {
+    rp_type type; /* 0 if it is not */
+    bool scales;  /* white becomes the type's top */
+    bool is_mask; /* it holds 255 for a valid sample, and 0 for an invalid one */
+} rp_storage;
+
 /* One camera at a node. */
 typedef struct rp_camera_state {
-    rp_layout layout;   /* of its image; the type is the source's, on which the default output depends */
-    rp_type stored;     /* the type that the image has when it is kept for later passes */
-    rp_type port_type;  /* the type that it has in the node's port; 0 if it does not go there */
-    bool approximate;   /* a stage's results were, so a tie in rounding means nothing */
-    bool unpredictable; /* which samples are invalid depends on the frames' content */
+    rp_layout layout; /* of its image; the type is the source's, on which the default output depends */
+    rp_type stored;   /* the type that the image has when it is kept for later passes */
+    rp_storage port;  /* in the node's port */
+    bool has_mask;    /* in that port's mask */
+    unsigned effects; /* the bits above */
 
     rp_planned_phase *planned; /* NULL if the stage is not for this camera */
     rp_map *file_map;          /* that an option names */
@@ -58,8 +75,9 @@ typedef struct rp_node {
 
     int *members; /* of a merge: which of the input's cameras it takes */
     int member_count;
-    int merge;        /* the first merge on the way here, this node included; 0 if there is none */
-    int first_member; /* after a merge: the rig's camera whose frames give the images their names */
+    bool has_prepared_members; /* as in rp_setup */
+    int merge;                 /* the first merge on the way here, this node included; 0 if there is none */
+    int first_member;          /* after a merge: the rig's camera whose frames give the images their names */
 
     rp_camera_state *cameras; /* the rig's, or after a merge the one */
     int count;

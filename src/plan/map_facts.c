@@ -41,8 +41,10 @@ static void find_range(const rp_image *image, rp_map_facts *facts) {
         const void *row = rp_image_row(image, y);
         for (size_t i = 0; i < count; i++) {
             float value = rp_row_sample(row, image->layout.type, i);
-            if (!isfinite(value))
+            if (!isfinite(value)) {
+                facts->has_invalid = true;
                 continue;
+            }
             least = value < least ? value : least;
             most = value > most ? value : most;
             unsigned whole = value >= 0 && value <= UINT16_MAX ? (unsigned)value : 0;

@@ -22,6 +22,7 @@ typedef struct stage_use {
     rp_node next;
     int phase_numbers[RP_MAX_CAMERAS];
     rp_image *dry_runs; /* by camera; NULL without a dry run */
+    bool is_prepared;   /* the merge's members had one */
 } stage_use;
 
 #define EACH_CAMERA(selection)                                                                               \
@@ -141,11 +142,25 @@ static int read_user_kernel(const stage_use *use, rp_node *node, rp_error *error
     int option = rp_find_text_option(use->stage, 1u << RP_TEXT_PATH);
     if (!(node->user_path = strdup(rp_setting_text(use->invocation, use->stage->options[option].name, NULL))))
         return rp_fail_memory(error);
-    /* Not even the cameras that it leaves out can have a dry run, as that is done on the CPU. */
+    /* Not even the cameras that it leaves out can have a dry run. */
     for (int camera = 0; camera < node->count; camera++)
-        node->cameras[camera].unpredictable = true;
+        node->cameras[camera].effects |=
+            RP_RAN_USER_KERNEL | RP_UNPREDICTABLE | (node->reads_floats ? RP_INVALIDATED : 0);
     return rp_name_file(node->user_path, rp_read_text_file(node->user_path, &node->user_source, error),
                         error);
+}
+
+static unsigned effects_of(const rp_stage *stage, const rp_camera_state *camera) {
+    const rp_phase *phase = &camera->planned->phase;
+    const rp_map *file = camera->file_map;
+    bool copies =
+        stage->effect == RP_ONLY_READS || phase->is_exact || rp_has_shape(phase->operation, RP_SHAPE(STACK));
+    bool leaves_gaps = rp_has_shape(phase->operation, RP_SHAPE(WARP) | RP_SHAPE(PICK)) && !phase->is_exact;
+    bool masks = file && (file->facts.has_invalid || rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0);
+    return (copies ? 0 : RP_COMPUTED_SAMPLES) | (stage->approximate ? RP_APPROXIMATED : 0) |
+           (leaves_gaps || masks ? RP_INVALIDATED : 0) |
+           (camera->expression ? RP_INVALIDATED | RP_UNPREDICTABLE : 0) |
+           (stage->moves_saturation || file ? RP_MOVED_SATURATION : 0);
 }
 
 /* Moves the next node's phases into a node of the graph. `count` is as for rp_graph_add. */
@@ -170,8 +185,7 @@ static int add_next(stage_use *use, rp_node_kind kind, int count, rp_node **adde
         if (!phase)
             continue;
         to->layout = phase->layout;
-        to->approximate |= use->stage->approximate;
-        to->unpredictable |= to->expression != NULL;
+        to->effects |= effects_of(use->stage, to);
         use->plan->reads_tags |= phase->reads_tags;
     }
     return RP_OK;
@@ -190,7 +204,7 @@ static int add_phases(stage_use *use, const rp_selection *active, rp_error *erro
     rp_node *node;
     RP_TRY(add_next(use, is_launch ? RP_NODE_LAUNCH : RP_NODE_STEP, 0, &node, error));
     if (first->list_capacity || first->destination)
-        rp_connect_port(use->plan, use->first_port + first->list);
+        RP_TRY(rp_connect_port(use->request, use->plan, use->first_port + first->list, error));
     return node->shapes & RP_SHAPE(USER) ? read_user_kernel(use, node, error) : RP_OK;
 }
 
@@ -259,23 +273,28 @@ static int check_members(const stage_use *use, rp_error *error) {
     return RP_OK;
 }
 
-static bool has_unpredictable_member(const stage_use *use) {
-    bool has = false;
+static unsigned effects_of_members(const stage_use *use) {
+    unsigned effects = 0;
     EACH_CAMERA(&use->selected) {
-        has |= tip_of(use)->cameras[*camera].unpredictable;
+        effects |= tip_of(use)->cameras[*camera].effects;
     }
-    return has;
+    return effects;
 }
 
 static int prepare_members(stage_use *use, rp_error *error) {
     const rp_plan_request *request = use->request;
     int status = RP_OK;
     /* For all members or none, so that all are treated alike. */
-    if (use->stage->needs_dry_run && request->dry_run && !has_unpredictable_member(use))
+    unsigned effects = effects_of_members(use);
+    rp_dry_run_use purpose = use->stage->dry_run;
+    use->is_prepared = request->dry_run && !(effects & RP_RAN_USER_KERNEL) &&
+                       (purpose == RP_FINDS_INVALID ? !(effects & RP_UNPREDICTABLE)
+                                                    : purpose && effects & RP_MOVED_SATURATION);
+    if (use->is_prepared)
         status = (use->dry_runs = calloc(request->camera_count, sizeof(rp_image)))
                      ? request->dry_run(request, use->position, use->dry_runs, error)
                      : rp_fail_memory(error);
-    if (status == RP_OK && use->stage->prepare)
+    if (status == RP_OK && use->stage->prepare && (use->is_prepared || purpose != RP_FINDS_SATURATION))
         status = run_phases(use, true, 0, error);
     for (int camera = 0; use->dry_runs && camera < request->camera_count; camera++)
         rp_image_free(&use->dry_runs[camera]);
@@ -287,7 +306,8 @@ static int prepare_members(stage_use *use, rp_error *error) {
 /* Takes the expression over. */
 static int add_merge(stage_use *use, rp_expression *expression, rp_error *error) {
     rp_node *next = &use->next, *node;
-    bool is_first = !tip_of(use)->merge, unpredictable = has_unpredictable_member(use);
+    bool is_first = !tip_of(use)->merge;
+    unsigned effects = effects_of_members(use) & ~RP_APPROXIMATED;
     begin_next(use, false);
     next->shapes = 1u << rp_stage_entries[use->invocation->stage].shape;
     next->count = 1;
@@ -295,6 +315,7 @@ static int add_merge(stage_use *use, rp_expression *expression, rp_error *error)
     next->member_count = use->selected.count;
     next->merge = is_first ? use->plan->graph.count : next->merge;
     next->first_member = is_first ? next->members[0] : next->first_member;
+    next->has_prepared_members = use->is_prepared;
     next->cameras->expression = expression;
     RP_TRY(rp_set_up_phase(use->request, use->plan, next, 0, 0, NULL, &next->cameras->planned, error));
 
@@ -302,7 +323,8 @@ static int add_merge(stage_use *use, rp_expression *expression, rp_error *error)
     node->merge = next->merge;
     node->first_member = next->first_member;
     node->cameras->stored = RP_F32;
-    node->cameras->unpredictable |= unpredictable;
+    node->cameras->effects |= effects;
+    node->has_prepared_members = next->has_prepared_members;
     if (!(node->members = calloc(next->member_count, sizeof *node->members)))
         return rp_fail_memory(error);
     EACH_CAMERA(&use->selected) {
@@ -354,13 +376,14 @@ static int try_stage(stage_use *use, rp_error *error) {
     use->points_already = status != RP_OK;
     RP_TRY(status);
     if (rp_has_shape(stage, RP_SHAPE(END)))
-        return rp_add_output(use->plan, use->invocation->depth ? RP_PORT_HANDOFF : RP_PORT_RESULT, position,
-                             use->tip, RP_F32, error);
+        return rp_add_handoff(use->request, use->plan,
+                              use->invocation->depth ? RP_PORT_HANDOFF : RP_PORT_RESULT, position, use->tip,
+                              error);
     RP_TRY(find_list_input(use, error));
-    use->first_port = use->plan->port_count;
-    RP_TRY(rp_has_shape(stage, RP_SHAPE(OUTPUT))
-               ? rp_add_port(use->plan, RP_PORT_SAVED, position, use->tip, error)
-               : rp_add_list_ports(use->plan, use->invocation, position, use->tip, error));
+    bool saves = rp_has_shape(stage, RP_SHAPE(OUTPUT));
+    use->first_port = use->plan->port_count + saves; /* after its masks' */
+    RP_TRY(saves ? rp_add_written_port(use->plan, RP_PORT_SAVED, position, use->tip, error)
+                 : rp_add_list_ports(use->plan, use->invocation, position, use->tip, error));
     return rp_has_shape(stage, RP_MERGING) ? merge(use, error) : run_phases(use, false, 0, error);
 }
 

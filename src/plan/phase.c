@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "kernels/engine/stage.h"
+#include "plan/white.h"
 
 /* A whole chain's values must fit in the GPU's shared memory, beside a stencil's tile. */
 enum { MOST_VALUE_BYTES = 320 };
@@ -27,6 +28,7 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
     if (!node->member_count)
         return inputs[camera].layout;
     rp_layout common = inputs[node->members[0]].layout;
+    bool has_floats = false;
     for (int i = 0; i < node->member_count; i++) {
         const rp_layout *member = &inputs[node->members[i]].layout;
         common.type = rp_wider_type(common.type, member->type);
@@ -34,7 +36,12 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
         common.white = fmax(common.white, member->white);
         common.white_source =
             member->white_source < common.white_source ? member->white_source : common.white_source;
+        common.has_holes = member->type == RP_F32 ? member->has_holes && !has_floats : common.has_holes;
+        has_floats |= rp_is_float_source(member);
+        common.full_scale = fmax(common.full_scale, member->full_scale);
+        common.floats = member->floats > common.floats ? member->floats : common.floats;
         common.is_picture &= member->is_picture;
+        common.is_srgb &= member->is_srgb;
         common.changes |= member->changes | RP_CHANGED_CAMERA;
         if (!rp_placement_equal(&member->placement, &common.placement))
             common.placement = warped(&common.placement);
@@ -133,6 +140,7 @@ static int call_with_members(const rp_plan_request *request, const rp_graph *gra
     setup.members = layouts;
     setup.member_names = names;
     setup.member_count = node->member_count;
+    setup.members_are_prepared = node->has_prepared_members;
     const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
     int status = layouts && names ? stage->set_up(&setup, phase, error) : rp_fail_memory(error);
     free(layouts);
@@ -177,8 +185,8 @@ static int complete(const rp_plan_request *request, const rp_node *node, int cam
     return RP_OK;
 }
 
-static int call(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
-                const rp_setup *setup, rp_phase *phase, rp_map **map, rp_error *error) {
+static int call(const rp_plan_request *request, rp_plan *plan, const rp_node *node, const rp_setup *setup,
+                rp_phase *phase, rp_map **map, rp_error *error) {
     const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
     const rp_map *file = node->cameras[setup->camera_index].file_map;
     const rp_layout before = phase->layout;
@@ -186,10 +194,12 @@ static int call(const rp_plan_request *request, const rp_plan *plan, const rp_no
         RP_TRY(rp_map_check(file, &before, rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0, error));
     RP_TRY(node->member_count ? call_with_members(request, &plan->graph, node, *setup, phase, error)
                               : (node->prepares ? stage->prepare : stage->set_up)(setup, phase, error));
+    if (!phase->passes_through)
+        RP_TRY(rp_check_white(request, plan, &before, phase->white_need, error));
     return complete(request, node, setup->camera_index, &before, phase, map, error);
 }
 
-int rp_set_up_phase(const rp_plan_request *request, const rp_plan *plan, const rp_node *node, int camera,
+int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node *node, int camera,
                     int number, const rp_image *dry_run, rp_planned_phase **planned, rp_error *error) {
     const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
     resolved found;

@@ -20,7 +20,7 @@ int rp_expression_text(const rp_invocation *stage, const char *camera, const cha
 
 /* Changes nothing in the node, which need not be in the graph yet. `dry_run` is as in rp_setup. Free the
  * result. */
-int rp_set_up_phase(const rp_plan_request *request, const rp_plan *plan, const rp_node *node, int camera,
+int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node *node, int camera,
                     int number, const rp_image *dry_run, rp_planned_phase **planned, rp_error *error);
 
 /* Says in the message which stage has failed, and points at it if there are several. */

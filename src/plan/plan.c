@@ -26,13 +26,15 @@ bool rp_plan_fills(const rp_plan *plan, int port, const bool *present) {
     return plan->ports[port].node != RP_NONE && rp_graph_runs(&plan->graph, plan->ports[port].node, present);
 }
 
-rp_layout rp_stored_layout(const rp_camera_state *camera, rp_type type) {
-    if (!camera->layout.width || !type)
+rp_layout rp_stored_layout(const rp_camera_state *camera, rp_storage storage) {
+    if (!camera->layout.width || !storage.type)
         return (rp_layout){0};
     rp_layout stored = camera->layout;
-    stored.type = type;
-    if (type == RP_U8 && stored.white != 255) {
-        stored.white = 255;
+    stored.type = storage.type;
+    double top = storage.type == RP_U8 ? UINT8_MAX : UINT16_MAX;
+    if (storage.scales && stored.white != top) {
+        stored.white = stored.full_scale = top;
+        stored.white_source = RP_WHITE_OF_SOURCE;
         stored.changes |= RP_CHANGED_VALUES;
     }
     return stored;
@@ -44,7 +46,7 @@ size_t rp_block_bytes(const rp_plan *plan, int block, int camera) {
         const rp_node *node = &plan->graph.nodes[plan->scratch[i].node];
         if (plan->scratch[i].block != block || camera >= node->count)
             continue;
-        rp_layout layout = rp_stored_layout(&node->cameras[camera], node->cameras[camera].stored);
+        rp_layout layout = rp_kept_layout(&node->cameras[camera]);
         most = MAX(most, rp_layout_bytes(&layout));
     }
     return most;
@@ -52,7 +54,7 @@ size_t rp_block_bytes(const rp_plan *plan, int block, int camera) {
 
 rp_map_use rp_map_use_of(const rp_plan *plan, const rp_binding *binding) {
     const rp_camera_state *camera = &plan->graph.nodes[binding->node].cameras[binding->camera];
-    if (binding->stored)
+    if (binding->storage.type)
         return (rp_map_use){0};
     const rp_phase *phase = &camera->planned->phase;
     return (rp_map_use){camera->planned->map, phase->state_planes, &camera->layout, phase->work_bytes};

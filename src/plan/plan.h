@@ -11,6 +11,7 @@ typedef enum rp_role {
     RP_PORT_INPUT,
     RP_PORT_SAVED,
     RP_PORT_LIST,
+    RP_PORT_MASK,    /* which of the next port's samples are valid */
     RP_PORT_HANDOFF, /* floats from a branch, for a second job */
     RP_PORT_RESULT,
 } rp_role;
@@ -32,6 +33,7 @@ typedef struct rp_port {
     int count;
     rp_layout *layouts;        /* a width of 0: the camera has no image here */
     rp_type origin;            /* the widest type that the default output would follow */
+    rp_type depth;             /* of a result or a handoff; 0 for each image's default */
     const char **destinations; /* of a saved port's images; borrowed from the pipeline */
     bool is_input;             /* no stage has changed the result, and it shares the input's host memory */
     rp_list_form *list;        /* NULL unless it is a port of lists */
@@ -50,8 +52,8 @@ typedef struct rp_scratch {
 typedef struct rp_binding {
     int node, camera;
     size_t offset;
-    rp_type stored;  /* of a store; 0 for the node's own operation */
-    bool has_levels; /* as in rp_step; the binding before it is the curve's */
+    rp_storage storage; /* of a store; zeroed for the node's own operation */
+    bool has_levels;    /* as in rp_step; the binding before it is the curve's */
 } rp_binding;
 
 /* Plans of one pipeline have the same ports for any layouts, though not always the same passes. */
@@ -61,8 +63,9 @@ typedef struct rp_plan {
     rp_port *ports;      /* the first is the input, the last the result; they are buffers 0, 1, ... */
     rp_scratch *scratch; /* the buffers after those */
     int pass_count, port_count, scratch_count, block_count;
-    bool *needed;    /* by camera: some merge is skipped in a set without it */
-    bool reads_tags; /* some values must be brought up to date for every set */
+    bool *needed;          /* by camera: some merge is skipped in a set without it */
+    bool trusts_container; /* a curve or 8 bits take an integer container's top for white */
+    bool reads_tags;       /* some values must be brought up to date for every set */
 
     rp_text values; /* of all passes */
     rp_binding *bindings;
@@ -80,8 +83,17 @@ static inline rp_port *rp_plan_result(const rp_plan *plan) {
     return &plan->ports[plan->port_count - 1];
 }
 
-/* The camera's layout once it is stored as `type`: in 8 bits, white becomes 255. */
-rp_layout rp_stored_layout(const rp_camera_state *camera, rp_type type);
+/* The port that has this one's masks; RP_NONE if there is none. */
+static inline int rp_mask_port(const rp_plan *plan, int port) {
+    return port > 0 && plan->ports[port - 1].role == RP_PORT_MASK ? port - 1 : RP_NONE;
+}
+
+rp_layout rp_stored_layout(const rp_camera_state *camera, rp_storage storage);
+/* As it is kept for later passes. */
+static inline rp_layout rp_kept_layout(const rp_camera_state *camera) {
+    return rp_stored_layout(camera, (rp_storage){.type = camera->stored});
+}
+
 /* What a block of scratch memory must hold for the camera. */
 size_t rp_block_bytes(const rp_plan *plan, int block, int camera);
 

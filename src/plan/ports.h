@@ -10,12 +10,15 @@ int rp_add_input(const rp_plan_request *request, rp_plan *plan, rp_error *error)
 int rp_add_port(rp_plan *plan, rp_role role, int position, int node, rp_error *error);
 /* One for each of the stage's lists, whether or not its options ask for that one. */
 int rp_add_list_ports(rp_plan *plan, const rp_invocation *stage, int position, int node, rp_error *error);
-/* A port, and a node that stores the images of `node` in it. A type of 0 is each camera's default. */
-int rp_add_output(rp_plan *plan, rp_role role, int position, int node, rp_type type, rp_error *error);
+/* For images that go to files: a port for their masks, and then their own. */
+int rp_add_written_port(rp_plan *plan, rp_role role, int position, int node, rp_error *error);
+/* A port, and a node that stores the images of `node` in it as floats, for a second job. */
+int rp_add_handoff(const rp_plan_request *request, rp_plan *plan, rp_role role, int position, int node,
+                   rp_error *error);
 /* The last port, for the images of `node`, which the request may leave unstored. */
 int rp_add_result(const rp_plan_request *request, rp_plan *plan, int node, rp_error *error);
 
 /* The node that was added last fills the port with what its phases ask for: images, or a list. */
-void rp_connect_port(rp_plan *plan, int port);
+int rp_connect_port(const rp_plan_request *request, rp_plan *plan, int index, rp_error *error);
 
 #endif

@@ -6,6 +6,13 @@
 #include "plan/maps.h"
 #include "plan/script.h"
 
+/* The range of the samples in frames whose white nobody stated. Starts zeroed. */
+typedef struct rp_sample_range {
+    float least_float, greatest_float, greatest_count;
+} rp_sample_range;
+
+enum { RP_SHOWN_FLOATS = 1, RP_SHOWN_COUNTS = 2 };
+
 typedef struct rp_plan_request {
     const rp_script *pipeline;
     const rp_options *options;
@@ -16,13 +23,23 @@ typedef struct rp_plan_request {
     const rp_frame *frames; /* the set whose tags stages may read; NULL if there is none yet */
     rp_type origin;         /* the type that the default output follows; 0 for each camera's own */
     rp_type result_type;    /* 0 for each camera's default */
-    bool drops_result;      /* nothing will read it, so it need not be copied from where it last was */
-    bool lends_result;      /* only the host will read it, so it may be the input itself */
-    bool is_live;           /* its frames will not wait */
-    rp_maps *maps;          /* must outlive the plan */
+    bool writes_result;     /* to files or a stream, */
+    const struct rp_format *result_format;        /* of this format; NULL if the user names none */
+    const struct rp_format *const *input_formats; /* by camera; it or any of them may be NULL */
+    bool drops_result; /* nothing will read it, so it need not be copied from where it last was */
+    bool lends_result; /* only the host will read it, so it may be the input itself */
+    bool is_live;      /* its frames will not wait */
+    rp_maps *maps;     /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log; /* may be NULL */
-    /* Runs the stages that lead to stage number `position` on frames without invalid samples, and gives each
+
+    /* Passes the first set's frames to rp_survey_frame (white.h). NULL if they cannot be seen beforehand. */
+    void (*survey)(void *user, rp_sample_range *survey);
+    void *survey_user;
+    unsigned shown_whites; /* RP_SHOWN_ bits: for which inputs the survey has shown white */
+    bool *lacks_white;     /* set if the plan is refused for a white that nobody stated; may be NULL */
+
+    /* Runs the stages that lead to stage number `position` on frames that are all white, and gives each
      * camera's result as floats, for the caller to free, also after a failure. May be NULL. */
     int (*dry_run)(const struct rp_plan_request *request, int position, rp_image *results, rp_error *error);
 } rp_plan_request;

@@ -3,7 +3,9 @@
 #include "core/grow.h"
 #include "kernels/engine/user_launch.h"
 #include "plan/phase.h"
+#include "plan/storage.h"
 #include "plan/values.h"
+#include "plan/white.h"
 
 /* A camera's state before the update, to go back to. */
 typedef struct former_state {
@@ -45,7 +47,10 @@ static int take_scale(updater *state, int node, int camera, const rp_layout *fro
     rp_layout layout = own->layout;
     layout.white = from->white;
     layout.white_source = from->white_source;
+    layout.full_scale = from->full_scale;
+    layout.floats = node ? from->floats : layout.floats;
     layout.is_picture = from->is_picture;
+    layout.is_srgb = from->is_srgb;
     if (!own->planned)
         layout.placement = from->placement;
     if (rp_layout_equal(&layout, &own->layout))
@@ -56,10 +61,10 @@ static int take_scale(updater *state, int node, int camera, const rp_layout *fro
 
 static int update_input(updater *state, rp_error *error) {
     for (int camera = 0; camera < state->request->camera_count; camera++) {
-        const rp_layout *now = &state->request->layouts[camera];
-        if (!rp_layout_same_shape(now, &state->plan->ports->layouts[camera]))
+        rp_layout now = rp_planned_input(state->request, &state->request->layouts[camera]);
+        if (!rp_layout_same_shape(&now, &state->plan->ports->layouts[camera]))
             return RP_AGAIN;
-        RP_TRY(take_scale(state, 0, camera, now, error));
+        RP_TRY(take_scale(state, 0, camera, &now, error));
     }
     return RP_OK;
 }
@@ -105,10 +110,34 @@ static int set_up_again(updater *state, int index, int camera, rp_error *error) 
     return replace(state, own, &now->phase.layout, now, error);
 }
 
+/* Whether its dry run depends on the values before it, and not only on their geometry. */
+static bool follows_levels(const updater *state, const rp_node *node) {
+    return rp_stage_of(&state->request->pipeline->stages[node->position])->dry_run == RP_FINDS_SATURATION;
+}
+
+/* Another white may call for another depth. */
+static int check_storage(updater *state, int index, rp_error *error) {
+    const rp_node *node = &state->plan->graph.nodes[index];
+    for (int camera = 0; camera < node->count; camera++) {
+        const rp_camera_state *own = &node->cameras[camera];
+        if (!own->is_stale || !own->port.type)
+            continue;
+        rp_storage now;
+        bool has_mask;
+        /* A new plan gives the message, with its place. */
+        if (rp_choose_storage(state->request, state->plan, node->port, camera, &now, &has_mask, error) !=
+                RP_OK ||
+            now.type != own->port.type || now.scales != own->port.scales)
+            return RP_AGAIN;
+    }
+    return RP_OK;
+}
+
 static int update_node(updater *state, int index, rp_error *error) {
     const rp_node *node = &state->plan->graph.nodes[index], *input = &state->plan->graph.nodes[node->input];
     bool is_changed = node->position != RP_NONE && node->position == state->position;
-    if (node->had_dry_run && (is_changed || index < state->moved_until))
+    if (node->had_dry_run &&
+        (is_changed || index < state->moved_until || (state->count && follows_levels(state, node))))
         return RP_AGAIN;
     bool ignores_scale = node->position == RP_NONE || node->had_dry_run ||
                          (!state->has_moved && !(node->shapes & ~(RP_SHAPE(WARP) | RP_SHAPE(ATTACH))));
@@ -121,6 +150,7 @@ static int update_node(updater *state, int index, rp_error *error) {
         else if (is_rescaled)
             RP_TRY(take_scale(state, index, camera, &input->cameras[camera].layout, error));
     }
+    RP_TRY(check_storage(state, index, error));
     bool may_clash = is_changed || (state->has_moved && node->position != RP_NONE);
     int status = may_clash ? rp_check_claims(state->request, node, error) : RP_OK;
     if (status != RP_OK)

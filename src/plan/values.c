@@ -1,6 +1,7 @@
 #include "plan/values.h"
 
 #include "kernels/engine/level_table.h"
+#include "plan/storage.h"
 
 #include <math.h>
 
@@ -10,11 +11,11 @@ static const rp_camera_state *camera_of(const rp_plan *plan, const rp_binding *b
     return &plan->graph.nodes[binding->node].cameras[binding->camera];
 }
 
-static rp_store_values scale_for(const rp_camera_state *camera, rp_type type) {
-    double scale = rp_stored_layout(camera, type).white / camera->layout.white;
+static rp_store_values scale_for(const rp_camera_state *camera, rp_storage storage) {
+    double scale = rp_stored_layout(camera, storage).white / camera->layout.white;
     /* The rest is kept positive, so that an infinite sample stays one. */
     float most = nextafterf((float)scale, 0);
-    bool exact = type == RP_U8 && !camera->approximate;
+    bool exact = rp_store_mode(camera, storage) == RP_SCALE_EXACTLY;
     return (rp_store_values){exact ? most : (float)scale, (float)(scale - most)};
 }
 
@@ -48,8 +49,8 @@ static void write_steps(rp_plan *plan, bool all) {
         if (!all && !camera->is_stale && !(binding->has_levels && camera_of(plan, binding - 1)->is_stale))
             continue;
         char *to = plan->values.data + binding->offset;
-        if (binding->stored)
-            *(rp_store_values *)to = scale_for(camera, binding->stored);
+        if (binding->storage.type)
+            *(rp_store_values *)to = scale_for(camera, binding->storage);
         else
             memcpy(to, camera->planned->values, camera->planned->phase.values_size);
         if (binding->has_levels) {
@@ -68,7 +69,8 @@ static void describe_buffers(rp_plan *plan) {
     for (rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++) {
         for (int camera = 0; port->node != RP_NONE && !port->list && camera < port->count; camera++) {
             const rp_camera_state *state = &plan->graph.nodes[port->node].cameras[camera];
-            port->layouts[camera] = rp_stored_layout(state, state->port_type);
+            rp_storage mask = {.type = state->has_mask ? RP_U8 : 0};
+            port->layouts[camera] = rp_stored_layout(state, port->role == RP_PORT_MASK ? mask : state->port);
         }
     }
     for (int i = 0; i < plan->scratch_count; i++) {
@@ -76,7 +78,7 @@ static void describe_buffers(rp_plan *plan) {
         rp_frame_info *info =
             (rp_frame_info *)rp_scratch_table(plan, &plan->scratch[i], plan->values.data).info;
         for (int camera = 0; camera < node->count; camera++) {
-            rp_layout layout = rp_stored_layout(&node->cameras[camera], node->cameras[camera].stored);
+            rp_layout layout = rp_kept_layout(&node->cameras[camera]);
             info[camera] = rp_describe_frame(&layout, true);
         }
     }

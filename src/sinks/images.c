@@ -64,8 +64,8 @@ static int take_target(image_sink *self, const rp_target *target, rp_sink_reques
     rp_destination_kind kind;
     RP_TRY(find_format(target->stage ? NULL : request->options->format, format, error));
     RP_TRY(classify(target, &kind, format, error));
-    if (!target->stage && !request->result_type && *format == &rp_format_jpeg)
-        request->result_type = RP_U8;
+    if (!target->stage)
+        request->result_format = *format;
     return rp_take_target(&self->sink, kind, target, error);
 }
 
@@ -149,6 +149,19 @@ static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
     return check_compression(sink, all, error);
 }
 
+/* False if the item has no mask, or one in which all is valid. */
+static bool find_mask(const rp_sink_set *set, const rp_sink_item *item, rp_image *mask) {
+    /* Each written port follows that of its masks. */
+    const rp_frameset *masks = &set->slot->ports[item->port - 1];
+    if (!masks->frames[item->index].present)
+        return false;
+    *mask = rp_frameset_image(masks, item->index);
+    for (int y = 0; y < mask->layout.height; y++)
+        if (memchr(rp_image_row(mask, y), 0, rp_layout_row_bytes(&mask->layout)))
+            return true;
+    return false;
+}
+
 static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item, const char *path,
                       rp_error *error) {
     const rp_sink_env *env = sink->env;
@@ -167,6 +180,8 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
         status = name_refusal(sink, item,
                               rp_name_bands(sink, set, bands, image.layout.channels, &options.origin, error),
                               error);
+    rp_image mask;
+    options.mask = find_mask(set, item, &mask) ? &mask : NULL;
     if (status == RP_OK)
         status = rp_write_image(path, format, &image, &options, error);
     rp_reader_close(origin);

@@ -11,7 +11,8 @@ typedef struct rp_sink_request {
      */
     rp_options *options;
     rp_script *script;
-    rp_type result_type; /* a sink may set it; 0 for each camera's default */
+    rp_type result_type;            /* a sink may set it; 0 for each camera's default */
+    const rp_format *result_format; /* that the user names, if a sink takes -o */
 } rp_sink_request;
 
 /* A zeroed struct of `size` bytes that begins with an rp_sink, at the end of the list. NULL if memory ran

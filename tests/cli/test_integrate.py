@@ -71,7 +71,7 @@ def test_after_a_merge_and_between_saves():
     frames = write_shots()
     run("in", "-p", "combine max | save each | integrate mean | save once | gain 2", "-o", "twice.png")
     assert files_under("each") == [f"combined/{key}.png" for key in (1, 2, 3)]
-    assert_identical(read_folder("once"), {"combined/integrated": frames["right/2"]})
+    assert_identical(read_folder("once"), {"combined/integrated": frames["right/2"].astype(np.float32)})
     np.testing.assert_array_equal(read_image("twice.png"), 2 * frames["right/2"])
 
 
@@ -146,7 +146,7 @@ def test_the_frames_on_disk_leave_no_trace():
     Path("scratch").mkdir()
     run("in", "-p", "integrate median", "-o", "out", env={"TMPDIR": "scratch"})
     assert files_under("scratch") == []
-    assert files_under("out") == ["left/integrated.png", "right/integrated.png"]
+    assert files_under("out") == ["left/integrated.tif", "right/integrated.tif"]
 
 
 @pytest.mark.parametrize(
@@ -165,5 +165,5 @@ def test_refusals(pipeline):
 
 def test_an_existing_result_is_refused_before_any_frame_is_read():
     write_shots()
-    write_image("out/right/integrated.png", ramp())
-    refused("in", "-p", "save seen | integrate mean", "-o", "out", mentions=["out/right/integrated.png"])
+    write_image("out/right/integrated.tif", ramp())
+    refused("in", "-p", "save seen | integrate mean", "-o", "out", mentions=["out/right/integrated.tif"])

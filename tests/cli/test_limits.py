@@ -126,7 +126,7 @@ def test_a_pipeline_may_have_1_mib():
     ids=["brackets", "signs", "calls", "bytes"],
 )
 def test_an_expression_at_and_beyond_its_limits(most, beyond, limit):
-    assert run("a.png", "-p", f'expr "{most}"', "-o", "-").stdout == ramp().tobytes()
+    assert run("a.png", "-p", f'expr "{most}"', "-o", "-", "--depth", 16).stdout == ramp().tobytes()
     assert_beyond("a.png", "-p", f'expr "{beyond}"', mentions=[limit])
 
 

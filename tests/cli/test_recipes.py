@@ -34,7 +34,7 @@ def test_sensor_calibration_of_a_real_ccd(backend):
     follow("Sensor calibration", backend)
     np.testing.assert_array_equal(read_image("cal/cam0-dark.tif"), means["darks"].astype(np.float32))
     np.testing.assert_allclose(read_image("cal/cam0-flat.tif"), means["flats"] - means["darks"], rtol=2e-7)
-    mean = read_image("out/cam0/integrated.png").mean()
+    mean = read_image("out/cam0/integrated.tif").mean()
     print(f"mean {means['lights'].mean():.2f} before, {mean:.2f} after")
     assert mean == pytest.approx(996.4, abs=0.05)
 
@@ -63,7 +63,7 @@ def test_sensor_calibration_of_the_sample_rig(backend, monkeypatch):
         canvas = generate.Canvas(camera.width, camera.height, camera.centre, camera.span)
         generate.paint_scene(canvas, time=0)
         light = generate.mosaic(generate.low_pass(canvas.light) / generate.GAINS)
-        result = read_image(f"out/{camera.name}/integrated.png")
+        result = read_image(f"out/{camera.name}/integrated.tif")
         rows, columns = np.indices(hot.shape)
         radius = np.hypot(rows / camera.height - 0.5, columns / camera.width - 0.5)
         centre, corners = (result[part].sum() / light[part].sum() for part in (radius < 0.2, radius > 0.6))

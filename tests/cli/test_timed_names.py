@@ -39,7 +39,7 @@ def test_nanosecond_names_pair_with_the_nearest_and_report_their_skew():
 
 def test_a_wide_tolerance_still_takes_the_nearest():
     write_times(a=[0, 100, 200], b=[90, 205])
-    samples, result = streamed("mav0", "--tolerance", "1s", "-p", "combine sum")
+    samples, result = streamed("mav0", "--tolerance", "1s", "-p", "combine sum", "--depth", 16)
     assert samples == [190, 405]
     assert accounts(result.report)["a"]["unmatched"] == 1
 

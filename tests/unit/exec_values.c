@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-static const rp_layout MOSAIC = {40, 12, 1, RP_U16, RP_BAYER_RGGB, .white = 4095};
+static const rp_layout MOSAIC = {
+    40, 12, 1, RP_U16, RP_BAYER_RGGB, .white = 4095, .white_source = RP_WHITE_OF_USER};
 
 static void open_with(rig *own, rp_slot *slot, const char *pipeline, double white) {
     *own = (rig){.layouts = {MOSAIC, MOSAIC, MOSAIC}};
@@ -173,16 +174,22 @@ static void stages_carry_the_description_along(void **state) {
     rig own;
     rp_slot slot;
     open_with(&own, &slot,
-              "stats | save a | ( flip h | save b ) | gamma 2 only=a | levels only=b | save c | combine max",
+              "stats | save a | ( flip h | save b ) | gamma 2 only=a | levels white=9 only=b | save c | "
+              "combine max",
               4095);
-    const rp_port *ports = own.engine.plan->ports + 3;
+    rp_port ports[4];
+    int count = 0;
+    for (const rp_port *port = own.engine.plan->ports; port <= rp_plan_result(own.engine.plan); port++)
+        if (port->role == RP_PORT_SAVED || port->role == RP_PORT_RESULT)
+            ports[count++] = *port;
+    assert_int_equal(count, 4);
     assert_int_equal(ports[0].layouts->changes, 0);
     assert_int_equal(ports[1].layouts->changes, RP_CHANGED_VALUES | RP_CHANGED_PLACES);
     assert_true(ports[2].layouts[0].is_picture && !ports[2].layouts[1].is_picture &&
                 !ports[3].layouts->is_picture);
     assert_int_equal(ports[2].layouts[1].white_source, RP_WHITE_OF_USER);
     assert_int_equal(ports[2].layouts[2].changes, 0);
-    assert_int_equal(ports[3].layouts->white_source, RP_WHITE_OF_CONTAINER);
+    assert_int_equal(ports[3].layouts->white_source, RP_WHITE_OF_USER);
     assert_int_equal(ports[3].layouts->changes, RP_CHANGED_VALUES | RP_CHANGED_CAMERA);
     close_with(&own, &slot);
 }

@@ -67,9 +67,11 @@ static int find_layout(const rp_view *view, const rp_camera *camera, rp_layout *
                           view->channels,
                           eight_bit ? RP_U16 : view->type,
                           .eight_bit = eight_bit,
-                          .white = eight_bit ? 255 : 65535};
+                          .white = eight_bit ? 255 : 65535,
+                          .white_source = eight_bit ? RP_WHITE_OF_SOURCE : RP_WHITE_OF_CONTAINER};
     RP_TRY(rp_apply_camera_options(camera, layout, error));
     layout->bayer = view->bayer ? (rp_bayer)view->bayer : layout->bayer;
+    layout->white_source = view->white > 0 ? RP_WHITE_OF_USER : layout->white_source;
     layout->white = view->white > 0 ? view->white : layout->white;
     return RP_OK;
 }

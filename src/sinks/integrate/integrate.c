@@ -88,6 +88,8 @@ static int add_camera(integrate_sink *self, int port, int index, rp_error *error
     feed->cameras[place] = (rp_camera){.layout = *layout, .format = input->format, .frame_count = 1};
     if (own->is_sum && input->frame_count > 0)
         feed->cameras[place].layout.white *= (double)input->frame_count;
+    else if (own->is_sum) /* nothing bounds it */
+        own->image.layout.floats = feed->cameras[place].layout.floats = RP_FLOATS_NEEDED;
     return layout->width ? rp_stack_open(&settings, layout, &own->stack, error) : RP_OK;
 }
 

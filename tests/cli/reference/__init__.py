@@ -3,12 +3,13 @@
 import re
 import shlex
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from . import expressions, geometry, history, merges, mosaics, neighbours, ranges, samples, tables
-from .frame import Frame
+from .frame import Frame, past_of
 
 __all__ = ["Frame"]
 
@@ -22,6 +23,7 @@ MERGES = by_name(*merges.STAGES)
 OVER_TIME = by_name(*history.STAGES)
 STAGES = by_name(*samples.STAGES, *mosaics.STAGES, *tables.STAGES, *neighbours.STAGES, expressions.expr)
 STAGES |= GEOMETRIC | MERGES | OVER_TIME | by_name(*ranges.STAGES)
+MOVING_SATURATION = ("dark", "flat", "mask", "gain", "wb", "ccm", "expr", "lut")
 
 
 def options_for(words, camera):
@@ -58,6 +60,16 @@ def apply_stage(stage, frames, cameras, reading=None, pasts=None):
     if name not in GEOMETRIC:
         frames = {camera: frame.holding(frame.values) for camera, frame in frames.items()}
 
+    def carry_past(frame, result):
+        past, applies = past_of(frame), result is not frame
+        past = replace(
+            past,
+            stages=(*past.stages, stage),
+            full_scale=result.white if applies and name == "levels" else past.full_scale,
+            has_moved_saturation=past.has_moved_saturation or (applies and name in MOVING_SATURATION),
+        )
+        return replace(result, past=past)
+
     def apply(camera, frame):
         options = options_for(words, camera)
         if name in OVER_TIME:
@@ -71,7 +83,7 @@ def apply_stage(stage, frames, cameras, reading=None, pasts=None):
     with np.errstate(all="ignore"):
         if name not in MERGES:
             return {
-                camera: apply(camera, frame) if camera in chosen else frame
+                camera: carry_past(frame, apply(camera, frame) if camera in chosen else frame)
                 for camera, frame in frames.items()
             }
         options = options_for(words, "combined") | (reading or {}).get(name, {})
@@ -79,7 +91,21 @@ def apply_stage(stage, frames, cameras, reading=None, pasts=None):
             chosen = expressions.cameras_in(options["value"])
         if any(camera not in frames for camera in chosen):
             return {}
+        if name == "hdr" and any(past_of(frames[camera]).has_moved_saturation for camera in chosen):
+            options["tops"] = from_white_frames(frames, cameras)
         return {"combined": STAGES[name]({camera: frames[camera] for camera in chosen}, **options)}
+
+
+def from_white_frames(frames, cameras):
+    """What the stages so far make of frames that are saturated everywhere."""
+    pasts = {camera: frame.past for camera, frame in frames.items()}
+    whites = {
+        camera: Frame(
+            np.full_like(past.source.values, past.source.white), past.source.white, past.source.bayer
+        )
+        for camera, past in pasts.items()
+    }
+    return apply_pipeline(" | ".join(next(iter(pasts.values())).stages), whites, cameras)
 
 
 def stages_of(pipeline):

@@ -15,6 +15,7 @@ class Frame:
     slack: np.ndarray | float = 0
     # After geometric stages: the samples before them, and the way back to those, so as to sample once.
     origin: tuple[np.ndarray, Callable] | None = None
+    past: "Past | None" = None  # None for a camera's own frame
 
     @property
     def size(self):
@@ -39,11 +40,25 @@ class Frame:
         return (self.sites() + 1) // 2 if self.bayer else np.broadcast_to([0, 1, 2], self.values.shape)
 
     def holding(self, values, slack=0):
-        return Frame(np.asarray(values, np.float64), self.white, self.bayer, slack)
+        return Frame(np.asarray(values, np.float64), self.white, self.bayer, slack, past=self.past)
 
     def spread(self, plane):
         """One value for each pixel, shaped to serve all its channels."""
         return plane[..., None] if plane.ndim < self.values.ndim else plane
+
+
+@dataclass(frozen=True)
+class Past:
+    """What merges need to know of a frame's way from its camera."""
+
+    source: Frame
+    full_scale: float
+    stages: tuple = ()
+    has_moved_saturation: bool = False
+
+
+def past_of(frame):
+    return frame.past or Past(frame, frame.white)
 
 
 def numbers(text):

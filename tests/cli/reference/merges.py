@@ -1,14 +1,29 @@
 """Stages across cameras. Each takes {camera: Frame}."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from .expressions import across_cameras
-from .frame import Frame, doubt, numbers, valid_mean, valid_median
+from .frame import Frame, doubt, numbers, past_of, valid_mean, valid_median
 
 
 def stack_of(frames):
     return np.stack([frame.values for frame in frames.values()])
+
+
+def depth_factors(frames):
+    """Every white here is stated."""
+    scales = np.array([past_of(frame).full_scale for frame in frames.values()])
+    return np.where(scales.max() > 1.9 * scales, scales.max() / scales, 1)
+
+
+def evened(frames):
+    return {
+        camera: replace(frame, values=frame.values * factor, white=frame.white * factor)
+        for (camera, frame), factor in zip(frames.items(), depth_factors(frames), strict=True)
+    }
 
 
 def merged(frames, values, white=None, slack=0):
@@ -24,6 +39,7 @@ def clipped_mean(stack, kappa):
 
 
 def combine(frames, value, kappa=3, kappa_scale=1):
+    frames = frames if value == "sum" else evened(frames)
     stack = stack_of(frames)
     merge = {
         "mean": valid_mean,
@@ -37,20 +53,20 @@ def combine(frames, value, kappa=3, kappa_scale=1):
     return merged(frames, values, sum(frame.white for frame in frames.values()) if value == "sum" else None)
 
 
-def hdr(frames, value, saturation=0.98):
-    stack, exposures = stack_of(frames), numbers(value)
+def hdr(frames, value, saturation=0.98, tops=None):
+    stack, exposures, factors = stack_of(frames), numbers(value), depth_factors(frames)
     whites = np.array([frame.white for frame in frames.values()])
     by_camera = (-1,) + (1,) * (stack.ndim - 1)
-    times, limits = (
-        (exposures / exposures.min()).reshape(by_camera),
-        float(saturation) * whites.reshape(by_camera),
-    )
+    times, levels = (exposures / exposures.min() / factors).reshape(by_camera), whites.reshape(by_camera)
+    if tops:
+        found = np.stack([tops[camera].values for camera in frames])
+        levels = np.where(np.isfinite(found) & (found > 0), found, levels)
+    limits = float(saturation) * levels
     usable = stack < limits
     radiance = np.where(usable, stack, 0).sum(axis=0) / (usable * times).sum(axis=0)
     values = np.where(usable.any(axis=0), radiance, np.fmax.reduce(stack / times))
-    return merged(
-        frames, values, whites[exposures.argmin()], doubt((np.abs(stack / limits - 1) < 1e-6).any(axis=0))
-    )
+    is_near = np.abs(stack / limits - 1) < (1e-3 if tops else 1e-6)
+    return merged(frames, values, (whites * factors)[exposures.argmin()], doubt(is_near.any(axis=0)))
 
 
 def distances_to_invalid(frame, reach):
@@ -62,6 +78,7 @@ def distances_to_invalid(frame, reach):
 
 
 def blend(frames, reach=None):
+    frames = evened(frames)
     weights = np.stack([distances_to_invalid(frame, reach) for frame in frames.values()])
     return merged(frames, np.nansum(stack_of(frames) * weights, axis=0) / weights.sum(axis=0))
 

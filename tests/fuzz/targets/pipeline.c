@@ -35,8 +35,7 @@ void make_seeds(void) {
         "demosaic | gray | hdr 1,4 saturation=0.9 | expr \"v > 3 ? x : y\"",
         "demosaic | math \"{a} - {b}\" range=-1,1 | average 3 | background 0.1",
         "demosaic | bands",
-        "demosaic | warp same | ( bands | save a.tif ) | (( stats a.csv )|gray|spots b.csv threshold=9) | "
-        "flip h",
+        "demosaic | warp same | ( bands | save a.tif ) | (( stats a )|gray|spots b threshold=9) | flip h",
         "average 2 | (save a|integrate sum|(save b)|stats c)\n(expr (v+1)*2|stats d) | grid | integrate mean",
         "stats a.csv | normalize low=1 high=99.5 shared=1 | demosaic | gray | normalize",
         "demosaic | gray | spots b.csv threshold=100 min_area=2 capacity=64",
