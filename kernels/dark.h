@@ -21,6 +21,9 @@ static int set_up_dark(const rp_setup *setup, rp_phase *phase, rp_error *error) 
     bool is_given = rp_option(setup, "scale")->text;
     if (!is_given)
         RP_TRY(rp_find_map_scale(setup, &phase->layout, &scale, error));
+    /* Float frames must then show that they lie in 0..1 too. */
+    if (!is_given && rp_is_float_source(setup->source) && rp_looks_like_fractions(setup->map))
+        phase->white_need = RP_NEEDS_WHITE_OF_FLOATS;
     double level = setup->map->mean * scale;
     if (level >= phase->layout.white)
         return rp_fail(error, RP_ERROR_INVALID,
@@ -30,6 +33,7 @@ static int set_up_dark(const rp_setup *setup, rp_phase *phase, rp_error *error) 
     phase->layout.white -= level;
     phase->mode = is_given || scale != 1 ? RP_DARK_SCALED : RP_DARK_AS_STORED;
     *(rp_dark_values *)phase->values = (rp_dark_values){(float)scale};
+    phase->values_size = phase->mode == RP_DARK_SCALED ? sizeof(rp_dark_values) : 0;
     return RP_OK;
 }
 

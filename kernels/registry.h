@@ -94,6 +94,7 @@
  * operation, its mode, and the channels in and out. */
 /* clang-format off */
 #define RP_USUAL_STEPS(X, name) \
+    X(name, dark, 0, 1, 1) /* as stored */ \
     X(name, demosaic, 0, 1, 3) /* Malvar's, for each pattern */ \
     X(name, demosaic, 1, 1, 3) \
     X(name, demosaic, 2, 1, 3) \

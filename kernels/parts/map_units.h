@@ -9,10 +9,6 @@ static inline bool rp_states_white(const rp_layout *layout) {
     return layout->white_source != RP_WHITE_OF_CONTAINER;
 }
 
-static inline bool rp_stores_integers(const rp_layout *layout) {
-    return layout->type != RP_F32 || layout->has_holes;
-}
-
 /* N if the value is 2^N - 1, the top of a depth of 8 to 16 bits; else 0. */
 static inline int rp_depth_ending_at(double value) {
     for (int bits = 8; bits <= 16; bits++)
@@ -48,14 +44,14 @@ static inline int rp_find_shifted_scale(const rp_setup *setup, double *scale, rp
                             (map->layout.white == top || floor(map->layout.white / step) == frames->white);
     if (states_unshifted || map->most > top / step || (ends_in_zeros && map->least < map->most))
         *scale = 1 / step;
-    else if (rp_stores_integers(&map->layout) && !rp_states_white(&map->layout) &&
+    else if (!rp_is_float_source(&map->layout) && !rp_states_white(&map->layout) &&
              (ends_in_zeros || frames->drops_bits))
         return rp_doubt_map(setup, "may not be shifted, as the frames are by --shift", 1 / step, error);
     return RP_OK;
 }
 
 static inline bool rp_looks_like_fractions(const rp_map_facts *map) {
-    return !rp_stores_integers(&map->layout) && map->mean > 0 && map->least > -0.05 && map->most < 1.05 &&
+    return rp_is_float_source(&map->layout) && map->mean > 0 && map->least > -0.05 && map->most < 1.05 &&
            !map->is_mean_of_counts;
 }
 
@@ -69,10 +65,10 @@ static inline int rp_find_map_scale(const rp_setup *setup, const rp_layout *fram
     if (map->least == 0 && map->most == 0)
         return RP_OK;
     if (own->is_picture && frame->is_picture) {
-        *scale = rp_states_white(own) || rp_stores_integers(own) ? frame->white / own->white : 1;
+        *scale = rp_states_white(own) || !rp_is_float_source(own) ? frame->white / own->white : 1;
         return RP_OK;
     }
-    bool frames_are_counts = frame->white > 2 && (rp_stores_integers(frames) || rp_states_white(frames));
+    bool frames_are_counts = frame->white > 2 && (!rp_is_float_source(frames) || rp_states_white(frames));
     if (frames_are_counts && rp_states_white(own) && own->white == 1 && rp_states_white(frames)) {
         *scale = frames->white;
         return RP_OK;
@@ -80,7 +76,7 @@ static inline int rp_find_map_scale(const rp_setup *setup, const rp_layout *fram
     if (frames_are_counts && rp_looks_like_fractions(map) && !(rp_states_white(own) && own->white > 2))
         return rp_doubt_map(setup, "may be scaled to 0..1", frames->white, error);
     /* After a stage that changes the scale, the camera's depth and shift say nothing about the map. */
-    if (!rp_stores_integers(frames) || frame->white > frames->white || frame->white < frames->white / 2)
+    if (rp_is_float_source(frames) || frame->white > frames->white || frame->white < frames->white / 2)
         return RP_OK;
 
     if (own->eight_bit && !frames->eight_bit)
@@ -88,7 +84,7 @@ static inline int rp_find_map_scale(const rp_setup *setup, const rp_layout *fram
                    ? RP_OK
                    : rp_doubt_map(setup, "has 8 bits and the frames have more, so it may be scaled to 255",
                                   frames->white / UINT8_MAX, error);
-    if (frames->eight_bit && rp_stores_integers(own) && map->most > UINT8_MAX)
+    if (frames->eight_bit && !rp_is_float_source(own) && map->most > UINT8_MAX)
         return rp_doubt_map(setup, "has more bits than the frames' 8, so it may be scaled to its own white",
                             frames->white / own->white, error);
     if (frames->shift)

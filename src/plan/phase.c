@@ -194,8 +194,11 @@ static int call(const rp_plan_request *request, rp_plan *plan, const rp_node *no
         RP_TRY(rp_map_check(file, &before, rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0, error));
     RP_TRY(node->member_count ? call_with_members(request, &plan->graph, node, *setup, phase, error)
                               : (node->prepares ? stage->prepare : stage->set_up)(setup, phase, error));
-    if (!phase->passes_through)
-        RP_TRY(rp_check_white(request, plan, &before, phase->white_need, error));
+    int status =
+        phase->passes_through ? RP_OK : rp_check_white(request, plan, &before, phase->white_need, error);
+    if (status != RP_OK && file)
+        rp_error_prepend(error, "for the units of %s ", file->path);
+    RP_TRY(status);
     return complete(request, node, setup->camera_index, &before, phase, map, error);
 }
 

@@ -130,8 +130,7 @@ static const char *name_of(const calibration *state, int camera) {
 }
 
 static bool holds_integers(const calibration *state, int camera) {
-    const rp_layout *layout = &state->kinds[DARKS].job->source->cameras[camera].layout;
-    return layout->type != RP_F32 || layout->has_holes;
+    return !rp_is_float_source(&state->kinds[DARKS].job->source->cameras[camera].layout);
 }
 
 static int write_master(const calibration *state, int camera, const char *ending, const rp_image *master,

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from command import probe, refused, run
+from images import write_image
 
 fits = pytest.importorskip("astropy.io.fits")
 wcs = pytest.importorskip("astropy.wcs")
@@ -154,3 +155,23 @@ def test_time_place_and_exposure_pass_through_another_format():
     header = header_of("c.fits")
     assert {key: header[key] for key in cards} == cards
     assert (header["SITELAT"], header["SITELONG"]) == pytest.approx((-33.5, -70.75))
+
+
+def test_a_picture_stays_one():
+    write("a.fits", FRAME)
+    run("a.fits", "--bits", 10, "-p", "gamma srgb", "-o", "b.fits")
+    run("b.fits", "-o", "b.pgm", "--depth", 16)
+    run("b.pgm", "-o", "c.fits")
+    assert header_of("c.fits")["RPKIND"] == "SRGB"
+
+
+@pytest.mark.parametrize(("kind", "top"), [("u1", 254), ("u1", 255), ("u2", 65534), ("u2", 65535)])
+def test_invalid_integers_are_blank_and_zeros_are_not(kind, top):
+    write_image("a.png", np.array([[0, 5, top, 9]], kind))
+    write_image("m.png", np.uint8([[1, 0, 1, 1]]))
+    run("a.png", "-p", "mask m.png", "--depth", 8 * int(kind[1]), "-o", "b.fits")
+    assert header_of("b.fits")["BITPIX"] > 0
+    np.testing.assert_array_equal(fits.getdata("b.fits"), [[0, np.nan, top, 9]])
+    assert probe("b.fits")["cameras"][0]["white"] == np.iinfo(kind).max
+    shifted = run("b.fits", "--shift", 1, "--depth", "f32", "-o", "-").stdout
+    np.testing.assert_array_equal(np.frombuffer(shifted, "<f4"), [0, np.nan, top >> 1, 4])

@@ -67,6 +67,15 @@ def test_a_dark_in_doubt_needs_a_scale(frame, options, dark, scale, expected):
     np.testing.assert_allclose(got, expected, atol=1e-3)
 
 
+def test_a_dark_in_fractions_needs_float_frames_in_fractions():
+    write_image("d.npy", np.float32(DARK / 1024))
+    write_image("a.npy", np.float32((DARK + 512) / 1024))
+    assert (result_of("a.npy", "-p", "dark d.npy") == 0.5).all()
+    write_image("b.npy", np.float32(DARK + 512))
+    refused("b.npy", "-p", "dark d.npy", "-o", "out", mentions=["d.npy", "--white"])
+    assert (result_of("b.npy", "-p", "dark d.npy scale=1024") == 512).all()
+
+
 def test_a_master_below_one_count_is_counts():
     master = np.float32((DARK - 40) / 20)
     write_image("a.png", np.full(SHAPE, np.uint8(200)))
