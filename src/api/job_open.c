@@ -106,7 +106,7 @@ static int take_up_earlier_work(rp_job *job, const char *const *inputs, int inpu
         return rp_fail(error, RP_ERROR_INVALID, "--resume has no output to go on with; add -o");
     RP_TRY(rp_resume(checkpoint, job->history.total, job->engine.plan->needed, rp_ring_statistics(job->ring),
                      error));
-    if (!checkpoint->has_past)
+    if (!checkpoint->has_past && !checkpoint->is_outdated)
         checkpoint->may_replace = !job->scope.has_existing;
     checkpoint->may_replace |= job->options.overwrite;
     job->mode.replaces = checkpoint->may_replace;
@@ -118,7 +118,7 @@ static int take_up_earlier_work(rp_job *job, const char *const *inputs, int inpu
 }
 
 static rp_settings settings_of(const rp_job *job) {
-    return (rp_settings){job->run_options, job->pipeline, job->source};
+    return (rp_settings){job->run_options, job->pipeline, job->source, job->engine.plan->leaves_input_depth};
 }
 
 static int open_checkpoint(rp_job *job, const char *const *inputs, int input_count, rp_error *error) {

@@ -110,7 +110,7 @@ static int write_settings(rp_checkpoint *checkpoint, rp_error *error) {
 int rp_checkpoint_begin(rp_checkpoint *checkpoint, rp_error *error) {
     checkpoint->has_begun = true;
     if (!checkpoint->keeps_state) {
-        /* An earlier state must not vouch for the files that this job reoffsets. */
+        /* An earlier state must not vouch for the files that this job replaces. */
         rp_journal_remove(&checkpoint->journal);
         return RP_OK;
     }

@@ -32,6 +32,7 @@ typedef struct rp_checkpoint {
     rp_journal journal;
     bool keeps_state;    /* not if the run writes no file, or also gives results to a stream or a caller */
     bool has_past;       /* an earlier run's state is being continued */
+    bool is_outdated;    /* the state is of this job, but its images have another default depth */
     bool may_replace;    /* an output that has no record is this run's own, or --overwrite gave it up */
     int64_t *offsets;    /* if it is needed: by set of the run, where its record lies; 0 if it is to do */
     int64_t whole_until; /* what follows in the earlier state is torn */

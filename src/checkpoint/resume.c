@@ -16,6 +16,13 @@ static int check_settings(rp_checkpoint *checkpoint, rp_bytes entry, rp_error *e
     if (!is_first || before.failed)
         return rp_journal_refuse_damage(&checkpoint->journal, error);
     int status = rp_compare_settings(before, &checkpoint->request.settings, detail, error);
+    if (status == RP_ERROR_INVALID && checkpoint->request.settings.leaves_input_depth) {
+        rp_settings earlier = checkpoint->request.settings;
+        earlier.leaves_input_depth = false;
+        rp_error unused;
+        checkpoint->is_outdated = rp_compare_settings(before, &earlier, detail, &unused) == RP_OK;
+        status = checkpoint->is_outdated ? RP_OK : status;
+    }
     if (status == RP_ERROR_INVALID) {
         rp_error_prepend(error, "cannot resume with changed settings: ");
         rp_error_append(error, "; change that back, " REMEDY);
@@ -144,8 +151,13 @@ int rp_resume(rp_checkpoint *checkpoint, int64_t history, const bool *needed, rp
         status = rp_journal_read(&checkpoint->journal, &place, &entry, error);
     if (status != RP_OK)
         return status == RP_END ? RP_OK : status;
-    checkpoint->has_past = true;
     RP_TRY(check_settings(checkpoint, entry, error));
+    if (checkpoint->is_outdated) {
+        rp_log_write(checkpoint->request.log, RP_NOTE,
+                     "the earlier run wrote its images at the input's depth, so all sets are done again");
+        return RP_OK;
+    }
+    checkpoint->has_past = true;
     RP_TRY(find_records(checkpoint, place, error));
     int cameras = checkpoint->record.camera_count;
     review state = {checkpoint, statistics, calloc(cameras, sizeof *state.refs),

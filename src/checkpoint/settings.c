@@ -104,6 +104,12 @@ static description describe(const rp_settings *settings, rp_file_detail detail) 
     made.given.failed |= !plain.pipeline;
     add_options(&made, &plain, NULL);
     free(plain.pipeline);
+    /* A state without this entry is of a run that kept the input's depth, and must not be mixed with others.
+     */
+    rp_text depth = {0};
+    if (settings->leaves_input_depth)
+        rp_text_print(&depth, "the result's own");
+    add(&made, "the default depth", &depth);
     made.first_file = made.given.length;
     rp_error scratch;
     if (detail != RP_WITHOUT_FILES)

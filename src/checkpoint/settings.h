@@ -11,6 +11,7 @@ typedef struct rp_settings {
     const rp_options *options;
     const rp_script *script; /* the whole pipeline */
     rp_capture *source;
+    bool leaves_input_depth; /* as in rp_plan */
 } rp_settings;
 
 /* How the files that stages read go in. A stamp is the size and the time of change, and costs nothing. */

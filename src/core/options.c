@@ -63,7 +63,7 @@ static const rp_option_row all_options[] = {
     {INFO("format", "png|tif|jpg|pnm|npy|raw|fits", RUN, rp_spell_text, "the output's format"), RP_TAKES_TEXT,
      FIELD(format)},
     {INFO("depth", "8|16|f32", RUN, rp_spell_text,
-          "the output's samples; 8 maps white to 255, the others keep counts"),
+          "8 maps white to 255, the others keep counts; by default, what the result needs"),
      RP_TAKES_TEXT, FIELD(depth)},
     {INFO("quality", "N", RUN, rp_spell_integer, "JPEG quality, 95 unless given"), RP_TAKES_INTEGER,
      FIELD(quality), 1, 100},

@@ -63,9 +63,10 @@ typedef struct rp_plan {
     rp_port *ports;      /* the first is the input, the last the result; they are buffers 0, 1, ... */
     rp_scratch *scratch; /* the buffers after those */
     int pass_count, port_count, scratch_count, block_count;
-    bool *needed;          /* by camera: some merge is skipped in a set without it */
-    bool trusts_container; /* a curve or 8 bits take an integer container's top for white */
-    bool reads_tags;       /* some values must be brought up to date for every set */
+    bool *needed;            /* by camera: some merge is skipped in a set without it */
+    bool trusts_container;   /* a curve or 8 bits take an integer container's top for white */
+    bool leaves_input_depth; /* by default some images get another type or scale than their input has */
+    bool reads_tags;         /* some values must be brought up to date for every set */
 
     rp_text values; /* of all passes */
     rp_binding *bindings;

@@ -43,6 +43,13 @@ static int choose_default(const rp_camera_state *camera, const rp_format *named,
     return RP_OK;
 }
 
+/* Whether the samples are those that --depth with the input's own depth gives. */
+static bool has_input_depth(const rp_layout *layout, rp_storage storage) {
+    if (layout->eight_bit && layout->type != RP_F32)
+        return storage.type == RP_U8 && (storage.scales || layout->white == UINT8_MAX);
+    return storage.type == layout->type && !storage.scales;
+}
+
 int rp_choose_storage(const rp_plan_request *request, rp_plan *plan, int index, int camera,
                       rp_storage *storage, bool *has_mask, rp_error *error) {
     const rp_port *port = &plan->ports[index];
@@ -63,8 +70,10 @@ int rp_choose_storage(const rp_plan_request *request, rp_plan *plan, int index, 
     *has_mask = false;
     if (!own->layout.width)
         return RP_OK;
-    if (!depth)
+    if (!depth) {
         RP_TRY(choose_default(own, named, format, storage, error));
+        plan->leaves_input_depth |= !has_input_depth(&own->layout, *storage);
+    }
     if (storage->scales)
         RP_TRY(rp_check_white(request, plan, &own->layout, RP_NEEDS_WHITE_OF_FLOATS, error));
     /* What PNG cannot hold goes to TIFF. */

@@ -123,6 +123,17 @@ def test_a_stopped_run_is_resumed_and_its_rows_get_their_set():
         assert contents("out")[name] == contents("unbroken")[name]
 
 
+def test_a_run_whose_default_depth_has_changed_is_done_again():
+    """The state is that release's, from this job with --frames 2. It wrote pictures as --depth 16 does."""
+    job = "synthetic:1", "--size", "8x4", "-p", "gamma srgb", "--format", "tif"
+    run(*job, "-o", "unbroken", "--frames", 4)
+    run(*job, "-o", "out", "--frames", 2, "--depth", 16)
+    shutil.copy(ROOT / "tests/cli/fixtures/state-of-pictures", "out/.rigpipe-state")
+    run(*job, "-o", "out", "--frames", 4, "--resume").assert_counts(sets_resumed=0, frames_written=4)
+    assert_identical(read_images("out/cam0"), read_images("unbroken/cam0"))
+    run(*job, "-o", "out", "--frames", 4, "--resume").assert_counts(sets_resumed=4)
+
+
 def read_images(folder):
     return {path.name: read_image(path) for path in Path(folder).glob("*.tif")}
 

@@ -189,7 +189,7 @@ static void stages_carry_the_description_along(void **state) {
                 !ports[3].layouts->is_picture);
     assert_int_equal(ports[2].layouts[1].white_source, RP_WHITE_OF_USER);
     assert_int_equal(ports[2].layouts[2].changes, 0);
-    assert_int_equal(ports[3].layouts->white_source, RP_WHITE_OF_USER);
+    assert_int_equal(ports[3].layouts->white_source, RP_WHITE_OF_SOURCE);
     assert_int_equal(ports[3].layouts->changes, RP_CHANGED_VALUES | RP_CHANGED_CAMERA);
     close_with(&own, &slot);
 }
