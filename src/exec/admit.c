@@ -2,6 +2,7 @@
 
 #include "exec/adapt.h"
 #include "exec/slot.h"
+#include "plan/white.h"
 
 const char *rp_frame_label(const rp_frame_ref *frame, rp_error *room) {
     rp_error_set(room, "%s%s", frame->path ? "" : "frame ", frame->path ? frame->path : frame->key);
@@ -41,8 +42,14 @@ static int follow_changes(rp_engine *engine, rp_frameset *set, const rp_frame_re
                           rp_error *error) {
     bool is_new[RP_MAX_CAMERAS];
     for (int camera = 0; camera < set->count; camera++) {
-        const rp_layout *now = &set->frames[camera].layout, *before = &engine->plan->ports->layouts[camera];
-        is_new[camera] = !rp_layout_same_shape(now, before) || now->white != before->white;
+        const rp_layout *before = &engine->plan->ports->layouts[camera];
+        rp_layout now = rp_planned_input(&engine->request, &set->frames[camera].layout);
+        /* To the user, integers with invalid samples are still integers. */
+        if (!rp_is_float_source(&now) && !rp_is_float_source(before)) {
+            now.type = before->type;
+            now.has_holes = before->has_holes;
+        }
+        is_new[camera] = !rp_layout_same_shape(&now, before) || now.white != before->white;
     }
     int status = rp_engine_follow(engine, set, RP_ALL_CAMERAS, error);
     if (status != RP_OK && engine->is_ready)

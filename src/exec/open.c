@@ -40,14 +40,13 @@ static int open_own_backend(void *user, rp_error *error) {
 }
 
 static void warn_of_dark_pictures(const rp_plan_request *request) {
-    enum { FOURTEEN_BITS = 16383 };
     rp_sample_range survey = {0};
     request->survey(request->survey_user, &survey);
-    if (survey.greatest_count > 0 && survey.greatest_count <= FOURTEEN_BITS)
+    if (survey.greatest_share > 0 && survey.greatest_share < 0.25f)
         rp_log_write(request->log, RP_WARNING,
-                     "the first frames reach only %g, and nobody stated their white, so 65535 is taken and "
+                     "nobody stated white, and the first frames reach only %.2g %% of their container, so "
                      "the pictures will be dark; give --bits, as in --bits 12",
-                     survey.greatest_count);
+                     100 * survey.greatest_share);
 }
 
 /* Frames are surveyed only for a plan that depends on a white which nobody stated. */

@@ -8,7 +8,8 @@
 
 /* The range of the samples in frames whose white nobody stated. Starts zeroed. */
 typedef struct rp_sample_range {
-    float least_float, greatest_float, greatest_count;
+    float least_float, greatest_float;
+    float greatest_share; /* of integers, in their container */
 } rp_sample_range;
 
 enum { RP_SHOWN_FLOATS = 1, RP_SHOWN_COUNTS = 2 };

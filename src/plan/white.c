@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { TOP_QUARTER = 49152 };
+#define TOP_QUARTER 0.75f
 
 static void survey_floats(rp_sample_range *survey, const float *row, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -14,21 +14,24 @@ static void survey_floats(rp_sample_range *survey, const float *row, size_t coun
 }
 
 static void survey_counts(rp_sample_range *survey, const rp_image *frame, const void *row, size_t count) {
-    float greatest = survey->greatest_count;
+    float greatest = 0;
     for (size_t i = 0; i < count; i++) {
         float sample = rp_row_sample(row, frame->layout.type, i);
         greatest = sample > greatest ? sample : greatest;
     }
-    survey->greatest_count = greatest;
+    survey->greatest_share = fmaxf(survey->greatest_share, greatest / (float)(frame->layout.white + 1));
 }
 
 void rp_survey_frame(rp_sample_range *survey, const rp_image *frame) {
     const rp_layout *layout = &frame->layout;
     size_t count = (size_t)layout->width * layout->channels;
     for (int y = 0; layout->white_source == RP_WHITE_OF_CONTAINER && y < layout->height; y++) {
-        if (rp_is_float_source(layout))
+        /* Signed integers enter as floats too, with their own container's white. */
+        if (rp_is_float_source(layout) && layout->white != UINT16_MAX)
+            survey->greatest_float = INFINITY;
+        else if (rp_is_float_source(layout))
             survey_floats(survey, rp_image_row(frame, y), count);
-        else if (survey->greatest_count < TOP_QUARTER)
+        else if (survey->greatest_share < TOP_QUARTER)
             survey_counts(survey, frame, rp_image_row(frame, y), count);
     }
 }
@@ -38,7 +41,7 @@ unsigned rp_shown_whites(const rp_sample_range *survey) {
     bool are_fractions =
         survey->least_float >= -0.25f && survey->greatest_float > 0 && survey->greatest_float <= 1.5f;
     return (are_fractions ? RP_SHOWN_FLOATS : 0) |
-           (survey->greatest_count >= TOP_QUARTER ? RP_SHOWN_COUNTS : 0);
+           (survey->greatest_share >= TOP_QUARTER ? RP_SHOWN_COUNTS : 0);
 }
 
 rp_layout rp_planned_input(const rp_plan_request *request, const rp_layout *given) {

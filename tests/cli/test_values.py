@@ -99,6 +99,13 @@ def test_floats_of_unknown_range_make_no_picture(value, arguments):
     run("a.tif", *arguments, "--white", 4000)
 
 
+def test_floats_that_have_shown_their_white_keep_it():
+    for key, value in enumerate((0.2, 3.0, 0.4)):
+        level(f"in/{key}.tif", value, np.float32)
+    assert "changes" not in run("in", "-p", "gamma 1", "-o", "out/{frame}.png").stderr
+    assert [read_image(f"out/{key}.png").max() for key in range(3)] == [13107, 65535, 26214]
+
+
 def test_nothing_is_clipped_at_a_white_that_nobody_stated(backend):
     level("a.tif", 60000, shape=(8, 8, 3))
     arguments = "a.tif", "--depth", "f32", "-p", "wb 2,2,2"
