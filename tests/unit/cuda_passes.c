@@ -50,8 +50,21 @@ typedef struct kind {
     rp_type result_type;
 } kind;
 
+/* Stands in for the engine's, before stages that keep the frames' shape. */
+static int give_blank_frames(const rp_plan_request *request, int position, rp_image *results,
+                             rp_error *error) {
+    (void)position;
+    for (int camera = 0; camera < request->camera_count; camera++) {
+        rp_layout floats = request->layouts[camera];
+        floats.type = RP_F32;
+        RP_TRY(rp_image_allocate(&results[camera], &floats, error));
+    }
+    return RP_OK;
+}
+
 static void plan_kind(const kind *wanted, planned *made) {
-    *made = (planned){.result_type = wanted->result_type};
+    *made = (planned){.result_type = wanted->result_type,
+                      .dry_run = strstr(wanted->pipeline, "hdr") ? give_blank_frames : NULL};
     assert_ok(rp_options_set(&made->options, "size", "6x4", &made->error), &made->error);
     assert_ok(rp_options_set(&made->options, "pixel-format", "f32le", &made->error), &made->error);
     int layout_count = 1;
@@ -152,6 +165,9 @@ static void every_kind_of_pass_compiles(void **state) {
          RP_U16},
         {"warp plane.txt only=a | hdr 1,4 | expr x*sin(v)", {COLOUR}, 2, RP_F32},
         {"blend", {COLOUR}, 9, RP_U8},
+        {"flat mono.pgm | hdr 1,4", {MONO}, 2, RP_F32},
+        {"levels to=255 only=a | blend | gamma 2", {MONO}, 2, 0},
+        {"levels to=255 only=a | combine median | mask mono.pgm | save x.tif", {MONO}, 3, RP_U8},
         {"grid | gamma srgb", {MONO, COLOUR}, 2, RP_U8},
         {"stats bins=8 | normalize | normalize low=1 | spots threshold=1 min_area=2", {MONO}, 2, RP_U16},
         {"gain 2 | stats | spots threshold=1", {MONO}, 2, RP_U16},

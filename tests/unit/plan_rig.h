@@ -9,7 +9,10 @@
 #include <stdio.h>
 
 #define LAYOUT(count, kind, pattern)                                                                         \
-    { .width = 6, .height = 4, .channels = (count), .type = (kind), .bayer = (pattern), .white = 4095 }
+    {                                                                                                        \
+        .width = 6, .height = 4, .channels = (count), .type = (kind), .bayer = (pattern), .white = 4095,     \
+        .white_source = RP_WHITE_OF_USER                                                                     \
+    }
 #define MONO LAYOUT(1, RP_U16, RP_BAYER_NONE)
 #define MOSAIC LAYOUT(1, RP_U16, RP_BAYER_RGGB)
 #define COLOUR LAYOUT(3, RP_U16, RP_BAYER_NONE)
@@ -21,6 +24,7 @@ typedef struct planned {
     rp_maps maps;
     rp_plan *plan;
     rp_error error;
+    int (*dry_run)(const rp_plan_request *request, int position, rp_image *results, rp_error *error);
 } planned;
 
 /* Repeats the layouts until there are `cameras`. */
@@ -35,9 +39,14 @@ static inline int plan_for(planned *made, const char *text, const rp_layout *lay
         repeated[i] = layouts[i % layout_count];
     }
     RP_TRY(rp_script_parse(text, &made->pipeline, &made->error));
-    rp_plan_request request = {made->pipeline,     &made->options, names,
-                               repeated,           cameras,        .result_type = made->result_type,
-                               .maps = &made->maps};
+    rp_plan_request request = {made->pipeline,
+                               &made->options,
+                               names,
+                               repeated,
+                               cameras,
+                               .result_type = made->result_type,
+                               .maps = &made->maps,
+                               .dry_run = made->dry_run};
     assert_ok(rp_pool_open(1, &request.pool, &made->error), &made->error);
     int status = rp_plan_make(&request, &made->plan, &made->error);
     rp_pool_close(request.pool);

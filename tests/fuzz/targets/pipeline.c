@@ -4,9 +4,20 @@
 
 #include <string.h>
 
-static const rp_layout LAYOUTS[] = {
-    {.width = 8, .height = 6, .channels = 1, .type = RP_U16, .bayer = RP_BAYER_RGGB, .white = 4095},
-    {.width = 8, .height = 6, .channels = 1, .type = RP_U16, .bayer = RP_BAYER_GBRG, .white = 1023}};
+static const rp_layout LAYOUTS[] = {{.width = 8,
+                                     .height = 6,
+                                     .channels = 1,
+                                     .type = RP_U16,
+                                     .bayer = RP_BAYER_RGGB,
+                                     .white = 4095,
+                                     .white_source = RP_WHITE_OF_USER},
+                                    {.width = 8,
+                                     .height = 6,
+                                     .channels = 1,
+                                     .type = RP_U16,
+                                     .bayer = RP_BAYER_GBRG,
+                                     .white = 1023,
+                                     .white_source = RP_WHITE_OF_USER}};
 static rp_pool *pool;
 
 static void write_files(void) {
@@ -25,7 +36,8 @@ static void write_files(void) {
 
 void make_seeds(void) {
     static const char *const texts[] = {
-        "dark {cam}.pgm | flat \"a.pgm\" | wb 1.9, 1, 1.4 | demosaic | ccm 1,0,0,0,1,0,0,0,1 | gamma srgb",
+        "dark {cam}.pgm scale=1|flat \"a.pgm\" | wb 1.9, 1, 1.4 | demosaic | ccm 1,0,0,0,1,0,0,0,1|gamma "
+        "srgb",
         "# note\nblack 1,2,3,4 value@b=7\r\ngain 2 only=a,b # more\nlevels black=1 white=900 to=255",
         "defects list | defects | wb auto | demosaic best | gray | lut curve | colormap viridis range=0,9",
         "blur 1.5 | median 3 | sharpen 2 sigma=1 | threshold 5 | mask b.pgm | save {cam}.png depth=8",
