@@ -19,7 +19,7 @@ void rp_survey_source(void *user, rp_sample_range *survey) {
     bool has_set = refs && source->ops->next(source, refs, &unused) == RP_OK;
     for (int camera = 0; has_set && camera < source->camera_count; camera++) {
         const rp_layout *layout = &source->cameras[camera].layout;
-        bool is_settled = !rp_is_float_source(layout) && rp_shown_whites(survey) & RP_SHOWN_COUNTS;
+        bool is_settled = !rp_is_float_source(layout) && survey->greatest_share >= survey->enough_share;
         if (!refs[camera].present || layout->white_source != RP_WHITE_OF_CONTAINER || is_settled)
             continue;
         rp_image frame = {0};

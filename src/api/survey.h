@@ -4,8 +4,8 @@
 
 #include "plan/request.h"
 
-/* Of an rp_capture that can rewind, and has not begun. A frame that cannot be read shows nothing. */
-void rp_survey_source(void *source, rp_sample_range *survey);
+/* `user` is an rp_capture that can rewind, and has not begun. A frame that cannot be read shows nothing. */
+void rp_survey_source(void *user, rp_sample_range *survey);
 /* Of an rp_set. */
 void rp_survey_set(void *set, rp_sample_range *survey);
 

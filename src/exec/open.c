@@ -40,9 +40,9 @@ static int open_own_backend(void *user, rp_error *error) {
 }
 
 static void warn_of_dark_pictures(const rp_plan_request *request) {
-    rp_sample_range survey = {0};
+    rp_sample_range survey = {.enough_share = 0.25f};
     request->survey(request->survey_user, &survey);
-    if (survey.greatest_share > 0 && survey.greatest_share < 0.25f)
+    if (survey.greatest_share > 0 && survey.greatest_share < survey.enough_share)
         rp_log_write(request->log, RP_WARNING,
                      "nobody stated white, and the first frames reach only %.2g %% of their container, so "
                      "the pictures will be dark; give --bits, as in --bits 12",
@@ -61,7 +61,7 @@ static int plan_with_survey(rp_engine *engine, rp_plan_request *request, rp_erro
         warn_of_dark_pictures(request);
     if (!lacks_white)
         return status;
-    rp_sample_range survey = {0};
+    rp_sample_range survey = {.enough_share = RP_TOP_QUARTER};
     request->survey(request->survey_user, &survey);
     engine->request.shown_whites = request->shown_whites = rp_shown_whites(&survey);
     return request->shown_whites ? rp_plan_make(request, &engine->plan, error) : status;

@@ -6,10 +6,11 @@
 #include "plan/maps.h"
 #include "plan/script.h"
 
-/* The range of the samples in frames whose white nobody stated. Starts zeroed. */
+/* The range of the samples in frames whose white nobody stated. */
 typedef struct rp_sample_range {
     float least_float, greatest_float;
     float greatest_share; /* of integers, in their container */
+    float enough_share;   /* once that is reached, no more integers need be read */
 } rp_sample_range;
 
 enum { RP_SHOWN_FLOATS = 1, RP_SHOWN_COUNTS = 2 };

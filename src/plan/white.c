@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define TOP_QUARTER 0.75f
-
 static void survey_floats(rp_sample_range *survey, const float *row, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(row[i]))
@@ -31,7 +29,7 @@ void rp_survey_frame(rp_sample_range *survey, const rp_image *frame) {
             survey->greatest_float = INFINITY;
         else if (rp_is_float_source(layout))
             survey_floats(survey, rp_image_row(frame, y), count);
-        else if (survey->greatest_share < TOP_QUARTER)
+        else if (survey->greatest_share < survey->enough_share)
             survey_counts(survey, frame, rp_image_row(frame, y), count);
     }
 }
@@ -41,7 +39,7 @@ unsigned rp_shown_whites(const rp_sample_range *survey) {
     bool are_fractions =
         survey->least_float >= -0.25f && survey->greatest_float > 0 && survey->greatest_float <= 1.5f;
     return (are_fractions ? RP_SHOWN_FLOATS : 0) |
-           (survey->greatest_share >= TOP_QUARTER ? RP_SHOWN_COUNTS : 0);
+           (survey->greatest_share >= RP_TOP_QUARTER ? RP_SHOWN_COUNTS : 0);
 }
 
 rp_layout rp_planned_input(const rp_plan_request *request, const rp_layout *given) {

@@ -6,6 +6,9 @@
 #include "plan/plan.h"
 #include "plan/request.h"
 
+/* Integers that reach this share of their container show that it is their white. */
+#define RP_TOP_QUARTER 0.75f
+
 /* Adds a frame to the survey, unless its white is stated. */
 void rp_survey_frame(rp_sample_range *survey, const rp_image *frame);
 /* The RP_SHOWN_ bits of what it has seen. */

@@ -263,3 +263,22 @@ def test_stages_are_the_commands():
     assert stages["spots"].options["threshold"].required
     assert stages["spots"].options["capacity"].default == "65536"
     assert rigpipe.__version__ in command("--version").stdout.decode()
+
+
+@pytest.mark.parametrize(
+    ("samples", "pipeline", "options", "expected"),
+    [
+        (np.uint8(200), "black 50", {}, np.uint8(150)),
+        (np.uint16(4095), "gamma srgb", {"bits": 12}, np.uint16(65535)),
+        (np.uint16(5), "expr -v/2", {}, np.float32(-2.5)),
+        (np.float32(0.2), "gamma 1", {}, np.uint16(13107)),
+    ],
+)
+def test_results_have_the_commands_default_depth(samples, pipeline, options, expected, backend):
+    (frame,) = rigpipe.Pipeline(pipeline, backend=backend, **options)([np.full((3, 5), samples)]).values()
+    assert_array_equal(frame, np.full((3, 5), expected), strict=True)
+
+
+def test_floats_of_unknown_range_make_no_picture(backend):
+    with pytest.raises(rigpipe.Error, match="white"):
+        rigpipe.Pipeline("gamma srgb", backend=backend)([np.full((3, 5), 900, np.float32)])
