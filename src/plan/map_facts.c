@@ -32,7 +32,25 @@ static double mean(partial_sum total) {
     return total.count ? total.sum / total.count : 0;
 }
 
-static void find_range(const rp_image *image, rp_map_facts *facts) {
+/* Apart from the floats', so that it is vectorised. */
+static void find_range_of_counts(const rp_image *image, rp_map_facts *facts) {
+    size_t count = (size_t)image->layout.width * image->layout.channels;
+    uint16_t least = UINT16_MAX, most = 0, bits = 0;
+    for (int y = 0; y < image->layout.height; y++) {
+        const uint16_t *row = rp_image_row(image, y);
+        for (size_t i = 0; i < count; i++) {
+            least = row[i] < least ? row[i] : least;
+            most = row[i] > most ? row[i] : most;
+            bits |= row[i];
+        }
+    }
+    facts->least = least;
+    facts->most = most;
+    facts->is_whole = true;
+    facts->bits = bits;
+}
+
+static void find_range_of_floats(const rp_image *image, rp_map_facts *facts) {
     size_t count = (size_t)image->layout.width * image->layout.channels;
     float least = INFINITY, most = -INFINITY;
     bool is_whole = true;
@@ -98,7 +116,7 @@ rp_map_facts rp_measure_map(const rp_image *image) {
         }
     }
     rp_map_facts facts = {.layout = image->layout, .mean = mean(all)};
-    find_range(image, &facts);
+    (image->layout.type == RP_U16 ? find_range_of_counts : find_range_of_floats)(image, &facts);
     /* Among many pixels whose counts are 0 or 1, some are 1 often. A round 0.01 or 0.02 is no such mean. */
     facts.is_mean_of_counts =
         facts.least >= 0 && facts.most >= 0.1 && facts.most <= 1 && holds_means_of_few(image);
