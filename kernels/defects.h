@@ -106,7 +106,8 @@ static int set_up_defects(const rp_setup *setup, rp_phase *phase, rp_error *erro
     phase->mode = phase->radius > 1 ? RP_DEFECTS_BY_SITE : 0;
     if (listed)
         phase->mode |= RP_DEFECTS_LISTED | --phase->layout.channels << RP_DEFECTS_MARK_SHIFT;
-    ((rp_defects_values *)phase->values)->margin = (float)(rp_number(setup, "margin") * phase->layout.white);
+    ((rp_defects_values *)phase->values)->margin = (float)(rp_number(setup, "margin") * setup->likely_white);
+    phase->white_need = listed ? RP_TAKES_ANY_WHITE : RP_TAKES_LIKELY_WHITE;
     return RP_OK;
 }
 
@@ -120,7 +121,8 @@ static const rp_stage rp_defects_stage = {
         "above the 7th or below the 2nd by more than margin * white + 2 * (6th - 3rd). Edges and "
         "lines stay. So does a star or spot, whose light also reaches the pixels that touch it, of any "
         "colour, along both axes. One that lights a single pixel looks like a defect, and only a list "
-        "tells them apart.",
+        "tells them apart. Where nobody states the white of integers, the margin follows the depth that the "
+        "first frames reach, from 10 bits.",
     .options = {{"value", "FILE", "a CSV list of x,y; without it, they are detected in each frame",
                  .optional = true, .text = RP_TEXT_PATH},
                 {"margin", "M", "how far a detected one stands out at least, as a share of white",

@@ -108,6 +108,8 @@ typedef struct rp_setup {
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
     const rp_layout *source; /* of the camera's frames, before any stage */
     const rp_tags *tags;     /* the frame's; NULL until there is one. See rp_phase's reads_tags */
+    double likely_white; /* the input's white; if nobody stated it, that of the depth which the first frames
+                            reach */
     unsigned constants_used; /* of a FORMULA: a bit for each of the stage's constants that it names */
     size_t record_size;      /* of the stage's first list; 0 if it has none */
     bool reads_floats;       /* a frame kernel at this point finds floats in some camera's buffer */
@@ -132,6 +134,7 @@ typedef struct rp_claim {
 /* When a result is wrong with a white that nobody stated. The first frames may then show it. */
 typedef enum rp_white_need {
     RP_TAKES_ANY_WHITE,
+    RP_TAKES_LIKELY_WHITE,    /* rp_setup's likely_white will do for integers */
     RP_NEEDS_WHITE_OF_FLOATS, /* the top of an integer container at least bounds the samples */
     RP_NEEDS_TRUE_WHITE,
 } rp_white_need;

@@ -55,16 +55,16 @@ static int plan_with_survey(rp_engine *engine, rp_plan_request *request, rp_erro
     request->lacks_white = &lacks_white;
     int status = rp_plan_make(request, &engine->plan, error);
     request->lacks_white = NULL;
-    if (!request->survey)
-        return status;
-    if (status == RP_OK && engine->plan->trusts_container && request->writes_result)
+    if (lacks_white && request->survey) {
+        rp_sample_range survey = {.enough_share = RP_TOP_QUARTER};
+        request->survey(request->survey_user, &survey);
+        engine->request.shown_whites = request->shown_whites = rp_shown_whites(&survey);
+        engine->request.shown_share = request->shown_share = rp_shown_share(&survey);
+        status = rp_plan_make(request, &engine->plan, error);
+    }
+    if (status == RP_OK && engine->plan->trusts_container && request->writes_result && request->survey)
         warn_of_dark_pictures(request);
-    if (!lacks_white)
-        return status;
-    rp_sample_range survey = {.enough_share = RP_TOP_QUARTER};
-    request->survey(request->survey_user, &survey);
-    engine->request.shown_whites = request->shown_whites = rp_shown_whites(&survey);
-    return request->shown_whites ? rp_plan_make(request, &engine->plan, error) : status;
+    return status;
 }
 
 /* The CPU decodes faster as it reads, so there the source's offer of packets is declined. */

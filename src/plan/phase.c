@@ -215,6 +215,7 @@ int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node
                       .operation = stage->stage,
                       .values = values,
                       .values_size = rp_stage_of(stage)->values_size};
+    setup.likely_white = rp_likely_white(request, &phase.layout);
     rp_map *map = NULL;
     int status = resolve(stage, setup.camera, &found, error);
     if (status == RP_OK)

@@ -29,15 +29,15 @@ typedef struct rp_port {
     int position;     /* of the stage that it belongs to, or RP_NONE */
     int node;         /* that fills it; RP_NONE if none does */
     bool merged;      /* it has one camera, RP_MERGED_NAME, instead of the rig's */
+    bool is_input;    /* no stage has changed the result, and it shares the input's host memory */
+    bool is_read;     /* a later stage takes its lists */
     int first_member; /* of a merged port: the camera whose frames give its images their names */
     int count;
     rp_layout *layouts;        /* a width of 0: the camera has no image here */
     rp_type origin;            /* the widest type that the default output would follow */
     rp_type depth;             /* of a result or a handoff; 0 for each image's default */
     const char **destinations; /* of a saved port's images; borrowed from the pipeline */
-    bool is_input;             /* no stage has changed the result, and it shares the input's host memory */
     rp_list_form *list;        /* NULL unless it is a port of lists */
-    bool is_read;              /* a later stage takes its lists */
 } rp_port;
 
 /* A node's images, kept on the device from the pass that stores them to the last that reads them. */

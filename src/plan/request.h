@@ -39,7 +39,8 @@ typedef struct rp_plan_request {
     void (*survey)(void *user, rp_sample_range *survey);
     void *survey_user;
     unsigned shown_whites; /* RP_SHOWN_ bits: for which inputs the survey has shown white */
-    bool *lacks_white;     /* set if the plan is refused for a white that nobody stated; may be NULL */
+    float shown_share; /* of their container, which integers of the surveyed depth fill; 0 before a survey */
+    bool *lacks_white; /* set if the plan is refused for a white that nobody stated; may be NULL */
 
     /* Runs the stages that lead to stage number `position` on frames that are all white, and gives each
      * camera's result as floats, for the caller to free, also after a failure. May be NULL. */

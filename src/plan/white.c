@@ -42,6 +42,18 @@ unsigned rp_shown_whites(const rp_sample_range *survey) {
            (survey->greatest_share >= RP_TOP_QUARTER ? RP_SHOWN_COUNTS : 0);
 }
 
+float rp_shown_share(const rp_sample_range *survey) {
+    float share = 1.0f / 64; /* 10 bits, so that dark frames do not suggest a depth that no sensor has */
+    while (share <= survey->greatest_share)
+        share *= 2;
+    return share;
+}
+
+double rp_likely_white(const rp_plan_request *request, const rp_layout *layout) {
+    bool is_guessed = layout->white_source == RP_WHITE_OF_CONTAINER && request->shown_share > 0;
+    return is_guessed ? layout->white * request->shown_share : layout->white;
+}
+
 rp_layout rp_planned_input(const rp_plan_request *request, const rp_layout *given) {
     rp_layout layout = *given, source = *given;
     source.type = request->origin ? request->origin : given->type;
@@ -63,8 +75,9 @@ int rp_check_white(const rp_plan_request *request, rp_plan *plan, const rp_layou
     if (need == RP_TAKES_ANY_WHITE || layout->white_source != RP_WHITE_OF_CONTAINER)
         return RP_OK;
     bool is_float = rp_is_float_source(layout);
-    plan->trusts_container |= !is_float;
-    if (!is_float && need == RP_NEEDS_WHITE_OF_FLOATS)
+    bool awaits_survey = request->lacks_white && request->survey;
+    plan->trusts_container |= !is_float && need == RP_NEEDS_WHITE_OF_FLOATS;
+    if (!is_float && (need == RP_NEEDS_WHITE_OF_FLOATS || (need == RP_TAKES_LIKELY_WHITE && !awaits_survey)))
         return RP_OK;
     if (request->lacks_white)
         *request->lacks_white = true;

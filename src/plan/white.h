@@ -14,6 +14,11 @@ void rp_survey_frame(rp_sample_range *survey, const rp_image *frame);
 /* The RP_SHOWN_ bits of what it has seen. */
 unsigned rp_shown_whites(const rp_sample_range *survey);
 
+/* As in rp_plan_request. */
+float rp_shown_share(const rp_sample_range *survey);
+/* As in rp_setup. */
+double rp_likely_white(const rp_plan_request *request, const rp_layout *layout);
+
 /* An input's layout as the plan takes it: with the white that the request's frames have shown. */
 rp_layout rp_planned_input(const rp_plan_request *request, const rp_layout *given);
 

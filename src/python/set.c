@@ -162,6 +162,8 @@ static PyObject *export_frame(PyObject *object, PyObject *arguments) {
         return NULL;
     if (rp_set_view(set_of(object), camera, &view) != RP_OK || !view.data)
         return PyErr_Format(PyExc_IndexError, "this set has no frame of camera number %d", camera);
+    /* If the frame comes back to a pipeline, its white must not pass for a stated one. */
+    view.white = rp_set_has_white(set_of(object), camera) ? view.white : 0;
     exported *own = malloc(sizeof *own);
     if (!own)
         return PyErr_NoMemory();

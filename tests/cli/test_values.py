@@ -119,6 +119,14 @@ def test_a_picture_of_shallow_samples_without_their_depth_has_a_warning():
     assert "--bits" not in run("a.png", "-o", "c.png").stderr
 
 
+def test_defects_finds_a_hot_pixel_without_the_depth():
+    frame = np.full((9, 9), 300, np.uint16)
+    frame[4, 4] = 900
+    write_image("a.png", frame)
+    assert_level(result_of("a.png", "-p", "defects"), 300, np.uint16)
+    assert result_of("a.png", "-p", "defects", "--bits", 16).max() == 900
+
+
 def test_hdr_needs_white_stated_or_shown():
     refused(level("a.png", 2000), level("b.png", 4095), "-p", "hdr 1,4", "-o", "h.tif", mentions=["--bits"])
     assert_level(result_of(level("a.png", 20000), level("b.png", 65520), "-p", "hdr 1,4"), 20000, np.float32)

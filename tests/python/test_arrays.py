@@ -282,3 +282,9 @@ def test_results_have_the_commands_default_depth(samples, pipeline, options, exp
 def test_floats_of_unknown_range_make_no_picture(backend):
     with pytest.raises(rigpipe.Error, match="white"):
         rigpipe.Pipeline("gamma srgb", backend=backend)([np.full((3, 5), 900, np.float32)])
+
+
+def test_a_frame_does_not_state_a_white_that_nobody_did(backend):
+    (frame,) = rigpipe.Pipeline("gain 2", backend=backend)([np.full((3, 5), 0.1, np.float32)]).values()
+    (picture,) = rigpipe.Pipeline("gamma 1", backend=backend)([frame]).values()
+    assert_array_equal(picture, np.full((3, 5), 13107))

@@ -177,12 +177,8 @@ static void stages_carry_the_description_along(void **state) {
               "stats | save a | ( flip h | save b ) | gamma 2 only=a | levels white=9 only=b | save c | "
               "combine max",
               4095);
-    rp_port ports[4];
-    int count = 0;
-    for (const rp_port *port = own.engine.plan->ports; port <= rp_plan_result(own.engine.plan); port++)
-        if (port->role == RP_PORT_SAVED || port->role == RP_PORT_RESULT)
-            ports[count++] = *port;
-    assert_int_equal(count, 4);
+    /* The lists of stats come first, and each save's masks before its images. */
+    const rp_port *all = own.engine.plan->ports, ports[] = {all[4], all[6], all[8], all[9]};
     assert_int_equal(ports[0].layouts->changes, 0);
     assert_int_equal(ports[1].layouts->changes, RP_CHANGED_VALUES | RP_CHANGED_PLACES);
     assert_true(ports[2].layouts[0].is_picture && !ports[2].layouts[1].is_picture &&

@@ -112,6 +112,12 @@ int rp_set_table(rp_set *set, int type, int location, rp_table *table) {
     return RP_OK;
 }
 
+int rp_set_has_white(rp_set *set, int camera) {
+    const rp_frameset *images = rp_set_images(set);
+    return camera >= 0 && camera < images->count && images->frames[camera].present &&
+           images->frames[camera].layout.white_source != RP_WHITE_OF_CONTAINER;
+}
+
 static int download(rp_backend *backend, void *to, const void *from, size_t size, rp_error *error) {
     RP_TRY(backend->ops->copy(backend, RP_QUEUE_DOWNLOAD, to, from, size, error));
     return backend->ops->finish(backend, error);

@@ -64,6 +64,8 @@ RP_API int rp_set_device(const rp_set *set);
 RP_API int rp_set_camera_count(const rp_set *set);
 /* RP_END past the last camera. Does not wait. */
 RP_API int rp_set_view(rp_set *set, int camera, rp_view *view);
+/* 1 if somebody stated the frame's white; 0 if it is only the container's, or if there is no such frame. */
+RP_API int rp_set_has_white(rp_set *set, int camera);
 /* The table for a kernel. Refused unless the samples of all frames are of `type`, and they lie in `location`.
  * Does not wait. */
 RP_API int rp_set_table(rp_set *set, int type, int location, rp_table *table);

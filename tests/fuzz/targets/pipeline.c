@@ -36,8 +36,7 @@ static void write_files(void) {
 
 void make_seeds(void) {
     static const char *const texts[] = {
-        "dark {cam}.pgm scale=1|flat \"a.pgm\" | wb 1.9, 1, 1.4 | demosaic | ccm 1,0,0,0,1,0,0,0,1|gamma "
-        "srgb",
+        "dark {cam}.pgm scale=1|flat \"a.pgm\" | wb 1.9, 1, 1.4|demosaic|ccm 1,0,0,0,1,0,0,0,1|gamma srgb",
         "# note\nblack 1,2,3,4 value@b=7\r\ngain 2 only=a,b # more\nlevels black=1 white=900 to=255",
         "defects list | defects | wb auto | demosaic best | gray | lut curve | colormap viridis range=0,9",
         "blur 1.5 | median 3 | sharpen 2 sigma=1 | threshold 5 | mask b.pgm | save {cam}.png depth=8",
