@@ -27,38 +27,47 @@ if(RIGPIPE_SANITIZE)
   add_link_options(-fsanitize=${RIGPIPE_SANITIZE})
 endif()
 
+include(GNUInstallDirs)
+
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(TIFF)
 
-# Links a library that the module can do without, and defines RP_HAVE_<NAME> where it is there.
-function(rigpipe_optional module name header)
+# Links a library that the folder can do without, and defines RP_HAVE_<NAME> where it is there.
+function(rigpipe_optional folder name header)
   string(TOUPPER ${name} upper)
   find_path(${upper}_INCLUDE_DIR ${header})
   find_library(${upper}_LIBRARY ${name})
   if(${upper}_INCLUDE_DIR AND ${upper}_LIBRARY)
-    target_include_directories(rp_${module} SYSTEM PUBLIC ${${upper}_INCLUDE_DIR})
-    target_link_libraries(rp_${module} PUBLIC ${${upper}_LIBRARY})
-    target_compile_definitions(rp_${module} PUBLIC RP_HAVE_${upper})
+    target_include_directories(rp_${folder} SYSTEM PUBLIC ${${upper}_INCLUDE_DIR})
+    target_link_libraries(rp_${folder} PUBLIC ${${upper}_LIBRARY})
+    target_compile_definitions(rp_${folder} PUBLIC RP_HAVE_${upper})
   endif()
 endfunction()
 
 # One static library per folder, linked only to the folders that it may use.
-function(rigpipe_module name folders)
+function(rigpipe_folder name folders)
   list(TRANSFORM folders APPEND /*.c)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
   add_library(rp_${name} STATIC ${sources})
   target_link_libraries(rp_${name} PUBLIC ${ARGN})
-  set_property(GLOBAL APPEND PROPERTY RIGPIPE_MODULES rp_${name})
+  set_property(GLOBAL APPEND PROPERTY RIGPIPE_FOLDERS rp_${name})
 endfunction()
 
-rigpipe_module(core src/core Threads::Threads m)
+rigpipe_folder(core src/core Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(rp_core PUBLIC src/include src .)
+if(SKBUILD)
+  set(library_folder lib)
+else()
+  file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+endif()
+set_source_files_properties(src/core/module.c PROPERTIES COMPILE_DEFINITIONS
+  "RP_VERSION=\"${PROJECT_VERSION}\";RP_LIBRARY_FOLDER=\"${library_folder}\";RP_INSTALLED_LIBRARY_FOLDER=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")
 
-rigpipe_module(geometry src/geometry rp_core)
+rigpipe_folder(geometry src/geometry rp_core)
 
-rigpipe_module(formats src/formats rp_geometry PNG::PNG JPEG::JPEG)
+rigpipe_folder(formats src/formats rp_geometry PNG::PNG JPEG::JPEG)
 rigpipe_optional(formats yaml yaml.h)
 rigpipe_optional(formats isal isa-l/igzip_lib.h)
 rigpipe_optional(formats cfitsio fitsio.h)
@@ -68,10 +77,10 @@ if(TIFF_FOUND)
   target_compile_definitions(rp_formats PUBLIC RP_HAVE_TIFF)
 endif()
 
-rigpipe_module(capture capture rp_formats)
+rigpipe_folder(capture capture rp_formats)
 rigpipe_optional(capture jansson jansson.h)
 
-rigpipe_module(preview src/preview rp_formats)
+rigpipe_folder(preview src/preview rp_formats)
 rigpipe_optional(preview microhttpd microhttpd.h)
 rigpipe_optional(preview jansson jansson.h)
 target_compile_options(rp_preview PRIVATE -fno-trapping-math)
@@ -90,10 +99,10 @@ file(CONFIGURE OUTPUT generated/all_stages.h CONTENT [[
 ${includes}#pragma GCC diagnostic pop
 ]])
 
-rigpipe_module(plan src/plan rp_formats)
+rigpipe_folder(plan src/plan rp_formats)
 target_include_directories(rp_plan PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
-rigpipe_module(cpu src/cpu rp_plan)
+rigpipe_folder(cpu src/cpu rp_plan)
 target_compile_options(rp_cpu PRIVATE -fno-trapping-math -fno-math-errno)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(src/cpu/rows_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
@@ -114,22 +123,22 @@ set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${kernel_headers}" -DOUTPUT=${embedded}
           -P ${PROJECT_SOURCE_DIR}/src/cuda/embed.cmake)
-rigpipe_module(cuda src/cuda rp_plan ${CMAKE_DL_LIBS})
+rigpipe_folder(cuda src/cuda rp_plan)
 target_sources(rp_cuda PRIVATE ${embedded})
 
-rigpipe_module(exec src/exec rp_capture rp_cpu rp_cuda)
+rigpipe_folder(exec src/exec rp_capture rp_cpu rp_cuda)
 
-rigpipe_module(ring src/ring rp_exec)
+rigpipe_folder(ring src/ring rp_exec)
 
-rigpipe_module(sinks src/sinks rp_ring rp_preview)
+rigpipe_folder(sinks src/sinks rp_ring rp_preview)
 
-rigpipe_module(checkpoint src/checkpoint rp_sinks)
+rigpipe_folder(checkpoint src/checkpoint rp_sinks)
 
-rigpipe_module(api src/api rp_checkpoint)
+rigpipe_folder(api src/api rp_checkpoint)
 target_compile_definitions(rp_api PRIVATE RP_VERSION="${PROJECT_VERSION}")
 rigpipe_optional(api jansson jansson.h)
 
-rigpipe_module(tools src/tools rp_api)
+rigpipe_folder(tools src/tools rp_api)
 
 # The command sees only the public headers.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -139,13 +148,13 @@ target_include_directories(rp_public INTERFACE src/include)
 target_link_libraries(rp_public INTERFACE $<LINK_ONLY:rp_tools>)
 target_link_libraries(rigpipe PRIVATE rp_public)
 
-include(GNUInstallDirs)
 file(GLOB public_headers CONFIGURE_DEPENDS src/include/rigpipe/*)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 include(cmake/documents.cmake)
+include(cmake/modules.cmake)
 
-# A wheel holds only the Python package, the command and the documents.
+# A wheel holds only the Python package, the command, the modules and the documents.
 if(NOT SKBUILD)
   include(cmake/library.cmake)
   add_subdirectory(src/mpi)
@@ -153,7 +162,7 @@ if(NOT SKBUILD)
   include(cmake/debian.cmake)
 endif()
 
-# An interpreter cannot load a sanitized module unless it was started with the sanitizer's runtime.
+# An interpreter cannot load a sanitized extension unless it was started with the sanitizer's runtime.
 if(SKBUILD OR RIGPIPE_PYTHON OR (RIGPIPE_TESTS AND NOT RIGPIPE_SANITIZE))
   add_subdirectory(src/python)
 endif()

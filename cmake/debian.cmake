@@ -1,4 +1,4 @@
-# `cpack` in the build folder makes the Debian packages rigpipe and, where there is an MPI, rigpipe-mpi.
+# `cpack` in the build folder makes the Debian packages: rigpipe, one for each module that was built, and rigpipe-mpi.
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The rigpipe project" CACHE STRING "The packages' maintainer, as Name <address>")
@@ -23,7 +23,16 @@ This package has the command, the C library with its headers, and the manual.]])
 file(WRITE ${PROJECT_BINARY_DIR}/debian/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/triggers)
 
-set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "rigpipe (= ${PROJECT_VERSION})")
+get_property(extras GLOBAL PROPERTY RIGPIPE_MODULES)
+foreach(name ${extras})
+  string(TOUPPER ${name} upper)
+  get_target_property(purpose rigpipe_${name} RIGPIPE_PURPOSE)
+  set(CPACK_DEBIAN_${upper}_DESCRIPTION "This package has the module for ${purpose}.")
+endforeach()
+list(TRANSFORM extras PREPEND rigpipe- OUTPUT_VARIABLE suggested)
+list(JOIN suggested ", " CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS)
+set(CPACK_DEBIAN_GSTREAMER_PACKAGE_RECOMMENDS "gstreamer1.0-plugins-base, gstreamer1.0-plugins-good")
+
 set(CPACK_DEBIAN_MPI_PACKAGE_RECOMMENDS mpi-default-bin)
 set(CPACK_DEBIAN_MPI_DESCRIPTION [[
 This package has rigpipe-mpi, which shares one run among many processes, GPUs
@@ -36,9 +45,14 @@ set(copyright ${PROJECT_BINARY_DIR}/debian/copyright)
 configure_file(packaging/copyright.in ${copyright} @ONLY)
 install(FILES ${copyright} TYPE DOC EXCLUDE_FROM_ALL)
 if(TARGET rigpipe-mpi)
-  install(FILES ${copyright} CHANGELOG.md LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR}-mpi
-    COMPONENT mpi EXCLUDE_FROM_ALL)
+  list(APPEND extras mpi)
 endif()
+foreach(name ${extras})
+  string(TOUPPER ${name} upper)
+  set(CPACK_DEBIAN_${upper}_PACKAGE_DEPENDS "rigpipe (= ${PROJECT_VERSION})")
+  install(FILES ${copyright} CHANGELOG.md LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR}-${name}
+    COMPONENT ${name} EXCLUDE_FROM_ALL)
+endforeach()
 
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

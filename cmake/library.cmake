@@ -1,15 +1,15 @@
-# librigpipe, shared and static, from the modules' objects; and what `cmake --install` puts in place.
+# librigpipe, shared and static, from the folders' objects; and what `cmake --install` puts in place.
 include(CMakePackageConfigHelpers)
 
-get_property(modules GLOBAL PROPERTY RIGPIPE_MODULES)
+get_property(archives GLOBAL PROPERTY RIGPIPE_FOLDERS)
 set(objects "")
 set(dependencies "")
-foreach(module ${modules})
-  list(APPEND objects $<TARGET_OBJECTS:${module}>)
-  get_target_property(linked ${module} LINK_LIBRARIES)
+foreach(archive ${archives})
+  list(APPEND objects $<TARGET_OBJECTS:${archive}>)
+  get_target_property(linked ${archive} LINK_LIBRARIES)
   list(APPEND dependencies ${linked})
 endforeach()
-list(REMOVE_ITEM dependencies ${modules})
+list(REMOVE_ITEM dependencies ${archives})
 list(REMOVE_DUPLICATES dependencies)
 
 # Users of the archive get its dependencies as linker flags, which need no CMake packages and suit pkg-config too.
@@ -43,7 +43,7 @@ target_link_libraries(rigpipe_static INTERFACE ${flags})
 set_target_properties(rigpipe_static PROPERTIES EXPORT_NAME static)
 
 foreach(library rigpipe_shared rigpipe_static)
-  add_dependencies(${library} ${modules})
+  add_dependencies(${library} ${archives})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME rigpipe LINKER_LANGUAGE C)
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

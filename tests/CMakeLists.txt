@@ -4,13 +4,17 @@ add_library(test_support STATIC unit/support.c)
 target_link_libraries(test_support PUBLIC rp_core ${CMOCKA_LIBRARY})
 target_compile_definitions(test_support PRIVATE RP_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
-# unit/MODULE_TOPIC.c is a cmocka program that links the module it is named after.
+# unit/FOLDER_TOPIC.c is a cmocka program that links the folder or module that it is named after.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
-  string(REGEX REPLACE "_.*" "" module ${name})
+  string(REGEX REPLACE "_.*" "" folder ${name})
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/modules/${folder} AND NOT TARGET rp_${folder})
+    message(STATUS "The test ${name} is left out, as its module is not built")
+    continue()
+  endif()
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE rp_${module} test_support)
+  target_link_libraries(${name} PRIVATE rp_${folder} test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

@@ -124,9 +124,11 @@ unpack_for_aarch64() {
 
 libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev libmicrohttpd-dev libisal-dev
     libcfitsio-dev libexpat1-dev)
-packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" libopenmpi-dev openmpi-bin:mpirun)
+for_modules=(pkg-config:pkg-config libavformat-dev libswscale-dev libzstd-dev liblz4-dev libbz2-dev libsqlite3-dev
+    libaravis-dev libusb-1.0-0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
+packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" "${for_modules[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
-    packages+=(libcmocka-dev ffmpeg:ffmpeg pkg-config:pkg-config python3-dev strace:strace
+    packages+=(libcmocka-dev ffmpeg:ffmpeg python3-dev strace:strace
         g++:c++ man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file
         libimage-exiftool-perl:exiftool)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.

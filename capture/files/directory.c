@@ -5,6 +5,7 @@
 #include "capture/files/keys.h"
 #include "capture/files/load.h"
 #include "capture/files/matcher.h"
+#include "capture/files/tracks.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     rp_span key = rp_frame_key(camera, frame, &storage);
     ref->index = frame;
     ref->path = camera->files.at[camera->pages ? 0 : frame].path;
-    rp_span name = camera->pages > 1 ? key : rp_stem(ref->path);
+    rp_span name = camera->pages > 1 || camera->track ? key : rp_stem(ref->path);
     rp_span_copy(key, ref->key, sizeof ref->key);
     rp_span_copy(name, ref->name, sizeof ref->name);
 }
@@ -91,7 +92,10 @@ static void rewind_sets(rp_capture *source) {
 
 static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
-    bool is_page = ((const directory *)source)->rig.cameras[camera].pages > 1;
+    const rp_file_camera *files = &((const directory *)source)->rig.cameras[camera];
+    if (files->track)
+        return rp_load_track_frame(source, camera, files, ref->index, target, error);
+    bool is_page = files->pages > 1;
     return rp_load_frame(source, camera, ref->path, is_page ? ref->index : RP_WHOLE_FILE, target, error);
 }
 

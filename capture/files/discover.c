@@ -3,6 +3,7 @@
 #include "capture/camera.h"
 #include "capture/files/folders.h"
 #include "capture/files/pattern.h"
+#include "capture/files/tracks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -34,6 +35,9 @@ static int add_path(rp_rig *rig, const char *name, const char *path, rp_error *e
                        "with {cam}, {frame} or *",
                        *path ? path : "''", strerror(number));
     }
+    int added = rp_add_containers(rig, name, path, &status, error);
+    if (added != RP_AGAIN)
+        return added;
     if (S_ISDIR(status.st_mode))
         return rp_add_folder(rig, name, path, error);
     return S_ISREG(status.st_mode) ? add_file(rig, name, path, error) : refuse_device(path, error);

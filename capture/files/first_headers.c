@@ -1,6 +1,7 @@
 #include "capture/files/first_headers.h"
 
 #include "capture/files/load.h"
+#include "capture/files/tracks.h"
 
 static bool refuses_run(int status) {
     return status == RP_ERROR_INVALID || status == RP_ERROR_MEMORY;
@@ -35,6 +36,11 @@ static int read_headers(rp_rig *rig, rp_camera *cameras, rp_error *error) {
         rp_file_camera *camera = &rig->cameras[i];
         int64_t pages = 0;
         rp_error problem;
+        if (camera->track) {
+            RP_TRY(rp_describe_track(&cameras[i], camera, error));
+            any_readable = true;
+            continue;
+        }
         int result = read_first_header(&cameras[i], &camera->files,
                                        may_be_stack(camera, has_sequences) ? &pages : NULL, &problem);
         if (result != RP_OK && (refuses_run(result) || !refuses_run(status))) {

@@ -1,6 +1,7 @@
 #include "capture/files/matcher.h"
 
 #include "capture/files/timed_names.h"
+#include "capture/files/tracks.h"
 
 #include <stdlib.h>
 
@@ -130,6 +131,7 @@ int rp_match_frames(const rp_rig *rig, rp_matching *matching, rp_error *error) {
     if (options->tolerance_given && options->match != RP_MATCH_AUTO && options->match != RP_MATCH_TIME)
         return rp_fail(error, RP_ERROR_INVALID, "--tolerance is for --match time; leave one of them out");
     if (options->match == RP_MATCH_TIME || options->tolerance_given ||
+        (options->match == RP_MATCH_AUTO && rp_tracks_share_a_clock(rig)) ||
         (options->match == RP_MATCH_AUTO && rig->count > 1 && !positions_are_keys(rig) &&
          rp_has_nanosecond_names(rig)))
         return rp_match_timed_names(rig, matching, error);

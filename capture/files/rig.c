@@ -48,6 +48,11 @@ void rp_rig_free(rp_rig *rig) {
     for (int i = 0; i < rig->count; i++)
         rp_file_list_free(&rig->cameras[i].files);
     rig->count = 0;
+    while (rig->containers) {
+        rp_container *container = rig->containers;
+        rig->containers = container->next;
+        container->ops->close(container);
+    }
     rp_arena_free(&rig->strings);
 }
 

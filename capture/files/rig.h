@@ -2,6 +2,7 @@
 #ifndef RP_CAPTURE_FILES_RIG_H
 #define RP_CAPTURE_FILES_RIG_H
 
+#include "capture/files/container.h"
 #include "capture/files/file_list.h"
 #include "capture/source.h"
 
@@ -13,11 +14,13 @@ typedef struct rp_file_camera {
     rp_file_list files; /* never empty; in key order once they have keys */
     /* If not 0, the frames are the pages of its only file, keyed from 0, rather than its files. */
     int64_t pages;
+    const rp_track *track; /* if that file is a container, the track whose frames the pages are */
 } rp_file_camera;
 
 typedef struct rp_rig {
     const rp_capture_request *request; /* only while the source is being opened */
     rp_arena strings;                  /* every path and name */
+    rp_container *containers;          /* a list of those that are open */
     int count;
     rp_file_camera cameras[RP_MAX_CAMERAS];
 } rp_rig;

@@ -42,6 +42,10 @@ bool rp_has_nanosecond_names(const rp_rig *rig) {
 }
 
 static int read_times(const rp_file_camera *camera, int64_t *times, rp_error *error) {
+    if (camera->track) {
+        memcpy(times, camera->track->times, camera->pages * sizeof *times);
+        return RP_OK;
+    }
     for (size_t i = 0; i < camera->files.count; i++) {
         const rp_file *file = &camera->files.at[i];
         if (camera->pages || !(parse_seconds(rp_stem(file->path), &times[i]) ||
@@ -119,15 +123,15 @@ static int match(walk *state, rp_error *error) {
     size_t frames = 1;
     for (int i = 0; i < rig->count; i++) {
         const rp_file_camera *camera = &rig->cameras[i];
-        matching->sets[i] = calloc(camera->files.count, sizeof(int64_t));
-        matching->times[i] = calloc(camera->files.count, sizeof(int64_t));
+        matching->sets[i] = calloc(rp_frame_count(camera), sizeof(int64_t));
+        matching->times[i] = calloc(rp_frame_count(camera), sizeof(int64_t));
         if (!matching->sets[i] || !matching->times[i])
             return rp_fail_memory(error);
         RP_TRY(read_times(camera, matching->times[i], error));
         state->held[i] = rp_options_for_camera(options, camera->name).hold;
-        int64_t interval = usual_interval(matching->times[i], camera->files.count, matching->sets[i]);
+        int64_t interval = usual_interval(matching->times[i], rp_frame_count(camera), matching->sets[i]);
         shortest = !state->held[i] && interval < shortest ? interval : shortest;
-        frames += camera->files.count;
+        frames += rp_frame_count(camera);
     }
     matching->set_times = calloc(frames, sizeof(int64_t));
     if (!matching->set_times)

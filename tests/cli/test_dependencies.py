@@ -35,6 +35,7 @@ MAY_USE = {
         folder: {*EXEC_MAY_USE, "src/exec", "src/preview", *ABOVE_EXEC[:place]}
         for place, folder in enumerate(ABOVE_EXEC)
     },
+    "src/modules": {*EXEC_MAY_USE, "src/exec", "src/ring", "src/sinks"},
     "src/cli": set(),
     "src/mpi": {"src/cli"},
     "src/python": set(),
@@ -174,7 +175,7 @@ def objects():
         words = shlex.split(entry["command"])
         if folder_of(source):
             found[source] = Path(entry["directory"], words[words.index("-o") + 1])
-    may_lack_objects = {PUBLIC, KERNELS, SKELETONS, "samples", "src/mpi", "src/python"}
+    may_lack_objects = {PUBLIC, KERNELS, SKELETONS, "samples", "src/modules", "src/mpi", "src/python"}
     assert set(map(folder_of, found)) >= set(MAY_USE) - may_lack_objects
     return found
 

@@ -1,0 +1,110 @@
+#include "capture/files/tracks.h"
+
+#include "capture/camera.h"
+#include "core/module.h"
+
+#include <inttypes.h>
+
+static const struct container_kind {
+    const char *extensions;
+    rp_module module;
+    const char *entry;
+} kinds[] = {
+    {"mp4|m4v|mov|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|wmv|flv|mxf|nut|y4m|h264|264|h265|265|hevc",
+     RP_MODULE_VIDEO, "rp_open_video"},
+    {"mcap|bag|db3", RP_MODULE_BAGS, "rp_open_bag"},
+};
+
+static int add_tracks(rp_rig *rig, const char *name, const char *path, const rp_container *container,
+                      rp_error *error) {
+    if (name && container->track_count > 1)
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s holds %d cameras, so '%s=' cannot name it; leave that out", path,
+                       container->track_count, name);
+    for (const rp_track *track = container->tracks; track < container->tracks + container->track_count;
+         track++) {
+        rp_file_camera *camera;
+        RP_TRY(rp_rig_add(rig, name ? name : track->name, path, &camera, error));
+        camera->is_one_file = true;
+        camera->pages = track->frame_count;
+        camera->track = track;
+        RP_TRY(rp_file_list_add(&camera->files, (rp_file){.path = path}, error));
+    }
+    return RP_OK;
+}
+
+static int add_container(rp_rig *rig, const char *name, const char *path, const struct container_kind *kind,
+                         rp_error *error) {
+    rp_open_container *open;
+    rp_container *container = NULL;
+    int status = rp_module_find(kind->module, kind->entry, (void **)&open, error);
+    if (status == RP_OK)
+        status = open(path, rig->request, &container, error);
+    if (container) {
+        container->next = rig->containers;
+        rig->containers = container;
+    }
+    if (status == RP_OK)
+        return add_tracks(rig, name, path, rig->containers, error);
+    rp_error_prepend(error, "%s: ", path);
+    return status;
+}
+
+int rp_add_containers(rp_rig *rig, const char *name, const char *path, const struct stat *status,
+                      rp_error *error) {
+    for (const struct container_kind *kind = kinds; kind < kinds + RP_COUNT(kinds); kind++)
+        if (S_ISREG(status->st_mode) && rp_choice_index(kind->extensions, rp_extension_of(path)) >= 0)
+            return add_container(rig, name, path, kind, error);
+    return RP_AGAIN;
+}
+
+int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *error) {
+    rp_layout layout = files->track->layout;
+    camera->stated_white = layout.white_source == RP_WHITE_OF_CONTAINER ? 0 : layout.white;
+    camera->stated_bayer = layout.bayer;
+    camera->stored_bits = files->track->stored_bits;
+    int status = rp_apply_camera_options(camera, &layout, error);
+    if (status == RP_OK)
+        camera->layout = layout;
+    else
+        rp_error_prepend(error, "%s: ", files->origin);
+    return status;
+}
+
+/* Stands between a module and the caller's target, so that no module need know the camera's options. */
+typedef struct loading {
+    const rp_camera *camera;
+    int index;
+    const rp_frame_target *target;
+    rp_image image;
+} loading;
+
+static int reserve(void *owner, int camera, const rp_layout *stored, rp_image *image, rp_error *error) {
+    (void)camera;
+    loading *self = owner;
+    rp_layout layout = *stored;
+    RP_TRY(rp_apply_camera_options(self->camera, &layout, error));
+    RP_TRY(self->target->reserve(self->target->owner, self->index, &layout, image, error));
+    self->image = *image;
+    return RP_OK;
+}
+
+int rp_load_track_frame(const rp_capture *source, int camera, const rp_file_camera *files, int64_t frame,
+                        const rp_frame_target *target, rp_error *error) {
+    loading self = {&source->cameras[camera], camera, .target = target};
+    const rp_track *track = files->track;
+    int status = track->container->ops->load(track, frame,
+                                             &(rp_frame_target){reserve, &self, .tags = target->tags}, error);
+    if (status == RP_OK)
+        rp_shift_right(&self.image, self.camera->options.shift);
+    else
+        rp_error_prepend(error, "%s: frame %" PRId64 ": ", files->origin, frame);
+    return status;
+}
+
+bool rp_tracks_share_a_clock(const rp_rig *rig) {
+    for (const rp_file_camera *camera = rig->cameras; camera < rig->cameras + rig->count; camera++)
+        if (!camera->track || !camera->track->has_clock)
+            return false;
+    return true;
+}
