@@ -84,8 +84,8 @@ static void describe(rp_listener *listener) {
     if (v6 ? IN6_IS_ADDR_UNSPECIFIED(&bound.v6.sin6_addr) : bound.v4.sin_addr.s_addr == INADDR_ANY)
         gethostname(listener->host, sizeof listener->host - 1);
     bool bracketed = strchr(listener->host, ':');
-    snprintf(listener->url, sizeof listener->url, "http://%s%s%s:%d/", bracketed ? "[" : "", listener->host,
-             bracketed ? "]" : "", ntohs(v6 ? bound.v6.sin6_port : bound.v4.sin_port));
+    snprintf(listener->origin, sizeof listener->origin, "http://%s%s%s:%d", bracketed ? "[" : "",
+             listener->host, bracketed ? "]" : "", ntohs(v6 ? bound.v6.sin6_port : bound.v4.sin_port));
 }
 
 int rp_listen(const char *address, rp_listener *listener, rp_error *error) {

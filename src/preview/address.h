@@ -12,8 +12,8 @@ enum { RP_HOST_BYTES = 256 };
 typedef struct rp_listener {
     int socket;
     bool loopback;
-    char host[RP_HOST_BYTES]; /* as the URL has it, less any brackets */
-    char url[RP_HOST_BYTES + 32];
+    char host[RP_HOST_BYTES];        /* as the URL has it, less any brackets */
+    char origin[RP_HOST_BYTES + 32]; /* "http://127.0.0.1:8080" */
 } rp_listener;
 
 /* `address` is "[HOST:]PORT". The caller closes the socket. */

@@ -10,8 +10,8 @@
 /* At the end, the server stops once no request has come for QUIET seconds, or after LONGEST_LINGER
  * seconds. */
 static const double QUIET = 0.7, LONGEST_LINGER = 2;
-/* The server lives at least this many seconds, so that a page left open from an earlier run finds even a
- * short run. */
+/* The server lives at least this many seconds, so that a page that is opened at once, or was left open, finds
+ * even a short run. */
 static const double SHORTEST_LIFE = 1.5;
 
 struct rp_preview {
@@ -38,7 +38,7 @@ int rp_preview_open(const char *address, const char *const *names, int count, rp
 }
 
 const char *rp_preview_url(const rp_preview *preview) {
-    return preview->server.listener.url;
+    return preview->server.url;
 }
 
 void rp_preview_offer(rp_preview *preview, int camera, const rp_image *image, bool last) {

@@ -12,7 +12,7 @@ typedef struct rp_preview rp_preview;
  * rig's own: a camera that is offered no image shows only its figures. */
 int rp_preview_open(const char *address, const char *const *names, int count, rp_preview **preview,
                     rp_error *error);
-/* "http://127.0.0.1:8080/", valid until the preview is closed. */
+/* "http://127.0.0.1:8080/SECRET/", valid until the preview is closed. */
 const char *rp_preview_url(const rp_preview *preview);
 
 /* The calls below do nothing if `preview` is NULL, and are safe on any thread. Only rp_preview_close waits;

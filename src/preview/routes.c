@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "preview/address.h"
 #include "preview/assets.h"
+#include "preview/secret.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -151,15 +152,19 @@ static rp_reply get_window(rp_board *board, const rp_request *request, int camer
 rp_reply rp_route(rp_board *board, const rp_request *request, double now) {
     if (request->local_name && !rp_host_is_local(request->host, request->local_name))
         return say(FORBIDDEN, "From this machine, open the preview as localhost or 127.0.0.1.\n");
+    const char *path = rp_path_after_secret(request->path, request->secret);
+    if (!path)
+        return say(FORBIDDEN, "Open the whole address that this run printed, with its secret.\n");
     if (strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0)
         return say(NOT_ALLOWED, "The preview is read-only.\n");
-    const rp_asset *asset = rp_asset_find(request->path);
+    const rp_asset *asset = rp_asset_find(path);
     if (asset)
         return reply_with(OK, asset->type, strdup(asset->text));
 
-    bool status = strcmp(request->path, "/status") == 0, window = strcmp(request->path, "/window") == 0;
-    if (!status && !window && strcmp(request->path, "/picture") != 0)
-        return say(NOT_FOUND, "There is no such page; the preview is at /.\n");
+    bool status = strcmp(path, "/status") == 0, window = strcmp(path, "/window") == 0;
+    if (!status && !window && strcmp(path, "/picture") != 0)
+        return say(NOT_FOUND,
+                   "There is no such page; the preview's address ends with its secret and a slash.\n");
     board->visited_at = now;
     if (status)
         return get_status(board);

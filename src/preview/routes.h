@@ -12,6 +12,7 @@ typedef struct rp_request {
     /* A value from the query; NULL if it is not there. */
     const char *(*argument)(void *query, const char *key);
     void *query;
+    const char *secret; /* ours, with which the path must begin */
 } rp_request;
 
 typedef struct rp_reply {

@@ -5,6 +5,7 @@
 #include "preview/routes.h"
 
 #include <microhttpd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@ static const char *const fixed_headers[][2] = {
                                 "connect-src 'self'; base-uri 'none'; form-action 'none'; "
                                 "frame-ancestors 'none'; require-trusted-types-for 'script'"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "no-referrer"},
     {"X-Content-Type-Options", "nosniff"},
     {"Cache-Control", "no-store"},
     {"Allow", "GET, HEAD"},
@@ -69,6 +71,7 @@ static enum MHD_Result answer(void *user, struct MHD_Connection *connection, con
         .local_name = came_over_loopback(server, connection) ? server->listener.host : NULL,
         .argument = find_argument,
         .query = connection,
+        .secret = server->secret,
     };
     return send_reply(connection, rp_route(server->board, &request, rp_now()));
 }
@@ -85,7 +88,9 @@ static void *start_daemon(void *user) {
 
 int rp_server_start(rp_server *server, rp_board *board, const char *address, rp_error *error) {
     server->board = board;
+    RP_TRY(rp_secret_make(server->secret, error));
     RP_TRY(rp_listen(address, &server->listener, error));
+    snprintf(server->url, sizeof server->url, "%s/%s/", server->listener.origin, server->secret);
     pthread_t starter;
     int status = rp_start_thread(&starter, start_daemon, server, error);
     if (status != RP_OK) {

@@ -4,10 +4,13 @@
 
 #include "preview/address.h"
 #include "preview/board.h"
+#include "preview/secret.h"
 
 typedef struct rp_server {
     rp_board *board;
     rp_listener listener;
+    char secret[RP_SECRET_BYTES];
+    char url[RP_HOST_BYTES + RP_SECRET_BYTES + 40];
     struct MHD_Daemon *daemon;
 } rp_server;
 

@@ -20,15 +20,18 @@ class Preview:
     def __init__(self, process):
         self.process = process
         said = b""
-        while not (found := re.search(rb"http://(\S+):(\d+)/", said)):
+        while not (found := re.search(rb"http://(\S+):(\d+)/(\S+)/", said)):
             line = process.stderr.readline()
             assert line, said
             said += line
         self.url, self.host, self.port = found[0].decode(), found[1].decode(), int(found[2])
+        self.secret = found[3].decode()
 
-    def request(self, path, method="GET", headers=None, body=None):
+    def request(self, path, method="GET", headers=None, prefix=None):
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
-            connection.request(method, path, body, headers or {})
+            connection.request(
+                method, (f"/{self.secret}" if prefix is None else prefix) + path, None, headers or {}
+            )
             response = connection.getresponse()
             response.body = response.read()
             return response

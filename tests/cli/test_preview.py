@@ -69,13 +69,39 @@ def test_the_server_only_reads_and_only_its_page(preview):
     run.interrupt()
 
 
+def test_every_request_needs_the_runs_own_secret(preview):
+    run, other = preview(*LIVE), preview(*LIVE)
+    assert re.fullmatch("[0-9a-f]{32}", run.secret)
+    run.wait_until(lambda camera: camera["serial"])
+    for path in (
+        "/",
+        "/main.js",
+        "/status",
+        "/picture?camera=0",
+        "/window?camera=0&x=0&y=0&width=8&height=8",
+    ):
+        answer = run.request(path)
+        assert (answer.status, answer.headers["Referrer-Policy"]) == (200, "no-referrer")
+        for prefix in ("", f"/{other.secret}"):
+            refusal = run.request(path, prefix=prefix)
+            assert refusal.status == 403
+            assert run.secret not in f"{refusal.headers}{refusal.body}"
+    assert run.secret not in json.dumps(run.interrupt().report)
+
+
+@pytest.mark.parametrize("secret", ["short", "x" * 65, "a/path/is/no/secret"])
+def test_a_chosen_secret_must_be_long_and_plain(monkeypatch, secret):
+    monkeypatch.setenv("RIGPIPE_PREVIEW_SECRET", secret)
+    refused(*LIVE, "--preview", 0, mentions=["RIGPIPE_PREVIEW_SECRET", "16 to 64"])
+
+
 def test_a_foreign_host_header_is_refused(preview):
     run = preview(*LIVE)
     for path in ("/", "/status", "/picture?camera=0"):
         assert run.request(path, headers={"Host": f"site.example:{run.port}"}).status == 403
     assert run.request("/status", headers={"Host": "localhost:9000"}).status == 200
     with run.connect() as client:
-        client.sendall(b"GET /status HTTP/1.0\r\n\r\n")
+        client.sendall(f"GET /{run.secret}/status HTTP/1.0\r\n\r\n".encode())
         assert b" 403 " in client.recv(32)
     run.interrupt()
 
@@ -96,7 +122,9 @@ def test_a_stuck_client_delays_neither_the_run_nor_its_end(preview):
     run.wait_until(lambda camera: camera["serial"])
     with run.connect() as never_reads, run.connect() as never_finishes:
         # The answers are many times what the sockets can hold.
-        never_reads.sendall(b"GET /picture?camera=0 HTTP/1.1\r\nHost: localhost\r\n\r\n" * 1000)
+        never_reads.sendall(
+            f"GET /{run.secret}/picture?camera=0 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode() * 1000
+        )
         never_finishes.sendall(b"GET / HTTP/1.1\r\nHo")
         run.wait_until(lambda camera: camera["frames"] >= 20)
         result = finish(run.process)

@@ -71,7 +71,8 @@ def test_the_page_shows_a_live_rig_to_its_end(preview, page):
     assert int(page.locator(".tile:last-child .frames").text_content()) >= sets
 
 
-def test_a_page_outlives_its_run_and_catches_the_last_frame_of_a_short_one(preview, page):
+def test_a_page_outlives_its_run_and_catches_the_last_frame_of_a_short_one(preview, page, monkeypatch):
+    monkeypatch.setenv("RIGPIPE_PREVIEW_SECRET", "the-same-for-both-runs")
     run = preview(*LIVE)
     page.goto(run.url)
     wait_for_text(page, "#summary", "4 live")
@@ -84,6 +85,12 @@ def test_a_page_outlives_its_run_and_catches_the_last_frame_of_a_short_one(previ
     wait_for_text(page, "#summary", "last pictures")
     assert page.locator(".tile .name").all_text_contents() == ["short"]
     assert (pixels(page.locator(".picture")) == 200).all()
+
+    monkeypatch.delenv("RIGPIPE_PREVIEW_SECRET")
+    stranger = preview(*LIVE, address=run.port)
+    wait_for_text(page, "#summary", "another has begun")
+    assert page.locator(".tile .name").all_text_contents() == ["short"]
+    stranger.interrupt()
 
 
 def test_names_stay_text(preview, page):

@@ -37,15 +37,23 @@ static const char *find_argument(void *query, const char *key) {
     return found && sscanf(found + length, "%63[^&]", value) == 1 ? value : NULL;
 }
 
-static int ask(rp_request request) {
+static int ask_whole_path(rp_request request) {
     forget_reply();
+    request.secret = "secret";
     reply = rp_route(&board, &request, 0);
     assert_non_null(reply.body);
     return reply.status;
 }
 
+static int ask(rp_request request) {
+    char path[64];
+    snprintf(path, sizeof path, "/secret%s", request.path);
+    request.path = path;
+    return ask_whole_path(request);
+}
+
 static int get(const char *path, const char *query) {
-    return ask((rp_request){"GET", path, "localhost", "127.0.0.1", find_argument, (void *)query});
+    return ask((rp_request){"GET", path, "localhost", "127.0.0.1", find_argument, (void *)query, NULL});
 }
 
 /* Checks the size of the reply's picture, and one pixel as closely as JPEG allows. */
@@ -134,6 +142,25 @@ static void only_the_page_is_served_and_only_to_read(void **state) {
     assert_int_equal(ask((rp_request){.method = "POST", .path = "/"}), 405);
 }
 
+static void only_the_whole_secret_will_do(void **state) {
+    (void)state;
+    const char *const paths[] = {"",
+                                 "/",
+                                 "/status",
+                                 "//status",
+                                 "/secre/status",
+                                 "/secrets/status",
+                                 "/Secret/status",
+                                 "/secreT/status",
+                                 "/secretstatus",
+                                 "xsecret/status",
+                                 "/status/secret"};
+    for (int i = 0; i < RP_COUNT(paths); i++)
+        assert_int_equal(ask_whole_path((rp_request){.method = "GET", .path = paths[i]}), 403);
+    assert_false(rp_board_watched(&board, 0));
+    assert_int_equal(ask_whole_path((rp_request){.method = "GET", .path = "/secret/status"}), 200);
+}
+
 static int ask_as(const char *host, const char *local_name) {
     return ask((rp_request){.method = "GET", .path = "/status", .host = host, .local_name = local_name});
 }
@@ -169,6 +196,7 @@ int main(void) {
         route_test(a_window_is_at_full_size_and_cut_to_the_frame),
         route_test(bad_queries_are_refused),
         route_test(only_the_page_is_served_and_only_to_read),
+        route_test(only_the_whole_secret_will_do),
         route_test(over_loopback_the_host_must_be_ours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

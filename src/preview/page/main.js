@@ -1,12 +1,12 @@
 // The page asks, and the server only answers: a slow browser just sees fewer pictures.
-import { getStatus } from "./server.js";
+import { Refused, getStatus } from "./server.js";
 import { Tile, setText } from "./tile.js";
 import { closeView, describeView, openView, refreshView, viewed } from "./viewer.js";
 
 const ROUND_MS = 60;
 // Long enough for a server whose run has ended to see no requests, and stop.
 const ENDED_ROUND_MS = 1000;
-// The page then looks out for the next run on the same port.
+// The page then looks out for a next run with the same address.
 const SEARCH_ROUND_MS = 500;
 const PARALLEL_PICTURES = 4;
 const MERGED = "combined";
@@ -16,6 +16,7 @@ const allOverlays = document.getElementById("all-overlays");
 let tiles = [];
 let status = null;
 let gone = false;
+let replaced = false;
 let endPause = () => {};
 
 const sight = new IntersectionObserver(
@@ -57,6 +58,7 @@ function makeGrid(cameras) {
 }
 
 function summarise(rig) {
+  if (replaced) return "The run has ended, and another has begun. Open the address that it printed.";
   if (status?.ended) return "The run has ended. These are its last pictures.";
   if (gone) return "The run has ended, or cannot be reached. Trying again…";
   const counts = ["live", "waiting", "stalled", "lost"]
@@ -96,12 +98,13 @@ async function round() {
     const latest = await getStatus();
     if (latest.run !== status?.run) makeGrid(latest.cameras);
     status = latest;
-    gone = false;
+    gone = replaced = false;
     showStatus();
     await refreshPictures();
   } catch (error) {
     if (!gone) console.info(error);
     gone = true;
+    replaced = error instanceof Refused;
     showStatus();
   }
   if (viewed) describeView(gone || status.ended);

@@ -2,10 +2,14 @@
 
 const PATIENCE_MS = 10000;
 
+// Another run has the port now, and its address holds another secret.
+export class Refused extends Error {}
+
 async function get(path, query = {}) {
   const response = await fetch(`${path}?${new URLSearchParams(query)}`, {
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
+  if (response.status === 403) throw new Refused();
   if (!response.ok) throw new Error(`${path}: ${response.status}`);
   return response;
 }

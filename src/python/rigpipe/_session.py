@@ -49,7 +49,8 @@ class Session:
             except IndexError:
                 return
             if level == NOTE:
-                log.info("%s", text)
+                # The preview cannot be opened without its address, and INFO is hidden by default.
+                log.log(logging.WARNING if text.startswith("preview at ") else logging.INFO, "%s", text)
             else:
                 warn(text)
 
