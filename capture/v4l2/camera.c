@@ -3,6 +3,7 @@
 #include "capture/camera.h"
 #include "capture/v4l2/controls.h"
 #include "capture/v4l2/negotiate.h"
+#include "capture/v4l2/tegra.h"
 #include "core/system.h"
 
 #include <errno.h>
@@ -33,7 +34,7 @@ int rp_v4l2_camera_open(rp_v4l2_camera *camera, rp_v4l2_rig *rig, int index, con
     camera->rig = rig;
     camera->index = index;
     camera->device.descriptor = -1;
-    camera->stream = (rp_v4l2_stream){.device = &camera->device, .mode = &camera->mode};
+    camera->stream = (rp_v4l2_stream){.device = &camera->device, .mode = &camera->mode, .clock = &rig->clock};
     camera->restart_after = FIRST_RESTART;
     camera->wake_up = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (camera->wake_up < 0)
@@ -45,12 +46,28 @@ int rp_v4l2_camera_open(rp_v4l2_camera *camera, rp_v4l2_rig *rig, int index, con
 
 static int set_up(rp_v4l2_camera *camera, const rp_camera_options *wanted, const rp_log *log,
                   rp_v4l2_mode *mode, rp_error *error) {
+    bool is_tegra = camera->device.quirks.tegra_controls;
+    unsigned unset = is_tegra ? rp_tegra_prepare(&camera->device) : 0;
     RP_TRY(rp_v4l2_negotiate(&camera->device, wanted, log, mode, error));
+    if (is_tegra)
+        rp_tegra_enable_controls(&camera->device, unset);
     const char *setting;
     for (int i = 0; (setting = rp_options_control(camera->rig->options, described(camera)->name, i)); i++)
         RP_TRY(rp_v4l2_set_control(&camera->device, setting, log, error));
-    /* A control can change the format, as a flip does a mosaic's order. */
-    return wanted->control_count ? rp_v4l2_negotiate(&camera->device, wanted, NULL, mode, error) : RP_OK;
+    /* A control can change the format, as a flip does a mosaic's order, or the rate. */
+    return wanted->control_count || is_tegra ? rp_v4l2_negotiate(&camera->device, wanted, NULL, mode, error)
+                                             : RP_OK;
+}
+
+/* Brings left-aligned samples down to the format's counts, unless the options describe the 16-bit words
+ * themselves: --shift counts from those, and a white in their top half leaves them as they are. */
+static void describe_alignment(rp_camera *own, const rp_pixel_format *format) {
+    if (!format || format->packing->unpack != rp_unpack_u16le)
+        return;
+    int spare_bits = 16 - format->bits;
+    own->layout.white *= 1 << spare_bits;
+    if (!own->options.shift && own->options.white <= INT16_MAX)
+        own->options.shift = spare_bits;
 }
 
 int rp_v4l2_camera_configure(rp_v4l2_camera *camera, rp_error *error) {
@@ -59,6 +76,8 @@ int rp_v4l2_camera_configure(rp_v4l2_camera *camera, rp_error *error) {
     RP_TRY(set_up(camera, &own->options, &camera->rig->log, &camera->mode, error));
     own->layout = mode->layout;
     own->stored_bits = mode->format.plain ? mode->format.plain->bits : 8;
+    if (camera->device.quirks.left_aligned)
+        describe_alignment(own, mode->format.plain);
     int used = snprintf(own->origin, sizeof own->origin, "%.56s, %s", camera->device.path,
                         rp_v4l2_format_name(mode->format.code).text);
     if (mode->interval)
@@ -75,7 +94,7 @@ static int start_stream(rp_v4l2_camera *camera, rp_error *error) {
     if (options->io == RP_IO_USERPTR && !could_be_direct)
         return rp_fail(error, RP_ERROR_INVALID,
                        "--io userptr needs little-endian 16-bit words at a stride of %zu, and neither --hold "
-                       "nor --shift; leave it out",
+                       "nor a shift; leave it out",
                        rp_layout_pitch(&camera->mode.layout));
     bool direct = could_be_direct && stream->backend && options->io != RP_IO_MMAP;
     int status = rp_v4l2_stream_start(stream, direct ? V4L2_MEMORY_USERPTR : V4L2_MEMORY_MMAP, error);
@@ -208,8 +227,12 @@ static int reopen(rp_v4l2_camera *camera, reopen_step *step, rp_error *error) {
     RP_TRY(rp_v4l2_device_find(&camera->device, camera->rank, error));
     rp_v4l2_name format = rp_v4l2_format_name(camera->mode.format.code);
     rp_camera_options same = described(camera)->options;
-    /* With controls the format may be on offer only once they are set, so it is chosen as it was at first. */
-    same.pixel_format = same.control_count ? same.pixel_format : format.text;
+    /* With controls the format may be on offer only once they are set, so it is chosen as it was at first.
+     * That fails where the choice went by how the camera was left, which a replugged one has forgotten. */
+    bool was_kept = camera->device.quirks.keeps_format;
+    same.pixel_format = same.control_count && !was_kept ? same.pixel_format : format.text;
+    if (was_kept && camera->mode.interval)
+        same.fps = 1e9 / (double)camera->mode.interval;
     same.width = camera->mode.layout.width;
     same.height = camera->mode.layout.height;
     rp_v4l2_mode mode;

@@ -12,6 +12,7 @@ typedef struct rp_v4l2_rig {
     rp_live_source source;
     const rp_options *options;
     rp_log log;
+    rp_hardware_clock clock;
     atomic_bool stopping;
     atomic_uint stamps; /* a bit for each rp_v4l2_stamp that has been seen */
 } rp_v4l2_rig;

@@ -130,6 +130,20 @@ static int find_control(const rp_v4l2_device *device, const char *name, control 
     return RP_ERROR_INVALID;
 }
 
+bool rp_v4l2_read_control(const rp_v4l2_device *device, const char *name, rp_v4l2_reading *reading) {
+    control found;
+    if (find_control(device, name, &found, &(rp_error){""}) != RP_OK)
+        return false;
+    *reading = (rp_v4l2_reading){0, found.minimum, found.maximum, found.default_value};
+    return exchange_value(device, VIDIOC_G_EXT_CTRLS, &found, &reading->value) == 0;
+}
+
+void rp_v4l2_write_control(const rp_v4l2_device *device, const char *name, int64_t value) {
+    control found;
+    if (find_control(device, name, &found, &(rp_error){""}) == RP_OK)
+        exchange_value(device, VIDIOC_S_EXT_CTRLS, &found, &value);
+}
+
 int rp_v4l2_set_control(const rp_v4l2_device *device, const char *setting, const rp_log *log,
                         rp_error *error) {
     size_t name_length = strcspn(setting, "=");

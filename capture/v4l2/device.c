@@ -69,6 +69,7 @@ static int identify(rp_v4l2_device *device, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID, "%s is %s; `rigpipe devices` lists the cameras", device->path,
                        can & V4L2_CAP_META_CAPTURE ? "a camera's metadata node, and gives no pictures"
                                                    : "no streaming camera");
+    device->quirks = rp_v4l2_quirks_of(identity, can);
     device->type =
         can & V4L2_CAP_VIDEO_CAPTURE ? V4L2_BUF_TYPE_VIDEO_CAPTURE : V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
     return RP_OK;

@@ -2,6 +2,7 @@
 #ifndef RP_CAPTURE_V4L2_DEVICE_H
 #define RP_CAPTURE_V4L2_DEVICE_H
 
+#include "capture/v4l2/quirks.h"
 #include "core/error.h"
 
 #include <limits.h>
@@ -28,6 +29,7 @@ typedef struct rp_v4l2_device {
     int descriptor; /* -1 while it is closed */
     char path[PATH_MAX];
     struct v4l2_capability identity;
+    rp_v4l2_quirks quirks;
     uint32_t type; /* of its buffers: single- or multi-planar capture */
 } rp_v4l2_device;
 

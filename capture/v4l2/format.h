@@ -29,6 +29,10 @@ rp_v4l2_name rp_v4l2_format_name(uint32_t code);
 
 enum { RP_V4L2_PLANES = 2 };
 
+static inline int rp_v4l2_plane_count(const rp_v4l2_format *format) {
+    return 1 + (format->yuv.format && format->yuv.format->two_buffers);
+}
+
 /* How a camera's frames lie in its buffers. */
 typedef struct rp_v4l2_mode {
     rp_v4l2_format format;

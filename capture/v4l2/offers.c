@@ -6,13 +6,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint32_t rp_v4l2_offered_format(const rp_v4l2_device *device, int index) {
-    struct v4l2_fmtdesc offer = {.index = index, .type = device->type};
-    return rp_v4l2_ioctl(device, VIDIOC_ENUM_FMT, &offer) == 0 ? offer.pixelformat : 0;
+uint32_t rp_v4l2_next_format(const rp_v4l2_device *device, int *index) {
+    struct v4l2_fmtdesc offer;
+    do {
+        offer = (struct v4l2_fmtdesc){.index = (*index)++, .type = device->type};
+        if (rp_v4l2_ioctl(device, VIDIOC_ENUM_FMT, &offer) != 0)
+            return 0;
+    } while (!offer.pixelformat); /* older uvcvideo lists a format that it does not know as 0 */
+    return offer.pixelformat;
 }
 
 static double rate_of(struct v4l2_fract interval) {
     return interval.numerator ? (double)interval.denominator / interval.numerator : 0;
+}
+
+bool rp_v4l2_offers_faster(const rp_v4l2_device *device, uint32_t code, uint32_t width, uint32_t height,
+                           double fps) {
+    struct v4l2_frmivalenum offer = {.pixel_format = code, .width = width, .height = height};
+    for (; rp_v4l2_ioctl(device, VIDIOC_ENUM_FRAMEINTERVALS, &offer) == 0; offer.index++)
+        if (rate_of(offer.type == V4L2_FRMIVAL_TYPE_DISCRETE ? offer.discrete : offer.stepwise.min) >
+            1.01 * fps)
+            return true;
+    return false;
 }
 
 static void describe_rates(const rp_v4l2_device *device, uint32_t code, uint32_t width, uint32_t height,
@@ -56,7 +71,7 @@ void rp_v4l2_describe_offers(const rp_v4l2_device *device, rp_text *text) {
     char *shared = NULL;
     rp_text foreign = {0};
     uint32_t code;
-    for (int i = 0; (code = rp_v4l2_offered_format(device, i)); i++) {
+    for (int i = 0; (code = rp_v4l2_next_format(device, &i));) {
         rp_v4l2_format format;
         if (!rp_v4l2_format_of(code, &format)) {
             rp_text_print(&foreign, " %s", rp_v4l2_format_name(code).text);

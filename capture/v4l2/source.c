@@ -129,6 +129,7 @@ int rp_v4l2_open(const rp_capture_request *request, rp_capture **source, rp_erro
         return rp_fail_memory(error);
     *source = &self->rig.source.base;
     (*source)->ops = &ops;
+    self->rig.clock = (rp_hardware_clock){.lock = PTHREAD_MUTEX_INITIALIZER};
     self->rig.options = request->options;
     self->rig.log = request->log ? *request->log : (rp_log){0};
     for (int i = 0; i < request->input_count; i++)

@@ -4,11 +4,15 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 /* Enough buffers for the driver, for matching and for a short delay: as many as fit BUDGET bytes, within
  * these limits. */
 enum { FEWEST_BUFFERS = 8, MOST_BUFFERS = 16, BUDGET = 256 << 20 };
+/* With fewer of the driver's than this, a frame could not wait for a late partner. */
+enum { FEWEST_TO_LEND = 6 };
 
 /* A time that is farther than this from now is on some other clock. */
 #define PLAUSIBLE_AGE (5 * RP_SECOND)
@@ -48,7 +52,7 @@ bool rp_v4l2_suits_frameset(const rp_v4l2_mode *mode) {
            mode->sizes[0] <= rp_layout_bytes(&mode->layout);
 }
 
-int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error) {
+static int queue_with_driver(rp_v4l2_stream *stream, int index, rp_error *error) {
     message about = {.buffer.index = index};
     if (stream->memory == V4L2_MEMORY_USERPTR) {
         rp_v4l2_buffer *buffer = &stream->buffers[index];
@@ -56,8 +60,12 @@ int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error) {
         about.planes[0].length = buffer->lengths[0] = rp_layout_bytes(&stream->mode->layout);
     }
     int number = exchange(stream, VIDIOC_QBUF, &about);
-    if (number)
-        return fail_call(stream, "queue a buffer", number, error);
+    return number ? fail_call(stream, "queue a buffer", number, error) : RP_OK;
+}
+
+int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error) {
+    if (!stream->copies)
+        RP_TRY(queue_with_driver(stream, index, error));
     stream->with_driver |= 1U << index;
     return RP_OK;
 }
@@ -85,6 +93,36 @@ static int map_buffer(rp_v4l2_stream *stream, int index, rp_error *error) {
     return RP_OK;
 }
 
+static int allocate_copies(rp_v4l2_stream *stream, rp_error *error) {
+    for (int plane = 0; plane < stream->mode->plane_count; plane++) {
+        size_t longest = 1;
+        for (int i = 0; i < stream->driver_count; i++)
+            if (stream->buffers[i].lengths[plane] > longest)
+                longest = stream->buffers[i].lengths[plane];
+        for (int i = 0; i < stream->count; i++)
+            if (!(stream->buffers[i].copies[plane] = rp_allocate_samples(longest)))
+                return rp_fail_memory(error);
+    }
+    return RP_OK;
+}
+
+static int stream_on(const rp_v4l2_stream *stream, rp_error *error) {
+    int number = rp_v4l2_ioctl(stream->device, VIDIOC_STREAMON, &(uint32_t){stream->device->type});
+    if (!number)
+        return RP_OK;
+    rp_v4l2_explain(stream->device, "start", number, error);
+    if (stream->device->quirks.media_graph &&
+        (number == EINVAL || number == EPIPE || number == ENOLINK || number == ENOTCONN))
+        rp_error_append(
+            error,
+            "; this node streams only what its media graph is set to, and %s at %dx%d may not be "
+            "that. `media-ctl -p` shows the graph: link the sensor to this node with media-ctl, and "
+            "give the pads' format as --pixel-format and --size",
+            rp_v4l2_format_name(stream->mode->format.code).text, stream->mode->layout.width,
+            stream->mode->layout.height);
+    return RP_ERROR_IO;
+}
+
 static int start(rp_v4l2_stream *stream, rp_error *error) {
     const rp_v4l2_mode *mode = stream->mode;
     double wanted = fmin(fmax(BUDGET / fmax((double)mode->sizes[0], 1), FEWEST_BUFFERS), MOST_BUFFERS);
@@ -95,20 +133,27 @@ static int start(rp_v4l2_stream *stream, rp_error *error) {
         return rp_fail(error, RP_ERROR_MEMORY,
                        "%s: the driver has memory for %u of the 2 buffers needed; lower --size",
                        stream->device->path, request.count);
-    stream->count = request.count < RP_MAX_BUFFERS ? (int)request.count : RP_MAX_BUFFERS;
-    for (int i = 0; i < stream->count; i++) {
+    stream->driver_count = request.count < RP_MAX_BUFFERS ? (int)request.count : RP_MAX_BUFFERS;
+    stream->copies = stream->memory == V4L2_MEMORY_MMAP &&
+                     (stream->device->quirks.overwrites_buffers || request.count < FEWEST_TO_LEND);
+    stream->count = stream->copies ? (int)wanted : stream->driver_count;
+    for (int i = 0; i < stream->driver_count; i++) {
         RP_TRY(stream->memory == V4L2_MEMORY_MMAP
                    ? map_buffer(stream, i, error)
                    : rp_buffer_reserve(stream->backend, &stream->buffers[i].pinned, RP_MEMORY_HOST,
                                        rp_layout_bytes(&mode->layout), error));
-        RP_TRY(rp_v4l2_stream_queue(stream, i, error));
+        RP_TRY(queue_with_driver(stream, i, error));
     }
-    return rp_v4l2_ask(stream->device, VIDIOC_STREAMON, &(uint32_t){stream->device->type}, "start", error);
+    if (stream->copies)
+        RP_TRY(allocate_copies(stream, error));
+    stream->with_driver = (uint32_t)((UINT64_C(1) << stream->count) - 1);
+    return stream_on(stream, error);
 }
 
 int rp_v4l2_stream_start(rp_v4l2_stream *stream, uint32_t memory, rp_error *error) {
     stream->memory = memory;
     stream->has_sequence = false;
+    stream->gaps = (rp_frame_gaps){.stated = stream->mode->interval};
     int status = start(stream, error);
     if (status != RP_OK)
         rp_v4l2_stream_stop(stream);
@@ -120,11 +165,12 @@ void rp_v4l2_stream_stop(rp_v4l2_stream *stream) {
     if (!stream->memory)
         return;
     rp_v4l2_ioctl(stream->device, VIDIOC_STREAMOFF, &(uint32_t){stream->device->type});
-    for (rp_v4l2_buffer *buffer = stream->buffers; buffer < stream->buffers + stream->count; buffer++) {
+    for (rp_v4l2_buffer *buffer = stream->buffers; buffer < stream->buffers + RP_MAX_BUFFERS; buffer++) {
         for (int i = 0; i < RP_V4L2_PLANES; i++) {
             if (buffer->maps[i])
                 rp_v4l2_calls->unmap(buffer->maps[i], buffer->lengths[i]);
-            buffer->maps[i] = NULL;
+            free(buffer->copies[i]);
+            buffer->maps[i] = buffer->copies[i] = NULL;
         }
     }
     rp_v4l2_ioctl(stream->device, VIDIOC_REQBUFS,
@@ -137,19 +183,25 @@ void rp_v4l2_stream_free(rp_v4l2_stream *stream) {
         rp_buffer_release(stream->backend, &stream->buffers[i].pinned);
 }
 
+/* `buffer` is the one that the driver has filled, unless the stream copies. */
 static bool locate_frame(const rp_v4l2_stream *stream, const message *about, rp_v4l2_buffer *buffer,
                          rp_error *error) {
     if (about->buffer.flags & V4L2_BUF_FLAG_ERROR)
         return rp_fail(error, false, "the driver marks it as damaged");
+    const rp_v4l2_buffer *filled = &stream->buffers[about->buffer.index];
     for (int i = stream->mode->plane_count; i-- > 0;) {
         size_t start = about->planes[i].data_offset, end = about->planes[i].bytesused;
-        if (end < start + stream->mode->min_used[i] || end > buffer->lengths[i] ||
-            start + stream->mode->read_bytes[i] > buffer->lengths[i])
+        size_t read_bytes = stream->mode->read_bytes[i];
+        if (end < start + stream->mode->min_used[i] || end > filled->lengths[i] ||
+            start + read_bytes > filled->lengths[i])
             return rp_fail(error, false, "it has %zu bytes, where %zu are needed", end,
                            start + stream->mode->min_used[i]);
-        buffer->planes[i] =
-            (const uint8_t *)(buffer->maps[i] ? buffer->maps[i] : buffer->pinned.host) + start;
+        const uint8_t *data =
+            (const uint8_t *)(filled->maps[i] ? filled->maps[i] : filled->pinned.host) + start;
         buffer->size = end - start;
+        buffer->planes[i] = stream->copies ? memcpy(buffer->copies[i], data,
+                                                    buffer->size > read_bytes ? buffer->size : read_bytes)
+                                           : data;
     }
     return true;
 }
@@ -177,20 +229,42 @@ static int64_t read_time(const struct v4l2_buffer *buffer, rp_v4l2_stamp *stamp)
     return buffer->timestamp.tv_sec * RP_SECOND + buffer->timestamp.tv_usec * 1000;
 }
 
+static void read_hardware_stamp(rp_v4l2_stream *stream, const struct v4l2_buffer *buffer,
+                                rp_delivery *delivery) {
+    int64_t stamp = buffer->timestamp.tv_sec * RP_SECOND + buffer->timestamp.tv_usec * 1000;
+    if (stamp > stream->gaps.last_stamp) {
+        delivery->missed = rp_count_lost_frames(&stream->gaps, stamp);
+        stream->last_time = rp_hardware_time(stream->clock, stamp, rp_now_ns());
+    } else { /* a failed capture leaves the buffer's old stamp */
+        stream->gaps.unstamped++;
+        if (!delivery->corrupt || !stream->gaps.last_stamp)
+            stream->last_time = rp_now_ns();
+    }
+    delivery->time = stream->last_time;
+}
+
 int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_v4l2_stamp *stamp,
                         rp_error *error) {
+    if (!stream->with_driver)
+        return RP_AGAIN;
     message about = {0};
     int number = exchange(stream, VIDIOC_DQBUF, &about);
     if (number)
         return number == EAGAIN ? RP_AGAIN : fail_call(stream, "take a frame", number, error);
     uint32_t index = about.buffer.index;
-    if (index >= RP_MAX_BUFFERS || !(stream->with_driver >> index & 1))
+    if (index >= (uint32_t)stream->driver_count || !(stream->copies || stream->with_driver >> index & 1))
         return rp_fail(error, RP_ERROR_IO, "%s: the driver returned buffer %u, which it did not have",
                        stream->device->path, index);
-    stream->with_driver &= ~(1U << index);
-    *delivery = (rp_delivery){.buffer = (int)index,
-                              .time = read_time(&about.buffer, stamp),
-                              .missed = count_missed(stream, about.buffer.sequence),
-                              .corrupt = !locate_frame(stream, &about, &stream->buffers[index], error)};
-    return RP_OK;
+    int ours = stream->copies ? __builtin_ctz(stream->with_driver) : (int)index;
+    stream->with_driver &= ~(1U << ours);
+    *delivery = (rp_delivery){.buffer = ours,
+                              .corrupt = !locate_frame(stream, &about, &stream->buffers[ours], error)};
+    if (stream->device->quirks.hardware_clock) {
+        *stamp = RP_STAMPED_AT_END; /* the clock's offset makes it so */
+        read_hardware_stamp(stream, &about.buffer, delivery);
+    } else {
+        delivery->time = read_time(&about.buffer, stamp);
+        delivery->missed = count_missed(stream, about.buffer.sequence);
+    }
+    return stream->copies ? queue_with_driver(stream, (int)index, error) : RP_OK;
 }

@@ -1,30 +1,38 @@
-/* A streaming camera's buffers: the driver's own, mapped, or pinned ones of ours that it fills directly. */
+/* A streaming camera's buffers: the driver's own, mapped, or pinned ones of ours that it fills directly.
+ * Where the driver's are too few or not safe to keep, each frame is copied to one of ours at once. */
 #ifndef RP_CAPTURE_V4L2_STREAM_H
 #define RP_CAPTURE_V4L2_STREAM_H
 
 #include "capture/live/live.h"
 #include "capture/v4l2/device.h"
 #include "capture/v4l2/format.h"
+#include "capture/v4l2/hardware_clock.h"
 
 typedef struct rp_v4l2_buffer {
     void *maps[RP_V4L2_PLANES];
     size_t lengths[RP_V4L2_PLANES];
     rp_buffer pinned; /* while it is dequeued, it may be exchanged for another of the same size */
+    uint8_t *copies[RP_V4L2_PLANES];
     /* The frame that the buffer holds. */
     const uint8_t *planes[RP_V4L2_PLANES];
     size_t size;
 } rp_v4l2_buffer;
 
-/* Starts zeroed, but for the first three. Pinned buffers last from one start to the next. */
+/* Starts zeroed, but for the first four. Pinned buffers last from one start to the next. */
 typedef struct rp_v4l2_stream {
     const rp_v4l2_device *device;
     const rp_v4l2_mode *mode;
+    rp_hardware_clock *clock;
     rp_backend *backend;
     uint32_t memory; /* V4L2_MEMORY_MMAP or _USERPTR; 0 while there are no buffers */
-    int count;
-    uint32_t with_driver; /* a bit for each buffer */
+    int count,
+        driver_count; /* the buffers that frames are handed out in, and those that the driver has granted */
+    bool copies;
+    uint32_t with_driver; /* a bit for each of `count` that can be filled */
     bool has_sequence;
     uint32_t sequence;
+    rp_frame_gaps gaps;
+    int64_t last_time;
     rp_v4l2_buffer buffers[RP_MAX_BUFFERS];
 } rp_v4l2_stream;
 

@@ -95,7 +95,7 @@ def test_a_layout_that_no_camera_uses_gets_a_warning(option):
 
 def test_a_webcams_format_is_not_called_unknown_for_a_file():
     write_bytes("dump.raw", bytes(8))
-    refused("dump.raw", "--size", "2x2", "--pixel-format", "yuyv", mentions=["dump.raw", "live cameras"])
+    refused("dump.raw", "--size", "2x2", "--pixel-format", "mjpg", mentions=["dump.raw", "live cameras"])
 
 
 def test_two_cameras_with_one_name_are_refused():

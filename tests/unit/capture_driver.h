@@ -22,6 +22,10 @@ typedef struct fake_camera {
     uint32_t formats[6], width, height, large_width, stride, frame_bytes, colorspace;
     bool takes_user_pointers, refuses_our_memory;
     int start_error;
+    const char *driver, *bus;
+    uint32_t capabilities, buffer_limit;
+    /* A real driver's ways. It sees each request first, and gives the errno, or -1 to leave it to us. */
+    int (*intercept)(struct fake_camera *camera, unsigned long request, void *argument);
 
     struct v4l2_pix_format format;
     uint32_t memory, sequence;
@@ -108,7 +112,7 @@ static inline int answer_about_buffers(fake_camera *camera, unsigned long reques
         if (wanted->memory == V4L2_MEMORY_USERPTR && !camera->takes_user_pointers)
             return EINVAL;
         camera->memory = wanted->memory;
-        wanted->count = wanted->count ? FAKE_BUFFERS : 0;
+        wanted->count = !wanted->count ? 0 : camera->buffer_limit ? camera->buffer_limit : FAKE_BUFFERS;
         return camera->mapped ? EBUSY : 0;
     case VIDIOC_QUERYBUF:
         buffer->length = camera->format.sizeimage;
@@ -140,11 +144,18 @@ static inline int answer_about_buffers(fake_camera *camera, unsigned long reques
 static inline int answer(fake_camera *camera, unsigned long request, void *argument) {
     struct v4l2_capability *identity = argument;
     struct v4l2_fmtdesc *offer = argument;
+    int number = camera->intercept ? camera->intercept(camera, request, argument) : -1;
+    if (number >= 0)
+        return number;
     switch (request) {
     case VIDIOC_QUERYCAP:
         *identity = (struct v4l2_capability){.card = "fake",
-                                             .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
-        snprintf((char *)identity->bus_info, sizeof identity->bus_info, "usb-%d", camera->port);
+                                             .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING |
+                                                             camera->capabilities};
+        snprintf((char *)identity->driver, sizeof identity->driver, "%s",
+                 camera->driver ? camera->driver : "fake");
+        snprintf((char *)identity->bus_info, sizeof identity->bus_info, "%s%d",
+                 camera->bus ? camera->bus : "usb-", camera->port);
         return 0;
     case VIDIOC_ENUM_FMT:
         offer->pixelformat = camera->formats[offer->index];

@@ -1,31 +1,9 @@
 /* The V4L2 source, on hand-written bytes from a stand-in driver. */
-#include "capture_driver.h"
-#include "capture_rig.h"
+#include "capture_cameras.h"
 
 #include "capture/v4l2/format.h"
 
 #include <jpeglib.h>
-
-#define BYTES(literal) .bytes = (literal), .size = sizeof(literal) - 1
-
-static int start_cameras(void) {
-    return rig.source->ops->live->start(rig.source, NULL, &rig.error);
-}
-
-#define assert_starts(...) (assert_opens(__VA_ARGS__), assert_ok(start_cameras(), &rig.error))
-
-static int receive(fake_frame frame) {
-    send_frame(0, frame);
-    for (int tries = 0; next_set() != RP_OK; tries++)
-        assert_true(tries < 600);
-    int status = load_frame(0);
-    rig.source->ops->live->release(rig.source, 0, rig.refs);
-    return status;
-}
-
-#define assert_row(y, ...)                                                                                   \
-    assert_memory_equal(rp_image_row(&rig.image, y), ((uint16_t[]){__VA_ARGS__}),                            \
-                        sizeof((uint16_t[]){__VA_ARGS__}))
 
 static void receive_row(const char *name, fake_frame frame) {
     const rp_pixel_format *format;
@@ -219,15 +197,17 @@ static void each_name_of_a_live_format_gives_the_kernels_code(void **state) {
     static const struct {
         const char *name;
         uint32_t code;
-    } cases[] = {{"YUYV", V4L2_PIX_FMT_YUYV},  {"yuy2", V4L2_PIX_FMT_YUYV},   {"UYVY", V4L2_PIX_FMT_UYVY},
-                 {"nv12", V4L2_PIX_FMT_NV12},  {"NM12", V4L2_PIX_FMT_NV12M},  {"NV12M", V4L2_PIX_FMT_NV12M},
-                 {"MJPG", V4L2_PIX_FMT_MJPEG}, {"mjpeg", V4L2_PIX_FMT_MJPEG}, {"JPEG", V4L2_PIX_FMT_JPEG}};
+    } cases[] = {{"YUYV", V4L2_PIX_FMT_YUYV},   {"yuy2", V4L2_PIX_FMT_YUYV},   {"UYVY", V4L2_PIX_FMT_UYVY},
+                 {"nv12", V4L2_PIX_FMT_NV12},   {"NM12", V4L2_PIX_FMT_NV12M},  {"NV12M", V4L2_PIX_FMT_NV12M},
+                 {"i420", V4L2_PIX_FMT_YUV420}, {"YV12", V4L2_PIX_FMT_YVU420}, {"422P", V4L2_PIX_FMT_YUV422P},
+                 {"NV21M", V4L2_PIX_FMT_NV21M}, {"NV61", V4L2_PIX_FMT_NV61},   {"VYUY", V4L2_PIX_FMT_VYUY},
+                 {"MJPG", V4L2_PIX_FMT_MJPEG},  {"mjpeg", V4L2_PIX_FMT_MJPEG}, {"JPEG", V4L2_PIX_FMT_JPEG}};
     rp_v4l2_format format;
     for (int i = 0; i < RP_COUNT(cases); i++) {
         assert_ok(rp_v4l2_format_find(cases[i].name, &format, &rig.error), &rig.error);
         assert_int_equal(format.code, cases[i].code);
     }
-    assert_int_equal(rp_v4l2_format_find("NV21", &format, &rig.error), RP_ERROR_INVALID);
+    assert_int_equal(rp_v4l2_format_find("NV24", &format, &rig.error), RP_ERROR_INVALID);
 }
 
 int main(void) {

@@ -1,6 +1,7 @@
 #include "formats/image/pixel_format.h"
 
 #include "core/text.h"
+#include "formats/image/yuv.h"
 
 #include <string.h>
 
@@ -161,7 +162,7 @@ int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_er
         if (!*formats[i].fourcc)
             rp_error_append(error, "%s, ", formats[i].name);
     }
-    rp_error_append(error, "or a FourCC such as Y16 or RG12");
+    rp_error_append(error, "or a FourCC such as Y16, RG12 or YUYV");
     rp_spelling_suggest(&spelling, error);
     return RP_ERROR_INVALID;
 }
@@ -177,13 +178,10 @@ uint32_t rp_pixel_format_code(const rp_pixel_format *format) {
     return *format->fourcc ? code_of(format->fourcc) | (uint32_t)is_big_endian(format) << 31 : 0;
 }
 
-uint32_t rp_live_format_code(const char *name) {
-    /* The FourCC comes first. */
-    static const char *const names[] = {"YUYV|YUY2", "UYVY", "NV12", "NM12|NV12M", "MJPG|MJPEG", "JPEG"};
-    for (int i = 0; i < RP_COUNT(names); i++)
-        if (rp_choice_index(names[i], name) >= 0)
-            return code_of(names[i]);
-    return 0;
+uint32_t rp_coded_format_code(const char *name) {
+    const rp_yuv_format *yuv = rp_yuv_find(name);
+    int jpeg = rp_choice_index("JPEG|MJPG|MJPEG", name);
+    return yuv ? code_of(yuv->names) : jpeg < 0 ? 0 : code_of(jpeg ? "MJPG" : "JPEG");
 }
 
 size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int width) {

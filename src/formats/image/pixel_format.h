@@ -37,8 +37,8 @@ int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_er
 const rp_pixel_format *rp_pixel_format_at(int index); /* NULL past the last */
 /* V4L2's number for the format; 0 for our own. */
 uint32_t rp_pixel_format_code(const rp_pixel_format *format);
-/* V4L2's number for a YUV or JPEG format, which only live cameras deliver; 0 for any other name. */
-uint32_t rp_live_format_code(const char *name);
+/* V4L2's number for a YUV or JPEG format; 0 for any other name. */
+uint32_t rp_coded_format_code(const char *name);
 /* Without padding. A packed row ends with a whole group, however few of its samples are used. */
 size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int width);
 

@@ -1,36 +1,64 @@
 /* Headerless frames, one after another, as the options describe them. */
 #include "formats/image/codec.h"
+#include "formats/image/yuv.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct raw_state {
+    rp_stored_rows rows; /* for YUV, those of the first plane */
+    rp_yuv_coding
+        yuv; /* a file cannot state its matrix and range, so they are BT.601's, as ffmpeg takes them */
+} raw_state;
 
 static int64_t frame_bytes(const rp_reader *reader) {
-    const rp_stored_rows *rows = reader->state;
-    return (int64_t)rows->stride * reader->info.layout.height;
+    const raw_state *state = reader->state;
+    const rp_layout *layout = &reader->info.layout;
+    size_t bytes = state->rows.stride * layout->height;
+    if (state->yuv.format)
+        bytes += rp_yuv_chroma_stride(state->yuv.format, layout->width, state->rows.stride) *
+                 rp_yuv_chroma_rows(state->yuv.format, layout->height);
+    return (int64_t)bytes;
+}
+
+/* `name` may become the format's own spelling. */
+static int describe_format(rp_reader *reader, const rp_camera_options *camera, const char **name,
+                           rp_error *error) {
+    raw_state *state = reader->state;
+    state->yuv.format = rp_yuv_find(*name);
+    if (state->yuv.format) {
+        state->rows.row_bytes = rp_yuv_row_bytes(state->yuv.format, camera->width);
+        return rp_reader_describe(reader, camera->width, camera->height, 3, RP_U16, 8, error);
+    }
+    if (rp_coded_format_code(*name))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "--pixel-format %s is for live cameras alone; a file of JPEGs needs no options",
+                       *name);
+    const rp_pixel_format *format;
+    RP_TRY(rp_pixel_format_find(*name, &format, error));
+    RP_TRY(rp_reader_describe(reader, camera->width, camera->height, format->channels, format->packing->type,
+                              format->bits, error));
+    reader->info.layout.bayer = format->bayer;
+    reader->info.packet = format->packing->coding;
+    state->rows.unpack = format->packing->unpack;
+    state->rows.row_bytes = rp_pixel_format_row_bytes(format, camera->width);
+    *name = format->name;
+    return RP_OK;
 }
 
 static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     if (!camera->width)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a headerless file needs --size WxH, and --pixel-format unless it is u16le");
-    if (camera->pixel_format && rp_live_format_code(camera->pixel_format))
-        return rp_fail(
-            error, RP_ERROR_INVALID,
-            "--pixel-format %s is for live cameras alone; convert the file to images first, as ffmpeg can",
-            camera->pixel_format);
-    const rp_pixel_format *format;
-    RP_TRY(rp_pixel_format_find(camera->pixel_format ? camera->pixel_format : "u16le", &format, error));
-    RP_TRY(rp_reader_describe(reader, camera->width, camera->height, format->channels, format->packing->type,
-                              format->bits, error));
-    reader->info.layout.bayer = format->bayer;
-    reader->info.packet = format->packing->coding;
+    const char *name = camera->pixel_format ? camera->pixel_format : "u16le";
+    RP_TRY(describe_format(reader, camera, &name, error));
 
-    rp_stored_rows *rows = reader->state;
-    rows->unpack = format->packing->unpack;
-    rows->row_bytes = rp_pixel_format_row_bytes(format, camera->width);
+    raw_state *state = reader->state;
+    rp_stored_rows *rows = &state->rows;
     rows->stride = camera->stride ? (size_t)camera->stride : rows->row_bytes;
     if (rows->stride < rows->row_bytes)
         return rp_fail(error, RP_ERROR_INVALID, "--stride %zu is less than the %zu bytes of %d %s pixels",
-                       rows->stride, rows->row_bytes, camera->width, format->name);
+                       rows->stride, rows->row_bytes, camera->width, name);
 
     int64_t size = reader->file.st_size;
     if (size % frame_bytes(reader) == 0)
@@ -38,9 +66,10 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     rp_error_set(error,
                  "its %" PRId64 " bytes are not a whole number of %dx%d %s frames of %" PRId64
                  " bytes; it is truncated, or --size, --pixel-format or --stride is wrong",
-                 size, camera->width, camera->height, format->name, frame_bytes(reader));
+                 size, camera->width, camera->height, name, frame_bytes(reader));
     int64_t stride = size / camera->height;
-    if (size % camera->height == 0 && stride >= (int64_t)rows->row_bytes &&
+    bool is_one_plane = !state->yuv.format || state->yuv.format->packing == RP_YUV_PACKED;
+    if (is_one_plane && size % camera->height == 0 && stride >= (int64_t)rows->row_bytes &&
         stride < 2 * (int64_t)rows->row_bytes)
         rp_error_append(error, " (--stride %" PRId64 " would fit)", stride);
     return RP_ERROR_DATA;
@@ -52,13 +81,24 @@ static int64_t count_frames(rp_reader *reader) {
 
 static int seek_frame(rp_reader *reader, int64_t page, rp_error *error) {
     (void)error;
-    rp_stored_rows *rows = reader->state;
-    rows->offset = page * frame_bytes(reader);
+    raw_state *state = reader->state;
+    state->rows.offset = page * frame_bytes(reader);
     return RP_OK;
 }
 
 static int read_raw(rp_reader *reader, const rp_image *into, rp_error *error) {
-    return rp_read_stored_rows(fileno(reader->stream), reader->state, into, error);
+    const raw_state *state = reader->state;
+    if (!state->yuv.format)
+        return rp_read_stored_rows(fileno(reader->stream), &state->rows, into, error);
+    uint8_t *frame = malloc(frame_bytes(reader));
+    if (!frame)
+        return rp_fail_memory(error);
+    int status =
+        rp_read_exactly(fileno(reader->stream), state->rows.offset, frame, frame_bytes(reader), error);
+    if (status == RP_OK)
+        rp_yuv_to_rgb(&state->yuv, frame, state->rows.stride, into);
+    free(frame);
+    return status;
 }
 
 static int write_raw(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
@@ -68,7 +108,7 @@ static int write_raw(const rp_new_file *file, const rp_image *image, const rp_wr
 }
 
 static const rp_codec codec = {
-    .state_size = sizeof(rp_stored_rows),
+    .state_size = sizeof(raw_state),
     .open = open_raw,
     .read = read_raw,
     .page_count = count_frames,

@@ -1,6 +1,46 @@
 #include "formats/image/yuv.h"
 
+#include "core/text.h"
+
 #include <math.h>
+
+static const rp_yuv_format formats[] = {
+    {"YUYV|YUY2|yuyv422", .packing = RP_YUV_PACKED},
+    {"YVYU|yvyu422", RP_YUV_PACKED, .v_first = true},
+    {"UYVY|uyvy422", RP_YUV_PACKED, .chroma_first = true},
+    {"VYUY", RP_YUV_PACKED, .v_first = true, .chroma_first = true},
+    {"NV12", RP_YUV_SEMI_PLANAR, .is_420 = true},
+    {"NV21", RP_YUV_SEMI_PLANAR, .is_420 = true, .v_first = true},
+    {"NM12|NV12M", RP_YUV_SEMI_PLANAR, .is_420 = true, .two_buffers = true},
+    {"NM21|NV21M", RP_YUV_SEMI_PLANAR, .is_420 = true, .v_first = true, .two_buffers = true},
+    {"NV16", .packing = RP_YUV_SEMI_PLANAR},
+    {"NV61", RP_YUV_SEMI_PLANAR, .v_first = true},
+    {"YU12|I420|YUV420|yuv420p", RP_YUV_PLANAR, .is_420 = true},
+    {"YV12|YVU420", RP_YUV_PLANAR, .is_420 = true, .v_first = true},
+    {"422P|yuv422p", .packing = RP_YUV_PLANAR},
+};
+
+const rp_yuv_format *rp_yuv_find(const char *name) {
+    for (int i = 0; i < RP_COUNT(formats); i++)
+        if (rp_choice_index(formats[i].names, name) >= 0)
+            return &formats[i];
+    return NULL;
+}
+
+size_t rp_yuv_row_bytes(const rp_yuv_format *format, int width) {
+    return format->packing == RP_YUV_PACKED ? ((size_t)width + 1) / 2 * 4 : (size_t)width;
+}
+
+size_t rp_yuv_chroma_stride(const rp_yuv_format *format, int width, size_t stride) {
+    if (format->packing == RP_YUV_SEMI_PLANAR) /* an odd row ends with a whole pair */
+        return stride == (size_t)width ? stride + stride % 2 : stride;
+    return format->packing == RP_YUV_PLANAR ? (stride + 1) / 2 : 0;
+}
+
+size_t rp_yuv_chroma_rows(const rp_yuv_format *format, int height) {
+    size_t rows = ((size_t)height + format->is_420) >> format->is_420;
+    return format->packing == RP_YUV_PLANAR ? 2 * rows : format->packing == RP_YUV_SEMI_PLANAR ? rows : 0;
+}
 
 enum { FRACTION_BITS = 16, ONE = 1 << FRACTION_BITS };
 
@@ -32,28 +72,45 @@ static inline void convert_pixel(weights by, int y, int u, int v, uint16_t *rgb)
     rgb[2] = to_count(grey + by.blue_u * (u - 128));
 }
 
-/* `step` is from one luma sample to the next, and from a pair's U to its V. */
-static inline void convert_row(weights by, const uint8_t *restrict luma, const uint8_t *restrict chroma,
-                               size_t step, uint16_t *restrict rgb, size_t width) {
-    size_t x = 0;
-    for (; x + 1 < width; x += 2) {
-        convert_pixel(by, luma[x * step], chroma[x * step], chroma[(x + 1) * step], rgb + 3 * x);
-        convert_pixel(by, luma[(x + 1) * step], chroma[x * step], chroma[(x + 1) * step], rgb + 3 * x + 3);
+/* The steps are from one luma sample to the next, and from one pair's U or V to the next pair's. Callers give
+ * constants, so that each packing gets a loop of its own. */
+static inline void convert_row(weights by, const uint8_t *luma, size_t luma_step, const uint8_t *u,
+                               const uint8_t *v, size_t chroma_step, uint16_t *restrict rgb, size_t width) {
+    for (size_t pairs = width / 2; pairs > 0; pairs--) {
+        convert_pixel(by, luma[0], *u, *v, rgb);
+        convert_pixel(by, luma[luma_step], *u, *v, rgb + 3);
+        luma += 2 * luma_step, u += chroma_step, v += chroma_step, rgb += 6;
     }
-    if (x < width)
-        convert_pixel(by, luma[x * step], chroma[x * step], chroma[(x + 1) * step], rgb + 3 * x);
+    if (width % 2)
+        convert_pixel(by, *luma, *u, *v, rgb);
 }
 
-void rp_yuv_to_rgb(const rp_yuv_coding *coding, const uint8_t *const planes[2], const size_t strides[2],
-                   const rp_image *into) {
+void rp_yuv_planes_to_rgb(const rp_yuv_coding *coding, const uint8_t *const planes[2],
+                          const size_t strides[2], const rp_image *into) {
+    const rp_yuv_format *format = coding->format;
     weights by = find_weights(coding);
+    bool is_packed = format->packing == RP_YUV_PACKED, is_planar = format->packing == RP_YUV_PLANAR;
+    size_t apart =
+        is_planar ? rp_yuv_chroma_rows(format, into->layout.height) / 2 * strides[1] : 1U + is_packed;
     for (int y = 0; y < into->layout.height; y++) {
         const uint8_t *row = planes[0] + y * strides[0];
-        if (coding->order == RP_NV12)
-            convert_row(by, row, planes[1] + y / 2 * strides[1], 1, rp_image_row(into, y),
-                        into->layout.width);
+        const uint8_t *chroma =
+            is_packed ? row + !format->chroma_first : planes[1] + (y >> format->is_420) * strides[1];
+        const uint8_t *u = chroma + (format->v_first ? apart : 0),
+                      *v = chroma + (format->v_first ? 0 : apart);
+        uint16_t *rgb = rp_image_row(into, y);
+        if (is_packed)
+            convert_row(by, row + format->chroma_first, 2, u, v, 4, rgb, into->layout.width);
+        else if (is_planar)
+            convert_row(by, row, 1, u, v, 1, rgb, into->layout.width);
         else
-            convert_row(by, row + (coding->order == RP_UYVY), row + (coding->order == RP_YUYV), 2,
-                        rp_image_row(into, y), into->layout.width);
+            convert_row(by, row, 1, u, v, 2, rgb, into->layout.width);
     }
+}
+
+void rp_yuv_to_rgb(const rp_yuv_coding *coding, const uint8_t *frame, size_t stride, const rp_image *into) {
+    size_t chroma_stride = rp_yuv_chroma_stride(coding->format, into->layout.width, stride);
+    rp_yuv_planes_to_rgb(
+        coding, (const uint8_t *[]){frame, chroma_stride ? frame + stride * into->layout.height : NULL},
+        (size_t[]){stride, chroma_stride}, into);
 }
