@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from calibrations import write_defects
+from command import run
+from images import write_image
 from rigs import MOSAICS, PATTERNS, PICTURES, Camera, Rig, cameras_from, for_each, random_camera, sprinkle
 
 
@@ -77,13 +79,21 @@ def test_bin(backend):
     rig.check_steps("bin 2 value@tiles=3 value@mono=7 value@bands=4 value@dot=1 | demosaic", backend=backend)
 
 
-@pytest.mark.parametrize("scales", [(0.37, 0.5), (2.3, 1.5), (0.02, 3)], ids=["shrink", "grow", "both"])
+@pytest.mark.parametrize("scales", [(0.37, 0.5), (2.3, 1.5), (0.02, 3), (0.1, 5.3), (4.5, 0.2)], ids=str)
 def test_resize(scales, backend):
     cameras = cameras_from(np.random.default_rng(6), PICTURES)
     sizes = for_each(
         cameras, lambda camera: "{:.0f}x{:.0f}".format(*np.ceil(np.multiply(camera.size, scales)))
     )
     Rig(cameras).check(f"resize {sizes}", backend=backend)
+
+
+@pytest.mark.parametrize(("shape", "size"), [((2, 65536), "1x65536"), ((65536, 2), "65536x1")])
+def test_a_lopsided_resize_sums_each_box_once(shape, size):
+    write_image("in.tif", np.full(shape, 100, np.uint16))
+    result = run("in.tif", "-p", f"resize {size}", "-o", "-")
+    result.assert_counts(passes=2)
+    assert result.stdout == np.full(65536, 100, "<u2").tobytes()
 
 
 def test_shrinking_does_not_alias():
