@@ -1,11 +1,12 @@
 #include "core/system.h"
 
+#include "core/cgroup.h"
+
 #include <errno.h>
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,43 +14,18 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Number `position` on the first line that starts with `label`; 0 if there is none. */
-static double read_number(const char *path, const char *label, int position) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    double number = 0;
-    for (char line[256]; fgets(line, sizeof line, file);) {
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        char *rest = line + strlen(label);
-        for (int i = 0; i <= position; i++)
-            number = (double)strtoll(rest, &rest, 10);
-        break;
-    }
-    fclose(file);
-    return number;
-}
-
 int rp_usable_cores(void) {
     cpu_set_t allowed;
     double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                        : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    double quota = read_number("/sys/fs/cgroup/cpu.max", "", 0);
-    double period = read_number("/sys/fs/cgroup/cpu.max", "", 1);
-    if (quota > 0 && period > 0)
-        cores = fmin(cores, ceil(quota / period));
-    return (int)fmax(cores, 1);
+    return (int)fmax(fmin(cores, ceil(rp_read_cgroup_limits("").cores)), 1);
 }
 
 size_t rp_usable_memory(void) {
-    double bytes = 1024 * read_number("/proc/meminfo", "MemAvailable:", 0);
+    double bytes = 1024 * rp_read_kernel_number("/proc", "meminfo", "MemAvailable:", 0);
     if (bytes <= 0)
         bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double limit = read_number("/sys/fs/cgroup/memory.max", "", 0);
-    if (limit > 0)
-        bytes = fmin(bytes, limit - read_number("/sys/fs/cgroup/memory.stat", "anon ", 0));
-    return (size_t)fmax(bytes, 0);
+    return (size_t)fmax(fmin(bytes, rp_read_cgroup_limits("").free_bytes), 0);
 }
 
 void *rp_allocate_samples(size_t size) {

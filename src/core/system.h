@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Both respect a container's limits. */
+/* Both respect the limits of a container, a Slurm job or a systemd unit. */
 int rp_usable_cores(void);
 size_t rp_usable_memory(void);
 

@@ -1,6 +1,7 @@
 #include "sinks/integrate/stack.h"
 
 #include "core/grow.h"
+#include "core/system.h"
 #include "sinks/integrate/stack_level.h"
 #include "sinks/integrate/stack_spool.h"
 
@@ -10,7 +11,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* What finishing may hold of the spool, and again for sorting. A band is large so that a disk seldom seeks.
+/* The most that finishing holds of the spool, and again for sorting. A band is large so that a disk seldom
+ * seeks.
  */
 enum { BAND_BYTES = 128 << 20 };
 
@@ -32,7 +34,9 @@ struct rp_stack {
 static int prepare_storage(rp_stack *stack, const char *folder, rp_error *error) {
     if (stack->settings.method == RP_STACK_MEDIAN || stack->settings.method == RP_STACK_SIGMA)
         return rp_spool_open(folder, &stack->spool, error);
-    stack->sums = calloc(stack->samples, sizeof *stack->sums);
+    /* Under a job's limit calloc would succeed, and the kernel would kill the run later. */
+    if (stack->samples * sizeof *stack->sums <= rp_usable_memory())
+        stack->sums = calloc(stack->samples, sizeof *stack->sums);
     stack->invalid = calloc(stack->samples, sizeof *stack->invalid);
     if (!stack->sums || !stack->invalid)
         return rp_fail(error, RP_ERROR_MEMORY, "out of memory for the sums of %s frames",
@@ -252,13 +256,14 @@ static int select_bands(finishing *work, size_t band_samples, rp_pool *pool, rp_
 static int finish_spooled(finishing *work, rp_pool *pool, rp_error *error) {
     const rp_stack *stack = work->stack;
     size_t group_bytes = (size_t)RP_STACK_LANES * RP_TYPE_SIZE(stack->spool->widest);
+    size_t band_bytes = MIN((size_t)BAND_BYTES, rp_usable_memory() / 4);
     /* An odd count keeps the frames' rows from sharing cache sets. */
-    size_t groups = MIN(BAND_BYTES / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
+    size_t groups = MIN(band_bytes / (group_bytes * stack->count), lane_groups(stack->samples)) | 1;
     if (stack->dark)
         work->common = find_common_levels(stack);
     work->band_pitch = groups * group_bytes;
     work->band = calloc(stack->count, work->band_pitch);
-    work->sorters = MIN(rp_pool_threads(pool), 1 + BAND_BYTES / (sizeof(rp_lanes) * stack->count));
+    work->sorters = MIN(rp_pool_threads(pool), 1 + band_bytes / (sizeof(rp_lanes) * stack->count));
     work->sorting = malloc(work->sorters * stack->count * sizeof(rp_lanes));
     int status = work->band && work->sorting ? select_bands(work, groups * RP_STACK_LANES, pool, error)
                                              : rp_fail_memory(error);
