@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include "core/text.h"
+#include "cuda/nvrtc.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -60,6 +61,11 @@ int rp_driver_check(const rp_driver *driver, int result, const char *call, rp_er
     driver->cuGetErrorName(result, &name);
     rp_error_set(error, "%s failed with %s (%d): %s", call, name ? name : "an error", result,
                  likely_cause(result));
+    if (result == RP_CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+        int major = driver->version / 1000, minor = driver->version % 1000 / 10;
+        rp_error_append(error, ". This driver takes up to %d.%d, which `pip install '%s<%d.%d'` gives", major,
+                        minor, rp_nvrtc_package(major), major, minor + 1);
+    }
     if (strcmp(call, "cuLaunchKernel") == 0 &&
         (result == RP_CUDA_ERROR_INVALID_VALUE || result == RP_CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES))
         return RP_ERROR_INVALID;

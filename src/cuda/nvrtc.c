@@ -103,12 +103,14 @@ int rp_nvrtc_load(int newest_major, rp_nvrtc *nvrtc, rp_error *error) {
         return rp_fail(error, RP_ERROR_DEVICE,
                        "the driver is for CUDA %d; update it to one for CUDA %d or later", newest_major,
                        OLDEST_MAJOR);
+    int major = newest_major < NEWEST_MAJOR ? newest_major : NEWEST_MAJOR;
     if (!library)
         return rp_fail(
             error, RP_ERROR_DEVICE,
-            "NVRTC, the kernel compiler (libnvrtc.so.12%s), was not found; install the CUDA Toolkit, "
-            "or set RIGPIPE_NVRTC to the library's folder",
-            newest_major > OLDEST_MAJOR ? " or .13" : "");
+            "NVRTC, the kernel compiler (libnvrtc.so.12%s), was not found; `pip install '%s<%d'` in "
+            "rigpipe's environment, or install CUDA Toolkit %d, or set RIGPIPE_NVRTC to the "
+            "library's folder",
+            major > OLDEST_MAJOR ? " or .13" : "", rp_nvrtc_package(major), major + 1, major);
 #define LOAD(type, name, parameters)                                                                         \
     if (!(*(void **)&nvrtc->name = dlsym(library, #name)))                                                   \
         return rp_fail(error, RP_ERROR_DEVICE, "this NVRTC lacks " #name "; use version 12 or 13");

@@ -36,6 +36,11 @@ typedef struct rp_nvrtc {
  * library stays loaded. */
 int rp_nvrtc_load(int newest_major, rp_nvrtc *nvrtc, rp_error *error);
 
+/* PyPI has NVRTC 12 under a name of its own. */
+static inline const char *rp_nvrtc_package(int major) {
+    return major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc";
+}
+
 /* A file or folder of the CUDA Toolkit, such as "libcudadevrt.a" or "../include", from its folder of
  * libraries. */
 bool rp_find_in_toolkit(const rp_nvrtc *nvrtc, const char *name, char path[PATH_MAX]);

@@ -33,9 +33,6 @@ static int open_own_backend(void *user, rp_error *error) {
     } else {
         RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
     }
-    int choice = request->options->transfer;
-    bool mapped = choice == RP_TRANSFER_MAPPED || (choice == RP_TRANSFER_AUTO && engine->backend->integrated);
-    engine->transfer = mapped ? RP_MAPPED : RP_COPIED;
     return RP_OK;
 }
 
@@ -83,11 +80,41 @@ static int make_plan(void *user, rp_error *error) {
     return status;
 }
 
+static bool reads_samples_often(const rp_chain *chain) {
+    for (const rp_step *step = chain->steps; step < chain->steps + rp_count_warps(chain); step++)
+        if (!step->is_exact)
+            return true;
+    return rp_find_step(chain, RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(USER)) >= 0;
+}
+
+static bool rereads_a_port(const rp_plan *plan) {
+    for (const rp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++) {
+        if (pass->input >= plan->port_count)
+            continue;
+        for (const rp_pass *earlier = plan->passes; earlier < pass; earlier++)
+            if (earlier->input == pass->input)
+                return true;
+        for (int i = 0; i < pass->chain_count; i++)
+            if (reads_samples_often(&pass->chains[i]))
+                return true;
+    }
+    return false;
+}
+
+rp_residence rp_choose_transfer(rp_transfer choice, const rp_backend *backend, const rp_plan *plan) {
+    if (choice != RP_TRANSFER_AUTO)
+        return choice == RP_TRANSFER_MAPPED ? RP_MAPPED : RP_COPIED;
+    /* A Jetson's GPU does not cache pinned memory, so there every read of it goes to DRAM. */
+    return backend->integrated && (backend->gpu < 0 || !rereads_a_port(plan)) ? RP_MAPPED : RP_COPIED;
+}
+
 int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
     *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
     engine->request.maps = &engine->maps;
     engine->request.dry_run = rp_dry_run;
     /* The maps are read while the GPU starts, unless the plan depends on whether there is one. */
     bool at_once = request->options->backend != RP_BACKEND_CPU && !rp_has_packets(request);
-    return rp_do_both(open_own_backend, make_plan, engine, at_once, error);
+    RP_TRY(rp_do_both(open_own_backend, make_plan, engine, at_once, error));
+    engine->transfer = rp_choose_transfer(request->options->transfer, engine->backend, engine->plan);
+    return RP_OK;
 }

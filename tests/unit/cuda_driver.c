@@ -46,9 +46,21 @@ static void a_failure_names_the_call_and_the_cause(void **state) {
     assert_contains(error.message, "12345");
 }
 
+static void ptx_that_is_too_new_names_the_drivers_own_compiler(void **state) {
+    (void)state;
+    rp_driver driver = {.cuGetErrorName = name_error, .version = 12020};
+    rp_error error;
+    assert_int_equal(rp_driver_check(&driver, 222, "cuLinkAddData", &error), RP_ERROR_DEVICE);
+    assert_contains(error.message, "up to 12.2, which `pip install 'nvidia-cuda-nvrtc-cu12<12.3'`");
+    driver.version = 13000;
+    rp_driver_check(&driver, 222, "cuLinkAddData", &error);
+    assert_contains(error.message, "'nvidia-cuda-nvrtc<13.1'");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(declarations_match_the_toolkit),
+        cmocka_unit_test(ptx_that_is_too_new_names_the_drivers_own_compiler),
         cmocka_unit_test(a_failure_names_the_call_and_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
