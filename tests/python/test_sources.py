@@ -36,6 +36,12 @@ def test_frames_equal_the_commands(backend, caplog):
     assert list(source) == []
 
 
+def test_the_previews_address_shows_without_setting_up_logging(caplog):
+    with rigpipe.open("synthetic:1", size="64x48", frames=1, preview=0, backend="cpu") as source:
+        next(source)
+    assert "preview at http://127.0.0.1:" in caplog.text
+
+
 def test_holding_every_set_stalls_nothing(backend):
     held = [frames["right"] for frames in rigpipe.open(write_rig(60), "gain 2", backend=backend)]
     assert list(map(level, held)) == [2 * (101 + number) for number in range(60)]

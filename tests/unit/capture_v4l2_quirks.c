@@ -182,14 +182,14 @@ static void tegras_pair_and_count_losses_by_their_stamps(void **state) {
 
 static void the_clock_follows_drift_and_a_suspend(void **state) {
     (void)state;
-    for (int drift = -200; drift <= 200; drift += 400) { /* in millionths */
+    for (int64_t drift = -200; drift <= 200; drift += 400) { /* in millionths */
         rp_hardware_clock clock = {.lock = PTHREAD_MUTEX_INITIALIZER};
         int64_t stamp = 0, now = 0, time = 0;
         for (int64_t frame = 0; frame < 30000; frame++) {
-            stamp = 70 * RP_SECOND + frame * 40 * RP_MILLISECOND + (frame >= 20000) * 600 * RP_SECOND;
+            stamp = 70 * RP_SECOND + frame * 40 * RP_MILLISECOND + RP_SECOND * 600 * (frame >= 20000);
             now = 50 * RP_SECOND + frame * (40 * RP_MILLISECOND + 40 * drift);
             int64_t last = time;
-            time = rp_hardware_time(&clock, stamp, now + (frame % 7 == 0) * 30 * RP_MILLISECOND);
+            time = rp_hardware_time(&clock, stamp, now + RP_MILLISECOND * 30 * (frame % 7 == 0));
             assert_int_equal(rp_hardware_time(&clock, stamp, now + 35 * RP_MILLISECOND), time);
             assert_true(time > last);
             assert_true(frame < 1000 || llabs(time - now) < RP_MILLISECOND);
@@ -351,7 +351,7 @@ static void two_buffers_serve_frames_that_wait_for_a_partner(void **state) {
     for (int camera = 0; camera < 2; camera++) {
         for (int n = 0; n < AHEAD; n++) {
             const uint8_t bytes[] = {1, 2, 3, 10 * n + camera, 128, 128};
-            send_frame(camera, (fake_frame){bytes, sizeof bytes, .time = start + n * 40 * RP_MILLISECOND});
+            send_frame(camera, (fake_frame){bytes, sizeof bytes, .time = start + RP_MILLISECOND * 40 * n});
         }
     }
     for (int n = 0; n < AHEAD; n++) {

@@ -111,6 +111,6 @@ void rp_yuv_planes_to_rgb(const rp_yuv_coding *coding, const uint8_t *const plan
 void rp_yuv_to_rgb(const rp_yuv_coding *coding, const uint8_t *frame, size_t stride, const rp_image *into) {
     size_t chroma_stride = rp_yuv_chroma_stride(coding->format, into->layout.width, stride);
     rp_yuv_planes_to_rgb(
-        coding, (const uint8_t *[]){frame, chroma_stride ? frame + stride * into->layout.height : NULL},
+        coding, (const uint8_t *[]){frame, frame + (chroma_stride ? stride * into->layout.height : 0)},
         (size_t[]){stride, chroma_stride}, into);
 }
