@@ -1,7 +1,7 @@
 #ifndef RP_KERNELS_BIN_H
 #define RP_KERNELS_BIN_H
 
-#include "kernels/parts/area.h"
+#include "kernels/parts/area_rows.h"
 
 #ifdef RP_HOST_HALF
 static int set_up_bin(const rp_setup *setup, rp_phase *phase, rp_error *error) {

@@ -24,6 +24,40 @@ RP_MATHS rp_vf rp_blur(const rp_blur_values *values, int mode, rp_picture in, rp
                                  : rp_fetch_run(in, x, y, channel - in.channels);
 }
 
+#ifndef __CUDACC__
+#include "kernels/engine/row_form.h"
+
+RP_MATHS rp_box rp_blur_source(const rp_blur_values *values, int mode, rp_box result) {
+    return rp_widened(result, values->radius * values->dx, values->radius * values->dy);
+}
+
+/* Several sums at once hide the delay of each addition. */
+RP_MATHS void rp_blur_vectors(const rp_blur_values *values, const rp_row_batch *batch, int x, int y,
+                              int channel, rp_vf sums[RP_BATCH_VECTORS]) {
+    const float *weights = rp_table_of(values);
+    const int dx = values->dx, dy = values->dy;
+    RP_EACH_BATCH_VECTOR(k) sums[k] = rp_splat(0.0f);
+    for (int i = values->radius; i > 0; i--) {
+        const rp_unaligned_vf *before = rp_batch_input(batch, x - i * dx, y - i * dy, channel);
+        const rp_unaligned_vf *after = rp_batch_input(batch, x + i * dx, y + i * dy, channel);
+        RP_EACH_BATCH_VECTOR(k) sums[k] = rp_fma(before[k] + after[k], weights[i], sums[k]);
+    }
+    RP_EACH_BATCH_VECTOR(k) sums[k] = rp_fma(rp_batch_input(batch, x, y, channel)[k], weights[0], sums[k]);
+}
+
+RP_MATHS void rp_blur_rows(const rp_blur_values *values, int mode, const rp_row_batch *batch) {
+    RP_EACH_IN_BATCH(batch, batch->channels, x, y, channel) {
+        rp_vf sums[RP_BATCH_VECTORS], *out = rp_batch_output(batch, x, y, channel);
+        rp_blur_vectors(values, batch, x, y, channel, sums);
+        RP_EACH_BATCH_VECTOR(k) out[k] = sums[k];
+        if (batch->out_channels == batch->channels)
+            continue;
+        out = rp_batch_output(batch, x, y, batch->channels + channel);
+        RP_EACH_BATCH_VECTOR(k) out[k] = rp_batch_input(batch, x, y, channel)[k];
+    }
+}
+#endif
+
 #ifdef RP_HOST_HALF
 /* The first phase blurs along rows, the second along columns. */
 static int rp_set_up_gaussian(const rp_setup *setup, rp_phase *phase, double sigma, rp_error *error) {

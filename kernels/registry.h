@@ -90,6 +90,9 @@
 /* The stages that have `find_steps`, with rp_NAME_position for the GPU and rp_NAME_bounded for the CPU. */
 #define RP_CURVES(CURVE) CURVE(gamma)
 
+/* The operations that have a row form for the CPU; see engine/row_form.h. */
+#define RP_ROW_FORMS(FORM) FORM(blur) FORM(sharpen) FORM(median) FORM(area)
+
 /* The steps that most pictures take get CPU loops of their own, in which no choice is left. A row holds the
  * operation, its mode, and the channels in and out. */
 /* clang-format off */

@@ -15,6 +15,21 @@ RP_MATHS rp_vf rp_sharpen(const rp_sharpen_values *values, int mode, rp_picture 
     return rp_fma(v - rp_blur_line(&values->blur, in, x, y, channel), values->amount, v);
 }
 
+#ifndef __CUDACC__
+RP_MATHS rp_box rp_sharpen_source(const rp_sharpen_values *values, int mode, rp_box result) {
+    return rp_blur_source(&values->blur, mode, result);
+}
+
+RP_MATHS void rp_sharpen_rows(const rp_sharpen_values *values, int mode, const rp_row_batch *batch) {
+    RP_EACH_IN_BATCH(batch, batch->out_channels, x, y, channel) {
+        rp_vf blurred[RP_BATCH_VECTORS], *out = rp_batch_output(batch, x, y, channel);
+        const rp_unaligned_vf *v = rp_batch_input(batch, x, y, channel + batch->out_channels);
+        rp_blur_vectors(&values->blur, batch, x, y, channel, blurred);
+        RP_EACH_BATCH_VECTOR(k) out[k] = rp_fma(v[k] - blurred[k], values->amount, v[k]);
+    }
+}
+#endif
+
 #ifdef RP_HOST_HALF
 static int set_up_sharpen(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_layout *layout = &phase->layout;

@@ -24,6 +24,53 @@ typedef struct rp_wb_work {
     rp_u64 sums[4], counts[4];
 } rp_wb_work;
 
+#ifndef __CUDACC__
+/* Three vectors hold whole pixels, so each of their lanes keeps to one site. */
+RP_MATHS void rp_wb_sum_row(const char *row, int type, int samples, float scale, int period,
+                            rp_u64 *site_sums, rp_u64 *site_counts) {
+    typedef unsigned short counts __attribute__((vector_size(2 * RP_LANES), aligned(2), may_alias));
+    rp_vi sums[3] = {{0}}, valid[3] = {{0}}, lanes = {0};
+    RP_EACH_LANE lanes[lane] = lane;
+    for (int first = 0; first < samples; first += 3 * RP_LANES) {
+        RP_UNROLL
+        for (int k = 0; k < 3; k++) {
+            const int x = first + k * RP_LANES;
+            if (x >= samples)
+                break;
+            rp_vf v = type == RP_F32
+                          ? *(const rp_unaligned_vf *)((const float *)row + x)
+                          : rp_to_float(__builtin_convertvector(((const counts *)row)[x / RP_LANES], rp_vi));
+            rp_vm counted = rp_is_valid(v) & (lanes < samples - x);
+            valid[k] -= counted;
+            sums[k] += rp_unbias(rp_clamp(v * scale, 0, 65535) + RP_BIAS) & counted;
+        }
+    }
+    for (int i = 0; i < 3 * RP_LANES; i++) {
+        const int site = period == 2 ? i % 2 : i % 3;
+        site_sums[site] += (unsigned)sums[i / RP_LANES][i % RP_LANES];
+        site_counts[site] += (unsigned)valid[i / RP_LANES][i % RP_LANES];
+    }
+}
+
+RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at) {
+    const rp_band band = rp_band_of(at, values->rows);
+    const int channels = at->info.channels, period = channels == 1 ? 2 : 3, type = at->info.type;
+    /* In pieces, as a lane's sum has 31 bits. */
+    const int samples = at->info.width * channels, piece = 3 << 16;
+    rp_wb_work own = {0}, *work = (rp_wb_work *)at->work;
+    for (rp_u64 y = 0; y < band.rows; y++) {
+        const int site = channels == 1 ? (int)(y % 2 * 2) : 0;
+        for (int x = 0; x < samples; x += piece)
+            rp_wb_sum_row(band.first + y * at->info.pitch + (size_t)x * RP_TYPE_SIZE(type), type,
+                          samples - x < piece ? samples - x : piece, values->to_integer, period,
+                          own.sums + site, own.counts + site);
+    }
+    for (int site = 0; site < 4; site++) {
+        rp_atomic_add(&work->sums[site], own.sums[site]);
+        rp_atomic_add(&work->counts[site], own.counts[site]);
+    }
+}
+#else
 RP_MATHS void rp_wb_add(float v, rp_u64 *sum, unsigned *count) {
     *count += v == v;
     v = v > 0 ? v : 0;
@@ -45,6 +92,7 @@ RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at)
         }
     }
 }
+#endif
 
 RP_MATHS void rp_wb_gains(const rp_wb_gains_values *values, const rp_frame_tile *at) {
     if (RP_THREAD)

@@ -71,6 +71,12 @@ typedef struct rp_backend_ops {
     /* One launch for all cameras, on the compute queue. */
     int (*launch)(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
                   const struct rp_pass_arguments *arguments, rp_error *error);
+    /* Both are optional. `launch_joined` runs passes that plan/joining.h allows, each with its arguments,
+     * without storing the images between them; all but the first have passed `can_join`. With RP_AGAIN it
+     * declines. */
+    bool (*can_join)(const rp_backend *backend, const struct rp_pass *pass);
+    int (*launch_joined)(rp_backend *backend, const struct rp_pass *passes,
+                         const struct rp_pass_arguments *arguments, int count, rp_error *error);
 
     void (*close)(rp_backend *backend); /* for rp_backend_close */
 } rp_backend_ops;

@@ -1,12 +1,19 @@
 #include "cpu/backend.h"
 
 #include "core/system.h"
+#include "cpu/joined.h"
 #include "cpu/tile.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+enum {
+    GAP_FLOATS =
+        8192, /* after a thread's scratch, or its core would prefetch lines that the next one writes */
+    MOST_RING_FLOATS = 4 << 20, /* for each thread; passes that need more store their images instead */
+};
 
 typedef struct cpu_backend {
     rp_backend base;
@@ -126,16 +133,11 @@ static int already_finished(rp_backend *backend, rp_error *error) {
     return RP_OK;
 }
 
-static int prepare(rp_backend *backend, const rp_pass *pass, rp_program **program, rp_error *error) {
-    cpu_backend *cpu = (cpu_backend *)backend;
-    *program = NULL;
-    if (pass->user_source)
-        return rp_fail(error, RP_ERROR_UNSUPPORTED,
-                       "%s can run only on a GPU, and this run is on the CPU; see `rigpipe devices`",
-                       pass->user_path);
-    size_t floats = rp_cpu_scratch_floats(pass), bytes = floats * sizeof(float) * rp_pool_threads(cpu->pool);
+static int reserve_scratch(cpu_backend *cpu, size_t floats, rp_error *error) {
+    floats += GAP_FLOATS;
     if (floats <= cpu->scratch_floats)
         return RP_OK;
+    size_t bytes = floats * sizeof(float) * rp_pool_threads(cpu->pool);
     float *grown = aligned_alloc(64, bytes);
     if (!grown)
         return rp_fail_memory(error);
@@ -143,6 +145,15 @@ static int prepare(rp_backend *backend, const rp_pass *pass, rp_program **progra
     cpu->scratch = memset(grown, 0, bytes);
     cpu->scratch_floats = floats;
     return RP_OK;
+}
+
+static int prepare(rp_backend *backend, const rp_pass *pass, rp_program **program, rp_error *error) {
+    *program = NULL;
+    if (pass->user_source)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "%s can run only on a GPU, and this run is on the CPU; see `rigpipe devices`",
+                       pass->user_path);
+    return reserve_scratch((cpu_backend *)backend, rp_cpu_scratch_floats(pass), error);
 }
 
 typedef struct launched {
@@ -174,6 +185,59 @@ static int launch(rp_backend *backend, const rp_pass *pass, rp_program *program,
     return RP_OK;
 }
 
+typedef struct joined_launch {
+    const cpu_backend *cpu;
+    rp_joined joined;
+    rp_joined_tiling tilings[RP_MAX_CAMERAS];
+    int64_t ends[RP_MAX_CAMERAS]; /* of each entry's tiles, among all */
+} joined_launch;
+
+static void run_joined_tile(void *user, int64_t index, int worker) {
+    const joined_launch *job = user;
+    int entry = 0;
+    while (index >= job->ends[entry])
+        entry++;
+    const rp_joined_tiling *tiling = &job->tilings[entry];
+    int64_t clipped =
+        rp_run_joined_tile(&job->joined, entry, tiling, (int)(index - job->ends[entry]) + tiling->count,
+                           job->cpu->scratch + worker * job->cpu->scratch_floats);
+    __atomic_fetch_add(job->joined.arguments->clipped, clipped, __ATOMIC_RELAXED);
+}
+
+/* Returns the floats of scratch that a thread needs. */
+static size_t find_tiles(joined_launch *job) {
+    const rp_pass *first = job->joined.passes;
+    const rp_frame_info *presence = job->joined.arguments->presence;
+    int threads = rp_pool_threads(job->cpu->pool);
+    int least_count = threads > 1 ? (int)rp_divide_up(2 * (int64_t)threads, first->entry_count) : 1;
+    size_t floats = 0;
+    for (int i = 0; i < first->entry_count; i++) {
+        bool is_present = !presence || presence[first->entries[i].camera].present;
+        job->tilings[i] = is_present ? rp_tile_joined(&job->joined, i, least_count) : (rp_joined_tiling){0};
+        job->ends[i] = (i ? job->ends[i - 1] : 0) + job->tilings[i].count;
+        floats = MAX(floats, job->tilings[i].scratch_floats);
+    }
+    return floats;
+}
+
+static int launch_joined(rp_backend *backend, const rp_pass *passes, const rp_pass_arguments *arguments,
+                         int count, rp_error *error) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    joined_launch job;
+    job.cpu = cpu;
+    job.joined = (rp_joined){cpu->rows, passes, arguments, count};
+    size_t floats = count > 1 || rp_has_row_form(cpu->rows, passes) ? find_tiles(&job) : SIZE_MAX;
+    if (floats > MOST_RING_FLOATS)
+        return RP_AGAIN;
+    RP_TRY(reserve_scratch(cpu, floats, error));
+    rp_pool_loop(cpu->pool, job.ends[passes->entry_count - 1], run_joined_tile, &job);
+    return RP_OK;
+}
+
+static bool can_join(const rp_backend *backend, const rp_pass *pass) {
+    return rp_reads_from_ring(((const cpu_backend *)backend)->rows, pass);
+}
+
 static void close_backend(rp_backend *backend) {
     free(((cpu_backend *)backend)->scratch);
     free(backend);
@@ -200,6 +264,8 @@ static const rp_backend_ops ops = {
     .count_tiles = rp_cpu_count_tiles,
     .prepare = prepare,
     .launch = launch,
+    .can_join = can_join,
+    .launch_joined = launch_joined,
     .close = close_backend,
 };
 

@@ -55,7 +55,7 @@ RP_MATHS rp_sample describe_sample(const rp_row_call *call, int channel) {
 }
 
 RP_MATHS rp_window first_window(const rp_row_call *call) {
-    rp_window window = {{0}, (int)call->row.stride, call->y % 2, rp_odd_lanes(), ~rp_odd_lanes()};
+    rp_window window = {{0}, (int)call->window_plane, call->y % 2, rp_odd_lanes(), ~rp_odd_lanes()};
     memcpy(window.rows, call->window, sizeof window.rows);
     return window;
 }

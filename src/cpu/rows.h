@@ -3,7 +3,7 @@
 #ifndef RP_CPU_ROWS_H
 #define RP_CPU_ROWS_H
 
-#include "kernels/engine/picture.h"
+#include "kernels/engine/row_form.h"
 #include "plan/pass.h"
 
 typedef struct rp_planes {
@@ -39,12 +39,18 @@ typedef struct rp_row_call {
     const uint16_t
         *map_counts;    /* instead, the row of a sample step's 16-bit mono map where it lies; or NULL */
     rp_picture picture; /* what a warp or a gather reads */
-    const float *const *window; /* a stencil's rows, with channels `row.stride` apart */
+    const float *const *window; /* a stencil's rows, */
+    size_t window_plane;        /* with channels this many floats apart */
     bool bypasses_cache;        /* a store's samples would be gone from it before they are read */
     rp_wanted_lines *wanted;    /* NULL if no later loop would ask for them */
     int members;
     float *spare; /* for a merge, 2 * members * RP_ROW_PIXELS floats */
 } rp_row_call;
+
+typedef struct rp_row_form {
+    rp_box (*source)(const void *values, int mode, rp_box result);
+    void (*rows)(const void *values, int mode, const rp_row_batch *batch);
+} rp_row_form;
 
 typedef struct rp_row_functions {
     void (*load)(const void *from, rp_type type, int channels, int count, rp_planes to);
@@ -57,6 +63,7 @@ typedef struct rp_row_functions {
     void (*sample)(const rp_row_call *call, int sampling);
     void (*frame_kernel)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
     void (*operations[RP_OP_COUNT])(const rp_row_call *call);
+    rp_row_form forms[RP_OP_COUNT]; /* zeroed where an operation has none */
 } rp_row_functions;
 
 static inline bool rp_stores_levels(const rp_step *store) {

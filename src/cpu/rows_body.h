@@ -128,6 +128,16 @@
 RP_STAGES(DEFINE_STAGE_ROW)
 RP_PARTS(DEFINE_PART_ROW)
 
+#define DEFINE_FORM(name)                                                                                    \
+    static rp_box name##_source(const void *values, int mode, rp_box result) {                               \
+        return rp_##name##_source(values, mode, result);                                                     \
+    }                                                                                                        \
+    static void name##_rows(const void *restrict values, int mode, const rp_row_batch *restrict batch) {     \
+        rp_##name##_rows(values, mode, batch);                                                               \
+    }
+RP_ROW_FORMS(DEFINE_FORM)
+
+#define LIST_FORM(name) [RP_OP_##name] = {name##_source, name##_rows},
 #define LIST_ROW(name, ...) name##_row,
 const rp_row_functions RP_ROWS = {load_row,
                                   store_row,
@@ -135,4 +145,5 @@ const rp_row_functions RP_ROWS = {load_row,
                                   start_positions,
                                   sample_row,
                                   run_frame_kernel,
-                                  {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)}};
+                                  {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)},
+                                  {RP_ROW_FORMS(LIST_FORM)}};

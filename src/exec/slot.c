@@ -1,6 +1,7 @@
 #include "exec/slot.h"
 
 #include "capture/publish.h"
+#include "plan/joining.h"
 #include "plan/values.h"
 
 static int fit_port(rp_frameset *set, const rp_port *port, rp_error *error) {
@@ -130,8 +131,8 @@ static rp_table table_of(const rp_slot *slot, const rp_plan *plan, const rp_fram
     return buffer ? slot->ports[buffer].table : input->table;
 }
 
-static int launch_pass(const rp_slot *slot, rp_engine *engine, const rp_frameset *input, int index,
-                       rp_error *error) {
+static rp_pass_arguments arguments_of(const rp_slot *slot, const rp_engine *engine, const rp_frameset *input,
+                                      int index) {
     const rp_pass *pass = &engine->plan->passes[index];
     const rp_ready_pass *ready = &engine->passes[index];
     rp_pass_arguments arguments = {.tiles = ready->tiles.device,
@@ -145,12 +146,31 @@ static int launch_pass(const rp_slot *slot, rp_engine *engine, const rp_frameset
         arguments.out[i] = table_of(slot, engine->plan, input, pass->outputs[i < pass->output_count ? i : 0]);
     if (pass->list_input != RP_NONE)
         arguments.lists = table_of(slot, engine->plan, input, pass->list_input);
-    int status = engine->backend->ops->launch(engine->backend, pass, ready->program, &arguments, error);
+    return arguments;
+}
+
+/* Returns how many passes it ran, from number `index` on. */
+static int launch_passes(const rp_slot *slot, rp_engine *engine, const rp_frameset *input, int index,
+                         rp_error *error) {
+    rp_backend *backend = engine->backend;
+    const rp_pass *pass = &engine->plan->passes[index];
+    bool joins = backend->ops->launch_joined && !engine->request.options->no_fuse;
+    int count = joins ? rp_count_joinable(engine->plan, index, backend) : 0, status = RP_AGAIN;
+    rp_pass_arguments arguments[RP_MAX_JOINED];
+    for (int i = 0; i < count || !i; i++)
+        arguments[i] = arguments_of(slot, engine, input, index + i);
+    if (count)
+        status = backend->ops->launch_joined(backend, pass, arguments, count, error);
+    if (status == RP_AGAIN) {
+        status = backend->ops->launch(backend, pass, engine->passes[index].program, arguments, error);
+        count = 1;
+    }
     /* A crash shows at whichever call comes next, so this pass's name would mislead. */
-    if (status != RP_OK && !engine->backend->blames_user_kernel)
+    if (status != RP_OK && !backend->blames_user_kernel)
         rp_error_prepend(error, "%s: ", pass->title);
-    engine->launches += status == RP_OK;
-    return status;
+    RP_TRY(status);
+    engine->launches += count;
+    return count;
 }
 
 int rp_slot_launch(const rp_slot *slot, rp_engine *engine, const rp_frameset *input, rp_error *error) {
@@ -158,9 +178,11 @@ int rp_slot_launch(const rp_slot *slot, rp_engine *engine, const rp_frameset *in
     bool room[RP_MAX_CAMERAS];
     const bool *present = rp_presence(plan, input, room);
     RP_TRY(rp_maps_clear(&engine->maps, engine->backend, error));
-    for (int i = 0; i < plan->pass_count; i++)
-        if (rp_graph_runs(&plan->graph, plan->passes[i].node, present))
-            RP_TRY(launch_pass(slot, engine, input, i, error));
+    for (int i = 0, count; i < plan->pass_count; i += count) {
+        bool runs = rp_graph_runs(&plan->graph, plan->passes[i].node, present);
+        if ((count = runs ? launch_passes(slot, engine, input, i, error) : 1) < 0)
+            return count;
+    }
     return RP_OK;
 }
 

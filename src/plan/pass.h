@@ -14,7 +14,7 @@
 #include "plan/expression/expression.h"
 #include "plan/stages.h"
 
-enum { RP_MAX_STEPS = 32, RP_STORE = -1 };
+enum { RP_MAX_STEPS = 32, RP_MAX_JOINED = 8, RP_STORE = -1 };
 
 /* All ints, so that steps compare as bytes. */
 typedef struct rp_step {

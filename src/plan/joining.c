@@ -1,0 +1,51 @@
+#include "plan/joining.h"
+
+static const rp_scratch *scratch_of(const rp_plan *plan, int buffer) {
+    return buffer < plan->port_count ? NULL : &plan->scratch[buffer - plan->port_count];
+}
+
+static bool works_by_camera(const rp_pass *pass) {
+    return !pass->is_alone && !pass->merges;
+}
+
+static bool has_state(const rp_pass *pass) {
+    for (const rp_chain *chain = pass->chains; chain < pass->chains + pass->chain_count; chain++)
+        for (int i = 0; i < chain->count; i++)
+            if (chain->steps[i].has_state)
+                return true;
+    return false;
+}
+
+static bool only_feeds_next(const rp_plan *plan, int index) {
+    const rp_pass *pass = &plan->passes[index], *next = pass + 1;
+    const rp_scratch *between = scratch_of(plan, next->input);
+    if (!between || between->last_pass != index + 1 || pass->output_count != 1 ||
+        pass->outputs[0] != next->input || !works_by_camera(next) || next->entry_count != pass->entry_count)
+        return false;
+    for (int i = 0; i < pass->entry_count; i++)
+        if (pass->entries[i].camera != next->entries[i].camera)
+            return false;
+    return !has_state(pass);
+}
+
+/* Scratch memory serves again as soon as its last pass has read it. */
+static bool overwrites(const rp_plan *plan, const rp_pass *pass, int buffer) {
+    const rp_scratch *read = scratch_of(plan, buffer);
+    for (int i = 0; read && i < pass->output_count; i++) {
+        const rp_scratch *written = scratch_of(plan, pass->outputs[i]);
+        if (written && written->block == read->block)
+            return true;
+    }
+    return false;
+}
+
+int rp_count_joinable(const rp_plan *plan, int first, const rp_backend *backend) {
+    const rp_pass *passes = &plan->passes[first];
+    int count = works_by_camera(passes);
+    while (count && count < RP_MAX_JOINED && first + count < plan->pass_count &&
+           only_feeds_next(plan, first + count - 1) && backend->ops->can_join(backend, &passes[count]))
+        count++;
+    while (count > 1 && overwrites(plan, &passes[count - 1], passes->input))
+        count--;
+    return count;
+}

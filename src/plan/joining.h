@@ -1,0 +1,12 @@
+/* Which passes in a row a back end may run as one, without storing the images between them. */
+#ifndef RP_PLAN_JOINING_H
+#define RP_PLAN_JOINING_H
+
+#include "plan/plan.h"
+
+/* From pass number `first` on, at most RP_MAX_JOINED. They have the same entries, and each but the last only
+ * makes the next one's input, so parts of it may be computed twice.
+ * 0 if that pass merges or is alone. */
+int rp_count_joinable(const rp_plan *plan, int first, const rp_backend *backend);
+
+#endif

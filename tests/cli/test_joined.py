@@ -1,0 +1,78 @@
+"""The CPU joins passes and runs row forms. With --no-fuse it does neither, and must give the same bytes."""
+
+import numpy as np
+import pytest
+
+from rigs import Camera, Rig, assert_identical
+from test_random import TIERS_HERE
+
+# They span several tiles in either direction, or are smaller than a filter's reach.
+SHAPES = [(301, 70), (37, 2130), (3, 5), (140, 333), (2, 700), (290, 1)]
+ON_ANY = [
+    *(f"blur {sigma}" for sigma in (0.1, 0.7, 3, 9)),
+    *("sharpen 0.5", "sharpen 2 sigma=4", "median 3", "median 5", "bin 2", "bin 3"),
+    *("gain 1.5", "gamma srgb", "flip h", "average 2", "normalize", 'expr "v+x-y"', "( stats - )"),
+]
+ON_PLAIN = ["resize 31x17", "resize 2200x9", "resize 7x400", "resize 1x1", "resize 170x170", "rotate 90"]
+
+
+def make_rig(rng, channels, bayer):
+    cameras = []
+    for name in "ab":
+        shape = SHAPES[rng.integers(len(SHAPES))]
+        shape = tuple(2 * max(side // 2, 12) for side in shape) if bayer else shape
+        frames = rng.uniform(0, 4095, (2, *shape, channels)).squeeze(3 if channels == 1 else ())
+        if rng.random() < 0.5:
+            frames = np.where(rng.random(frames.shape) < 0.0005, np.nan, frames).astype(np.float32)
+        else:
+            frames = frames.astype(np.uint16)
+        cameras.append(Camera(name, dict(enumerate(frames)), 4095, bayer))
+    return Rig(cameras)
+
+
+def make_pipeline(rng, rig):
+    is_mosaic = bool(rig.cameras[0].bayer)
+    stages, may_bin = [], min(min(camera.size) for camera in rig.cameras) >= 24
+    for _ in range(rng.integers(1, 6)):
+        stage = str(rng.choice(ON_ANY + (["demosaic", "demosaic best"] * 3 if is_mosaic else ON_PLAIN)))
+        if (stage.startswith("bin") and not may_bin) or (stage.startswith("(") and stage in stages):
+            continue
+        may_bin &= not stage.startswith(("bin", "resize"))
+        is_mosaic &= not stage.startswith("demosaic")
+        is_for_one = stage.startswith(("blur", "median")) and rng.random() < 0.2
+        stages.append(stage + " only=b" * is_for_one)
+    return " | ".join(stages) or "blur 1"
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_joined_passes_give_what_separate_ones_do(seed):
+    rng = np.random.default_rng(seed)
+    rig = make_rig(rng, *[(1, None), (1, "grbg"), (3, None)][seed % 3])
+    pipeline, depth = make_pipeline(rng, rig), ("f32", "8", "f32", "16")[seed % 4]
+    expected = rig.process(pipeline, "--no-fuse", depth=depth)
+    clipped = rig.result.report["samples_clipped"]
+    tier = TIERS_HERE[-1 - (seed % 5 == 0)]
+    images = rig.process(
+        pipeline, "--threads", (1, 2, 7)[seed // 3 % 3], depth=depth, env={"RIGPIPE_CPU": tier}
+    )
+    assert_identical(images, expected, f"after '{pipeline}'")
+    rig.result.assert_counts(samples_clipped=clipped)
+
+
+@pytest.mark.parametrize(
+    ("shape", "pipeline"),
+    [((90, 150), "blur 70"), ((3000, 1500), "resize 2x1"), ((40, 4000), "resize 70x3 | sharpen 1")],
+    ids=["a reach beyond the frame", "too large for a ring", "many taps"],
+)
+def test_the_widest_filters(shape, pipeline):
+    rig = Rig([Camera("a", {1: np.random.default_rng(0).integers(0, 4096, shape, np.uint16)})])
+    assert_identical(rig.process(pipeline), rig.process(pipeline, "--no-fuse"))
+
+
+@pytest.mark.parametrize("side", [3, 5])
+def test_the_shared_medians_are_right_for_any_order_of_samples(side):
+    """A network of comparisons that is right for zeros and ones is right for all numbers."""
+    bits = (np.random.default_rng(side).random((600, 800)) < 0.5).astype(np.uint16)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(bits, side // 2, "reflect"), (side, side))
+    expected = (windows.sum((2, 3)) > side * side // 2).astype(np.float32)
+    assert_identical(Rig([Camera("a", {1: bits})]).process(f"median {side}"), {"a/1": expected})
