@@ -21,6 +21,8 @@ typedef struct rp_camera {
     bool drops_bits;         /* --shift drops others too */
     rp_coding packet;        /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
     const rp_format *format; /* NULL unless its frames are files */
+    const char *part;        /* of its files, if they have parts; else NULL */
+    rp_parts parts;          /* of those files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */
     char origin[96];         /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
 } rp_camera;
@@ -32,6 +34,7 @@ typedef struct rp_frame_ref {
     bool present;
     int64_t index;           /* the source's own handle for the frame */
     const char *path;        /* NULL unless it is a file; lives as long as the source */
+    rp_page page;            /* within that file */
     char key[RP_NAME_SIZE];  /* {frame}, spelt as in this frame's own name */
     char name[RP_NAME_SIZE]; /* {name}: the file's stem, or the key for pages and where there is no file */
     bool repeat;             /* --hold has used it in an earlier set */
@@ -39,7 +42,7 @@ typedef struct rp_frame_ref {
     int64_t time, skew;      /* the skew is from its set's time */
     int64_t arrival;         /* of a live frame, by rp_now_ns */
     const rp_frame_series
-        *series; /* if it is merged from several, of which `path` and `index` name the first */
+        *series; /* if it is merged from several, of which `path` and `page` name the first */
 } rp_frame_ref;
 
 typedef enum rp_health { RP_CAMERA_WELL, RP_CAMERA_STALLED, RP_CAMERA_LOST } rp_health;

@@ -5,6 +5,7 @@
 #include "capture/files/keys.h"
 #include "capture/files/load.h"
 #include "capture/files/matcher.h"
+#include "capture/files/parts.h"
 #include "capture/files/tracks.h"
 #include "core/text.h"
 
@@ -27,6 +28,7 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     rp_span key = rp_frame_key(camera, frame, &storage);
     ref->index = frame;
     ref->path = camera->files.at[camera->pages ? 0 : frame].path;
+    ref->page = (rp_page){camera->part, camera->pages ? frame : 0};
     rp_span name = camera->pages > 1 || camera->track ? key : rp_stem(ref->path);
     rp_span_copy(key, ref->key, sizeof ref->key);
     rp_span_copy(name, ref->name, sizeof ref->name);
@@ -165,10 +167,14 @@ int rp_directory_open(const rp_capture_request *request, rp_capture **source, rp
     rp_rig *rig = &self->rig;
     rig->request = request;
     RP_TRY(rp_discover_cameras(rig, error));
-    for (int i = 0; i < rig->count; i++)
-        RP_TRY(rp_capture_add_camera(*source, rig->cameras[i].name, request->options, error));
-    RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_assign_keys(rig, error));
+    RP_TRY(rp_split_into_parts(rig, error));
+    for (int i = 0; i < rig->count; i++) {
+        RP_TRY(rp_capture_add_camera(*source, rig->cameras[i].name, request->options, error));
+        self->base.cameras[i].part = rig->cameras[i].part;
+        self->base.cameras[i].parts = rig->cameras[i].parts;
+    }
+    RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_read_first_headers(rig, self->base.cameras, error));
     RP_TRY(rp_match_frames(rig, &self->matching, error));
     if (request->options->sets == RP_SETS_FROM_FIRST_WHOLE)

@@ -20,30 +20,53 @@ static rp_coding packet_of(const rp_camera *camera, const rp_reader *reader) {
     return camera->options.shift ? RP_PIXELS : rp_reader_info(reader)->packet;
 }
 
+/* A part may lack its first frames. */
+static int go_to_first_frame(const rp_camera *camera, rp_reader *reader, rp_error *error) {
+    RP_TRY(rp_reader_choose_part(reader, camera->part, error));
+    int status = rp_reader_seek(reader, 0, error);
+    rp_error ignored;
+    for (int64_t page = 1; status != RP_OK && page < rp_reader_page_count(reader); page++)
+        if (rp_reader_seek(reader, page, &ignored) == RP_OK)
+            return RP_OK;
+    return status;
+}
+
+static int describe(rp_camera *camera, rp_reader *reader, const char *path, int64_t *pages, rp_error *error) {
+    RP_TRY(go_to_first_frame(camera, reader, error));
+    rp_examine_first_file(camera, reader);
+    rp_layout layout;
+    RP_TRY(find_layout(camera, reader, path, &layout, error));
+    camera->layout = layout;
+    camera->stored_bits = rp_reader_info(reader)->stored_bits;
+    camera->packet = packet_of(camera, reader);
+    camera->format = rp_reader_info(reader)->format;
+    if (pages)
+        *pages = rp_reader_page_count(reader);
+    return RP_OK;
+}
+
 int rp_describe_camera(rp_camera *camera, const char *path, int64_t *pages, rp_error *error) {
     rp_reader *reader;
     RP_TRY(rp_reader_open(path, &camera->options, &reader, error));
-    rp_examine_first_file(camera, reader);
-    rp_layout layout;
-    int status = find_layout(camera, reader, path, &layout, error);
-    if (status == RP_OK) {
-        camera->layout = layout;
-        camera->stored_bits = rp_reader_info(reader)->stored_bits;
-        camera->packet = packet_of(camera, reader);
-        camera->format = rp_reader_info(reader)->format;
-        if (pages)
-            *pages = rp_reader_page_count(reader);
-    }
+    int status = describe(camera, reader, path, pages, error);
     rp_reader_close(reader);
     return status;
 }
 
-static int go_to_page(rp_reader *reader, const char *path, int64_t page, rp_error *error) {
-    if (page != RP_WHOLE_FILE)
-        return page > 0 ? rp_reader_seek(reader, page, error) : RP_OK;
+static int check_nothing_is_left(const rp_camera *camera, rp_reader *reader, const char *path,
+                                 rp_error *error) {
+    rp_parts parts;
+    RP_TRY(rp_reader_parts(reader, &parts, error));
+    if (parts.count > 1 && parts.count > camera->parts.count)
+        return rp_fail(
+            error, RP_ERROR_UNSUPPORTED,
+            "%s: holds %d cameras, which is more than the first files do; give it in a run of its own", path,
+            parts.count);
     int64_t pages = rp_reader_page_count(reader);
     if (pages <= 1)
         return RP_OK;
+    if (pages == 2) /* the second may only stand for a loss */
+        RP_TRY(rp_reader_seek(reader, 1, error));
     bool headerless = rp_reader_info(reader)->format == &rp_format_raw;
     return rp_fail(error, RP_ERROR_UNSUPPORTED,
                    "%s: holds %" PRId64 " frames, where each file counts as one; %sgive this file alone as a "
@@ -76,9 +99,14 @@ int rp_load_frame(const rp_capture *source, int camera, const char *path, int64_
                   const rp_frame_target *target, rp_error *error) {
     rp_reader *reader;
     RP_TRY(rp_reader_open(path, &source->cameras[camera].options, &reader, error));
-    int status = go_to_page(reader, path, page, error);
+    const rp_camera *own = &source->cameras[camera];
+    rp_reader_expect_bands(reader, own->layout.channels);
+    int status = rp_reader_go_to(reader, (rp_page){own->part, page == RP_WHOLE_FILE ? 0 : page}, error);
     if (status == RP_OK)
         status = read_page(source, camera, reader, path, target, error);
+    /* Afterwards, as decoding shows where an image ends. */
+    if (status == RP_OK && page == RP_WHOLE_FILE)
+        status = check_nothing_is_left(own, reader, path, error);
     rp_reader_close(reader);
     return status;
 }

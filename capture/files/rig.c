@@ -44,6 +44,14 @@ int rp_rig_add_file(rp_rig *rig, int first, const char *name, const char *origin
     return rp_file_list_add(&place->files, file, error);
 }
 
+int rp_rig_check_names(const rp_rig *rig, rp_error *error) {
+    for (const rp_file_camera *b = rig->cameras; b < rig->cameras + rig->count; b++)
+        for (const rp_file_camera *a = rig->cameras; a < b; a++)
+            if (strcmp(a->name, b->name) == 0)
+                return rp_refuse_duplicate_name(a->name, a->origin, b->origin, error);
+    return RP_OK;
+}
+
 void rp_rig_free(rp_rig *rig) {
     for (int i = 0; i < rig->count; i++)
         rp_file_list_free(&rig->cameras[i].files);

@@ -15,6 +15,8 @@ typedef struct rp_file_camera {
     /* If not 0, the frames are the pages of its only file, keyed from 0, rather than its files. */
     int64_t pages;
     const rp_track *track; /* if that file is a container, the track whose frames the pages are */
+    const char *part;      /* as in rp_camera */
+    rp_parts parts;
 } rp_file_camera;
 
 typedef struct rp_rig {
@@ -32,6 +34,8 @@ int rp_rig_add(rp_rig *rig, const char *name, const char *origin, rp_file_camera
 int rp_rig_add_file(rp_rig *rig, int first, const char *name, const char *origin, rp_file file,
                     rp_error *error);
 int rp_rig_set_name(rp_rig *rig, rp_file_camera *camera, const char *name, rp_error *error);
+/* Refuses two cameras of one name. */
+int rp_rig_check_names(const rp_rig *rig, rp_error *error);
 void rp_rig_free(rp_rig *rig);
 
 static inline int64_t rp_frame_count(const rp_file_camera *camera) {

@@ -194,7 +194,26 @@ static int plan_one(rp_job *first, rp_job *job, rp_error *error) {
     return RP_OK;
 }
 
+/* Such a stack's frames run through the planes and the times in turn. A user's kernel may well know that. */
+static int refuse_mixing_planes(const rp_job *job, rp_error *error) {
+    const rp_capture *source = job->source;
+    const rp_camera *camera = source->cameras, *end = camera + source->camera_count;
+    while (camera < end && !camera->parts.has_planes_and_times)
+        camera++;
+    for (int i = 0; camera < end && i < job->pipeline->count; i++) {
+        const rp_invocation *stage = &job->pipeline->stages[i];
+        const char *name = rp_stage_entries[stage->stage].name;
+        if (strcmp(name, "kernel") != 0 && rp_stage_history(stage))
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%s works over time, and camera %s is a stack of both planes (Z) and times (T), "
+                           "which it would mix; save one plane or one time as a stack of its own",
+                           name, camera->name);
+    }
+    return RP_OK;
+}
+
 int rp_job_plan(rp_job *job, rp_error *error) {
+    RP_TRY(refuse_mixing_planes(job, error));
     choose_gpu(&job->options, job->member.local_rank);
     RP_TRY(rp_pool_open((int)job->options.threads, &job->pool, error));
     for (rp_job *each = job; each; each = job->purpose == RP_FOR_FEED ? NULL : each->next)

@@ -32,8 +32,8 @@ static int open_frame(const rp_sink *sink, const rp_sink_set *set, int camera, r
     int status = rp_reader_open(frame->path, NULL, reader, error);
     if (status == RP_ERROR_INVALID) /* it is headerless */
         return RP_OK;
-    if (status == RP_OK && rp_reader_page_count(*reader) > 1)
-        status = rp_reader_seek(*reader, frame->index, error);
+    if (status == RP_OK)
+        status = rp_reader_go_to(*reader, frame->page, error);
     if (status != RP_OK)
         rp_error_prepend(error, "its tags cannot be copied: ");
     return status;

@@ -118,14 +118,93 @@ def test_images_in_extensions():
     assert probe("a.fits")["cameras"][0]["bayer"] == "bggr"
 
 
-@pytest.mark.parametrize("is_damaged", [False, True])
-def test_tile_compressed_images_are_named(is_damaged):
-    write_fits("in/1.fits.fz", None, table(), fits.CompImageHDU(ramp()))
-    if is_damaged:  # CFITSIO would divide by this
-        content = bytearray(Path("in/1.fits.fz").read_bytes())
-        content[content.index(b"ZTILE2  =") + 29] = ord("0")
-        write_bytes("in/1.fits.fz", content)
-    refused("in", "-o", "out", mentions=["1.fits.fz", "funpack"])
+@pytest.mark.parametrize(
+    ("cards", "is_colour"),
+    [
+        ({}, True),
+        ({"BAYERPAT": "RGGB", "CRVAL3": 1, "CDELT3": 1}, True),
+        ({"CTYPE3": "TIME"}, False),
+        ({"CDELT3": 2.5}, False),
+        ({"NUMKIN": 3}, False),
+    ],
+)
+def test_three_planes_are_colour_unless_the_header_says_otherwise(cards, is_colour):
+    cube = noise((3, 5, 7), "u2")
+    write_fits("a.fits", cube, **cards)
+    assert_samples("a.fits", np.moveaxis(cube, 0, 2) if is_colour else cube)
+
+
+def write_named(path, names, primary=None, start=0):
+    """Each image starts at `start` plus its name's length and last character."""
+    write_fits(path, primary, *(fits.ImageHDU(named(name, start), name=name) for name in names))
+
+
+def named(name, start=0):
+    return ramp(start=start + len(name) + ord(name[-1]))
+
+
+@pytest.mark.parametrize(
+    ("names", "primary", "cameras"),
+    [
+        ("CCD1 CCD2 CCD10", None, "CCD1 CCD2 CCD10"),
+        ("CCD1 CCD2", ramp(2, 2), "CCD1 CCD2"),
+        ("ERR1 SCI1 DQ1 SCI2 ERR2 DQ2 MODEL1", None, "SCI1 SCI2"),
+        ("CHIP1.INT1 CHIP1.VAR CHIP2.INT1 CHIP2.VAR", None, "CHIP1.INT1 CHIP2.INT1"),
+        ("LEFT RIGHT MASK", None, "LEFT RIGHT"),
+    ],
+)
+def test_extensions_are_cameras_by_name(names, primary, cameras):
+    write_named("a.fits", names.split(), primary)
+    run("a.fits", "-o", "out/{cam}.npy")
+    assert files_under("out") == sorted(f"{name}.npy" for name in cameras.split())
+    for name in cameras.split():
+        np.testing.assert_array_equal(read_image(f"out/{name}.npy"), named(name))
+
+
+def test_hubbles_chips_are_cameras():
+    units = [fits.ImageHDU(ramp(), fits.Header({"CCDCHIP": chip}), "SCI") for chip in (2, 1)]
+    write_fits("a.fits", None, *units)
+    assert [camera["name"] for camera in probe("a.fits")["cameras"]] == ["SCI2", "SCI1"]
+
+
+def test_a_folders_extensions_go_by_name_and_keep_their_cards():
+    for key, names in (1, ["CCD1", "CCD2"]), (2, ["CCD2", "CCD1"]):
+        write_named(f"in/m{key}.fits", names, start=100 * key)
+        for name in names:
+            fits.setval(f"in/m{key}.fits", "DETECTOR", value=name, extname=name)
+    run("in", "-o", "out")
+    run("in", "-p", "integrate mean", "-o", "{cam}.fits")
+    for name in "CCD1", "CCD2":
+        for path, start in (f"out/{name}/m1.fits", 100), (f"out/{name}/m2.fits", 200), (f"{name}.fits", 150):
+            samples, header = read_fits(path)
+            np.testing.assert_array_equal(samples, named(name, start))
+            assert header["DETECTOR"] == name
+
+
+@pytest.mark.parametrize(("key", "count", "cause"), [(0, 2, "CCD3"), (5, 2, "CCD3"), (5, 4, "4 cameras")])
+def test_a_file_with_other_extensions_fails_by_name(key, count, cause):
+    for each in range(6):
+        write_named(f"in/m{each}.fits", [f"CCD{i + 1}" for i in range(count if each == key else 3)])
+    run("in", status=1).assert_mentions(f"m{key}.fits", cause)
+
+
+@pytest.mark.parametrize("lost", [100, 2880, 4000])
+def test_a_camera_that_was_cut_off_is_a_loss(lost):
+    write_named("a.fits", ["CCD1", "CCD2", "CCD3"])
+    write_bytes("a.fits", Path("a.fits").read_bytes()[:-lost])
+    run("a.fits", status=1).assert_mentions("a.fits", "truncated")
+
+
+def test_many_extensions_are_frames_or_cameras_up_to_the_limit():
+    head, unit = (
+        fits.PrimaryHDU().header.tostring(),
+        fits.ImageHDU(np.uint8([[0]]), name="X0000").header.tostring(),
+    )
+    for name, count in ("X0000", 3000), ("X{:04}", 1025):
+        units = (unit.replace("X0000", name.format(i)) + chr(i % 128).ljust(2880, "\0") for i in range(count))
+        write_bytes(f"{count}.fits", (head + "".join(units)).encode())
+    assert run("3000.fits", "-o", "-").stdout == bytes(i % 128 for i in range(3000))
+    refused("1025.fits", mentions=["1025.fits", 1024])
 
 
 def test_a_compressed_mask_after_the_image_is_passed_over():
@@ -211,7 +290,7 @@ def test_an_existing_file_is_replaced_only_on_request():
 @pytest.mark.parametrize("lost", [1, 2880, 4000])
 def test_a_file_cut_short_keeps_its_whole_frames(as_cube, lost):
     cube = noise((3, 36, 40), "u2")  # a record each
-    write_fits("a.fits", *([cube] if as_cube else [cube[0], *map(fits.ImageHDU, cube[1:])]))
+    write_fits("a.fits", *([cube] if as_cube else [cube[0], *map(fits.ImageHDU, cube[1:])]), CTYPE3="TIME")
     write_bytes("a.fits", Path("a.fits").read_bytes()[:-lost])
     result = run("a.fits", "-o", "-", status=1)
     assert result.stdout == cube[: 1 if as_cube and lost > 2880 else 2].tobytes()

@@ -47,7 +47,9 @@ def test_packed_samples(bits):
 def test_an_imagej_stack_needs_no_list_of_pages(lists_pages):
     """ImageJ leaves the list out from 4 GB, and otherwise puts it last, where a cut takes it."""
     pages = noise((5, 40, 60), "u2")
-    tifffile.imwrite("a.tif", pages, imagej=True, truncate=not lists_pages, byteorder=">")
+    tifffile.imwrite(
+        "a.tif", pages, imagej=True, truncate=not lists_pages, byteorder=">", metadata={"axes": "TYX"}
+    )
     assert run("a.tif", "-o", "-").stdout == pages.tobytes()
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-6000])
     result = run("a.tif", "-o", "-", status=1)

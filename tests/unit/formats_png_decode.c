@@ -90,7 +90,8 @@ static void discard(specimen *file) {
 /* Past the reader, where libpng would cover for a decoder that gave up. */
 static void assert_outcome(const specimen *file, rp_png_outcome expected) {
 #ifdef RP_HAVE_ISAL
-    rp_png_data data = {open(file->path, O_RDONLY), AFTER_HEADER, file->depth / 8, file->channels, false};
+    rp_png_data data = {open(file->path, O_RDONLY), AFTER_HEADER, file->depth / 8, file->channels,
+                        .noisy = false};
     rp_layout layout = {file->width, file->height, file->channels < 3 ? 1 : 3, RP_U16,
                         .white = (1 << file->depth) - 1};
     for (int noisy = 0; noisy < 2; noisy++) {

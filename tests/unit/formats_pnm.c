@@ -40,8 +40,6 @@ static void bad_files_are_explained(void **state) {
     assert_literal_refused("P2 2 1 255 100 ", RP_ERROR_DATA, "truncated");
     assert_literal_refused("P2 1 1 255 256", RP_ERROR_DATA, "exceeds 255");
     assert_literal_refused("P1 2 1 02", RP_ERROR_DATA, "0 or 1");
-    assert_literal_refused("P5 1 1 255\n.P5 1 1 255\n.", RP_ERROR_UNSUPPORTED, "several images");
-    assert_literal_refused("P2 1 1 255 1\nP2 1 1 255 2\n", RP_ERROR_UNSUPPORTED, "several images");
 }
 
 static void a_real_file_has_its_known_range(void **state) {

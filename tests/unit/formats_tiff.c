@@ -102,7 +102,7 @@ static void alpha_is_dropped_and_bands_are_kept(void **state) {
     assert_samples(load_row(tiff, (uint8_t[]){1, 2, 3, 99, 4, 5, 6, 7, 99, 8}), 1, 2, 3, 4, 5, 6, 7, 8);
     tiff = start_row("w", 1, (storage){.bits = 32, .sample_format = SAMPLEFORMAT_IEEEFP, .samples = 3});
     TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 2, extra);
-    assert_samples(load_row(tiff, (float[]){0.5f, 99, 2}), 0.5f, 2);
+    assert_samples(load_row(tiff, (float[]){0.5f, 1, 2}), 0.5f, 2);
 }
 
 static void palettes_and_inverted_grey_are_resolved(void **state) {

@@ -1,5 +1,8 @@
 #include "formats/image/codec.h"
 
+#include <string.h>
+#include <unistd.h>
+
 int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
                        int bits, rp_error *error) {
     RP_TRY(rp_check_size(width, height, channels, error));
@@ -12,6 +15,19 @@ int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t
     rp_set_source_white(&reader->info.layout,
                         type == RP_F32 ? UINT16_MAX : (1 << reader->info.stored_bits) - 1);
     return RP_OK;
+}
+
+const rp_contents *rp_reader_contents(rp_reader *reader) {
+    if (!reader->contents)
+        reader->contents = rp_contents_acquire(&reader->file, reader->info.format->codec->list, reader);
+    return reader->contents;
+}
+
+bool rp_ends_in_part_of(const rp_reader *reader, int64_t offset, const char *signature) {
+    char rest[16];
+    int64_t left = reader->file.st_size - offset;
+    return left > 0 && left <= (int64_t)strnlen(signature, sizeof rest) &&
+           pread(fileno(reader->stream), rest, left, offset) == left && memcmp(rest, signature, left) == 0;
 }
 
 rp_tags rp_read_exif_tags(rp_reader *reader) {

@@ -2,6 +2,7 @@
 #ifndef RP_FORMATS_IMAGE_CODEC_H
 #define RP_FORMATS_IMAGE_CODEC_H
 
+#include "formats/image/contents.h"
 #include "formats/image/foreign.h"
 #include "formats/image/rows.h"
 #include "formats/image/tags/exif.h"
@@ -12,12 +13,18 @@
 
 struct rp_reader {
     char *path;
-    FILE *stream; /* at the file's start when a codec opens it */
+    const char *extension; /* within the path */
+    FILE *stream;          /* at the file's start when a codec opens it */
     struct stat file;
     rp_file_info info;
     int64_t page;
-    bool unread; /* the current page has a good header and has not been decoded */
-    void *state; /* the codec's: `state_size` zeroed bytes */
+    rp_page_place place;   /* of that page, once there was a seek */
+    rp_contents *contents; /* NULL until they are needed */
+    const rp_part *part;   /* of those, if one was chosen */
+    bool is_single;        /* the codec has seen that the file ends with its first page */
+    int bands_expected;    /* see rp_reader_expect_bands */
+    bool unread;           /* the current page has a good header and has not been decoded */
+    void *state;           /* the codec's: `state_size` zeroed bytes */
 };
 
 /* The dispatcher puts the path before a reading call's message. Writers name their file themselves. */
@@ -34,9 +41,11 @@ struct rp_codec {
     void (*read_exif)(const rp_reader *reader, unsigned changes, rp_exif *exif);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
-    /* Both are NULL if a file holds only one image. `page` is below the count. */
-    int64_t (*page_count)(rp_reader *reader);
-    int (*seek)(rp_reader *reader, int64_t page, rp_error *error);
+    /* Lists at least one page, and leaves the current one as it is. */
+    rp_page_lister *list;
+    /* Goes to the reader's `place`, as `open` goes to the first page. */
+    int (*seek)(rp_reader *reader, rp_error *error);
+    bool has_parts; /* `list` may add some */
 
     /* Optional. */
     int (*check)(const rp_layout *layout, rp_error *error);
@@ -54,6 +63,10 @@ struct rp_codec {
 /* Checks a header's size against the limits, and fills the reader's info. `bits` over 16 need RP_F32. */
 int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t channels, rp_type type,
                        int bits, rp_error *error);
+/* NULL if memory ran out. */
+const rp_contents *rp_reader_contents(rp_reader *reader);
+/* Whether the bytes from `offset` to the file's end are the start of `signature`, and not none. */
+bool rp_ends_in_part_of(const rp_reader *reader, int64_t offset, const char *signature);
 /* A codec's `read_tags`, by its `read_exif`. */
 rp_tags rp_read_exif_tags(rp_reader *reader);
 /* For `write`: what the origin's file says, less what its changes have made false. Zeroed without a file. */

@@ -9,8 +9,6 @@
 const rp_foreign_kind rp_camera_raw = {"DNG and other camera raw",
                                        "convert it to a TIFF of its mosaic, for example with dcraw -D -4 -T"};
 
-const rp_foreign_kind rp_compressed_fits = {"tile-compressed FITS", "unpack it with funpack"};
-
 #define KIND(name, remedy)                                                                                   \
     &(const rp_foreign_kind) {                                                                               \
         name, remedy                                                                                         \
@@ -24,7 +22,6 @@ static const struct {
 } kinds[] = {
     {&rp_camera_raw, "dng|cr2|cr3|crw|nef|nrw|arw|sr2|srf|raf|orf|rw2|rwl|pef|srw|3fr|iiq|erf|kdc|mrw|x3f",
      "II*?\x10???CR|II*?????IIII|IIRO|IIRS|MMOR|IIU|FUJIFILM|????ftypcrx|??????HEAPCCDR|?MRM|FOVb"},
-    {&rp_compressed_fits, "fz", NULL},
     {KIND("BMP", CONVERT), "bmp", "BM"},
     {KIND("GIF", CONVERT), "gif", "GIF8"},
     {KIND("OpenEXR", CONVERT), "exr", "v/1\x01"},
@@ -36,7 +33,7 @@ static const struct {
     {KIND("JPEG XL", CONVERT), "jxl", "????JXL |\xff\x0a"},
     {KIND("XISF", "save it as FITS"), "xisf", "XISF0100"},
     {KIND("SER video", "export its frames as FITS or TIFF"), NULL, "LUCAM-RECORDER"},
-    {KIND("video", "extract its frames, for example with ffmpeg"), NULL,
+    {KIND("video", "give it as an input of its own, under its usual extension such as .mp4"), NULL,
      "????ftyp|RIFF????AVI |\x1a\x45\xdf\xa3"},
     {KIND("gzip", "unpack it with gunzip"), NULL, "\x1f\x8b\x08"},
     {KIND(".npz and other ZIP", "unpack it, or save each array with numpy.save"), NULL, "PK\x03\x04"},

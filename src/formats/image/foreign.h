@@ -14,7 +14,6 @@ typedef struct rp_foreign_kind {
 
 /* Many of these have a TIFF's signature, and a preview as their first page. */
 extern const rp_foreign_kind rp_camera_raw;
-extern const rp_foreign_kind rp_compressed_fits;
 /* Both give NULL for what they do not know. */
 const rp_foreign_kind *rp_foreign_kind_of_content(const uint8_t *start, size_t size);
 const rp_foreign_kind *rp_foreign_kind_of_extension(const char *extension);

@@ -43,8 +43,17 @@ const rp_format *rp_format_of_path(const char *path) {
     return rp_format_find(rp_extension_of(path));
 }
 
+const rp_format *rp_format_of_input_path(const char *path) {
+    const char *extension = rp_extension_of(path);
+    return rp_choice_index("mjpeg|mjpg|mpo", extension) >= 0 ? &rp_format_jpeg
+           : rp_choice_index("apng", extension) >= 0         ? &rp_format_png
+           : rp_choice_index("stk", extension) >= 0          ? &rp_format_tiff
+           : rp_choice_index("fz", extension) >= 0           ? &rp_format_fits
+                                                             : rp_format_find(extension);
+}
+
 bool rp_is_image_path(const char *path) {
-    return rp_format_of_path(path) || rp_foreign_kind_of_extension(rp_extension_of(path));
+    return rp_format_of_input_path(path) || rp_foreign_kind_of_extension(rp_extension_of(path));
 }
 
 const rp_format *rp_format_of_content(const uint8_t *start, size_t size) {

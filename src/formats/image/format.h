@@ -9,6 +9,8 @@
 const rp_format *rp_format_find(const char *name);
 /* By the path's extension; NULL if there is none. */
 const rp_format *rp_format_of_path(const char *path);
+/* The same for a file to be read, which may have an extension that we do not write (.mjpeg, .fz). */
+const rp_format *rp_format_of_input_path(const char *path);
 /* The format whose signature starts the file, or NULL. */
 const rp_format *rp_format_of_content(const uint8_t *start, size_t size);
 /* A path's extension, without the dot; empty if there is none. */
@@ -31,8 +33,19 @@ int rp_format_check_compression(const rp_format *format, rp_compression compress
 /* Opens a file at its page 0 and reads the header. `camera` describes headerless files, and may be NULL.
  * A headerless file that the options do not describe gives RP_ERROR_INVALID; a damaged file RP_ERROR_DATA. */
 int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader **reader, rp_error *error);
-/* TIFF pages, thumbnails aside; the frames in a FITS, .npy or headerless file; otherwise 1. */
+/* The file's frames, or those of the chosen part. A loss counts as one more, which fails. After the first
+ * page has been read, this costs nothing if the file ends there. */
 int64_t rp_reader_page_count(rp_reader *reader);
+/* Refuses a file whose pages cannot be told apart. */
+int rp_reader_parts(rp_reader *reader, rp_parts *parts, rp_error *error);
+const char *rp_reader_part_name(const rp_reader *reader, int part); /* after rp_reader_parts */
+/* From now on the pages are this part's; a seek must follow. NULL changes nothing. */
+int rp_reader_choose_part(rp_reader *reader, const char *part, rp_error *error);
+/* Before a seek: a band that is marked as alpha is kept if the frame would otherwise have fewer than these,
+ * even if it is all black or all white. */
+void rp_reader_expect_bands(rp_reader *reader, int bands);
+/* Chooses and seeks. */
+int rp_reader_go_to(rp_reader *reader, rp_page page, rp_error *error);
 int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error);
 const rp_file_info *rp_reader_info(const rp_reader *reader); /* of the current page */
 /* The current page's exposure and ISO. It cannot fail: a missing or damaged tag gives 0. */

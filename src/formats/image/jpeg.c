@@ -2,6 +2,7 @@
 #include "formats/image/jpeg.h"
 
 #include "formats/image/codec.h"
+#include "formats/image/jpeg_frames.h"
 #include "formats/image/jpeg_tags.h"
 #include "formats/image/tags/shot.h"
 
@@ -103,14 +104,30 @@ static int read_header(rp_reader *reader, j_decompress_ptr decoder, rp_error *er
                               RP_U16, 8, error);
 }
 
-static int open_jpeg(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
+static int open_frame(rp_reader *reader, rp_error *error) {
     jpeg_reader *jpeg = reader->state;
     jpeg->job.input = reader->stream;
     attach(&jpeg->job, (j_common_ptr)&jpeg->decoder, error);
     if (setjmp(jpeg->job.escape))
         return jpeg->job.status;
     return read_header(reader, &jpeg->decoder, error);
+}
+
+static int seek_frame(rp_reader *reader, rp_error *error) {
+    jpeg_reader *jpeg = reader->state;
+    jpeg_destroy_decompress(&jpeg->decoder);
+    *jpeg = (jpeg_reader){0};
+    return fseeko(reader->stream, reader->place.offset, SEEK_SET) == 0 ? open_frame(reader, error)
+                                                                       : rp_fail_read(errno, error);
+}
+
+static int open_jpeg(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    if (ungetc(getc_unlocked(reader->stream), reader->stream) == 0xff)
+        return open_frame(reader, error);
+    reader->place.offset = rp_jpeg_find_first(reader);
+    return reader->place.offset < 0 ? rp_fail(error, RP_ERROR_DATA, "the stream holds no JPEG frame")
+                                    : seek_frame(reader, error);
 }
 
 static void read_rows(j_decompress_ptr decoder, const rp_image *into) {
@@ -128,6 +145,9 @@ static int read_jpeg(rp_reader *reader, const rp_image *into, rp_error *error) {
     jpeg->job.error = error;
     if (!setjmp(jpeg->job.escape))
         read_rows(&jpeg->decoder, into);
+    reader->is_single =
+        jpeg->job.status == RP_OK && reader->page == 0 &&
+        ftello(reader->stream) - (int64_t)jpeg->decoder.src->bytes_in_buffer == reader->file.st_size;
     return jpeg->job.status;
 }
 
@@ -283,6 +303,8 @@ static const rp_codec codec = {
     .read_exif = rp_jpeg_read_exif,
     .carries_tags = true,
     .close = close_jpeg,
+    .list = rp_jpeg_list_frames,
+    .seek = seek_frame,
     .check = check_jpeg,
     .write = write_jpeg,
 };

@@ -31,7 +31,7 @@ void rp_jpeg_read_exif(const rp_reader *reader, unsigned changes, rp_exif *exif)
     rp_text xmp = {0}, profile = {0};
     uint8_t head[SEGMENT_HEAD + sizeof XMP_NAME];
     const uint8_t *data = head + SEGMENT_HEAD;
-    int64_t end = 2;
+    int64_t end = reader->place.offset + 2;
     for (int i = 0; i < MOST_SEGMENTS && pread(descriptor, head, sizeof head, end) == sizeof head &&
                     head[0] == 0xff && head[1] != START_OF_SCAN;
          i++) {

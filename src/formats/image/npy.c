@@ -5,12 +5,21 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define SIGNATURE "\x93NUMPY"
 
 enum { SIGNATURE_BYTES = 6, MAX_HEADER_BYTES = 65535, MAX_GRID_VALUES = 1 << 24 };
 
 static bool read_signature(FILE *stream) {
     char start[SIGNATURE_BYTES];
-    return fread(start, sizeof start, 1, stream) == 1 && memcmp(start, "\x93NUMPY", sizeof start) == 0;
+    return fread(start, sizeof start, 1, stream) == 1 && memcmp(start, SIGNATURE, sizeof start) == 0;
+}
+
+bool rp_npy_starts_at(FILE *stream, int64_t offset) {
+    char start[SIGNATURE_BYTES];
+    ssize_t size = pread(fileno(stream), start, sizeof start, offset);
+    return size > 0 && memcmp(start, SIGNATURE, size) == 0;
 }
 
 bool rp_is_npy_file(const char *path) {
@@ -156,6 +165,8 @@ static int read_stream(FILE *stream, int64_t size, size_t limit, bool as_floats,
                        rp_npy_describe(shape).text, limit);
     if (shape->count > (size - ftello(stream)) / header.type.bytes)
         return fail_damaged("data", error);
+    if (rp_npy_starts_at(stream, ftello(stream) + (int64_t)(shape->count * header.type.bytes)))
+        return rp_fail(error, RP_ERROR_INVALID, "it holds several arrays, one after another; save just one");
     *values = calloc(shape->count + 1, as_floats ? sizeof(float) : sizeof(double));
     return *values ? read_values(stream, &header, as_floats, *values, error) : rp_fail_memory(error);
 }

@@ -22,6 +22,9 @@ typedef struct rp_npy_header {
 /* From the file's start up to its values. Refuses all but plain numbers. The message has no path. */
 int rp_npy_read_header(FILE *stream, rp_npy_header *header, rp_error *error);
 
+/* Whether an array, or what a cut has left of one, starts there. */
+bool rp_npy_starts_at(FILE *stream, int64_t offset);
+
 /* By the file's content; false also if it cannot be read. */
 bool rp_is_npy_file(const char *path);
 

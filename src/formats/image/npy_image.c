@@ -2,6 +2,7 @@
 #include "formats/image/codec.h"
 #include "formats/image/npy.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,10 +30,11 @@ static int64_t clamp_side(size_t side) {
     return side < INT64_MAX ? (int64_t)side : INT64_MAX;
 }
 
-static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
+static int seek_frame(rp_reader *reader, rp_error *error) {
     npy_reader *npy = reader->state;
     rp_npy_header header;
+    if (fseeko(reader->stream, reader->place.offset, SEEK_SET) != 0)
+        return rp_fail_read(errno, error);
     RP_TRY(rp_npy_read_header(reader->stream, &header, error));
     const rp_npy_shape *shape = &header.shape;
     const axis *axes = name_axes(shape);
@@ -58,18 +60,40 @@ static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error
     return needed <= (reader->file.st_size - npy->start) / npy->type.bytes ? RP_OK : rp_fail_read(0, error);
 }
 
-/* In a truncated stack, one extra frame is counted, which fails and so reports the loss. */
-static int64_t count_frames(rp_reader *reader) {
-    const npy_reader *npy = reader->state;
-    if (npy->sides[FRAME] == 1)
-        return 1;
-    size_t whole = (reader->file.st_size - npy->start) / npy->steps[FRAME];
-    return (int64_t)(whole < npy->sides[FRAME] ? whole + 1 : npy->sides[FRAME]);
+static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    return seek_frame(reader, error);
 }
 
-static int seek_frame(rp_reader *reader, int64_t page, rp_error *error) {
-    (void)reader, (void)page, (void)error;
-    return RP_OK;
+/* Gives where the array ends, or 0 if it does not. One that is no image is a page that fails by name. */
+static int64_t list_array(const rp_reader *reader, int64_t offset, rp_contents *contents) {
+    rp_npy_header header;
+    rp_error ignored;
+    if (fseeko(reader->stream, offset, SEEK_SET) != 0 ||
+        rp_npy_read_header(reader->stream, &header, &ignored) != RP_OK) {
+        rp_add_pages(contents, offset, 1, 0);
+        return 0;
+    }
+    const rp_npy_shape *shape = &header.shape;
+    const axis *axes = name_axes(shape);
+    size_t frames = axes && *axes == FRAME && shape->count ? shape->sides[0] : 1;
+    int64_t start = ftello(reader->stream);
+    size_t room = (reader->file.st_size - start) / header.type.bytes;
+    if (shape->count <= room) {
+        rp_add_pages(contents, offset, (int64_t)frames, 0);
+        return start + (int64_t)(shape->count * header.type.bytes);
+    }
+    rp_add_pages(contents, offset, header.fortran_order ? 0 : (int64_t)(room / (shape->count / frames)), 0);
+    rp_add_lost_page(contents);
+    return 0;
+}
+
+/* numpy.save appends an array each time that it is given an open file. */
+static void list_frames(rp_reader *reader, rp_contents *contents) {
+    int64_t offset = 0;
+    do
+        offset = list_array(reader, offset, contents);
+    while (offset && rp_npy_starts_at(reader->stream, offset));
 }
 
 /* Spreads one channel's rows, or in Fortran order its columns, over the image. */
@@ -99,7 +123,7 @@ static int read_plane(const rp_reader *reader, int64_t offset, char *to, size_t 
 
 static int read_npy(rp_reader *reader, const rp_image *into, rp_error *error) {
     const npy_reader *npy = reader->state;
-    int64_t offset = npy->start + reader->page * (int64_t)npy->steps[FRAME];
+    int64_t offset = npy->start + reader->place.index * (int64_t)npy->steps[FRAME];
     size_t pixel = npy->sides[CHANNEL] * npy->type.bytes, row = npy->sides[COLUMN] * pixel;
     if (npy->steps[COLUMN] == pixel && npy->steps[ROW] == row)
         return rp_read_stored_rows(fileno(reader->stream),
@@ -135,7 +159,7 @@ static const rp_codec codec = {
     .state_size = sizeof(npy_reader),
     .open = open_npy,
     .read = read_npy,
-    .page_count = count_frames,
+    .list = list_frames,
     .seek = seek_frame,
     .write = write_npy,
 };

@@ -18,6 +18,8 @@ enum { NOTE_BYTES = 96 };
 
 typedef struct pnm_reader {
     bool text, bitmap;
+    int64_t width, height, channels, white;
+    int64_t end;         /* of the samples; of text, the earliest that it can be */
     rp_stored_rows rows; /* of binary files */
 } pnm_reader;
 
@@ -70,40 +72,63 @@ static void unpack_bitmap(const uint8_t *restrict from, void *restrict to, size_
         samples[i] = from[i / 8] & 0x80 >> i % 8 ? BLACK : WHITE;
 }
 
-/* Netpbm lets images follow one another; reading only the first would lose the rest in silence. */
-static int refuse_second_image(const rp_reader *reader, int64_t end, rp_error *error) {
-    char next[2];
-    if (end < reader->file.st_size && pread(fileno(reader->stream), next, sizeof next, end) == sizeof next &&
-        next[0] == 'P' && rp_is_digit(next[1]))
-        return rp_fail(error, RP_ERROR_UNSUPPORTED,
-                       "the file holds several images; split it, for example with pamsplit");
-    return RP_OK;
-}
-
-static int locate_samples(rp_reader *reader, rp_error *error) {
-    pnm_reader *pnm = reader->state;
-    const rp_layout *layout = &reader->info.layout;
-    size_t samples = (size_t)layout->width * layout->channels;
+static void locate_samples(pnm_reader *pnm, int64_t offset) {
+    size_t samples = pnm->width * pnm->channels;
     rp_stored_rows *rows = &pnm->rows;
-    rows->offset = ftello(reader->stream);
-    if (pnm->text || reader->info.stored_bits == 8)
+    rows->offset = offset;
+    if (pnm->text || pnm->white <= UINT8_MAX)
         rows->row_bytes = samples, rows->unpack = rp_unpack_u8;
     else
         rows->row_bytes = 2 * samples, rows->unpack = rp_unpack_u16be;
     if (pnm->bitmap && !pnm->text)
         rows->row_bytes = (samples + 7) / 8, rows->unpack = unpack_bitmap;
     rows->stride = rows->row_bytes;
+    pnm->end = offset + (int64_t)rows->stride * pnm->height;
+}
 
-    /* Text takes at least a byte a sample, so this also spares an allocation that it could never fill. */
-    int64_t end = rows->offset + (int64_t)rows->stride * layout->height;
-    if (end > reader->file.st_size)
-        return rp_fail_read(0, error);
-    return pnm->text ? RP_OK : refuse_second_image(reader, end, error);
+static int read_header(FILE *stream, int64_t offset, pnm_reader *pnm, rp_error *error) {
+    if (fseeko(stream, offset + 1, SEEK_SET) != 0)
+        return rp_fail_read(errno, error);
+    int c = getc_unlocked(stream), kind = c - '0';
+    if (kind < 1 || kind > 6)
+        return fail_at(stream, c, "P1 to P6", error);
+    *pnm = (pnm_reader){
+        .text = kind <= 3, .bitmap = kind % 3 == 1, .channels = kind % 3 ? 1 : 3, .white = WHITE};
+    RP_TRY(read_number(stream, UINT32_MAX, &pnm->width, error));
+    RP_TRY(read_number(stream, UINT32_MAX, &pnm->height, error));
+    if (!pnm->bitmap)
+        RP_TRY(read_number(stream, UINT16_MAX, &pnm->white, error));
+    if (pnm->white == 0)
+        return rp_fail(error, RP_ERROR_DATA, "damaged PNM: its maximum value is 0");
+    RP_TRY(rp_check_size(pnm->width, pnm->height, pnm->channels, error));
+    locate_samples(pnm, ftello(stream));
+    return RP_OK;
+}
+
+/* Where the image after this one starts; 0 if none does. */
+static int64_t find_next(FILE *stream, const pnm_reader *pnm) {
+    if (fseeko(stream, pnm->text ? pnm->rows.offset : pnm->end, SEEK_SET) != 0)
+        return 0;
+    int c = next_visible(stream);
+    while (pnm->text && rp_is_digit(c))
+        c = next_visible(stream);
+    int64_t offset = ftello(stream) - 1;
+    return c == 'P' && (rp_is_digit(c = getc_unlocked(stream)) || c == EOF) ? offset : 0;
+}
+
+static void list_images(rp_reader *reader, rp_contents *contents) {
+    pnm_reader pnm;
+    rp_error ignored; /* the page will fail by name when its turn comes */
+    int64_t offset = 0;
+    do
+        rp_add_pages(contents, offset, 1, 0);
+    while (read_header(reader->stream, offset, &pnm, &ignored) == RP_OK &&
+           (offset = find_next(reader->stream, &pnm)));
 }
 
 static void read_note(rp_reader *reader) {
     char note[NOTE_BYTES + 1] = "", *rest;
-    if (pread(fileno(reader->stream), note, NOTE_BYTES, 2) < 0 ||
+    if (pread(fileno(reader->stream), note, NOTE_BYTES, reader->place.offset + 2) < 0 ||
         strncmp(note, NOTE " ", strlen(NOTE " ")) != 0)
         return;
     char *words = note + strlen(NOTE);
@@ -126,26 +151,21 @@ static void read_note(rp_reader *reader) {
     }
 }
 
+static int seek_image(rp_reader *reader, rp_error *error) {
+    pnm_reader *pnm = reader->state;
+    RP_TRY(read_header(reader->stream, reader->place.offset, pnm, error));
+    RP_TRY(rp_reader_describe(reader, pnm->width, pnm->height, pnm->channels, RP_U16,
+                              pnm->white > UINT8_MAX ? 16 : 8, error));
+    rp_set_source_white(&reader->info.layout, (double)pnm->white);
+    read_note(reader);
+    reader->is_single = reader->page == 0 && pnm->end == reader->file.st_size;
+    /* Text takes at least a byte a sample, so this also spares an allocation that it could never fill. */
+    return pnm->end > reader->file.st_size ? rp_fail_read(0, error) : RP_OK;
+}
+
 static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     (void)camera;
-    pnm_reader *pnm = reader->state;
-    getc_unlocked(reader->stream);
-    int kind = getc_unlocked(reader->stream) - '0';
-    pnm->text = kind <= 3;
-    pnm->bitmap = kind % 3 == 1;
-
-    int64_t width, height, white = WHITE;
-    RP_TRY(read_number(reader->stream, UINT32_MAX, &width, error));
-    RP_TRY(read_number(reader->stream, UINT32_MAX, &height, error));
-    if (!pnm->bitmap)
-        RP_TRY(read_number(reader->stream, UINT16_MAX, &white, error));
-    if (white == 0)
-        return rp_fail(error, RP_ERROR_DATA, "damaged PNM: its maximum value is 0");
-    RP_TRY(rp_reader_describe(reader, width, height, kind % 3 == 0 ? 3 : 1, RP_U16,
-                              white > UINT8_MAX ? 16 : 8, error));
-    rp_set_source_white(&reader->info.layout, (double)white);
-    read_note(reader);
-    return locate_samples(reader, error);
+    return seek_image(reader, error);
 }
 
 static int read_text_sample(const rp_reader *reader, uint16_t *sample, rp_error *error) {
@@ -165,13 +185,15 @@ static int read_pnm(rp_reader *reader, const rp_image *into, rp_error *error) {
     const pnm_reader *pnm = reader->state;
     if (!pnm->text)
         return rp_read_stored_rows(fileno(reader->stream), &pnm->rows, into, error);
+    if (fseeko(reader->stream, pnm->rows.offset, SEEK_SET) != 0)
+        return rp_fail_read(errno, error);
     for (int y = 0; y < into->layout.height; y++) {
         uint16_t *row = rp_image_row(into, y);
         for (int i = 0; i < into->layout.width * into->layout.channels; i++)
             RP_TRY(read_text_sample(reader, &row[i], error));
     }
-    next_visible(reader->stream);
-    return refuse_second_image(reader, ftello(reader->stream) - 1, error);
+    reader->is_single = reader->page == 0 && next_visible(reader->stream) == EOF;
+    return RP_OK;
 }
 
 static int check_pnm(const rp_layout *layout, rp_error *error) {
@@ -207,6 +229,8 @@ static const rp_codec codec = {
     .state_size = sizeof(pnm_reader),
     .open = open_pnm,
     .read = read_pnm,
+    .list = list_images,
+    .seek = seek_image,
     .check = check_pnm,
     .write = write_pnm,
 };

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct raw_state {
     rp_stored_rows rows; /* for YUV, those of the first plane */
@@ -46,11 +47,50 @@ static int describe_format(rp_reader *reader, const rp_camera_options *camera, c
     return RP_OK;
 }
 
+/* Whether the file's start could be words that hold so many bits, at either end. */
+static bool looks_like_words(const rp_reader *reader, int bits) {
+    uint16_t words[2048], in_any = 0;
+    ssize_t size = pread(fileno(reader->stream), words, sizeof words, 0);
+    for (ssize_t i = 0; i < size / 2; i++)
+        in_any |= words[i];
+    return !(in_any >> bits) || !(in_any & 0xffff >> bits);
+}
+
+/* Such an extension states the depth, but not whether the samples are packed. */
+static int check_not_packed(const rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    static const char *const names[] = {"raw10p", "raw12p", "raw14p"};
+    int depth = rp_choice_index("raw10|raw12|raw14", reader->extension);
+    if (depth < 0)
+        return RP_OK;
+    const rp_pixel_format *packed;
+    RP_TRY(rp_pixel_format_find(names[depth], &packed, error));
+    size_t stride =
+        camera->stride ? (size_t)camera->stride : rp_pixel_format_row_bytes(packed, camera->width);
+    if (reader->file.st_size % (stride * camera->height) || looks_like_words(reader, packed->bits))
+        return RP_OK;
+    return rp_fail(
+        error, RP_ERROR_INVALID,
+        "its samples do not look like %d bits in 16; give --pixel-format %s if they are packed as in "
+        "MIPI CSI-2, or else u16le",
+        packed->bits, names[depth]);
+}
+
+static const char *format_of_extension(const char *extension) {
+    return rp_choice_index("raw8|y8|u8|gray8|grey8|mono8", extension) >= 0 ? "u8"
+           : rp_choice_index("rgb|rgb8|rgb24", extension) >= 0             ? "RGB3"
+           : rp_choice_index("bgr|bgr8|bgr24", extension) >= 0             ? "BGR3"
+           : rp_choice_index("f32", extension) >= 0                        ? "f32le"
+           : rp_yuv_find(extension)                                        ? extension
+                                                                           : "u16le";
+}
+
 static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     if (!camera->width)
         return rp_fail(error, RP_ERROR_INVALID,
                        "a headerless file needs --size WxH, and --pixel-format unless it is u16le");
-    const char *name = camera->pixel_format ? camera->pixel_format : "u16le";
+    const char *name = camera->pixel_format ? camera->pixel_format : format_of_extension(reader->extension);
+    if (!camera->pixel_format)
+        RP_TRY(check_not_packed(reader, camera, error));
     RP_TRY(describe_format(reader, camera, &name, error));
 
     raw_state *state = reader->state;
@@ -75,14 +115,14 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     return RP_ERROR_DATA;
 }
 
-static int64_t count_frames(rp_reader *reader) {
-    return reader->file.st_size / frame_bytes(reader);
+static void list_frames(rp_reader *reader, rp_contents *contents) {
+    rp_add_pages(contents, 0, reader->file.st_size / frame_bytes(reader), 0);
 }
 
-static int seek_frame(rp_reader *reader, int64_t page, rp_error *error) {
+static int seek_frame(rp_reader *reader, rp_error *error) {
     (void)error;
     raw_state *state = reader->state;
-    state->rows.offset = page * frame_bytes(reader);
+    state->rows.offset = reader->place.index * frame_bytes(reader);
     return RP_OK;
 }
 
@@ -111,7 +151,7 @@ static const rp_codec codec = {
     .state_size = sizeof(raw_state),
     .open = open_raw,
     .read = read_raw,
-    .page_count = count_frames,
+    .list = list_frames,
     .seek = seek_frame,
     .write = write_raw,
 };

@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "formats/image/format.h"
+#include "formats/image/jpeg_frames.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 static int name_failure(const rp_reader *reader, int status, rp_error *error) {
     if (status != RP_OK && reader->page != 0)
         rp_error_prepend(error, "page %" PRId64 ": ", reader->page);
+    if (status != RP_OK && reader->part && *reader->part->name)
+        rp_error_prepend(error, "%s: ", reader->part->name);
     if (status != RP_OK)
         rp_error_prepend(error, "%s: ", reader->path);
     return status;
@@ -50,6 +53,8 @@ static void close_codec(rp_reader *reader) {
         reader->info.format->codec->close(reader);
     free(reader->state);
     reader->state = NULL;
+    rp_contents_release(reader->contents);
+    reader->contents = NULL;
 }
 
 static int open_as(rp_reader *reader, const rp_format *format, const rp_camera_options *camera,
@@ -63,14 +68,17 @@ static int open_as(rp_reader *reader, const rp_format *format, const rp_camera_o
 }
 
 static int open_by_content(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    reader->extension = rp_extension_of(reader->path);
     uint8_t start[32];
     ssize_t size = pread(fileno(reader->stream), start, sizeof start, 0);
     if (size < 0)
         return rp_fail_read(errno, error);
     const rp_foreign_kind *foreign_content = rp_foreign_kind_of_content(start, size);
-    const rp_foreign_kind *foreign_name = rp_foreign_kind_of_extension(rp_extension_of(reader->path));
+    const rp_foreign_kind *foreign_name = rp_foreign_kind_of_extension(reader->extension);
     const rp_format *by_content = foreign_content ? NULL : rp_format_of_content(start, size);
-    const rp_format *by_name = rp_format_of_path(reader->path);
+    const rp_format *by_name = rp_format_of_input_path(reader->path);
+    if (by_name == &rp_format_jpeg && rp_is_multipart(start, size))
+        by_content = by_name;
 
     /* Headerless samples can begin like any signature, so the file is tried as headerless first. */
     if (by_name == &rp_format_raw || (!by_name && !foreign_name && camera->width)) {
@@ -113,8 +121,56 @@ int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader 
 }
 
 int64_t rp_reader_page_count(rp_reader *reader) {
-    const rp_codec *codec = reader->info.format->codec;
-    return codec->page_count ? codec->page_count(reader) : 1;
+    if (reader->part)
+        return (int64_t)reader->part->count;
+    if (reader->is_single)
+        return 1;
+    const rp_contents *contents = rp_reader_contents(reader);
+    return contents ? contents->page_count : 2; /* without memory the second fails */
+}
+
+int rp_reader_parts(rp_reader *reader, rp_parts *parts, rp_error *error) {
+    *parts = (rp_parts){0};
+    if (!reader->info.format->codec->has_parts)
+        return RP_OK;
+    const rp_contents *contents = rp_reader_contents(reader);
+    if (!contents)
+        return name_failure(reader, rp_fail_memory(error), error);
+    if (*contents->refusal)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s: %s", reader->path, contents->refusal);
+    *parts = (rp_parts){(int)contents->part_count, contents->has_planes_and_times, contents->set_size};
+    return RP_OK;
+}
+
+const char *rp_reader_part_name(const rp_reader *reader, int part) {
+    return reader->contents->parts[part].name;
+}
+
+int rp_reader_choose_part(rp_reader *reader, const char *part, rp_error *error) {
+    if (!part)
+        return RP_OK;
+    rp_parts parts;
+    RP_TRY(rp_reader_parts(reader, &parts, error));
+    if (!parts.count && !*part)
+        return RP_OK;
+    reader->part = parts.count ? rp_find_part(reader->contents, part) : NULL;
+    reader->unread = false;
+    return reader->part ? RP_OK
+                        : rp_fail(error, RP_ERROR_DATA,
+                                  "%s: lacks '%s', which its camera's first files hold; it is truncated, or "
+                                  "belongs to another camera, which a pattern with {cam} can say",
+                                  reader->path, part);
+}
+
+static int go_to_place(rp_reader *reader, rp_error *error) {
+    const rp_contents *contents = rp_reader_contents(reader);
+    if (!contents)
+        return rp_fail_memory(error);
+    reader->place = rp_find_page(contents, reader->part ? reader->part->pages[reader->page] : reader->page);
+    if (reader->place.offset == RP_LOST)
+        return rp_fail(error, RP_ERROR_DATA,
+                       "frames are missing here; the file is truncated or damaged, or was never finished");
+    return reader->info.format->codec->seek(reader, error);
 }
 
 int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error) {
@@ -124,13 +180,20 @@ int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error) {
     if (page < 0 || page >= count)
         return rp_fail(error, RP_ERROR_DATA, "%s: there is no page %" PRId64 " in its %" PRId64 " page%s",
                        reader->path, page, count, rp_plural(count));
-    const rp_codec *codec = reader->info.format->codec;
-    if (!codec->seek)
-        return RP_OK;
     reader->page = page;
-    int status = codec->seek(reader, page, error);
+    int status = go_to_place(reader, error);
     reader->unread = status == RP_OK;
     return name_failure(reader, status, error);
+}
+
+void rp_reader_expect_bands(rp_reader *reader, int bands) {
+    reader->bands_expected = bands;
+    reader->unread &= reader->info.layout.channels >= bands;
+}
+
+int rp_reader_go_to(rp_reader *reader, rp_page page, rp_error *error) {
+    RP_TRY(rp_reader_choose_part(reader, page.part, error));
+    return rp_reader_seek(reader, page.number, error);
 }
 
 const rp_file_info *rp_reader_info(const rp_reader *reader) {

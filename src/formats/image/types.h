@@ -29,6 +29,22 @@ typedef struct rp_file_info {
         packet; /* of the frame's own bytes, which a read into an image of that coding leaves as they are */
 } rp_file_info;
 
+enum { RP_PART_NAME_SIZE = 160 };
+
+/* The cameras in a file that may hold several, each of which is a part: the channels and positions of a
+ * stack, or the extensions of a FITS file. */
+typedef struct rp_parts {
+    int count; /* 0 if the file's pages are simply its frames */
+    bool has_planes_and_times;
+    int set_size; /* how many files hold the data set, if there are others */
+} rp_parts;
+
+/* Names a frame within its file. Zeroed, that is the first. */
+typedef struct rp_page {
+    const char *part; /* NULL if the file has none */
+    int64_t number;   /* within the part */
+} rp_page;
+
 /* When, where and how a frame was taken: the tags that pass between formats. Zero or an empty string means
  * that the file does not say. */
 typedef struct rp_shot {

@@ -41,7 +41,7 @@ static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
         refs[camera] = (rp_frame_ref){.present = present, .key = "0", .name = "integrated"};
         if (self->feed.is_ready && present && own->files.series.count) {
             refs[camera].path = own->files.files->path;
-            refs[camera].index = own->files.files->index;
+            refs[camera].page = own->files.files->page;
             refs[camera].series = &own->files.series;
         }
         any |= present;

@@ -11,7 +11,7 @@ int rp_series_add(rp_file_series *list, const rp_frame_ref *frame, rp_error *err
     if (!grown)
         return rp_fail_memory(error);
     list->files = grown;
-    grown[list->series.count++] = (rp_series_file){frame->path, frame->index};
+    grown[list->series.count++] = (rp_series_file){frame->path, frame->page};
     return RP_OK;
 }
 
@@ -21,7 +21,7 @@ static rp_reader *open_frame(const rp_series_file *file) {
     rp_reader *reader;
     if (rp_reader_open(file->path, NULL, &reader, &ignored) != RP_OK)
         return NULL;
-    if (rp_reader_page_count(reader) <= 1 || rp_reader_seek(reader, file->index, &ignored) == RP_OK)
+    if (rp_reader_go_to(reader, file->page, &ignored) == RP_OK)
         return reader;
     rp_reader_close(reader);
     return NULL;

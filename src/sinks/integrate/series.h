@@ -6,7 +6,7 @@
 
 typedef struct rp_series_file {
     const char *path;
-    int64_t index;
+    rp_page page;
 } rp_series_file;
 
 /* Starts zeroed. */

@@ -39,6 +39,11 @@ static const struct {
      "EXTVER "
      "EXTLEVEL BZERO BSCALE BLANK CHECKSUM DATASUM DATE DATAMIN DATAMAX ROWORDER BAYERPAT [XY]BAYROFF "
      "BAYOFF[XY] COLORTYP " RP_FITS_WHITE " " RP_FITS_KIND " " RP_FITS_BITS},
+    /* The table of a compressed image. */
+    {ALWAYS,
+     "TTYPE[0-9]* TFORM[0-9]* TUNIT[0-9]* THEAP ZCMPTYPE ZBITPIX ZNAXIS* ZTILE[0-9]* ZNAME[0-9]* ZVAL[0-9]* "
+     "ZMASKCMP ZQUANTIZ ZDITHER0 ZSIMPLE ZEXTEND ZBLOCKED ZTENSION Z[PG]COUNT ZHECKSUM ZDATASUM ZBLANK "
+     "ZSCALE ZZERO"},
     /* A cube's further axes, and distortions whose tables lie in other extensions. */
     {ALWAYS, "WCSAXES* CTYPE[3-9]* CUNIT[3-9]* CRVAL[3-9]* CRPIX[3-9]* CDELT[3-9]* CROTA[3-9] CNAME[3-9]* "
              "P[CVS][3-9]_* CD[3-9]_* PC?_[3-9]* CD?_[3-9]* PC00[3-9]00? PC00?00[3-9] C[PQ]DIS* C[PQ]ERR* "
@@ -112,16 +117,25 @@ static bool is_commentary(const char *key) {
     return !*key || rp_choice_index("COMMENT|HISTORY|CONTINUE", key) >= 0;
 }
 
-/* The current header's cards. Those with a key that is among the first `outranking` are left out. */
-static void read_cards(fitsfile *file, int outranking, header *list) {
-    int count = 0, head = -1;
-    fits_get_hdrspace(file, &count, NULL, &(int){0});
-    for (int number = 1; number <= count && number <= MOST_CARDS; number++) {
+/* Without its padding. */
+static card card_at(const rp_fits_header *from, int number) {
+    card found = {0};
+    memcpy(found.text, from->cards.data + (size_t)number * RP_FITS_CARD, RP_FITS_CARD);
+    for (size_t length = strlen(found.text); length && found.text[length - 1] == ' ';)
+        found.text[--length] = '\0';
+    return found;
+}
+
+/* Cards with a key that is among the first `outranking` are left out. */
+static void read_cards(const rp_fits_header *from, int outranking, header *list) {
+    int count = (int)(from->cards.length / RP_FITS_CARD), head = -1;
+    while (count > 0 && !card_at(from, count - 1).text[0]) /* room that the writer left */
+        count--;
+    for (int number = 0; number < count && number < MOST_CARDS; number++) {
         card *next = &list->cards[list->count];
         char key[FLEN_KEYWORD];
         int status = 0, length = 0;
-        *next = (card){0};
-        fits_read_record(file, number, next->text, &status);
+        *next = card_at(from, number);
         fits_get_keyname(next->text, key, &length, &status);
         bool continues = strncmp(next->text, "CONTINUE", 8) == 0;
         bool is_left_out = status || (continues && head < 0);
@@ -140,11 +154,9 @@ static header read_header(const rp_fits_reader *fits) {
     header list = {.cards = malloc((size_t)2 * MOST_CARDS * sizeof(card))};
     if (!list.cards)
         return list;
-    read_cards(fits->file, 0, &list);
-    if (fits->hdu.number > 1 && fits_movabs_hdu(fits->file, 1, NULL, &(int){0}) == 0) {
-        read_cards(fits->file, list.count, &list);
-        fits_movabs_hdu(fits->file, fits->hdu.number, NULL, &(int){0});
-    }
+    read_cards(rp_fits_own_header(fits), 0, &list);
+    if (fits->hdu.offset)
+        read_cards(&fits->primary, list.count, &list);
     return list;
 }
 

@@ -4,6 +4,8 @@
 
 #include "formats/image/fits/hdus.h"
 
+#include <fitsio.h>
+
 /* The origin's reader is a FITS file's. `layout` is the output's. */
 void rp_fits_carry_cards(const rp_origin *origin, const rp_layout *layout, fitsfile *to, int *status);
 

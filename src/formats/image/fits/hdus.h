@@ -1,11 +1,9 @@
-/* Finds the images among a FITS file's HDUs (header and data units), and the frames in them. Needs CFITSIO.
- */
+/* What a FITS file's HDU (header and data unit) holds. */
 #ifndef RP_FORMATS_IMAGE_FITS_HDUS_H
 #define RP_FORMATS_IMAGE_FITS_HDUS_H
 
 #include "formats/image/codec.h"
-
-#include <fitsio.h>
+#include "formats/image/fits/header.h"
 
 /* A cube's third axis holds channels, not frames, if CTYPE3 has one of these values. */
 #define RP_FITS_RGB "RGB"
@@ -17,39 +15,35 @@
 #define RP_FITS_KIND "RPKIND"                       /* PICTURE or SRGB; without it the samples are counts */
 #define RP_FITS_BITS "RPBITS" /* of unsigned samples that are stored otherwise, to make room for BLANK */
 
-enum {
-    RP_FITS_RECORD = 2880,
-    RP_FITS_COMPRESSED = -1, /* beside CFITSIO's statuses: the next image is tile-compressed */
-};
-
-/* A header with an image. */
 typedef struct rp_fits_hdu {
-    int number; /* the primary header is 1 */
-    int bits;   /* BITPIX */
-    int64_t width, height, channels, planes;
-    char name[FLEN_VALUE];
+    int64_t offset, data, end; /* in the file; the end is after the padding */
+    bool is_image;
+    /* The rest is an image's. */
+    bool is_compressed; /* in tiles, which a table holds */
+    int bits;           /* BITPIX */
+    int64_t width, height, channels, frames;
+    char name[RP_FITS_TEXT_SIZE];
 } rp_fits_hdu;
 
 typedef struct rp_fits_reader {
-    fitsfile *file;
-    rp_fits_hdu first, hdu; /* the first page's, and the current page's */
-    int64_t plane;          /* within its hdu */
-    int64_t count;          /* 0 until it is needed */
+    rp_fits_header primary;
+    rp_fits_header extension; /* the current page's, unless that is the primary one */
+    rp_fits_hdu hdu;
 } rp_fits_reader;
 
-/* Gives false and an empty text if there is no such card. */
-bool rp_fits_text_card(fitsfile *file, const char *key, char text[FLEN_VALUE]);
-double rp_fits_number_card(fitsfile *file, const char *key, double otherwise); /* a finite one */
-/* The same for a card about the camera, which may stand in the primary header alone. */
-bool rp_fits_inherit_text(const rp_fits_reader *fits, const char *key, char text[FLEN_VALUE]);
+static inline const rp_fits_header *rp_fits_own_header(const rp_fits_reader *fits) {
+    return fits->hdu.offset ? &fits->extension : &fits->primary;
+}
+
+/* As rp_fits_text and rp_fits_number, for a card about the camera, which may be in the primary header alone.
+ */
+bool rp_fits_inherit_text(const rp_fits_reader *fits, const char *key, char text[RP_FITS_TEXT_SIZE]);
 double rp_fits_inherit_number(const rp_fits_reader *fits, const char *key, double otherwise);
-/* Moves to the first image from HDU `number` on, or gives END_OF_FILE. `number` must be 1, one that was
- * visited, or the one after the current. */
-int rp_fits_find_hdu(const rp_reader *reader, int number, rp_fits_hdu *hdu);
-/* Counts the frames; or, if `page` is among them, moves to its HDU and gives -1. A damaged file counts one
- * extra frame, which fails and so reports the loss. */
-int64_t rp_fits_walk(rp_reader *reader, int64_t page);
-/* Where the current header's data ends, in whole records. */
-int64_t rp_fits_end_of_hdu(fitsfile *file);
+
+/* RP_END if no HDU starts at `offset`. */
+int rp_fits_read_hdu(const rp_reader *reader, int64_t offset, rp_fits_header *header, rp_fits_hdu *hdu,
+                     rp_error *error);
+/* Of a cube that was cut short, those that are whole. */
+int64_t rp_fits_frames_present(const rp_reader *reader, const rp_fits_hdu *hdu);
 
 #endif

@@ -9,8 +9,8 @@
 #include <time.h>
 
 static double positive_card(const rp_fits_reader *fits, const char *key, const char *other_key) {
-    double own = rp_fits_number_card(fits->file, key, 0);
-    own = own > 0 ? own : rp_fits_number_card(fits->file, other_key, 0);
+    double own = rp_fits_number(rp_fits_own_header(fits), key, 0);
+    own = own > 0 ? own : rp_fits_number(rp_fits_own_header(fits), other_key, 0);
     own = own > 0 ? own : rp_fits_inherit_number(fits, key, 0);
     return own > 0 ? own : fmax(0, rp_fits_inherit_number(fits, other_key, 0));
 }

@@ -4,6 +4,8 @@
 
 #include "formats/image/fits/hdus.h"
 
+#include <fitsio.h>
+
 rp_tags rp_fits_read_tags(const rp_fits_reader *fits);
 void rp_fits_read_shot(const rp_fits_reader *fits, rp_shot *shot);
 void rp_fits_write_shot(fitsfile *file, const rp_shot *shot, int *status);

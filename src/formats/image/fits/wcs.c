@@ -56,7 +56,10 @@ __attribute__((format(printf, 1, 2))) static card_key key(const char *format, ..
 }
 
 static double get(fitsfile *file, card_key name, double otherwise) {
-    return rp_fits_number_card(file, name.text, otherwise);
+    double value;
+    return fits_read_key(file, TDOUBLE, name.text, &value, NULL, &(int){0}) == 0 && isfinite(value)
+               ? value
+               : otherwise;
 }
 
 /* Removes the card, and its repeats. */
@@ -127,7 +130,9 @@ static void move_system(fitsfile *file, const char *version, const rp_fits_move 
     bool is_there = false;
     char text[FLEN_VALUE];
     for (int i = 0; i < RP_COUNT(signs); i++)
-        is_there |= rp_fits_text_card(file, key("%s%s", signs[i], version).text, text);
+        is_there |=
+            fits_read_key(file, TSTRING, key("%s%s", signs[i], version).text, text, NULL, &(int){0}) == 0 &&
+            *text;
     if (!is_there)
         return;
     double reference[2] = {get(file, key("CRPIX1%s", version), 0), get(file, key("CRPIX2%s", version), 0)};

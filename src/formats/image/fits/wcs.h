@@ -5,6 +5,8 @@
 
 #include "formats/image/fits/hdus.h"
 
+#include <fitsio.h>
+
 /* From an output's pixel to the input's, in FITS's count from 1: by[i][0] * x + by[i][1] * y + by[i][2]. It
  * scales, mirrors and swaps axes, so each row and each column has one factor that is not 0. */
 typedef struct rp_fits_move {

@@ -159,7 +159,9 @@ static int build(memory_file *memory, const rp_image *image, const rp_write_opti
     write_meaning(file, layout, stored.bits, &status);
     write_tags(file, layout, &options->origin, shot, &status);
     write_planes(file, image, options->mask, &stored, &status);
-    memory->size = rp_fits_end_of_hdu(file);
+    LONGLONG end = 0;
+    fits_get_hduaddrll(file, NULL, NULL, &end, &(int){0});
+    memory->size = end;
     return fits_close_file(file, &status);
 }
 

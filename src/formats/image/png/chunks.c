@@ -52,6 +52,7 @@ static bool read_block(rp_png_chunks *chunks, uint8_t *block, size_t *size) {
             next += RP_PNG_CHUNK_TAIL;
         } else if (memcmp(next, RP_PNG_LAST_CHUNK, sizeof RP_PNG_LAST_CHUNK - 1) == 0) {
             chunks->place = RP_PNG_AT_END;
+            chunks->offset += next - block + (int64_t)sizeof RP_PNG_LAST_CHUNK - 1;
             return true;
         } else {
             if (!begin_chunk(chunks, next))

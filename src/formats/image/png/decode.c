@@ -136,7 +136,7 @@ bool rp_png_looks_noisy(const rp_png_data *data, const rp_layout *layout, int64_
            (pread(data->descriptor, &flags, 1, data->offset + RP_PNG_CHUNK_HEAD + 1) == 1 && flags >> 6 == 0);
 }
 
-rp_png_outcome rp_png_decode(const rp_png_data *data, const rp_image *into) {
+rp_png_outcome rp_png_decode(rp_png_data *data, const rp_image *into) {
     int pixel_bytes = data->channels * data->sample_bytes;
     decoder self = {.data = data,
                     .into = into,
@@ -159,6 +159,7 @@ rp_png_outcome rp_png_decode(const rp_png_data *data, const rp_image *into) {
     self.filtered = self.memory->rows + plain_bytes + RP_INFLATE_HISTORY;
     bool decoded = decode(&self);
     free(self.memory);
+    data->end = self.chunks.offset;
     if (decoded)
         return RP_PNG_DECODED;
     return self.chunks.failed ? RP_PNG_IRREGULAR : RP_PNG_CORRUPT;

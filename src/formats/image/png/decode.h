@@ -11,6 +11,7 @@ typedef struct rp_png_data {
     int sample_bytes; /* 1 or 2 */
     int channels;     /* with alpha */
     bool noisy;       /* the stream is mostly literals; affects only the speed */
+    int64_t end;      /* of the last chunk; set by decoding */
 } rp_png_data;
 
 typedef enum rp_png_outcome {
@@ -22,6 +23,6 @@ typedef enum rp_png_outcome {
 /* A guess at `noisy`. */
 bool rp_png_looks_noisy(const rp_png_data *data, const rp_layout *layout, int64_t file_bytes);
 /* Checks the file from its image data to its end. Does not move the descriptor's position. */
-rp_png_outcome rp_png_decode(const rp_png_data *data, const rp_image *into);
+rp_png_outcome rp_png_decode(rp_png_data *data, const rp_image *into);
 
 #endif

@@ -5,6 +5,7 @@
 #include "formats/image/png/chunks.h"
 #include "formats/image/png/decode.h"
 #include "formats/image/png/encode.h"
+#include "formats/image/png/frames.h"
 #include "formats/image/png/tags.h"
 #include "formats/image/tags/shot.h"
 
@@ -25,6 +26,7 @@ typedef struct png_job {
     rp_compression compression;
     rp_text tags;        /* whole chunks, to be written */
     int64_t data_offset; /* of the first IDAT chunk */
+    int64_t end;         /* of the image, once it is read */
     bool has_warned;
     int status;
     rp_error *error;
@@ -65,7 +67,9 @@ static int read_header(rp_reader *reader, png_job *job) {
                               png_get_image_height(png, job->header),
                               png_get_color_type(png, job->header) & PNG_COLOR_MASK_COLOR ? 3 : 1, RP_U16,
                               png_get_bit_depth(png, job->header), job->error));
-    rp_png_read_description(reader, job->data_offset);
+    if (rp_png_read_description(reader, job->data_offset))
+        return rp_fail(job->error, RP_ERROR_UNSUPPORTED,
+                       "the frames of an animated PNG cannot be read; extract them, for example with ffmpeg");
     return RP_OK;
 }
 
@@ -106,9 +110,10 @@ static void read_rows(png_job *job, const rp_image *into) {
         }
     }
     png_read_end(png, job->header); /* with NULL it would pass over critical chunks too */
+    job->end = ftello(job->input);
 }
 
-static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, const rp_image *into) {
+static rp_png_outcome read_if_usual(png_job *job, int64_t file_bytes, const rp_image *into) {
 #ifdef RP_HAVE_ISAL
     rp_png_data data = {.descriptor = fileno(job->input),
                         .offset = job->data_offset,
@@ -118,7 +123,9 @@ static rp_png_outcome read_if_usual(const png_job *job, int64_t file_bytes, cons
         png_get_interlace_type(job->png, job->header) != PNG_INTERLACE_NONE)
         return RP_PNG_IRREGULAR;
     data.noisy = rp_png_looks_noisy(&data, &into->layout, file_bytes);
-    return rp_png_decode(&data, into);
+    rp_png_outcome outcome = rp_png_decode(&data, into);
+    job->end = data.end;
+    return outcome;
 #else
     (void)job, (void)file_bytes, (void)into;
     return RP_PNG_IRREGULAR;
@@ -161,10 +168,11 @@ static int fail_corrupt(rp_error *error) {
     return rp_fail(error, RP_ERROR_DATA, "damaged PNG: its image data is corrupt; copy or record it again");
 }
 
-static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
+static int decode(rp_reader *reader, const rp_image *into, rp_error *error) {
     png_job *job = reader->state;
     job->error = error;
-    rp_png_outcome outcome = read_if_usual(job, reader->file.st_size, into);
+    rp_png_outcome outcome =
+        read_if_usual(job, reader->place.step ? reader->place.step : reader->file.st_size, into);
     if (outcome != RP_PNG_IRREGULAR)
         return outcome == RP_PNG_DECODED ? RP_OK : fail_corrupt(error);
     job->has_warned = false;
@@ -174,9 +182,23 @@ static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
     return job->has_warned && is_stream_corrupt(job->input, job->data_offset) ? fail_corrupt(error) : RP_OK;
 }
 
+static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
+    const png_job *job = reader->state;
+    RP_TRY(decode(reader, into, error));
+    reader->is_single = reader->page == 0 && job->end == reader->file.st_size;
+    return RP_OK;
+}
+
 static void close_png(rp_reader *reader) {
     png_job *job = reader->state;
     png_destroy_read_struct(&job->png, &job->header, NULL);
+}
+
+static int seek_frame(rp_reader *reader, rp_error *error) {
+    close_png(reader);
+    *(png_job *)reader->state = (png_job){0};
+    return fseeko(reader->stream, reader->place.offset, SEEK_SET) == 0 ? open_png(reader, NULL, error)
+                                                                       : rp_fail_read(errno, error);
 }
 
 static int check_png(const rp_layout *layout, rp_error *error) {
@@ -262,6 +284,8 @@ static const rp_codec codec = {
     .read_exif = rp_png_read_exif,
     .carries_tags = true,
     .close = close_png,
+    .list = rp_png_list_frames,
+    .seek = seek_frame,
     .check = check_png,
 #ifdef RP_HAVE_ISAL
     .write = rp_png_encode,

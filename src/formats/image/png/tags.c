@@ -45,11 +45,16 @@ static int64_t end_of(const png_chunk *chunk) {
     return chunk->offset + FRAME_BYTES + chunk->length;
 }
 
-void rp_png_read_description(rp_reader *reader, int64_t data_offset) {
+bool rp_png_read_description(rp_reader *reader, int64_t data_offset) {
     png_chunk chunk;
-    for (int64_t at = HEADER_END; at < data_offset && read_chunk(reader, at, &chunk); at = end_of(&chunk))
+    bool is_animated = false;
+    for (int64_t at = reader->place.offset + HEADER_END; at < data_offset && read_chunk(reader, at, &chunk);
+         at = end_of(&chunk))
         if (is_named(&chunk, "tEXt") && strcmp(chunk.stored.data, DESCRIPTION_KEY) == 0)
             rp_read_description(chunk.stored.data + sizeof DESCRIPTION_KEY, &reader->info);
+        else if (is_named(&chunk, "acTL"))
+            is_animated = png_get_uint_32((const uint8_t *)chunk.stored.data) > 1;
+    return is_animated;
 }
 
 /* Makes a tag of the chunk's data from `skipped` on. */
@@ -80,7 +85,8 @@ static void take_xmp(const rp_reader *reader, const png_chunk *chunk, rp_tiff_di
 
 /* Most writers cut their data into hundreds of equal chunks, so the last of those can be found at once. */
 static void skip_equal_chunks(const rp_reader *reader, png_chunk *chunk) {
-    int64_t step = end_of(chunk) - chunk->offset, count = (reader->file.st_size - chunk->offset) / step;
+    int64_t end = reader->place.step ? reader->place.offset + reader->place.step : reader->file.st_size;
+    int64_t step = end_of(chunk) - chunk->offset, count = (end - chunk->offset) / step;
     png_chunk last;
     if (count > 2 && read_chunk(reader, chunk->offset + (count - 1) * step, &last) && is_named(&last, "IDAT"))
         *chunk = last;
@@ -89,8 +95,8 @@ static void skip_equal_chunks(const rp_reader *reader, png_chunk *chunk) {
 void rp_png_read_exif(const rp_reader *reader, unsigned changes, rp_exif *exif) {
     bool has_data = false, has_exif = false, has_xmp = false, has_profile = false;
     png_chunk chunk;
-    for (int64_t at = HEADER_END; read_chunk(reader, at, &chunk) && !is_named(&chunk, "IEND");
-         at = end_of(&chunk)) {
+    for (int64_t at = reader->place.offset + HEADER_END;
+         read_chunk(reader, at, &chunk) && !is_named(&chunk, "IEND"); at = end_of(&chunk)) {
         const char *data = chunk.stored.data;
         if (!has_data && is_named(&chunk, "IDAT")) {
             has_data = true;

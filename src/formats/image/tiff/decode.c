@@ -166,14 +166,12 @@ int rp_tiff_decode(const rp_reader *reader, rp_tiff_file *file, const rp_tiff_pa
     rp_unpacker *unpack = plain_unpacker(file->tiff, page);
     if (unpack)
         return read_plain_strips(reader, &job, unpack, error);
-    if (page->shift)
-        return rp_fail(error, RP_ERROR_UNSUPPORTED,
-                       "this ImageJ stack lists only its first page, and has a colour table; save it as grey "
-                       "or as BigTIFF");
 
     job.block = calloc(page->block_height, job.block_pitch);
     job.line = calloc(line_samples, RP_TYPE_SIZE(into->layout.type));
+    file->shift = page->shift;
     int status = job.block && job.line ? decode_blocks(&job, error) : rp_fail_memory(error);
+    file->shift = 0;
     free(job.block);
     free(job.line);
     return status;

@@ -12,7 +12,8 @@ static tmsize_t transfer(rp_tiff_file *file, char *bytes, tmsize_t size, bool wr
     tmsize_t done = 0;
     while (done < size) {
         ssize_t moved = writing ? pwrite(file->descriptor, bytes + done, size - done, (off_t)file->position)
-                                : pread(file->descriptor, bytes + done, size - done, (off_t)file->position);
+                                : pread(file->descriptor, bytes + done, size - done,
+                                        (off_t)(file->position + file->shift));
         if (moved < 0 && errno == EINTR)
             continue;
         if (moved <= 0) {

@@ -13,6 +13,7 @@ typedef struct rp_tiff_file {
     TIFF *tiff;
     int descriptor;
     uint64_t position;
+    uint64_t shift;    /* added to each read's position */
     int system_error;  /* the errno of the first failed read or write */
     bool hit_end;      /* a read came up short */
     char problem[256]; /* libtiff's first error; empty if there is none */

@@ -120,6 +120,11 @@ int rp_tiff_read_page(TIFF *tiff, bool is_mask, rp_tiff_page *page, rp_error *er
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "this libtiff lacks compression %d; save the file uncompressed or with LZW",
                        page->compression);
+    uint32_t depth = 1;
+    if (TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth) && depth > 1)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "a TIFF page that is a volume of %u planes cannot be read; save a page for each",
+                       depth);
     RP_TRY(check_samples(page, error));
     RP_TRY(find_kept_samples(tiff, page, error));
     if (!is_mask)

@@ -14,7 +14,7 @@ typedef struct rp_tiff_page {
     uint16_t kept[RP_MAX_CHANNELS]; /* the samples that are not alpha */
     uint16_t *palette[3];           /* libtiff's own; NULL if there is none */
     int palette_shift;
-    uint64_t shift; /* as in rp_tiff_pages */
+    uint64_t shift; /* of an unlisted page: from the samples that its directory names to its own */
 } rp_tiff_page;
 
 /* In which its samples are decoded. */

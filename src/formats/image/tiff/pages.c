@@ -1,30 +1,23 @@
-/* Finds a TIFF's pages. They form a linked list, and a stack's frames are opened one by one on many threads,
- * so the lists of long stacks are remembered: walking anew for each frame would take quadratic time. */
 #include "core/grow.h"
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_TIFF
+#include "formats/image/tiff/ome.h"
 #include "formats/image/tiff/pages.h"
+#include "formats/image/tiff/stack.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { LONG_STACK = 16 };
-
-typedef struct page_list {
-    struct stat file;
-    uint64_t *offsets;
-    int64_t count;
-    size_t capacity;
-    bool breaks_off;
-    int64_t unlisted; /* pages whose samples follow those of the only one in the list, */
-    uint64_t spacing; /* each so many bytes after the last */
-} page_list;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static page_list remembered[RP_MAX_CAMERAS]; /* a ring buffer; the oldest entry is replaced */
-static size_t remembered_count;
+typedef struct walk {
+    rp_tiff_file file; /* a second handle, so that the reader keeps its page */
+    const rp_reader *reader;
+    rp_contents *contents;
+    rp_tiff_stack stack; /* the latest that a page has described */
+    int64_t stack_start; /* that page */
+    bool is_covered;     /* the whole stack follows its first page, so the list is not needed */
+    int64_t *pages;      /* by directory; RP_TIFF_NO_PAGE for a preview */
+    size_t directories, capacity;
+} walk;
 
 bool rp_tiff_is_preview(TIFF *tiff) {
     uint32_t kind = 0;
@@ -32,117 +25,132 @@ bool rp_tiff_is_preview(TIFF *tiff) {
     return kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
 }
 
-static bool add_page(page_list *list, uint64_t offset) {
-    uint64_t *grown = rp_grow(list->offsets, list->count, &list->capacity, sizeof *grown);
-    if (!grown)
-        return false;
-    list->offsets = grown;
-    list->offsets[list->count++] = offset;
-    return true;
-}
-
-/* Past 4 GB ImageJ lists only the first page, and counts the rest in the description. */
-static int64_t pages_promised(TIFF *tiff) {
-    static const char maker[] = "ImageJ=", key[] = "\nimages=";
-    const char *text = NULL;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, maker, strlen(maker)) != 0)
-        return 0;
-    const char *entry = strstr(text, key);
-    return entry ? strtoll(entry + strlen(key), NULL, 10) : 0;
-}
-
-/* How many of the promised pages would fit in the file after this one. A page that was split off its stack
- * keeps the description, but is followed by nothing or by its directory. */
-static int64_t pages_in_a_row(TIFF *tiff, int64_t promised, page_list *list) {
-    uint16_t compression = COMPRESSION_NONE;
-    uint32_t height = 0;
-    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
-    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
-    uint64_t start = TIFFGetStrileOffset(tiff, 0), size = list->file.st_size;
-    list->spacing = TIFFScanlineSize64(tiff) * height;
-    if (compression != COMPRESSION_NONE || !list->spacing || start < TIFFCurrentDirOffset(tiff) ||
-        start > size)
-        return 0;
-    int64_t room = (int64_t)((size - start) / list->spacing);
-    return room < promised ? room : promised;
-}
-
-static bool walk_to_end(rp_tiff_file *file, page_list *list) {
-    TIFF *tiff = file->tiff;
-    do {
-        if (!rp_tiff_is_preview(tiff) && !add_page(list, TIFFCurrentDirOffset(tiff)))
-            return false;
-        /* libtiff takes a link that was cut off for the end of the list. */
-        if (TIFFLastDirectory(tiff))
-            return !file->hit_end;
-    } while (TIFFReadDirectory(tiff));
+static bool wants_none(uint16_t tag, const void *user) {
+    (void)tag, (void)user;
     return false;
 }
 
-static bool find_pages(rp_tiff_file *file, page_list *list) {
-    int64_t promised = pages_promised(file->tiff);
-    int64_t in_a_row = promised > 1 ? pages_in_a_row(file->tiff, promised, list) : 0;
-    bool is_whole = walk_to_end(file, list);
-    if (list->count != 1 || in_a_row < 2)
-        return is_whole;
-    list->unlisted = in_a_row - 1;
-    return in_a_row == promised;
+static uint64_t next_directory(const walk *self) {
+    rp_tiff_header header;
+    rp_tiff_directory tags = {0};
+    if (rp_tiff_read_header(self->file.descriptor, 0, &header))
+        rp_tiff_read_directory(&header, TIFFCurrentDirOffset(self->file.tiff), wants_none, NULL, &tags);
+    uint64_t next = tags.next;
+    rp_tiff_directory_free(&tags);
+    return next;
 }
 
-static page_list walk(const rp_reader *reader) {
-    page_list list = {.file = reader->file};
-    rp_tiff_file file; /* a second handle, so that the reader keeps its page; D skips the strip tables */
-    list.breaks_off = !rp_tiff_open(&file, fileno(reader->stream), "rcD") || !find_pages(&file, &list);
-    rp_tiff_close(&file);
-    return list;
+/* The bytes from this page's first sample to the next directory or the file's end; `size` of them are its
+ * own.
+ */
+static uint64_t room_for_samples(const walk *self, uint64_t next, uint64_t *size) {
+    TIFF *tiff = self->file.tiff;
+    uint64_t start = TIFFGetStrileOffset(tiff, 0), end = self->reader->file.st_size;
+    uint32_t last = (TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff)) - 1;
+    *size = TIFFGetStrileOffset(tiff, last) + TIFFGetStrileByteCount(tiff, last) - start;
+    const uint64_t directories[] = {TIFFCurrentDirOffset(tiff), next};
+    for (int i = 0; i < RP_COUNT(directories); i++)
+        if (directories[i] > start && directories[i] < end)
+            end = directories[i];
+    return start < end ? end - start : 0;
 }
 
-static rp_tiff_pages look_up(const page_list *list, int64_t page) {
-    rp_tiff_pages pages = {.count = list->count + list->unlisted + list->breaks_off};
-    if (page >= 0 && page < list->count + list->unlisted) {
-        pages.offset = list->offsets[list->unlisted ? 0 : page];
-        pages.shift = list->unlisted ? page * list->spacing : 0;
+/* Of an uncompressed page; else 0. */
+static uint64_t plain_size(TIFF *tiff) {
+    uint16_t compression = COMPRESSION_NONE, planar = 0, samples = 1;
+    uint32_t height = 0;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &planar);
+    TIFFGetField(tiff, TIFFTAG_SAMPLESPERPIXEL, &samples);
+    if (compression != COMPRESSION_NONE)
+        return 0;
+    return TIFFIsTiled(tiff)
+               ? TIFFTileSize64(tiff) * TIFFNumberOfTiles(tiff)
+               : TIFFScanlineSize64(tiff) * height * (planar == PLANARCONFIG_SEPARATE ? samples : 1);
+}
+
+/* Adds a stack's first page, and those that follow it unlisted. ImageJ and tifffile put the rest of the list
+ * after all samples, where a cut takes it first. */
+static void add_first_of_stack(walk *self) {
+    enum { LARGEST_PADDING = 16 };
+    TIFF *tiff = self->file.tiff;
+    rp_tiff_stack *stack = &self->stack;
+    uint64_t next = next_directory(self), own, room = room_for_samples(self, next, &own),
+             step = plain_size(tiff);
+    bool is_last = next == 0 || next >= (uint64_t)self->reader->file.st_size;
+    bool leads = TIFFCurrentDirOffset(tiff) < TIFFGetStrileOffset(tiff, 0);
+    int64_t count = 1;
+    if (step && room / step > 1 && ((is_last && leads) || stack->is_unlisted))
+        count = room / step < (uint64_t)stack->page_count ? (int64_t)(room / step) : stack->page_count;
+    rp_add_pages(self->contents, (int64_t)TIFFCurrentDirOffset(tiff), count, count > 1 ? (int64_t)step : 0);
+    self->is_covered = is_last && count == stack->page_count;
+    /* A page that was split off its stack keeps the description, but is followed by nothing or by its
+     * directory. */
+    if (count == 1 && !next && !stack->is_unlisted && (room <= own + LARGEST_PADDING || !leads))
+        *stack = (rp_tiff_stack){0};
+}
+
+static bool is_short(const walk *self) {
+    return self->contents->page_count - self->stack_start < self->stack.page_count;
+}
+
+static void add_directory(walk *self) {
+    TIFF *tiff = self->file.tiff;
+    rp_contents *contents = self->contents;
+    int64_t *grown = rp_grow(self->pages, self->directories, &self->capacity, sizeof *grown);
+    contents->failed |= !grown;
+    if (!grown)
+        return;
+    self->pages = grown;
+    bool is_preview = rp_tiff_is_preview(tiff);
+    grown[self->directories++] = is_preview ? RP_TIFF_NO_PAGE : contents->page_count;
+    if (is_preview)
+        return;
+    /* Some programs repeat a stack's description on each of its pages. */
+    rp_tiff_stack stack = is_short(self) ? (rp_tiff_stack){0} : rp_tiff_read_stack(tiff);
+    if (stack.page_count < 2 || (contents->page_count && !stack.may_follow_others)) {
+        rp_add_pages(contents, (int64_t)TIFFCurrentDirOffset(tiff), 1, 0);
+        return;
     }
-    return pages;
+    self->stack = stack;
+    self->stack_start = contents->page_count;
+    add_first_of_stack(self);
 }
 
-static bool is_unchanged(const struct stat *a, const struct stat *b) {
-    return a->st_ino == b->st_ino && a->st_dev == b->st_dev && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+/* False if the list breaks off. */
+static bool walk_to_end(walk *self) {
+    TIFF *tiff = self->file.tiff;
+    do {
+        add_directory(self);
+        /* libtiff takes a link that was cut off for the end of the list. */
+        if (TIFFLastDirectory(tiff))
+            return !self->file.hit_end;
+    } while (TIFFReadDirectory(tiff));
+    return self->is_covered;
 }
 
-/* With the lock held. */
-static const page_list *recall(const struct stat *file) {
-    for (size_t i = 0; i < remembered_count && i < RP_MAX_CAMERAS; i++)
-        if (is_unchanged(&remembered[i].file, file))
-            return &remembered[i];
-    return NULL;
-}
-
-/* Takes the list over. */
-static void remember(page_list list) {
-    pthread_mutex_lock(&lock);
-    if (list.count >= LONG_STACK && !recall(&list.file)) {
-        page_list *place = &remembered[remembered_count++ % RP_MAX_CAMERAS];
-        page_list oldest = *place;
-        *place = list;
-        list = oldest;
-    }
-    pthread_mutex_unlock(&lock);
-    free(list.offsets);
-}
-
-rp_tiff_pages rp_tiff_find_page(const rp_reader *reader, int64_t page) {
-    pthread_mutex_lock(&lock);
-    const page_list *known = recall(&reader->file);
-    rp_tiff_pages pages = known ? look_up(known, page) : (rp_tiff_pages){0};
-    pthread_mutex_unlock(&lock);
-    if (!known) {
-        page_list list = walk(reader);
-        pages = look_up(&list, page);
-        remember(list);
-    }
-    return pages;
+void rp_tiff_list_pages(rp_reader *reader, rp_contents *contents) {
+    walk self = {.reader = reader, .contents = contents};
+    const char *description;
+    char *ome = NULL;
+    bool is_whole = rp_tiff_open(&self.file, fileno(reader->stream), "rcO"); /* O defers the strip tables */
+    if (is_whole && TIFFGetField(self.file.tiff, TIFFTAG_IMAGEDESCRIPTION, &description) &&
+        rp_is_ome(description))
+        contents->failed |= !(ome = strdup(description));
+    is_whole = is_whole && walk_to_end(&self);
+    rp_tiff_close(&self.file);
+    bool has_loss = !is_whole || is_short(&self);
+    if (ome)
+        rp_ome_find_parts(ome, reader->path, self.pages, self.directories, contents);
+    else if (self.stack_start == 0)
+        rp_tiff_stack_find_parts(&self.stack, contents);
+    if (has_loss)
+        rp_add_lost_page(contents);
+    if (!is_whole)
+        rp_report_loss(contents);
+    free(ome);
+    free(self.pages);
 }
 
 #endif

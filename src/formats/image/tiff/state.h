@@ -9,7 +9,6 @@ typedef struct rp_tiff_reader {
     rp_tiff_header header;
     rp_tiff_page page;
     rp_tiff_holes holes;
-    int64_t page_count; /* 0 until it is needed */
 } rp_tiff_reader;
 
 /* Where the current page's directory is; 0 if it has none of its own. */

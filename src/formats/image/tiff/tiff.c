@@ -4,6 +4,7 @@
 #ifdef RP_HAVE_TIFF
 #include "formats/image/number_types.h"
 #include "formats/image/tags/shot.h"
+#include "formats/image/tiff/alpha.h"
 #include "formats/image/tiff/holes.h"
 #include "formats/image/tiff/pages.h"
 #include "formats/image/tiff/precheck.h"
@@ -14,6 +15,8 @@ static int describe_page(rp_reader *reader, rp_error *error) {
     rp_tiff_reader *state = reader->state;
     rp_tiff_page *page = &state->page;
     RP_TRY(rp_tiff_read_page(state->file.tiff, false, page, error));
+    page->shift = reader->place.index * reader->place.step;
+    RP_TRY(rp_tiff_keep_false_alpha(reader, &state->file, page, error));
     RP_TRY(rp_reader_describe(reader, page->width, page->height, page->palette[0] ? 3 : page->kept_count,
                               rp_tiff_page_type(page), page->palette[0] ? 8 : page->bits, error));
     if (page->sample_format == SAMPLEFORMAT_INT)
@@ -24,13 +27,6 @@ static int describe_page(rp_reader *reader, rp_error *error) {
     if (layout->has_holes)
         layout->type = RP_F32;
     return RP_OK;
-}
-
-static int64_t count_pages(rp_reader *reader) {
-    rp_tiff_reader *state = reader->state;
-    if (!state->page_count)
-        state->page_count = rp_tiff_find_page(reader, 0).count;
-    return state->page_count;
 }
 
 static rp_tags read_tags(rp_reader *reader) {
@@ -48,22 +44,24 @@ static int stop_listening(int status) {
     return status;
 }
 
-static int seek_page(rp_reader *reader, int64_t page, rp_error *error) {
+static int seek_page(rp_reader *reader, rp_error *error) {
     rp_tiff_reader *state = reader->state;
-    rp_tiff_pages pages = rp_tiff_find_page(reader, page);
-    if (pages.count == 0)
-        return rp_fail(error, RP_ERROR_UNSUPPORTED, "the file holds only thumbnails; export the full image");
-    if (pages.offset == 0)
-        return rp_fail(error, RP_ERROR_DATA,
-                       "the list of pages breaks off here, so this page and any after it are lost; the file "
-                       "is truncated or damaged");
     /* Once it has read a page, some libtiffs walk the whole list at every jump; h opens without one. */
     rp_tiff_close(&state->file);
     bool reached = rp_tiff_open(&state->file, fileno(reader->stream), "rch") &&
-                   TIFFSetSubDirectory(state->file.tiff, pages.offset) && !state->file.hit_end;
+                   TIFFSetSubDirectory(state->file.tiff, reader->place.offset) && !state->file.hit_end;
     int status = reached ? describe_page(reader, error) : rp_tiff_fail_read(&state->file, error);
-    state->page.shift = pages.shift;
     return stop_listening(status);
+}
+
+static int skip_previews(rp_reader *reader, rp_error *error) {
+    const rp_contents *contents = rp_reader_contents(reader);
+    if (!contents)
+        return rp_fail_memory(error);
+    if (contents->page_count == 0)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED, "the file holds only thumbnails; export the full image");
+    reader->place = rp_find_page(contents, 0);
+    return reader->place.offset == RP_LOST ? rp_fail_read(0, error) : seek_page(reader, error);
 }
 
 static int open_first_page(rp_reader *reader, rp_error *error) {
@@ -74,7 +72,7 @@ static int open_first_page(rp_reader *reader, rp_error *error) {
     /* With c, libtiff does not chop a large strip into many small reads. */
     if (!rp_tiff_open(&state->file, fileno(reader->stream), "rc") || state->file.hit_end)
         return rp_tiff_fail_read(&state->file, error);
-    return rp_tiff_is_preview(state->file.tiff) ? seek_page(reader, 0, error) : describe_page(reader, error);
+    return rp_tiff_is_preview(state->file.tiff) ? skip_previews(reader, error) : describe_page(reader, error);
 }
 
 static int open_tiff(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
@@ -103,7 +101,8 @@ static const rp_codec codec = {
     .read_shot = rp_read_exif_shot,
     .read_exif = read_exif,
     .close = close_tiff,
-    .page_count = count_pages,
+    .list = rp_tiff_list_pages,
+    .has_parts = true,
     .seek = seek_page,
     .write = rp_tiff_write,
     .check_compression = rp_tiff_check_compression,
