@@ -1,9 +1,9 @@
 /* The images of -o and `save`: as files, or as a stream on standard output. */
 #include "core/path.h"
-#include "core/system.h"
 #include "sinks/kinds.h"
 #include "sinks/origin.h"
 #include "sinks/set_files.h"
+#include "sinks/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +17,7 @@ typedef struct image_sink {
     const rp_format *last_format; /* NULL if it writes nothing */
     bool heeds_compression;
     rp_band_cameras *bands; /* by item */
+    rp_layout *layouts;     /* by item: as planned; in a stream, that of its latest image */
 } image_sink;
 
 static int find_format(const char *name, const rp_format **format, rp_error *error) {
@@ -104,7 +105,8 @@ static int open_images(rp_sink *sink, rp_error *error) {
     const rp_sink_env *env = sink->env;
     RP_TRY(rp_add_target_items(sink, error));
     self->bands = calloc(sink->item_count + 1, sizeof *self->bands);
-    if (!self->bands)
+    self->layouts = calloc(sink->item_count + 1, sizeof *self->layouts);
+    if (!self->bands || !self->layouts)
         return rp_fail_memory(error);
     for (int i = 0; i < sink->item_count; i++) {
         rp_sink_item *item = &sink->items[i];
@@ -112,6 +114,7 @@ static int open_images(rp_sink *sink, rp_error *error) {
         const rp_layout *layout = &port->layouts[item->index];
         item->is_written = sink->destinations[item->destination].kind != RP_TO_STREAM;
         self->bands[i] = rp_find_band_cameras(env->engine->plan, item->port);
+        self->layouts[i] = *layout;
         if (!layout->width)
             continue;
         const rp_format *format = self->last_format = choose_format(sink, item, layout);
@@ -142,11 +145,57 @@ static int check_compression(const rp_sink *sink, const rp_sinks *all, rp_error 
                    format == &rp_format_jpeg ? "use --quality" : "leave it out, or write one of those");
 }
 
+/* "640x480 RGB, 8 bits, as png"; empty if the item has no image. */
+static void describe_item(const image_sink *self, int index, rp_error *text) {
+    const rp_sink_item *item = &self->sink.items[index];
+    const rp_layout *layout = &self->layouts[index];
+    *text->message = '\0';
+    if (!layout->width)
+        return;
+    rp_error_set(text, "%s, %s", rp_layout_describe(layout).text,
+                 layout->type == RP_F32   ? "float32"
+                 : layout->type == RP_U16 ? "16 bits"
+                                          : "8 bits");
+    if (item->is_written)
+        rp_error_append(text, ", as %s", item->extension);
+    else if (rp_stream_pixel_format(layout))
+        rp_error_append(text, " (%s)", rp_stream_pixel_format(layout));
+}
+
+/* A line for each stretch of cameras whose images are alike. */
+static void state_outputs(const image_sink *self) {
+    enum { MOST_LINES = 16 };
+    const rp_sink *sink = &self->sink;
+    for (int first = 0, end, lines = 0; first < sink->item_count; first = end) {
+        const rp_sink_item *item = &sink->items[first];
+        rp_error own, next;
+        describe_item(self, first, &own);
+        for (end = first + 1; end < sink->item_count && sink->items[end].destination == item->destination;
+             end++) {
+            describe_item(self, end, &next);
+            if (strcmp(own.message, next.message) != 0)
+                break;
+        }
+        if (!*own.message)
+            continue;
+        if (lines++ == MOST_LINES) {
+            rp_log_write(sink->env->log, RP_NOTE, "and %d more outputs", sink->item_count - first);
+            return;
+        }
+        const char *between = end - first == 1 ? "" : end - first == 2 ? " and " : " to ";
+        rp_log_write(sink->env->log, RP_NOTE, "%s gets %s%s%s: %s",
+                     item->is_written ? sink->destinations[item->destination].text : "standard output",
+                     item->camera, between, *between ? sink->items[end - 1].camera : "", own.message);
+    }
+}
+
 static int start_images(rp_sink *sink, const rp_sinks *all, rp_error *error) {
     if (sink->destination_count && sink->destinations->kind == RP_TO_STREAM && isatty(STDOUT_FILENO))
         return rp_fail(error, RP_ERROR_INVALID,
                        "-o - would fill the terminal with samples; pipe or redirect it");
-    return check_compression(sink, all, error);
+    RP_TRY(check_compression(sink, all, error));
+    state_outputs((const image_sink *)sink);
+    return RP_OK;
 }
 
 /* False if the item has no mask, or one in which all is valid. */
@@ -196,21 +245,16 @@ static int write_image(const rp_sink *sink, const rp_sink_set *set, int item, rp
 }
 
 static int stream_images(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tasks, rp_error *error) {
-    for (int i = 0; i < sink->item_count; i++) {
-        if (sink->items[i].is_written || !rp_sink_has(set, &sink->items[i]))
-            continue;
-        rp_image image = rp_sink_image(set, &sink->items[i]);
-        double start = rp_now();
-        int status = rp_write_rows(STDOUT_FILENO, "standard output", &image, error);
-        tasks[i].counts.seconds_writing = rp_now() - start;
-        RP_TRY(rp_count_write(sink, set, i, &tasks[i], status, error));
-    }
+    for (int i = 0; i < sink->item_count; i++)
+        if (!sink->items[i].is_written)
+            RP_TRY(rp_stream_item(sink, set, i, &((image_sink *)sink)->layouts[i], &tasks[i], error));
     return RP_OK;
 }
 
 static void close_images(rp_sink *sink) {
     free(((image_sink *)sink)->formats);
     free(((image_sink *)sink)->bands);
+    free(((image_sink *)sink)->layouts);
 }
 
 /* Every job has one, also with nothing to write, as state files have a place for its notes. */
