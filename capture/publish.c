@@ -24,8 +24,10 @@ int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_
 
 int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                      rp_error *error) {
+    rp_frame *frame = &set->frames[camera];
+    frame->tags = (rp_tags){0}; /* unless the source sets them */
     int status = source->ops->place ? source->ops->place(source, camera, ref, set, error) : RP_AGAIN;
-    return finish_frame(&set->frames[camera], ref, (rp_tags){0}, status);
+    return finish_frame(frame, ref, frame->tags, status);
 }
 
 int rp_capture_publish(rp_frameset *set, rp_error *error) {

@@ -1,5 +1,20 @@
 #include "capture/files/recording.h"
 
+#include <string.h>
+
+char *rp_recording_index_path(const char *folder) {
+    rp_text path = {0};
+    rp_text_print(&path, "%s/" RP_RECORDING_INDEX, folder);
+    return rp_text_finish(&path);
+}
+
+bool rp_is_recorded_name(const char *name) {
+    size_t digits = strspn(name, "0123456789");
+    const char *rest = name + digits;
+    return (digits == 8 || (digits > 8 && *name != '0')) &&
+           (strcmp(rest, ".tif") == 0 || strcmp(rest, ".pgm") == 0 || strcmp(rest, ".ppm") == 0);
+}
+
 #ifdef RP_HAVE_JANSSON
 #include "capture/camera.h"
 #include "core/system.h"
@@ -8,7 +23,6 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char FORMAT[] = "rigpipe recording";
 
@@ -125,7 +139,8 @@ static int read_header(json_t *header, const rp_options *options, rp_capture *so
 
 int rp_recording_read_header(const char *line, const rp_options *options, rp_capture *source,
                              rp_error *error) {
-    json_t *header = json_loads(line, JSON_REJECT_DUPLICATES, NULL);
+    static const char BOM[] = "\xef\xbb\xbf";
+    json_t *header = json_loads(line + (strncmp(line, BOM, 3) == 0 ? 3 : 0), JSON_REJECT_DUPLICATES, NULL);
     int status = read_header(header, options, source, error);
     json_decref(header);
     return status;

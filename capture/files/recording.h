@@ -1,5 +1,5 @@
 /* The index of a recording, RP_RECORDING_INDEX, as text: a JSON line that describes the cameras, and then one
- * for each set. docs/live.md defines it. */
+ * for each set. docs/recording.md defines it. */
 #ifndef RP_CAPTURE_FILES_RECORDING_H
 #define RP_CAPTURE_FILES_RECORDING_H
 
@@ -9,6 +9,11 @@
 #define RP_RECORDING_INDEX "recording.jsonl"
 
 enum { RP_RECORDING_VERSION = 1 };
+
+/* Free the result; NULL if memory ran out. */
+char *rp_recording_index_path(const char *folder);
+/* Whether --record gives such a name to a frame's file. */
+bool rp_is_recorded_name(const char *name);
 
 /* The writers append a whole line to `text`. A ref's path is its file's name within the camera's folder. */
 int rp_recording_write_header(const rp_capture *source, rp_text *text, rp_error *error);

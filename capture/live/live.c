@@ -1,12 +1,7 @@
 #include "capture/live/live.h"
 
-#include "core/system.h"
-
 #include <pthread.h>
 #include <stdlib.h>
-
-/* How long `next` waits before it returns, so that its caller can check for a stop. */
-#define LONGEST_WAIT (100 * RP_MILLISECOND)
 
 struct rp_live {
     pthread_mutex_t lock;
@@ -78,9 +73,20 @@ int64_t rp_live_interval(rp_live *live, int camera) {
     return interval;
 }
 
+void rp_live_pause(rp_capture *source, bool is_paused) {
+    rp_set_queue_pause(lock(live_of(source)), is_paused);
+    unlock(live_of(source), false);
+}
+
+bool rp_live_is_paused(rp_live *live) {
+    bool is_paused = rp_set_queue_is_paused(lock(live));
+    unlock(live, false);
+    return is_paused;
+}
+
 int rp_live_next(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
-    int64_t until = rp_now_ns() + LONGEST_WAIT, retry_at;
+    int64_t until = rp_now_ns() + RP_LONGEST_LIVE_WAIT, retry_at;
     rp_live *live = live_of(source);
     rp_set_queue *queue = lock(live);
     int status = RP_AGAIN;

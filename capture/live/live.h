@@ -6,6 +6,10 @@
 #define RP_CAPTURE_LIVE_LIVE_H
 
 #include "capture/live/set_queue.h"
+#include "core/system.h"
+
+/* How long `next` waits before it returns, so that its caller can check for a stop. */
+#define RP_LONGEST_LIVE_WAIT (100 * RP_MILLISECOND)
 
 typedef struct rp_live rp_live;
 
@@ -28,6 +32,10 @@ void rp_live_deliver(rp_live *live, int camera, rp_delivery delivery);
 void rp_live_lose(rp_live *live, int camera, rp_health health);
 /* The camera's measured frame interval; 0 if it is not known. */
 int64_t rp_live_interval(rp_live *live, int camera);
+
+/* While a source that has just started is paused, its frames form no sets, and count as unmatched. */
+void rp_live_pause(rp_capture *source, bool is_paused);
+bool rp_live_is_paused(rp_live *live);
 
 /* For the source's tables of operations. */
 int rp_live_next(rp_capture *source, rp_frame_ref *refs, rp_error *error);

@@ -52,6 +52,9 @@ static void expose(paced *self, int index, int64_t time) {
 /* All cameras share one clock, as with a common trigger. */
 static void *run_clock(void *argument) {
     paced *self = argument;
+    /* Set 0 is always the first picture. */
+    while (!self->stopping && rp_live_is_paused(self->source.live))
+        rp_sleep_until(rp_now_ns() + RP_MILLISECOND);
     for (int64_t start = rp_now_ns(), now = start; !self->stopping;) {
         int64_t next = now + 50 * RP_MILLISECOND;
         for (int i = 0; i < self->source.base.camera_count; i++) {

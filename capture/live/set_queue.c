@@ -43,7 +43,7 @@ struct rp_set_queue {
     int oldest, waiting;
     int64_t formed, dropped_sets, last_set_time, shortest_interval;
     int start_up_sets; /* incomplete sets still to discard before the run begins without a whole one */
-    bool finished;
+    bool is_paused, finished;
     live_camera cameras[];
 };
 
@@ -176,16 +176,20 @@ static void discard_set(rp_set_queue *queue, int place, bool dropped) {
     }
 }
 
+void rp_warn_of_drops(const rp_log *log, const rp_options *options, int64_t sets) {
+    if (rp_is_milestone(sets))
+        rp_log_write(
+            log, options->strict ? RP_FAILURE : RP_WARNING,
+            "%" PRId64
+            " set%s dropped so far, as processing or writing does not keep up; lower --fps, or write less",
+            sets, rp_plural(sets));
+}
+
 static void drop_oldest(rp_set_queue *queue) {
     discard_set(queue, queue->oldest, true);
     queue->oldest = (queue->oldest + 1) % RP_MAX_BUFFERS;
     queue->waiting--;
-    if (rp_is_milestone(++queue->dropped_sets))
-        rp_log_write(
-            &queue->log, queue->options->strict ? RP_FAILURE : RP_WARNING,
-            "%" PRId64
-            " set%s dropped so far, as processing or writing does not keep up; lower --fps, or write less",
-            queue->dropped_sets, rp_plural(queue->dropped_sets));
+    rp_warn_of_drops(&queue->log, queue->options, ++queue->dropped_sets);
 }
 
 /* Cameras start one after another, so the run begins with the first whole set, if that comes soon. */
@@ -286,7 +290,8 @@ static void add_frame(rp_set_queue *queue, int index, rp_delivery delivery) {
     camera->account.corrupt += delivery.corrupt;
     follow_rate(camera, delivery.time > camera->last_time ? delivery.time : camera->last_time + 1,
                 delivery.missed);
-    if (delivery.corrupt)
+    camera->account.unmatched += queue->is_paused && !delivery.corrupt;
+    if (delivery.corrupt || queue->is_paused)
         return;
     camera->frames[delivery.buffer] =
         (live_frame){.time = camera->last_time, .arrival = rp_now_ns(), .references = 1};
@@ -299,7 +304,7 @@ static void add_frame(rp_set_queue *queue, int index, rp_delivery delivery) {
 }
 
 void rp_set_queue_deliver(rp_set_queue *queue, int camera, rp_delivery delivery) {
-    if (queue->finished || delivery.corrupt)
+    if (queue->finished || queue->is_paused || delivery.corrupt)
         queue->give_back(queue->source, camera, delivery.buffer);
     if (!queue->finished)
         add_frame(queue, camera, delivery);
@@ -312,6 +317,14 @@ void rp_set_queue_lose(rp_set_queue *queue, int camera, rp_health health) {
     lost->heard_from = true;
     lost->running = false;
     release_held(queue, camera);
+}
+
+void rp_set_queue_pause(rp_set_queue *queue, bool is_paused) {
+    queue->is_paused = is_paused;
+}
+
+bool rp_set_queue_is_paused(const rp_set_queue *queue) {
+    return queue->is_paused;
 }
 
 /* A set that has been taken can no longer be dropped, so at most a quarter of a camera's buffers may wait to

@@ -33,6 +33,8 @@ rp_set_queue *rp_set_queue_new(rp_capture *source, const rp_capture_request *req
 void rp_set_queue_begin(rp_set_queue *queue, int camera, rp_stream_facts facts);
 void rp_set_queue_deliver(rp_set_queue *queue, int camera, rp_delivery delivery);
 void rp_set_queue_lose(rp_set_queue *queue, int camera, rp_health health);
+void rp_set_queue_pause(rp_set_queue *queue, bool is_paused);
+bool rp_set_queue_is_paused(const rp_set_queue *queue);
 
 /* Fills the refs from the oldest set. RP_END once the queue has ended and is empty. With RP_AGAIN, `retry_at`
  * is when an incomplete set stops waiting, or INT64_MAX. */
@@ -47,6 +49,9 @@ void rp_set_queue_abandon(rp_set_queue *queue);
 int64_t rp_set_queue_interval(const rp_set_queue *queue, int camera);
 rp_account rp_set_queue_account(const rp_set_queue *queue, int camera);
 int64_t rp_set_queue_dropped_sets(const rp_set_queue *queue);
+
+/* Logs that the pipeline has lost so many sets, if that is a milestone. */
+void rp_warn_of_drops(const rp_log *log, const rp_options *options, int64_t sets);
 
 /* Names a frame by its set's number, so a dropped set leaves a gap. */
 void rp_live_name_frame(int64_t set, rp_frame_ref *ref);

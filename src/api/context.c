@@ -2,8 +2,10 @@
 
 #include "formats/text/config.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Each message is its level's byte and its text with the terminator. */
 static void keep_message(void *user, int level, const char *message) {
@@ -13,7 +15,20 @@ static void keep_message(void *user, int level, const char *message) {
     pthread_mutex_unlock(&context->lock);
 }
 
+/* A closed standard descriptor would go to the next file that is opened, and messages with it. Each is taken
+ * by one that fails as it did: standard input cannot be read, nor the others written. */
+static void fill_standard_descriptors(void) {
+    for (int wanted = STDIN_FILENO; wanted <= STDERR_FILENO; wanted++) {
+        if (fcntl(wanted, F_GETFD) >= 0)
+            continue;
+        int opened = open("/dev/null", (wanted == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+        if (opened > STDERR_FILENO) /* another thread was first */
+            close(opened);
+    }
+}
+
 rp_context *rp_context_new(void) {
+    fill_standard_descriptors();
     rp_context *context = calloc(1, sizeof *context);
     if (context) {
         context->log = (rp_log){keep_message, context};

@@ -35,6 +35,27 @@ static int judge_strictly(const rp_counts *counts, rp_error *error) {
     return RP_ERROR_INCOMPLETE;
 }
 
+/* Whether the pipeline's results go anywhere but to a preview or a caller. */
+static bool stores_results(const rp_job *job) {
+    for (int i = 0; i < job->all_sinks.count; i++)
+        if (job->all_sinks.all[i]->destination_count)
+            return true;
+    return false;
+}
+
+static int fail_for_drops(const rp_job *job, rp_error *error) {
+    int64_t sets = job->final_counts.sets_dropped;
+    rp_error_set(error,
+                 "the outputs lack %" PRId64 " dropped set%s, as processing or writing did not keep up; ",
+                 sets, rp_plural(sets));
+    if (job->options.record)
+        rp_error_append(error, "run the pipeline on the recording, %s", job->options.record);
+    else
+        rp_error_append(error,
+                        "lower --fps, write less, or keep the frames with --record DIR and run on that");
+    return RP_ERROR_INCOMPLETE;
+}
+
 /* Turns the ring's ending into the job's, with a message that says what was left undone. */
 static int judge(const rp_job *job, int ending, rp_error *error) {
     const rp_counts *counts = &job->final_counts;
@@ -54,7 +75,9 @@ static int judge(const rp_job *job, int ending, rp_error *error) {
         return rp_fail(error, RP_ERROR_INCOMPLETE,
                        "%" PRId64 " record%s did not fit in the lists; raise capacity=", counts->records_lost,
                        rp_plural(counts->records_lost));
-    return job->options.strict ? judge_strictly(counts, error) : RP_END;
+    if (job->options.strict)
+        return judge_strictly(counts, error);
+    return counts->sets_dropped && stores_results(job) ? fail_for_drops(job, error) : RP_END;
 }
 
 static int write_report(const rp_job *job, const char *path, const char *failure, rp_error *error) {

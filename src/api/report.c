@@ -166,6 +166,8 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"shard", describe_shard(&engine->request.options->shard)},
         {"incomplete_sets", json_integer(counts->incomplete_sets)},
         {"sets_dropped", json_integer(counts->sets_dropped)},
+        {"sets_recorded", json_integer(rp_statistics_recording(report->statistics).sets)},
+        {"sets_not_recorded", json_integer(rp_statistics_recording(report->statistics).dropped)},
         {"frames_read", json_integer(counts->frames_read)},
         {"frames_written", json_integer(counts->frames_written)},
         {"frames_failed", json_integer(counts->frames_failed)},

@@ -11,6 +11,8 @@ void prepare_process(void) {
     /* A closed pipe and a size limit are then write errors, which are reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* A new context fills closed standard descriptors, which must be done before anything opens a file. */
+    rp_context_free(rp_context_new());
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 }
 

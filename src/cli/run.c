@@ -22,8 +22,16 @@ static void catch_signals(void (*handler)(int)) {
     sigaction(SIGTERM, &action, NULL);
 }
 
+/* A terminal that closes often sends two hang-ups, so a second one is no reason to hurry. */
+static void catch_hang_ups(void (*handler)(int)) {
+    struct sigaction before;
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
 void catch_interruptions(void) {
     catch_signals(stop);
+    catch_hang_ups(stop);
 }
 
 static void print_summary(const rp_counts *counts) {
@@ -73,6 +81,7 @@ int see_job_through(const invocation *call, rp_job *job, int (*wait)(rp_job *job
             show_progress(&counts);
     } while (status == RP_AGAIN);
     catch_signals(SIG_DFL);
+    catch_hang_ups(SIG_IGN);
     if (sums_up) {
         print_time(&counts);
         print_summary(&counts);

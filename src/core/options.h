@@ -35,10 +35,11 @@ typedef struct rp_strings {
 
 /* Zeroed, it holds the defaults. */
 typedef struct rp_options {
-    int backend;     /* an rp_backend_choice */
-    int transfer;    /* an rp_transfer */
-    int match;       /* an rp_match */
-    int compression; /* an rp_compression */
+    int backend;            /* an rp_backend_choice */
+    int transfer;           /* an rp_transfer */
+    int match;              /* an rp_match */
+    int compression;        /* an rp_compression */
+    int record_compression; /* 0 for none, 1 for fast */
     int64_t device, threads, frames, quality, memory_mib;
     int64_t tolerance; /* in nanoseconds, if it is given */
     bool tolerance_given, device_given;

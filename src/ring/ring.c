@@ -35,11 +35,15 @@ typedef struct ring_entry {
 } ring_entry;
 
 struct rp_ring {
-    rp_capture *source;
+    rp_capture *source; /* the tap, if there is one */
     rp_engine *engine;
     const rp_sinks *sinks;
     rp_statistics *statistics;
     rp_schedule *schedule; /* NULL if the ring takes every set, and nobody wants records */
+    rp_capture *tap;       /* NULL unless a sink takes the sets first */
+    bool outlasts_failure; /* capture goes on for that sink; the sets then go round untouched */
+    bool has_told_of_failure;
+    atomic_bool is_told_to_stop;
     rp_rotation rotation;
     ring_entry *entries;
     int count;
@@ -94,14 +98,24 @@ static int await_file_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
     return status == RP_AGAIN ? RP_END : status;
 }
 
-static int await_live_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
-    int status = RP_AGAIN;
-    while (status == RP_AGAIN) {
-        if (ring->rotation.is_stopping)
-            ring->source->ops->live->finish(ring->source);
-        status =
-            ring->rotation.has_failed ? RP_END : ring->source->ops->next(ring->source, entry->refs, error);
+static int poll_cameras(rp_ring *ring, rp_frame_ref *refs, rp_error *error) {
+    bool has_failed = ring->rotation.has_failed;
+    if (ring->is_told_to_stop || (has_failed && !ring->outlasts_failure)) {
+        ring->source->ops->live->finish(ring->source);
+        if (has_failed)
+            return RP_END;
+    } else if (has_failed && !ring->has_told_of_failure) {
+        ring->has_told_of_failure = true;
+        rp_log_write(ring->engine->request.log, RP_FAILURE, "%s; only the recording goes on",
+                     ring->rotation.error.message);
     }
+    return ring->source->ops->next(ring->source, refs, error);
+}
+
+static int await_live_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    int status;
+    while ((status = poll_cameras(ring, entry->refs, error)) == RP_AGAIN)
+        continue;
     /* A live set's key is its number, which counts the sets that were dropped too. */
     if (status == RP_OK)
         entry->record.set = strtoll(rp_set_key(entry->refs, ring->source->camera_count), NULL, 10);
@@ -239,7 +253,7 @@ int rp_ring_set_schedule(rp_ring *ring, rp_schedule *schedule, int64_t sets, rp_
 }
 
 void rp_ring_stop(rp_ring *ring) {
-    ring->rotation.is_stopping = true;
+    ring->is_told_to_stop = ring->rotation.is_stopping = true;
 }
 
 bool rp_ring_is_stopping(const rp_ring *ring) {
@@ -308,16 +322,33 @@ static bool writes_on_pool(const rp_sinks *sinks) {
     return false;
 }
 
+static int connect_source(rp_ring *ring, rp_error *error) {
+    const rp_recording_counts *recording = NULL;
+    for (int i = 0; i < ring->sinks->count; i++) {
+        const rp_sink *sink = ring->sinks->all[i];
+        if (!sink->tap)
+            continue;
+        ring->tap = rp_tap_new(&(rp_tap_request){ring->source, &sink->tap->client, sink->env->options,
+                                                 sink->env->log, &ring->is_told_to_stop});
+        if (!ring->tap)
+            return rp_fail_memory(error);
+        ring->source = ring->tap;
+        /* A caller who waits for results must learn that none will come. */
+        ring->outlasts_failure = !sink->env->has_caller;
+        recording = &sink->tap->counts;
+    }
+    ring->statistics = rp_statistics_new(ring->source, recording);
+    return ring->statistics ? RP_OK : rp_fail_memory(error);
+}
+
 int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, rp_ring **ring,
                  rp_error *error) {
     static rp_ring_step *const steps[RP_STEP_COUNT] = {feed, submit, collect, retire};
     rp_ring *self = *ring = malloc(sizeof *self);
     if (!self)
         return rp_fail_memory(error);
-    *self =
-        (rp_ring){source, engine, sinks, rp_statistics_new(source), .plan_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!self->statistics)
-        return rp_fail_memory(error);
+    *self = (rp_ring){source, engine, sinks, .plan_lock = PTHREAD_MUTEX_INITIALIZER};
+    RP_TRY(connect_source(self, error));
     double fps = 0;
     for (int i = 0; i < source->camera_count; i++)
         fps = fmax(fps, source->cameras[i].options.fps);
@@ -327,12 +358,13 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
     RP_TRY(rp_rotation_init(&self->rotation, steps, self, count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
     RP_TRY(rp_do_both(start_engine, add_entries, self, engine->backend->gpu >= 0, error));
-    return source->ops->live ? source->ops->live->start(source, engine->backend, error) : RP_OK;
+    return source->ops->live ? self->source->ops->live->start(self->source, engine->backend, error) : RP_OK;
 }
 
 void rp_ring_close(rp_ring *ring) {
     if (!ring)
         return;
+    rp_ring_stop(ring);
     rp_rotation_close(&ring->rotation);
     stop_cameras(ring);
     for (int i = 0; i < ring->count; i++) {
@@ -345,6 +377,7 @@ void rp_ring_close(rp_ring *ring) {
         free(entry->loads);
     }
     rp_statistics_free(ring->statistics);
+    rp_tap_free(ring->tap);
     free(ring->entries);
     free(ring);
 }

@@ -23,7 +23,8 @@ int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error);
 /* Takes no more sets from the source. Safe in a signal handler. */
 void rp_ring_stop(rp_ring *ring);
 bool rp_ring_is_stopping(const rp_ring *ring);
-/* After the first failure the sets in flight still go round, but nothing is done to them. */
+/* After the first failure the sets in flight still go round, but nothing is done to them. A recording
+ * goes on until it is stopped, unless a caller takes the results. */
 void rp_ring_fail(rp_ring *ring, int status, const rp_error *error);
 
 /* As rp_engine_change, between two sets. */

@@ -4,7 +4,7 @@
 #ifndef RP_RING_SINK_H
 #define RP_RING_SINK_H
 
-#include "capture/source.h"
+#include "capture/live/tap.h"
 #include "core/packing.h"
 #include "exec/slot.h"
 #include "ring/statistics.h"
@@ -129,6 +129,12 @@ typedef struct rp_feed {
     bool is_ready;     /* the source has its frames */
 } rp_feed;
 
+/* For the one sink that takes live sets before the pipeline does. */
+typedef struct rp_sink_tap {
+    rp_tap_client client;
+    rp_recording_counts counts; /* from `finish` on */
+} rp_sink_tap;
+
 enum {
     RP_READS_INPUT = 1,  /* the input port's samples, on the host */
     RP_READS_RESULT = 2, /* the result's, on the host */
@@ -144,6 +150,7 @@ struct rp_sink {
     rp_sink_item *items;
     int item_count;
     rp_feed *feed;      /* NULL unless it feeds a second job */
+    rp_sink_tap *tap;   /* NULL unless it has one; set by `start` */
     bool takes_buffers; /* `commit` exchanges the slot's buffers, so it runs last, once the set is counted */
 };
 

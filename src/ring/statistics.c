@@ -7,17 +7,19 @@
 
 struct rp_statistics {
     rp_capture *source;
+    const rp_recording_counts *recording;
     pthread_mutex_t lock;
     rp_counts counts;
     rp_latency latency;
     rp_camera_statistics cameras[];
 };
 
-rp_statistics *rp_statistics_new(rp_capture *source) {
+rp_statistics *rp_statistics_new(rp_capture *source, const rp_recording_counts *recording) {
     rp_statistics *statistics =
         calloc(1, sizeof *statistics + source->camera_count * sizeof *statistics->cameras);
     if (statistics) {
         statistics->source = source;
+        statistics->recording = recording;
         statistics->counts = (rp_counts){.size = sizeof(rp_counts), .sets_expected = source->set_count};
         pthread_mutex_init(&statistics->lock, NULL);
     }
@@ -140,6 +142,10 @@ rp_camera_statistics rp_statistics_camera(rp_statistics *statistics, int camera)
     sum->unmatched += own.unmatched;
     sum->corrupt += own.corrupt;
     return result;
+}
+
+rp_recording_counts rp_statistics_recording(const rp_statistics *statistics) {
+    return statistics->recording ? *statistics->recording : (rp_recording_counts){0};
 }
 
 const rp_latency *rp_statistics_latency(const rp_statistics *statistics) {

@@ -17,7 +17,12 @@ typedef struct rp_camera_statistics {
     double skew_sum;
 } rp_camera_statistics;
 
-rp_statistics *rp_statistics_new(rp_capture *source); /* NULL if memory ran out */
+typedef struct rp_recording_counts {
+    int64_t sets, dropped;
+} rp_recording_counts;
+
+/* `recording` is NULL, or outlives it. NULL if memory ran out. */
+rp_statistics *rp_statistics_new(rp_capture *source, const rp_recording_counts *recording);
 void rp_statistics_free(rp_statistics *statistics);
 
 /* For a job that takes fewer sets than the source has. */
@@ -32,7 +37,8 @@ void rp_statistics_add_set(rp_statistics *statistics, const rp_set_record *recor
 /* Both include what the source has counted. */
 rp_counts rp_statistics_counts(rp_statistics *statistics);
 rp_camera_statistics rp_statistics_camera(rp_statistics *statistics, int camera);
-/* Only once the run has ended. */
+/* Both only once the run has ended. */
+rp_recording_counts rp_statistics_recording(const rp_statistics *statistics);
 const rp_latency *rp_statistics_latency(const rp_statistics *statistics);
 
 #endif

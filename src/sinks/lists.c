@@ -7,16 +7,23 @@
 #include "core/shard.h"
 #include "formats/text/csv.h"
 #include "plan/argument.h"
+#include "sinks/append.h"
 #include "sinks/kinds.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Further files are opened for each write, as there may be one for each of 1024 cameras. */
+enum { MOST_OPEN_FILES = 64 };
+
 typedef struct list_file {
     int port;
-    bool is_begun, is_torn; /* a write to a torn one has failed */
-    rp_new_file file;
+    bool is_begun, has_failed;
+    bool is_hidden;   /* it is under construction, and has yet to get its name */
+    rp_new_file file; /* its descriptor is -1 while it is not open */
 } list_file;
 
 typedef struct list_sink {
@@ -25,7 +32,6 @@ typedef struct list_sink {
     list_file *files;    /* by destination */
     int64_t *overflows;  /* by item: in how many frames its list was full */
     rp_text text;        /* on its way into a file */
-    bool has_sets;
 } list_sink;
 
 const rp_list *rp_sorted_list(const rp_frameset *port, int camera, const rp_list_form *form) {
@@ -54,7 +60,7 @@ static int find_or_add_file(list_sink *self, int port, const char *path, int *fi
     free(resolved);
     if (*file < sink->destination_count)
         return RP_OK;
-    self->files[*file].port = port;
+    self->files[*file] = (list_file){port, .file.descriptor = -1};
     return rp_add_destination(sink, strcmp(path, "-") == 0 ? RP_TO_STREAM : RP_TO_FILE, path, error);
 }
 
@@ -139,9 +145,50 @@ static int render_rows(const rp_sink *sink, const rp_sink_set *set, int index, r
     return task->notes.failed ? rp_fail_memory(error) : RP_OK;
 }
 
+/* What live cameras saw cannot be measured again, so their list has its name from the first set on, and no
+ * failure takes it away. Any other is hidden until it is whole. */
+static bool grows_in_place(const list_sink *self) {
+    return self->sink.env->source->ops->live;
+}
+
+static int reopen(list_file *list, const char *path, rp_error *error) {
+    if (list->file.descriptor < 0)
+        list->file.descriptor = open(list->is_hidden ? list->file.temporary : path, O_RDWR | O_CLOEXEC);
+    return list->file.descriptor < 0 ? rp_fail_write(path, errno, error) : RP_OK;
+}
+
+static int put_aside(list_file *list, const char *path, rp_error *error) {
+    int descriptor = list->file.descriptor;
+    list->file.descriptor = -1;
+    return descriptor < 0 || close(descriptor) == 0 ? RP_OK : rp_fail_write(path, errno, error);
+}
+
+static int give_name(const rp_sink_env *env, list_file *list, rp_error *error) {
+    RP_TRY(reopen(list, list->file.path, error));
+    bool replaces = env->mode->replaces ||
+                    (env->options->resume && rp_csv_extends(list->file.temporary, list->file.path));
+    int status = rp_new_file_commit(&list->file, replaces, error);
+    list->is_hidden = false;
+    list->file.descriptor = -1;
+    return status;
+}
+
+static int append_to_file(list_sink *self, int index, const rp_text *text, rp_error *error) {
+    list_file *list = &self->files[index];
+    const char *path = self->sink.destinations[index].text;
+    if (!list->is_begun) {
+        RP_TRY(rp_new_file_begin(&list->file, path, error));
+        list->is_hidden = true;
+    }
+    RP_TRY(reopen(list, path, error));
+    RP_TRY(rp_append_whole(list->file.descriptor, path, text->data, text->length, error));
+    if (list->is_hidden && grows_in_place(self))
+        RP_TRY(give_name(self->sink.env, list, error));
+    return index < MOST_OPEN_FILES ? RP_OK : put_aside(list, path, error);
+}
+
 /* The header goes before a file's first rows. */
 static int append_rows(list_sink *self, int index, rp_bytes rows, int64_t set, rp_error *error) {
-    const rp_destination *destination = &self->sink.destinations[index];
     list_file *file = &self->files[index];
     const rp_list_form *form = &self->forms[file->port];
     rp_text *text = &self->text;
@@ -152,17 +199,13 @@ static int append_rows(list_sink *self, int index, rp_bytes rows, int64_t set, r
         rp_csv_add_with_set(text, rows, set);
     else if (rows.size)
         rp_text_add(text, rows.at, rows.size);
-    file->is_torn = true; /* until all is written */
-    if (text->failed)
-        return rp_fail_memory(error);
-    bool is_file = destination->kind == RP_TO_FILE;
-    if (is_file && !file->is_begun)
-        RP_TRY(rp_new_file_begin(&file->file, destination->text, error));
+    int status = text->failed ? rp_fail_memory(error)
+                 : self->sink.destinations[index].kind == RP_TO_FILE
+                     ? append_to_file(self, index, text, error)
+                     : rp_write_all(STDOUT_FILENO, "standard output", text->data, text->length, error);
     file->is_begun = true;
-    RP_TRY(rp_write_all(is_file ? file->file.descriptor : STDOUT_FILENO,
-                        is_file ? destination->text : "standard output", text->data, text->length, error));
-    file->is_torn = false;
-    return RP_OK;
+    file->has_failed = status != RP_OK;
+    return status;
 }
 
 static int write_noted_rows(rp_sink *sink, int64_t set, rp_bytes notes, rp_error *error) {
@@ -199,27 +242,21 @@ static int commit_lists(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tas
         if (!set->is_deferred)
             RP_TRY(write_noted_rows(sink, set->number, rp_bytes_of(&tasks[i].notes), error));
     }
-    self->has_sets = true;
     return RP_OK;
+}
+
+static int finish_list(list_sink *self, int index, rp_error *error) {
+    list_file *list = &self->files[index];
+    if (!list->is_begun)
+        RP_TRY(append_rows(self, index, (rp_bytes){0}, 0, error));
+    return list->is_hidden ? give_name(self->sink.env, list, error)
+                           : put_aside(list, self->sink.destinations[index].text, error);
 }
 
 static int finish_lists(rp_sink *sink, rp_ending ending, rp_error *error) {
     list_sink *self = (list_sink *)sink;
-    const rp_sink_env *env = sink->env;
-    /* Files can be measured again, but what live cameras saw cannot. */
-    if (ending == RP_ENDED_FAILED && !(env->source->ops->live && self->has_sets))
-        return RP_OK;
-    for (int i = 0; i < sink->destination_count; i++) {
-        list_file *file = &self->files[i];
-        if (file->is_torn)
-            continue;
-        RP_TRY(append_rows(self, i, (rp_bytes){0}, 0, error));
-        file->is_begun = false;
-        if (sink->destinations[i].kind != RP_TO_FILE)
-            continue;
-        bool replaces = env->mode->replaces ||
-                        (env->options->resume && rp_csv_extends(file->file.temporary, file->file.path));
-        int status = rp_new_file_commit(&file->file, replaces, error);
+    for (int i = 0; ending != RP_ENDED_FAILED && i < sink->destination_count; i++) {
+        int status = self->files[i].has_failed ? RP_OK : finish_list(self, i, error);
         RP_TRY(status == RP_ERROR_ALREADY_THERE ? RP_OK : status);
     }
     return RP_OK;
@@ -227,9 +264,13 @@ static int finish_lists(rp_sink *sink, rp_ending ending, rp_error *error) {
 
 static void close_lists(rp_sink *sink) {
     list_sink *self = (list_sink *)sink;
-    for (int i = 0; i < sink->destination_count; i++)
-        if (self->files[i].is_begun && sink->destinations[i].kind == RP_TO_FILE)
-            rp_new_file_abandon(&self->files[i].file);
+    for (int i = 0; i < sink->destination_count; i++) {
+        list_file *list = &self->files[i];
+        if (list->is_hidden)
+            rp_new_file_abandon(&list->file);
+        else if (list->file.descriptor >= 0)
+            close(list->file.descriptor);
+    }
     free(self->forms);
     free(self->files);
     free(self->overflows);

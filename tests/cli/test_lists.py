@@ -116,3 +116,21 @@ def test_ctrl_c_keeps_the_rows_of_live_cameras():
     wait_for_files("out", 6, process)
     process.send_signal(signal.SIGINT)
     assert finish(process).report["frames_written"] == len(read_list("s.csv")[1])
+
+
+def test_a_full_disk_keeps_the_whole_rows_of_live_cameras():
+    job = ("synthetic:2", "--size", "32x8", "--fps", 100, "-p", "stats out/s.csv")
+    run(*job, status=1, wrapper=in_shell("ulimit -f 2")).assert_mentions("out/s.csv", "space")
+    assert files_under("out") == ["s.csv"]
+    text = Path("out/s.csv").read_text()
+    assert text.endswith("\n") and len(text) > 1900
+    assert len({line.count(",") for line in text.splitlines()}) == 1
+
+
+@pytest.mark.parametrize("pace", [(), ("--fps", 5)], ids=["files", "live"])
+def test_a_list_for_each_camera_needs_few_descriptors(pace):
+    job = ("synthetic:200", "--size", "8x8", "--frames", 2, *pace)
+    run(*job, "-p", "stats each/{cam}.csv | stats all.csv", wrapper=in_shell("ulimit -n 128"))
+    rows = {key: row for name in files_under("each") for key, row in read_list(f"each/{name}")[1].items()}
+    assert len(rows) == 400
+    np.testing.assert_equal(rows, read_list("all.csv")[1])

@@ -63,7 +63,7 @@ def test_a_slow_sink_drops_whole_sets_and_memory_stays_flat():
     early = resident_bytes(process)
     sets += read_slowly(process, 50)
     growth = resident_bytes(process) - early
-    rest, result = interrupt(process)
+    rest, result = interrupt(process, status=1)
     assert set(sets) <= {whole.tobytes() for whole in whole_sets}
     assert result.report["sets"] * SET_BYTES == 70 * SET_BYTES + len(rest)
     dropped = result.report["sets_dropped"]
@@ -72,7 +72,23 @@ def test_a_slow_sink_drops_whole_sets_and_memory_stays_flat():
     for camera in accounts(result.report).values():
         assert (camera["dropped_by_rigpipe"], camera["written"]) == (dropped, result.report["sets"])
     result.assert_counts(frames_dropped=2 * dropped, incomplete_sets=0)
-    result.assert_mentions("dropped")
+    result.assert_mentions(f"lack {dropped} dropped sets", "--record")
+
+
+OVERLOADED = ("synthetic:1", "--size", "256x256", "--fps", 5000, "--frames", 24, "--threads", 1)
+
+
+@pytest.mark.parametrize(
+    ("stages", "options", "status"),
+    [
+        ("", (), 0),
+        ("| stats s.csv", (), 1),
+        ("| save saved", (), 1),
+        ("| integrate mean", ("-o", "out"), 1),
+    ],
+)
+def test_dropped_sets_fail_a_run_only_if_they_were_to_be_stored(stages, options, status):
+    assert run(*OVERLOADED, "-p", f"median 5 {stages}", *options, status=status).report["sets_dropped"]
 
 
 def test_strict_fails_on_dropped_and_on_incomplete_sets():

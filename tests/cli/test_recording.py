@@ -1,17 +1,22 @@
 """--record, and the replay of what it has made."""
 
 import json
+import os
+import re
 import signal
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from accounts import accounts
 from command import TIMEOUT, finish, in_shell, probe, refused, rigpipe, run, start_run
 from images import files_under, ramp, read_folder, read_image, write_bytes, write_image
+from resumable import wait_until
 from rigs import write_shots
+from tracing import traced
 
 RIG = ("synthetic:2", "--size", "32x8", "--fps", 50)
 INDEX = Path("rec/recording.jsonl")
@@ -37,6 +42,11 @@ def write_recording(index=VERSION_1):
 
 def contents(folder):
     return {name: Path(folder, name).read_bytes() for name in files_under(folder)}
+
+
+def listed_sets():
+    lines = INDEX.read_text().split("\n")[1:-1] if INDEX.exists() else []
+    return [int(json.loads(line)["set"]) for line in lines]
 
 
 def test_a_replay_gives_the_same_results(backend):
@@ -152,9 +162,7 @@ def test_a_missing_frame_fails_by_name():
 def test_a_killed_run_leaves_a_recording_that_replays():
     process = start_run(*RIG, "--record", "rec")
     try:
-        while not INDEX.exists() or INDEX.read_text().count("\n") < 6:
-            assert process.poll() is None
-            time.sleep(0.01)
+        wait_until(lambda: len(listed_sets()) >= 5, process)
     finally:
         process.kill()
     finish(process, status=-signal.SIGKILL)
@@ -177,3 +185,89 @@ def test_a_recording_is_not_replaced_by_accident():
     refused("in", "--record", "other", mentions=["--record", "live"])
     run(*RIG, "--frames", 2, "--record", "rec", "--overwrite")
     run("rec").assert_counts(sets=2)
+
+
+def test_a_pipeline_that_stands_still_costs_the_recording_nothing(backend):
+    """Nobody reads the stream until all is recorded, and a set is more than a pipe holds."""
+    rig = ("synthetic:2", "--size", "256x128")
+    job = (*rig, "--fps", 40, "--frames", 48, "--threads", 1, "--record", "rec", "-o", "-")
+    process = start_run(*job, backend=backend)
+    wait_until(lambda: len(listed_sets()) == 48, process)
+    result = finish(process, status=1)
+    sets = result.report["sets"]
+    result.assert_counts(
+        sets_recorded=48, sets_not_recorded=0, sets_dropped=48 - sets, allocations_after_start=0
+    )
+    result.assert_mentions(f"lack {48 - sets} dropped sets", "on the recording")
+    assert accounts(result.report)["cam1"]["written"] == sets
+    assert run("rec", "-o", "-").stdout == 12 * run(*rig, "--frames", 4, "-o", "-").stdout
+
+
+def test_a_pipeline_that_fails_costs_the_recording_nothing():
+    with open("/dev/full", "wb") as full:
+        result = run(*RIG, "--frames", 15, "--record", "rec", "-o", "-", stdout=full, status=1)
+    result.assert_mentions("space", "the recording goes on")
+    assert accounts(result.report)["cam0"]["dropped_by_rigpipe"] == 15
+    assert listed_sets() == list(range(15))
+
+
+def test_a_slow_disk_drops_sets_from_the_recording_alone_and_fails_the_run():
+    """There is memory for two sets, and the first waits for the index. cam1 is held."""
+    rig = ("synthetic:2", "--size", "1024x512", "--fps", 20, "--fps", "cam1=2", "--hold", "cam1")
+    slow = traced("--seccomp-bpf", "-e", "trace=fallocate", "-e", "inject=fallocate:delay_enter=700ms:when=1")
+    result = run(*rig, "--frames", 30, "--memory", 5, "--record", "rec", status=1, **slow)
+    recorded = listed_sets()
+    assert 2 <= len(recorded) < 30
+    result.assert_counts(sets_recorded=len(recorded), sets_not_recorded=30 - len(recorded))
+    result.assert_mentions(f"lacks {30 - len(recorded)} set", "faster disk")
+    run("rec", "--strict").assert_counts(sets=len(recorded))
+    held = [json.loads(line)["frames"][1] for line in INDEX.read_text().splitlines()[1:]]
+    files = {frame["file"] for frame in held}
+    assert len({frame["time_ns"] for frame in held}) == len(files) == len(files_under("rec/cam1"))
+
+
+def test_a_line_is_written_after_its_frames_are_synced_and_is_then_synced_itself():
+    calls = "trace=/rename,syncfs,fdatasync,write"
+    run(*RIG, "--frames", 30, "--record", "rec", **traced("--seccomp-bpf", "-ye", calls, log="calls"))
+    written, synced, listed, is_synced = set(), set(), [], True
+    for call in Path("calls").read_text().splitlines():
+        if frame := re.search(r'rename.*"rec/(cam\d)/(\d+)\.tif"', call):
+            written.add(frame.groups())
+        elif "syncfs(" in call:
+            assert is_synced
+            synced |= written
+        elif line := re.search(r'recording.jsonl>, "\{\\"set\\":\\"(\d+)', call):
+            assert {("cam0", line[1]), ("cam1", line[1])} <= synced
+            listed.append(int(line[1]))
+            is_synced = False
+        elif re.search(r"fdatasync\(.*recording.jsonl", call):
+            is_synced = True
+    assert is_synced and listed == list(range(30))
+
+
+def test_overwrite_removes_all_that_the_old_recording_owns_and_nothing_else():
+    write_recording()
+    write_bytes("rec/right/00000009.tif", b"not yet listed when its run was killed")
+    write_bytes("rec/left/.rigpipe-0123456789abcdef-0.part", b"begun")
+    others = ["notes.txt", "right/00000000.png", "right/7.tif", "right/dark.tif", "spare/00000000.tif"]
+    for name in others:
+        write_bytes(f"rec/{name}", b"the user's")
+    os.link(INDEX, "backup.jsonl")
+    run(*RIG, "--frames", 1, "--record", "rec", "--overwrite")
+    assert files_under("rec") == sorted(["cam0/00000000.tif", "cam1/00000000.tif", INDEX.name, *others])
+    assert not Path("rec/left").exists()
+    assert Path("backup.jsonl").read_text() == VERSION_1
+
+
+def test_a_refused_run_leaves_the_old_recording_whole():
+    write_recording()
+    job = ("synthetic:2", "--size", "1024x1024", "--fps", 50, "--record", "rec", "--overwrite")
+    refused(*job, "--memory", 1, mentions=["--memory"])
+
+
+def test_compression_is_deflate_and_loses_nothing():
+    run(*RIG, "--frames", 4, "--record", "rec", "--record-compression", "fast")
+    with Image.open("rec/cam0/00000000.tif") as image:
+        assert image.info["compression"] == "tiff_adobe_deflate"
+    assert run("rec", "-o", "-").stdout == run(*RIG[:3], "--frames", 4, "-o", "-").stdout
+    refused(*RIG, "--record-compression", "fast", mentions=["--record DIR"])

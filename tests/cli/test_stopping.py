@@ -2,10 +2,9 @@
 
 import fcntl
 import os
+import pty
 import re
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,10 @@ import pytest
 
 from command import finish, in_shell, run, start_run, wait_for_files
 from images import files_under, ramp, read_folder, write_bytes, write_image
+from listed import read_list
 from resumable import wait_until
 from rigs import write_shots
+from tracing import traced
 
 LONG_JOB = ("synthetic:2", "--size", "256x256", "--frames", 20000)
 
@@ -137,14 +138,8 @@ def fragment_of(path):
 
 
 def failing_to_close(path):
-    """As on NFS, or under a quota. LeakSanitizer cannot work under a tracer."""
-    if (
-        not shutil.which("strace")
-        or subprocess.run(["strace", "-o", os.devnull, "true"], check=False).returncode
-    ):
-        pytest.skip("strace is not installed, or may not trace")
-    tracer = ("strace", "-fo", os.devnull, "-P", path, "-e", "inject=close:error=ENOSPC")
-    return {"wrapper": tracer, "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
+    """As on NFS, or under a quota."""
+    return traced("-P", path, "-e", "inject=close:error=ENOSPC")
 
 
 @pytest.mark.parametrize(
@@ -179,3 +174,41 @@ def test_a_closed_pipe_ends_live_capture(stream):
     process.stdout.close()
     process.stdout = None
     finish(process, status=1).assert_mentions("standard output", "has ended")
+
+
+MEASURING = ("synthetic:1", "--size", "32x8", "--fps", 30, "-p", "stats s.csv")
+
+
+def rows_so_far():
+    return Path("s.csv").read_text().count("\n") - 1 if Path("s.csv").exists() else 0
+
+
+def test_a_terminal_that_closes_ends_a_live_run_in_good_order():
+    terminal, program_side = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), program_side)
+    process = start_run(*MEASURING, wrapper=("setsid", "-c", "env", "--default-signal=HUP"), **streams)
+    os.close(program_side)
+    wait_until(lambda: rows_so_far() > 2, process)
+    os.close(terminal)
+    process.send_signal(signal.SIGHUP)  # as the shell does too
+    finish(process).assert_counts(sets=rows_so_far(), error=None)
+
+
+def test_nohup_is_respected():
+    process = start_run(*MEASURING, "--frames", 12, wrapper=("nohup",))
+    wait_until(rows_so_far, process)
+    process.send_signal(signal.SIGHUP)
+    finish(process).assert_counts(sets=12)
+
+
+@pytest.mark.parametrize("closing", ["2>&-", ">&-", "<&- >&- 2>&-"])
+def test_no_message_lands_in_a_file_that_took_a_closed_descriptor(closing):
+    uneven = ("synthetic:2", "--size", "32x8", "--fps", 50, "--fps", "cam1=25", "--frames", 12)
+    run(*uneven, "-p", "stats {cam}.csv", "--record", "rec", wrapper=in_shell(f"exec {closing}"))
+    assert len(read_list("cam0.csv")[1]) + len(read_list("cam1.csv")[1]) == 18
+    run("rec").assert_counts(sets=12)
+
+
+def test_a_stream_to_a_closed_descriptor_fails():
+    result = run(*MEASURING, "-o", "-", wrapper=in_shell("exec >&-"), status=1)
+    result.assert_mentions("standard output")
