@@ -277,7 +277,7 @@ void rp_job_close(rp_job *job) {
     rp_capture_close(job->source);
     free(job->all_sinks.all);
     free(job->report);
-    free(job->guard.inputs.data);
+    rp_safeguard_close(&job->guard);
     rp_script_free(job->pipeline);
     job->context->open_jobs--;
     rp_context_deliver(job->context, RP_OK);

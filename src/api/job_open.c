@@ -1,10 +1,12 @@
 #include "api/job_open.h"
 
 #include "api/report.h"
+#include "capture/files/replay.h"
 #include "checkpoint/resume.h"
 #include "sinks/sinks.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* What divides the run among processes; NULL if nothing does. */
 static const char *divider(const rp_job *job) {
@@ -56,17 +58,17 @@ static int open_warm_up(rp_job *job, rp_error *error) {
                            error);
 }
 
-static int take_range_once(void *user, rp_range *range) {
-    rp_range *left = user;
-    *range = *left;
-    left->first = left->end;
-    return range->first < range->end ? RP_OK : RP_END;
+static int take_listed_set(void *sets, rp_range *range) {
+    if (!((rp_bytes *)sets)->size)
+        return RP_END;
+    range->first = rp_unpack_number(sets);
+    range->end = range->first + 1;
+    return RP_OK;
 }
 
-static int run_trial(rp_job *trial, int64_t set, rp_error *error) {
-    trial->mode.is_trial = true;
-    trial->scope.sets = (rp_range){set, set + 1};
-    trial->schedule = (rp_schedule){take_range_once, .user = &trial->scope.sets, .defers = true};
+static int run_trial(rp_job *trial, rp_bytes *sets, const rp_hashes *paths, rp_error *error) {
+    trial->mode = (rp_write_mode){.is_trial = true, .on_trial = paths};
+    trial->schedule = (rp_schedule){take_listed_set, .user = sets, .defers = true};
     rp_find_history(trial->pipeline, &trial->history);
     RP_TRY(rp_job_plan(trial, error));
     RP_TRY(rp_job_start(trial, error));
@@ -78,23 +80,23 @@ static int run_trial(rp_job *trial, int64_t set, rp_error *error) {
     return status == RP_END ? RP_OK : status;
 }
 
-/* Outputs without a state may be anyone's, so they are never replaced, only compared with what this job
- * makes. One set is compared now, in a job of its own, so that other settings are refused before any output.
- */
-static int try_existing_outputs(const rp_job *job, const char *const *inputs, int input_count,
-                                rp_error *error) {
+/* Computes the packed sets in a job of its own, and only compares their files with those that are there. So
+ * what may be someone else's is refused before any output. `paths` is as in rp_write_mode. */
+static int try_existing_outputs(const rp_job *job, const char *const *inputs, int input_count, rp_bytes sets,
+                                const rp_hashes *paths, rp_error *error) {
     rp_options options = *job->run_options;
     options.preview = NULL;
-    rp_context *silent = rp_context_new();
+    rp_context *silent = sets.failed ? NULL : rp_context_new();
     if (!silent)
         return rp_fail_memory(error);
     rp_job *trial;
     int status = rp_job_make(silent, &options, inputs, input_count, RP_FOR_FILES, &trial, error);
     if (status == RP_OK)
-        status = run_trial(trial, job->scope.first_taken, error);
+        status = run_trial(trial, &sets, paths, error);
     if (status != RP_OK)
-        rp_error_prepend(error,
-                         "cannot resume, as the outputs have no state and these settings do not give them: ");
+        rp_error_prepend(error, "cannot resume, as %s: ",
+                         paths ? "something else has written to the outputs since"
+                               : "the outputs have no state and these settings do not give them");
     rp_job_close(trial);
     rp_context_free(silent);
     return status;
@@ -106,15 +108,26 @@ static int take_up_earlier_work(rp_job *job, const char *const *inputs, int inpu
         return rp_fail(error, RP_ERROR_INVALID, "--resume has no output to go on with; add -o");
     RP_TRY(rp_resume(checkpoint, job->history.total, job->engine.plan->needed, rp_ring_statistics(job->ring),
                      error));
-    if (!checkpoint->has_past && !checkpoint->is_outdated)
+    if (!checkpoint->has_past)
         checkpoint->may_replace = !job->scope.has_existing;
     checkpoint->may_replace |= job->options.overwrite;
     job->mode.replaces = checkpoint->may_replace;
+    if (checkpoint->may_replace && !job->options.overwrite && checkpoint->doubted_sets.length) {
+        rp_log_write(&job->context->log, RP_NOTE, "some outputs have changed since, and are compared first");
+        return try_existing_outputs(job, inputs, input_count, rp_bytes_of(&checkpoint->doubted_sets),
+                                    &checkpoint->findings.doubted, error);
+    }
     if (checkpoint->may_replace || checkpoint->has_past)
         return RP_OK;
     rp_log_write(&job->context->log, RP_NOTE,
                  "there are outputs but no state, so all sets are computed, and compared with what is there");
-    return job->scope.first_taken >= 0 ? try_existing_outputs(job, inputs, input_count, error) : RP_OK;
+    if (job->scope.first_taken < 0)
+        return RP_OK;
+    rp_text first = {0};
+    rp_pack_number(&first, job->scope.first_taken);
+    int status = try_existing_outputs(job, inputs, input_count, rp_bytes_of(&first), NULL, error);
+    free(first.data);
+    return status;
 }
 
 static rp_settings settings_of(const rp_job *job) {
@@ -142,6 +155,7 @@ static int open_team(rp_job *job, rp_error *error) {
                                .history = job->history.total,
                                .ring = job->ring,
                                .engine = &job->engine,
+                               .sinks = &job->all_sinks,
                                .mode = &job->mode,
                                .checkpoint = job->checkpoint};
     return rp_team_open(&request, &job->team, error);
@@ -174,8 +188,12 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     if ((rp_job_resumes(job) || job->member.ranks) && rp_sinks_stream(&job->all_sinks))
         return rp_fail(error, RP_ERROR_INVALID, "%s cannot write to standard output (-); give files",
                        rp_job_resumes(job) ? "--resume" : "rigpipe-mpi");
+    const char *input = input_count ? inputs[0] : job->run_options->inputs.items[0];
+    job->guard.recording = rp_is_recording(input) ? input : NULL;
     if (!job->member.rank) /* the leader checks for all */
         RP_TRY(rp_preflight(&job->all_sinks, job->report, &job->guard, &job->scope, error));
+    if (!job->member.rank && job->report)
+        RP_TRY(rp_check_earlier_report(job->report, error));
     RP_TRY(rp_job_start(job, error));
     if (!job->source->ops->live && job->purpose != RP_FOR_FEED)
         RP_TRY(set_schedule(job, inputs, input_count, error));

@@ -121,6 +121,10 @@ static void note_outcome(first_failure *first, int status, const rp_error *error
 }
 
 static int finish_sink(const rp_job *job, rp_sink *sink, rp_ending ending, rp_error *error) {
+    /* A part never takes the place of an earlier run's result, which may be whole. */
+    if (ending == RP_ENDED_STOPPED && job->checkpoint && job->checkpoint->has_past &&
+        job->scope.has_whole_results)
+        ending = RP_ENDED_FAILED;
     if (job->schedule.defers && sink->ops->replay && sink->destination_count && ending != RP_ENDED_FAILED) {
         /* A part of an output cannot be compared with the file that is there. */
         if (ending == RP_ENDED_STOPPED && !job->checkpoint->may_replace)
@@ -167,14 +171,18 @@ static bool run_second_job(rp_job *job, rp_counts *counts, first_failure *failur
            (status == RP_OK || status == RP_ERROR_INCOMPLETE);
 }
 
-static void settle_state(rp_job *job, bool is_finished) {
+static void settle_state(rp_job *job, bool is_finished, first_failure *failure) {
     if (!job->checkpoint || !job->checkpoint->keeps_state)
         return;
     /* These leave files that differ from the finished run's, which only a state can explain. */
     bool leaves_other_files = job->options.overwrite || rp_sink_needing_every_set(&job->sinks) || job->team;
     bool is_brief = job->final_counts.seconds < BRIEF_SECONDS && !leaves_other_files;
-    if (!rp_job_resumes(job) && (is_finished || is_brief))
+    rp_error error;
+    /* Shards learn from each other's states whether they had the same input. */
+    if (!rp_job_resumes(job) && (is_finished ? !job->options.shard.count : is_brief))
         rp_checkpoint_discard(job->checkpoint);
+    else
+        note_outcome(failure, rp_checkpoint_end(job->checkpoint, is_finished, &error), &error);
     if (!is_finished)
         rp_log_write(&job->context->log, RP_NOTE, "the same command with --resume goes on from here");
 }
@@ -188,7 +196,9 @@ static void finish_outputs(rp_job *job, int ring_ending, first_failure *failure)
     for (rp_job *second = job->next; second && second->ring; second = second->next)
         if (second->feeder->feed->is_ready)
             is_finished &= run_second_job(second, &job->final_counts, failure);
-    settle_state(job, is_finished);
+    settle_state(job, is_finished, failure);
+    if (job->purpose != RP_FOR_FEED) /* a tool has yet to write */
+        rp_claims_release(&job->guard.claims);
 }
 
 /* Clipping matters only where someone gets the images. */

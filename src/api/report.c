@@ -28,6 +28,8 @@ void rp_report_live(rp_statistics *statistics, const rp_capture *source, const r
 #ifdef RP_HAVE_JANSSON
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 int rp_need_json(const char *option, rp_error *error) {
     (void)option, (void)error;
@@ -136,6 +138,20 @@ static json_t *describe_shard(const rp_shard *shard) {
     return shard->count ? json_sprintf("%" PRId64 "/%" PRId64, shard->index, shard->count) : json_null();
 }
 
+int rp_check_earlier_report(const char *path, rp_error *error) {
+    struct stat file;
+    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !file.st_size)
+        return RP_OK;
+    json_t *found = json_load_file(path, 0, NULL);
+    bool is_report = json_object_get(found, "backend") && json_object_get(found, "frames_written") &&
+                     json_object_get(found, "launches_per_set");
+    json_decref(found);
+    return is_report
+               ? RP_OK
+               : rp_fail(error, RP_ERROR_INVALID,
+                         "%s is not a report, and --report replaces nothing else; give another name", path);
+}
+
 bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {
     json_t *report = json_load_file(path, 0, NULL), *name = describe_shard(own);
     const json_t *found = json_object_get(report, "shard");
@@ -235,6 +251,11 @@ int rp_need_json(const char *option, rp_error *error) {
 void rp_report_json(const rp_run_report *report, rp_text *text) {
     (void)report;
     text->failed = true;
+}
+
+int rp_check_earlier_report(const char *path, rp_error *error) {
+    (void)path;
+    return rp_need_json("--report", error);
 }
 
 bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {

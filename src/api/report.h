@@ -37,6 +37,8 @@ void rp_report_live(rp_statistics *statistics, const rp_capture *source, const r
 /* Refuses `option` in a build without Jansson. */
 int rp_need_json(const char *option, rp_error *error);
 void rp_report_json(const rp_run_report *report, rp_text *text);
+/* Refuses if the path has a file that is neither empty nor a report. */
+int rp_check_earlier_report(const char *path, rp_error *error);
 bool rp_is_report_of_other_shard(const char *path, const rp_shard *own);
 void rp_survey_json(const rp_survey *survey, rp_text *text);
 

@@ -9,8 +9,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define STATE_NAME ".rigpipe-state"
+#define STATE_NAME RP_OWN_PREFIX "state"
 
 /* In the last folder that all of the pattern's files share, and named after the rest of it. */
 static void name_after_pattern(const char *pattern, rp_text *path) {
@@ -53,6 +54,23 @@ static void name_state(const rp_sinks *sinks, rp_text *path) {
         name_after_pattern(best->resolved, path);
 }
 
+static int append_number(rp_journal *journal, rp_text *entry, int kind, int64_t number, rp_error *error) {
+    entry->length = 0;
+    rp_pack_number(entry, kind);
+    rp_pack_number(entry, number);
+    return rp_journal_append(journal, rp_bytes_of(entry), error);
+}
+
+static int note_synced(void *user, int64_t size, rp_error *error) {
+    rp_checkpoint *self = user;
+    pthread_mutex_lock(&self->lock);
+    int status = self->journal.path
+                     ? append_number(&self->journal, &self->entry, RP_ENTRY_SYNCED, size, error)
+                     : RP_OK;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
 int rp_checkpoint_open(const rp_checkpoint_request *request, rp_checkpoint **checkpoint, rp_error *error) {
     rp_checkpoint *self = *checkpoint = malloc(sizeof *self);
     if (!self)
@@ -73,12 +91,17 @@ int rp_checkpoint_open(const rp_checkpoint_request *request, rp_checkpoint **che
     name_state(request->all_sinks, &name);
     char *path = name.length ? rp_shard_path(request->settings.options, name.data, true) : NULL;
     bool lacks_memory = name.failed || (name.length && !path) || (is_needed && !self->offsets);
-    free(name.data);
+    self->shared_name = name.data;
     int status = rp_journal_open(&self->journal, path, error);
     if (lacks_memory || !self->record.frames)
         return rp_fail_memory(error);
     self->keeps_state =
         path && status == RP_OK && !request->has_caller && !rp_sinks_stream(request->all_sinks);
+    self->repeats_shard = self->journal.size;
+    if (self->keeps_state && request->settings.options->shard.count)
+        RP_TRY(rp_division_find(request->settings.source, &self->division, &self->leads, error));
+    if (self->keeps_state)
+        RP_TRY(rp_syncer_open(request->all_sinks, !is_needed, note_synced, self, &self->syncer, error));
     if (status == RP_OK || is_needed)
         return status == RP_AGAIN ? RP_ERROR_INVALID : status;
     /* Runs may share a folder, with other cameras. Only the first can then keep a state. */
@@ -89,22 +112,52 @@ int rp_checkpoint_open(const rp_checkpoint_request *request, rp_checkpoint **che
 void rp_checkpoint_close(rp_checkpoint *checkpoint) {
     if (!checkpoint)
         return;
+    rp_syncer_close(checkpoint->syncer);
     rp_journal_close(&checkpoint->journal);
     free(checkpoint->offsets);
-    free(checkpoint->voided.data);
+    free(checkpoint->carried);
+    free(checkpoint->findings.doubted.data);
+    free(checkpoint->findings.misnumbered.data);
+    free(checkpoint->doubted_sets.data);
+    free(checkpoint->renewed_notes.data);
+    free(checkpoint->shared_name);
+    free(checkpoint->leads.data);
     free(checkpoint->record.frames);
     free(checkpoint->entry.data);
     free(checkpoint);
 }
 
-static int write_settings(rp_checkpoint *checkpoint, rp_error *error) {
-    rp_file_detail detail = checkpoint->request.settings.options->resume ? RP_BY_CONTENT : RP_BY_STAMP;
-    rp_text *entry = &checkpoint->entry;
-    rp_pack_number(entry, RP_ENTRY_SETTINGS);
-    rp_pack_number(entry, checkpoint->may_replace);
-    rp_pack_number(entry, detail);
-    rp_pack_settings(entry, &checkpoint->request.settings, detail);
-    return rp_journal_begin(&checkpoint->journal, rp_bytes_of(entry), error);
+/* Moves each one's place to the draft. */
+static int carry_records(rp_checkpoint *self, rp_journal *draft, rp_error *error) {
+    rp_bytes renewed = rp_bytes_of(&self->renewed_notes);
+    for (rp_carried *own = self->carried; own < self->carried + self->carried_count; own++) {
+        RP_TRY(rp_record_entry_read(&self->journal, own->place, &self->record, error));
+        self->record.set = own->set;
+        self->record.lead = own->lead;
+        if (own->is_renewed)
+            self->record.notes = rp_unpack_bytes(&renewed);
+        own->place = draft->size;
+        self->entry.length = 0;
+        rp_record_entry_pack(&self->record, &self->entry);
+        RP_TRY(rp_journal_append(draft, rp_bytes_of(&self->entry), error));
+        if (!own->holds)
+            RP_TRY(append_number(draft, &self->entry, RP_ENTRY_VOID, own->set, error));
+        else if (own->set < self->request.sets.end)
+            self->offsets[own->set - self->request.sets.first] = own->place;
+    }
+    return append_number(draft, &self->entry, RP_ENTRY_SYNCED, draft->size, error);
+}
+
+/* The state is written anew, in today's version and with today's numbers. */
+static int continue_state(rp_checkpoint *self, rp_error *error) {
+    if (self->must_sync)
+        RP_TRY(rp_syncer_sync(self->syncer, error));
+    for (rp_bytes paths = rp_bytes_of(&self->findings.misnumbered); self->may_replace && paths.size;)
+        unlink(rp_unpack_string(&paths));
+    rp_new_file file;
+    rp_journal draft;
+    RP_TRY(rp_journal_draft(&self->journal, rp_bytes_of(&self->entry), &file, &draft, error));
+    return rp_journal_swap(&self->journal, &file, &draft, carry_records(self, &draft, error), error);
 }
 
 int rp_checkpoint_begin(rp_checkpoint *checkpoint, rp_error *error) {
@@ -114,13 +167,14 @@ int rp_checkpoint_begin(rp_checkpoint *checkpoint, rp_error *error) {
         rp_journal_remove(&checkpoint->journal);
         return RP_OK;
     }
+    rp_head_pack(checkpoint->may_replace, &checkpoint->request.settings, &checkpoint->division,
+                 &checkpoint->entry);
     if (checkpoint->has_past) {
-        RP_TRY(rp_journal_cut(&checkpoint->journal, checkpoint->whole_until, error));
-        return checkpoint->voided.length || checkpoint->voided.failed
-                   ? rp_journal_append(&checkpoint->journal, rp_bytes_of(&checkpoint->voided), error)
-                   : RP_OK;
+        int status = continue_state(checkpoint, error);
+        checkpoint->is_given_up = status != RP_OK;
+        return status;
     }
-    int status = write_settings(checkpoint, error);
+    int status = rp_journal_begin(&checkpoint->journal, rp_bytes_of(&checkpoint->entry), error);
     if (status != RP_OK)
         rp_checkpoint_discard(checkpoint);
     if (status == RP_OK || !checkpoint->request.is_needed)
@@ -153,12 +207,11 @@ int rp_checkpoint_deal(rp_checkpoint *checkpoint, int share, int64_t least, rp_r
 static int append_record(rp_checkpoint *checkpoint, const rp_set_record *record, rp_error *error) {
     int64_t place = checkpoint->journal.size;
     checkpoint->entry.length = 0;
-    rp_pack_number(&checkpoint->entry, RP_ENTRY_RECORD);
-    rp_set_record_pack(record, &checkpoint->entry);
+    rp_record_entry_pack(record, &checkpoint->entry);
     RP_TRY(rp_journal_append(&checkpoint->journal, rp_bytes_of(&checkpoint->entry), error));
     if (checkpoint->offsets)
         checkpoint->offsets[record->set - checkpoint->request.sets.first] = place;
-    return RP_OK;
+    return rp_syncer_note(checkpoint->syncer, checkpoint->journal.size, error);
 }
 
 int rp_checkpoint_keep(rp_checkpoint *checkpoint, const rp_set_record *record, rp_error *error) {
@@ -172,26 +225,58 @@ int rp_checkpoint_keep(rp_checkpoint *checkpoint, const rp_set_record *record, r
     return checkpoint->request.is_needed ? status : RP_OK;
 }
 
-int rp_checkpoint_read(rp_checkpoint *checkpoint, int64_t set, rp_error *error) {
-    int64_t place = checkpoint->offsets[set - checkpoint->request.sets.first];
-    rp_bytes entry;
-    int status = rp_journal_read(&checkpoint->journal, &place, &entry, error);
-    if (status < 0)
-        return status;
-    bool is_sound = status == RP_OK && rp_unpack_number(&entry) == RP_ENTRY_RECORD &&
-                    rp_set_record_unpack(entry, &checkpoint->record);
-    return is_sound ? RP_OK : rp_journal_refuse_damage(&checkpoint->journal, error);
+/* The syncer may be appending. */
+static int replay_record(rp_checkpoint *checkpoint, int64_t place, rp_sink *sink, rp_error *error) {
+    pthread_mutex_lock(&checkpoint->lock);
+    int status = rp_record_entry_read(&checkpoint->journal, place, &checkpoint->record, error);
+    pthread_mutex_unlock(&checkpoint->lock);
+    RP_TRY(status);
+    rp_bytes notes = rp_sink_notes(checkpoint->request.sinks, sink, checkpoint->record.notes);
+    status = notes.failed ? RP_ERROR_DATA : sink->ops->replay(sink, checkpoint->record.set, notes, error);
+    return status == RP_ERROR_DATA ? rp_journal_refuse_damage(&checkpoint->journal, error) : status;
 }
 
 int rp_checkpoint_replay(rp_checkpoint *checkpoint, rp_sink *sink, rp_error *error) {
-    for (int64_t set = checkpoint->request.sets.first; set < checkpoint->request.sets.end; set++) {
-        if (!is_done(checkpoint, set))
-            continue;
-        RP_TRY(rp_checkpoint_read(checkpoint, set, error));
-        rp_bytes notes = rp_sink_notes(checkpoint->request.sinks, sink, checkpoint->record.notes);
-        int status = notes.failed ? RP_ERROR_DATA : sink->ops->replay(sink, set, notes, error);
-        RP_TRY(status == RP_ERROR_DATA ? rp_journal_refuse_damage(&checkpoint->journal, error) : status);
+    rp_range sets = checkpoint->request.sets;
+    for (int64_t set = sets.first; set < sets.end; set++)
+        if (is_done(checkpoint, set))
+            RP_TRY(replay_record(checkpoint, checkpoint->offsets[set - sets.first], sink, error));
+    for (size_t i = 0; i < checkpoint->carried_count; i++)
+        if (checkpoint->carried[i].set >= sets.end)
+            RP_TRY(replay_record(checkpoint, checkpoint->carried[i].place, sink, error));
+    return RP_OK;
+}
+
+static int end_journal(rp_checkpoint *self, bool is_finished, rp_error *error) {
+    /* Nobody waits for the disk on behalf of a finished run that was not asked to resume. */
+    bool syncs = self->request.is_needed || !is_finished;
+    if (syncs) {
+        /* With it goes what was written after the last record, such as the lists. */
+        pthread_mutex_lock(&self->lock);
+        int64_t size = self->journal.size;
+        pthread_mutex_unlock(&self->lock);
+        RP_TRY(rp_syncer_note(self->syncer, size, error));
+        RP_TRY(rp_syncer_finish(self->syncer, error));
     }
+    rp_syncer_close(self->syncer);
+    self->syncer = NULL;
+    RP_TRY(append_number(&self->journal, &self->entry, RP_ENTRY_END, is_finished, error));
+    return syncs ? rp_journal_sync(&self->journal, error) : RP_OK;
+}
+
+int rp_checkpoint_end(rp_checkpoint *checkpoint, bool is_finished, rp_error *error) {
+    int status = checkpoint->is_given_up ? RP_OK : end_journal(checkpoint, is_finished, error);
+    if (status != RP_OK && checkpoint->request.is_needed)
+        return status;
+    const rp_options *options = checkpoint->request.settings.options;
+    int64_t stale = is_finished ? rp_find_stale_shard(options, checkpoint->shared_name, &checkpoint->division,
+                                                      &checkpoint->leads, error)
+                                : -1;
+    if (stale < 0)
+        return RP_OK;
+    if (!checkpoint->repeats_shard || stale < options->shard.index)
+        return RP_ERROR_INCOMPLETE;
+    rp_log_write(checkpoint->request.log, RP_WARNING, "%s", error->message);
     return RP_OK;
 }
 

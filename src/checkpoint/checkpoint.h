@@ -3,18 +3,10 @@
 #ifndef RP_CHECKPOINT_CHECKPOINT_H
 #define RP_CHECKPOINT_CHECKPOINT_H
 
-#include "checkpoint/journal.h"
-#include "checkpoint/settings.h"
+#include "checkpoint/division.h"
+#include "checkpoint/syncer.h"
 #include "ring/schedule.h"
-#include "ring/sink.h"
-
-/* The kinds of entry in a state file. */
-enum {
-    RP_ENTRY_SETTINGS, /* the first: `may_replace`, an rp_file_detail, and the settings */
-    RP_ENTRY_RECORD,
-    RP_ENTRY_VOID, /* the sets whose records no longer hold */
-    RP_ENTRY_KINDS,
-};
+#include "sinks/file_review.h"
 
 /* What it points to must outlive the checkpoint. */
 typedef struct rp_checkpoint_request {
@@ -27,16 +19,37 @@ typedef struct rp_checkpoint_request {
     const rp_log *log;
 } rp_checkpoint_request;
 
+/* A record of the earlier state that goes into this run's. One that no longer holds still shows that the set
+ * was part of the result. */
+typedef struct rp_carried {
+    int64_t place, set;
+    uint64_t lead;
+    bool holds;
+    bool is_renewed; /* it takes the next of `renewed_notes` */
+} rp_carried;
+
 typedef struct rp_checkpoint {
     rp_checkpoint_request request;
     rp_journal journal;
-    bool keeps_state;    /* not if the run writes no file, or also gives results to a stream or a caller */
+    rp_syncer *syncer;
+    bool keeps_state; /* not if the run writes no file, or also gives results to a stream or a caller */
+    bool may_replace; /* an output that has no record is this run's own, or --overwrite gave it up */
+    int64_t *offsets; /* if it is needed: by set of the run, where its record lies; 0 if it is to do */
+
+    /* What --resume has found. */
     bool has_past;       /* an earlier run's state is being continued */
-    bool is_outdated;    /* the state is of this job, but its images have another default depth */
-    bool may_replace;    /* an output that has no record is this run's own, or --overwrite gave it up */
-    int64_t *offsets;    /* if it is needed: by set of the run, where its record lies; 0 if it is to do */
-    int64_t whole_until; /* what follows in the earlier state is torn */
-    rp_text voided;      /* an RP_ENTRY_VOID for that state, still to be appended */
+    bool must_sync;      /* before its records count */
+    rp_carried *carried; /* in the order of the sets; some may lie beyond the run's */
+    size_t carried_count, carried_capacity;
+    rp_file_findings findings;
+    rp_text renewed_notes; /* packed */
+    rp_text doubted_sets;  /* packed: those that have such files */
+
+    /* For --shard. */
+    char *shared_name; /* the state's path without it */
+    rp_division division;
+    rp_hashes leads;
+    bool repeats_shard; /* it was done before, so the user is going through the shards again */
 
     pthread_mutex_t lock;
     bool has_begun, is_given_up;
@@ -58,10 +71,11 @@ int rp_checkpoint_begin(rp_checkpoint *checkpoint, rp_error *error);
  * RP_END if none are left. */
 int rp_checkpoint_deal(rp_checkpoint *checkpoint, int share, int64_t least, rp_range *range);
 int rp_checkpoint_keep(rp_checkpoint *checkpoint, const rp_set_record *record, rp_error *error);
-/* Into the checkpoint's own `record`. The set must be done. */
-int rp_checkpoint_read(rp_checkpoint *checkpoint, int64_t set, rp_error *error);
 /* Gives the sink's `replay` its notes of all sets that are done, in their order. */
 int rp_checkpoint_replay(rp_checkpoint *checkpoint, rp_sink *sink, rp_error *error);
+/* After the last output: makes the state and what it vouches for durable. RP_ERROR_INCOMPLETE if a finished
+ * shard does not fit the others. */
+int rp_checkpoint_end(rp_checkpoint *checkpoint, bool is_finished, rp_error *error);
 /* Removes the file, and keeps no further state. */
 void rp_checkpoint_discard(rp_checkpoint *checkpoint);
 

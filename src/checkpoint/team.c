@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum need { WANTS_NOTHING, WANTS_RANGE, LEAVES } need;
 typedef enum order { STOP, CARRY_ON, TAKE_RANGE, NO_MORE, ORDERS } order;
@@ -25,7 +26,10 @@ struct rp_team {
     /* A helper's, shared with its ring. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    rp_syncer *syncer;
     rp_text records, packed;
+    int64_t sent,
+        synced; /* bytes of all records. The leader cannot sync this machine, so it gets only those */
     need wants;
     bool has_range, is_dismissed, has_left;
     rp_range range;
@@ -52,6 +56,15 @@ static int64_t shortest_range(const rp_team_request *request) {
     return wanted > 1 ? wanted : 1;
 }
 
+static int note_synced(void *user, int64_t bytes, rp_error *error) {
+    (void)error;
+    rp_team *team = user;
+    pthread_mutex_lock(&team->lock);
+    team->synced = bytes;
+    pthread_mutex_unlock(&team->lock);
+    return RP_OK;
+}
+
 int rp_team_open(const rp_team_request *request, rp_team **team, rp_error *error) {
     if (!(*team = malloc(sizeof **team)))
         return rp_fail_memory(error);
@@ -65,12 +78,17 @@ int rp_team_open(const rp_team_request *request, rp_team **team, rp_error *error
                   .record = {.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras},
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .changed = PTHREAD_COND_INITIALIZER};
-    return (*team)->sets && (*team)->record.frames ? RP_OK : rp_fail_memory(error);
+    if (!(*team)->sets || !(*team)->record.frames)
+        return rp_fail_memory(error);
+    return request->member.rank
+               ? rp_syncer_open(request->sinks, false, note_synced, *team, &(*team)->syncer, error)
+               : RP_OK;
 }
 
 void rp_team_close(rp_team *team) {
     if (!team)
         return;
+    rp_syncer_close(team->syncer);
     free(team->outgoing.data);
     free(team->sets);
     free(team->record.frames);
@@ -103,13 +121,21 @@ static int queue_record(void *user, const rp_set_record *record, rp_error *error
     team->packed.length = 0;
     rp_set_record_pack(record, &team->packed);
     pthread_mutex_lock(&team->lock);
+    rp_pack_number(&team->records, (int64_t)record->lead);
     rp_pack_bytes(&team->records, rp_bytes_of(&team->packed));
+    int64_t bytes = team->sent + (int64_t)team->records.length;
     bool is_kept = !team->records.failed;
     pthread_mutex_unlock(&team->lock);
-    return is_kept ? RP_OK : rp_fail_memory(error);
+    return is_kept ? rp_syncer_note(team->syncer, bytes, error) : rp_fail_memory(error);
 }
 
 void rp_team_leave(rp_team *team, int ending, const rp_error *error) {
+    rp_error of_sync;
+    int status = rp_syncer_finish(team->syncer, &of_sync);
+    if (status != RP_OK && (ending >= 0 || ending == RP_ERROR_INCOMPLETE)) {
+        ending = status;
+        error = &of_sync;
+    }
     team->wants = LEAVES;
     team->ending = ending == RP_END || (ending == RP_ERROR_INCOMPLETE && team->is_dismissed) ? RP_OK : ending;
     rp_error_set(&team->error, "%s", ending < 0 && ending != RP_ERROR_INCOMPLETE ? error->message : "");
@@ -122,10 +148,14 @@ int rp_team_next_message(rp_team *team, const void **message, size_t *size) {
     outgoing->length = 0;
     pthread_mutex_lock(&team->lock);
     need wants = team->wants;
-    bool has_news = wants != WANTS_NOTHING || team->records.length;
+    rp_text *records = &team->records;
+    size_t ready = (size_t)(team->synced - team->sent);
+    bool has_news = wants != WANTS_NOTHING || ready;
     rp_pack_number(outgoing, (int64_t)team->signature);
-    rp_pack_bytes(outgoing, rp_bytes_of(&team->records));
-    team->records.length = 0;
+    rp_pack_bytes(outgoing, (rp_bytes){records->data, ready, records->failed});
+    if (ready)
+        memmove(records->data, records->data + ready, records->length -= ready);
+    team->sent = team->synced;
     pthread_mutex_unlock(&team->lock);
     if (wants == LEAVES) {
         rp_pack_number(outgoing, team->ending);
@@ -203,6 +233,7 @@ static int take_news(rp_team *team, int rank, need wants, rp_bytes message, rp_e
             "it finds other cameras, sets or settings than rank 0; all ranks need the same rigpipe, "
             "command and files");
     for (rp_bytes records = rp_unpack_bytes(&message); records.size;) {
+        team->record.lead = (uint64_t)rp_unpack_number(&records);
         if (!rp_set_record_unpack(rp_unpack_bytes(&records), &team->record) ||
             team->record.set < checkpoint->request.sets.first ||
             team->record.set >= checkpoint->request.sets.end)

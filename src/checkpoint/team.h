@@ -15,6 +15,7 @@ typedef struct rp_team_request {
     int64_t sets, history; /* how many the run has, and rp_history's total */
     rp_ring *ring;
     const rp_engine *engine;
+    const rp_sinks *sinks;
     rp_write_mode *mode;       /* a helper's is set by the leader's */
     rp_checkpoint *checkpoint; /* NULL for a helper */
 } rp_team_request;

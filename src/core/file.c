@@ -43,7 +43,7 @@ static char *temporary_name(const char *path, unsigned attempt) {
     const char *own = rp_base_name(path);
     rp_text name = {0};
     rp_text_add(&name, path, own - path);
-    rp_text_print(&name, ".rigpipe-%016" PRIx64 "-%u.part", rp_hash(RP_HASH_START, own, strlen(own)),
+    rp_text_print(&name, RP_OWN_PREFIX "%016" PRIx64 "-%u.part", rp_hash(RP_HASH_START, own, strlen(own)),
                   attempt);
     return rp_text_finish(&name);
 }

@@ -79,6 +79,34 @@ bool rp_path_fits(const char *pattern, const char *path) {
     return fits[length];
 }
 
+/* An empty part, "." or "..". */
+static bool is_no_name(const char *part, size_t length) {
+    return length <= 2 && strspn(part, ".") >= length;
+}
+
+bool rp_path_keeps_parts(const char *pattern, const char *path) {
+    for (;; pattern++, path++) {
+        size_t given = strcspn(pattern, "/"), made = strcspn(path, "/");
+        if (is_no_name(path, made) && !is_no_name(pattern, given))
+            return false;
+        pattern += given;
+        path += made;
+        if (!*pattern || !*path)
+            return *pattern == *path;
+    }
+}
+
+char *rp_path_join(const char *folder, const char *name) {
+    rp_text path = {0};
+    rp_text_print(&path, "%s%s%s", folder, *rp_base_name(folder) ? "/" : "", name);
+    return rp_text_finish(&path);
+}
+
+bool rp_path_is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
 /* `resolved` has no trailing slash, so the root is empty. */
 static bool descend(char resolved[PATH_MAX], const char *part, size_t length) {
     size_t used = strlen(resolved);

@@ -201,6 +201,7 @@ static void fill_record(const rp_ring *ring, ring_entry *entry) {
                    : entry->delivery.set.is_processed ? RP_SET_WRITTEN
                                                       : RP_SET_SKIPPED;
     record->inputs = 0;
+    record->lead = entry->delivery.set.is_recorded ? rp_set_lead(entry->refs, record->camera_count) : 0;
     for (int i = 0; i < record->camera_count; i++) {
         const rp_frame_ref *ref = &entry->refs[i];
         unsigned flags = RP_FRAME_EXPECTED | (entry->slot.ports[0].frames[i].present ? RP_FRAME_SERVED : 0) |

@@ -62,3 +62,23 @@ uint64_t rp_frame_stamp(int camera, const rp_frame_ref *frame) {
                           (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
     return rp_hash(RP_HASH_START, facts, length);
 }
+
+uint64_t rp_set_stamp(const rp_frame_ref *refs, int count) {
+    uint64_t sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += refs[i].present ? rp_frame_stamp(i, &refs[i]) : 0;
+    return sum;
+}
+
+uint64_t rp_frame_identity(int camera, const rp_frame_ref *frame) {
+    char facts[2 * RP_NAME_SIZE + 16];
+    return rp_hash(RP_HASH_START, facts,
+                   snprintf(facts, sizeof facts, "%d/%s/%s", camera, frame->key, frame->name));
+}
+
+uint64_t rp_set_lead(const rp_frame_ref *refs, int count) {
+    for (int i = 0; i < count; i++)
+        if (refs[i].present && !refs[i].repeat)
+            return rp_frame_identity(i, &refs[i]);
+    return 0;
+}

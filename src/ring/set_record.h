@@ -23,6 +23,7 @@ typedef struct rp_frame_outcome {
 typedef struct rp_set_record {
     int64_t set;
     uint64_t inputs; /* the sum of its frames' stamps */
+    uint64_t lead;   /* rp_set_lead; it is not packed */
     rp_set_fate fate;
     rp_counts counts;
     rp_frame_outcome *frames; /* by camera */
@@ -36,5 +37,11 @@ bool rp_set_record_unpack(rp_bytes packed, rp_set_record *record);
 
 /* Changes when the frame's name or file does. */
 uint64_t rp_frame_stamp(int camera, const rp_frame_ref *frame);
+/* The sum of its frames' stamps. */
+uint64_t rp_set_stamp(const rp_frame_ref *refs, int count);
+/* Stays the same when the file changes, and when the frame's set gets another number. */
+uint64_t rp_frame_identity(int camera, const rp_frame_ref *frame);
+/* The identity of the first frame that is no repeat, by which the set is found again. */
+uint64_t rp_set_lead(const rp_frame_ref *refs, int count);
 
 #endif

@@ -12,6 +12,7 @@
 #include <pthread.h>
 
 typedef struct rp_sink rp_sink;
+struct rp_file_review;
 
 /* In the order in which they commit. Starts zeroed. */
 typedef struct rp_sinks {
@@ -24,6 +25,7 @@ typedef struct rp_write_mode {
     bool replaces; /* without it an existing file stays, and is an error unless it has the same bytes */
     bool tidies;   /* a killed run may have left fragments to remove */
     bool is_trial; /* only files that exist are written, in order to compare them */
+    const rp_text *on_trial; /* unless it is NULL, only those whose paths have these sorted hashes */
 } rp_write_mode;
 
 /* What a job tells its sinks. All of it outlives them. */
@@ -101,8 +103,9 @@ typedef struct rp_sink_ops {
     int (*open)(rp_sink *sink, rp_error *error);
     /* Once the paths of all the run's sinks are checked: the last chance to refuse. Makes no file. */
     int (*start)(rp_sink *sink, const rp_sinks *all, rp_error *error);
-    /* For --resume: whether what an earlier run noted of this set still holds. NULL means that it does. */
-    bool (*verify)(const rp_sink *sink, int64_t set, const rp_frame_ref *refs, rp_bytes notes);
+    /* For --resume: whether what an earlier run noted of a set still holds. NULL means that it does. It is
+     * called for every set, also without notes. */
+    bool (*verify)(const rp_sink *sink, const struct rp_file_review *review, rp_bytes notes);
     /* For each present item, on any thread, and for several sets at once. An error ends the run. */
     int (*write)(const rp_sink *sink, const rp_sink_set *set, int item, rp_sink_task *task, rp_error *error);
     /* After the set's writes, on one thread, in the order of the sets. `tasks` are by item. An error ends the

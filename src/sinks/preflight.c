@@ -1,122 +1,126 @@
 #include "sinks/preflight.h"
 
 #include "core/path.h"
-#include "sinks/set_files.h"
+#include "sinks/places.h"
 #include "sinks/sinks.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static bool leads_to(const char *pattern, const char *resolved) {
-    char *own = pattern ? rp_path_resolve(pattern) : NULL;
-    bool leads = own && rp_path_fits(own, resolved);
-    free(own);
-    return leads;
-}
-
-/* Whether the sink would make a folder at that place, for its first set. */
-static bool makes_folder(const rp_sink *sink, const char *resolved) {
-    static const rp_frame_ref any = {.key = "{frame}", .name = "{name}"};
-    size_t length = strlen(resolved);
-    bool makes = false;
-    for (const rp_sink_item *item = sink->items; !makes && item < sink->items + sink->item_count; item++) {
-        char *path = rp_has_set_files(sink, item) ? rp_set_file_path(sink, item, true, 0, &any, "") : NULL;
-        makes = path && strncmp(path, resolved, length) == 0 && path[length] == '/';
-        free(path);
-    }
-    return makes;
-}
-
-static int check_place(const rp_sinks *sinks, rp_safeguard *guard, const char *path, rp_error *error) {
-    char *resolved = rp_path_resolve(path);
-    const rp_sink *maker = NULL;
-    for (int i = 0; resolved && !maker && i < sinks->count; i++)
-        maker = makes_folder(sinks->all[i], resolved) ? sinks->all[i] : NULL;
-    free(resolved);
-    return maker ? rp_fail(error, RP_ERROR_INVALID, "%s is to be a folder of %ss; give the file another name",
-                           path, maker->ops->name)
-                 : rp_refuse_replacing(guard, path, error);
-}
-
-static int check_report(const rp_sinks *sinks, rp_safeguard *guard, const char *report, rp_error *error) {
-    if (strcmp(report, "-") == 0)
-        return rp_sinks_stream(sinks)
-                   ? rp_fail(error, RP_ERROR_INVALID,
-                             "the report would share standard output; give --report a file")
-                   : RP_OK;
-    if (!*report || rp_is_image_path(report))
-        return rp_fail(error, RP_ERROR_INVALID, "--report '%s': give a name such as report.json", report);
-    return check_place(sinks, guard, report, error);
-}
-
-static bool is_same_place(const rp_destination *a, const rp_destination *b) {
-    return a->kind == b->kind && (a->kind == RP_TO_STREAM || strcmp(a->resolved, b->resolved) == 0);
-}
-
-/* `own` is a file or the stream. */
-static int refuse_sharing(const rp_sinks *sinks, const rp_sink *sink, const rp_destination *own,
-                          rp_error *error) {
+static int check_streams(const rp_sinks *sinks, bool streams_report, rp_error *error) {
+    const rp_sink *first = NULL;
     for (int i = 0; i < sinks->count; i++) {
-        const rp_sink *other = sinks->all[i];
-        for (int j = 0; j < other->destination_count; j++) {
-            if (&other->destinations[j] == own || !is_same_place(own, &other->destinations[j]))
+        const rp_sink *sink = sinks->all[i];
+        for (int j = 0; j < sink->destination_count; j++) {
+            if (sink->destinations[j].kind != RP_TO_STREAM)
                 continue;
-            const char *place = own->resolved ? own->text : "standard output";
-            return other->ops == sink->ops
-                       ? rp_fail(error, RP_ERROR_INVALID,
-                                 "two %ss would be written to %s; give each a file of its own",
-                                 sink->ops->name, place)
-                       : rp_fail(error, RP_ERROR_INVALID,
-                                 "the %ss and a %s would share %s; give the %s a file of its own",
-                                 sink->ops->name, other->ops->name, place, other->ops->name);
+            if (streams_report)
+                return rp_fail(error, RP_ERROR_INVALID,
+                               "the report would share standard output; give --report a file");
+            if (first)
+                return rp_fail(error, RP_ERROR_INVALID,
+                               "the %ss and a %s would share standard output; give the %s a file of its own",
+                               first->ops->name, sink->ops->name, sink->ops->name);
+            first = sink;
         }
     }
     return RP_OK;
 }
 
-static bool is_other_output(const rp_sinks *sinks, const rp_destination *own) {
-    for (int i = 0; i < sinks->count; i++) {
-        const rp_destination *first = sinks->all[i]->destinations;
-        if (first && first != own && first->resolved && rp_is_output(sinks->all[i], first) &&
-            rp_path_fits(first->resolved, own->resolved))
-            return true;
-    }
-    return false;
+/* Any output may have a camera's name as a folder. */
+static int check_camera_names(const rp_capture *source, rp_error *error) {
+    for (int i = 0; i < source->camera_count; i++)
+        if (!rp_path_keeps_parts("{cam}", source->names[i]))
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "a camera named '%s' would be written outside its folder; rename its files, or "
+                           "name it with NAME=PATH",
+                           source->names[i]);
+    return RP_OK;
 }
 
-static int check_file(const rp_sinks *sinks, const rp_sink *sink, const rp_destination *own,
-                      const char *report, rp_safeguard *guard, rp_scope *scope, rp_error *error) {
-    if (leads_to(report, own->resolved) || is_other_output(sinks, own))
+static int refuse_pair(const rp_place *a, const rp_place *b, rp_error *error) {
+    if (a->kind == RP_PLACE_FOLDER || a->kind == RP_PLACE_INDEX)
         return rp_fail(error, RP_ERROR_INVALID,
-                       "%s is the report or the output too; give the %s a file of its own", own->text,
-                       sink->ops->name);
-    RP_TRY(check_place(sinks, guard, own->text, error));
+                       "%s is a part of the recording, and the %s %s would go there; give --record a folder "
+                       "apart from those of -o and the stages",
+                       a->text, b->what, b->text);
+    if (strcmp(a->path, b->path) == 0 && strcmp(a->what, b->what) == 0)
+        return rp_fail(error, RP_ERROR_INVALID, "two %ss would be written to %s; give each a file of its own",
+                       a->what, b->text);
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "the %s %s and the %s %s would share a file or folder; give each a place of its own",
+                   a->what, a->text, b->what, b->text);
+}
+
+static int check_pairs(const rp_places *places, bool is_live, rp_error *error) {
+    for (const rp_place *b = places->all; b < places->all + places->count; b++) {
+        for (const rp_place *a = places->all; a < b; a++) {
+            bool are_walked = !is_live && a->kind == RP_PLACE_SET_FILES && b->kind == RP_PLACE_SET_FILES;
+            if (!are_walked && rp_paths_meet(a->path, b->path, is_live))
+                return refuse_pair(a, b, error);
+        }
+    }
+    return RP_OK;
+}
+
+/* An earlier recording is retired with all its frames, also those of other cameras. */
+static bool is_recorded_beside(const char *index, const char *path) {
+    size_t length = rp_base_name(index) - index;
+    return strncmp(index, path, length) == 0 && rp_path_fits("{cam}/{set}.{name}", path + length) &&
+           access(index, F_OK) == 0;
+}
+
+/* What live input writes cannot be listed, so the inputs are held against its patterns. */
+static int refuse_if_in_a_place(void *user, const char *input, rp_error *error) {
+    const rp_places *places = user;
+    char *path = access(input, F_OK) == 0 ? rp_path_resolve(input) : NULL;
+    bool is_in = false;
+    for (const rp_place *place = places->all; path && place < places->all + places->count; place++)
+        is_in |= rp_paths_meet(place->path, path, true) ||
+                 (place->kind == RP_PLACE_INDEX && is_recorded_beside(place->path, path));
+    free(path);
+    return is_in ? rp_refuse_input(input, error) : RP_OK;
+}
+
+static int check_file(const rp_place *place, rp_safeguard *guard, rp_scope *scope, rp_error *error) {
+    RP_TRY(rp_refuse_replacing(guard, place->text, error));
     struct stat existing;
-    if (lstat(own->text, &existing) != 0)
+    if (place->kind != RP_PLACE_FILE || lstat(place->text, &existing) != 0)
         return RP_OK;
-    scope->has_existing = true;
-    return sink->env->mode->replaces || scope->allows_existing
-               ? RP_OK
-               : rp_fail(error, RP_ERROR_INVALID,
-                         "%s exists already; add --resume or --overwrite, or write somewhere else",
-                         own->text);
+    scope->has_existing = scope->has_whole_results = true;
+    if (guard->options->overwrite || scope->allows_existing)
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_INVALID, "%s exists already; add %s--overwrite, or write somewhere else",
+                   place->text, guard->source->ops->live ? "" : "--resume or ");
+}
+
+static int check_places(const rp_sinks *sinks, rp_places *places, rp_safeguard *guard, rp_scope *scope,
+                        rp_error *error) {
+    bool is_live = guard->source->ops->live;
+    /* First, so that what is found stays so. */
+    RP_TRY(rp_places_claim(places, &guard->options->shard, &guard->claims, error));
+    RP_TRY(rp_preflight_sets(sinks, guard, scope, error));
+    RP_TRY(check_pairs(places, is_live, error));
+    for (const rp_place *place = places->all; place < places->all + places->count; place++)
+        if (place->kind != RP_PLACE_SET_FILES && place->kind != RP_PLACE_FOLDER)
+            RP_TRY(check_file(place, guard, scope, error));
+    return is_live ? rp_visit_inputs(guard, refuse_if_in_a_place, places, error) : RP_OK;
 }
 
 int rp_preflight(const rp_sinks *sinks, const char *report, rp_safeguard *guard, rp_scope *scope,
                  rp_error *error) {
-    if (report)
-        RP_TRY(check_report(sinks, guard, report, error));
-    RP_TRY(rp_preflight_sets(sinks, guard, scope, error));
-    for (int i = 0; i < sinks->count; i++) {
-        const rp_sink *sink = sinks->all[i];
-        for (int j = 0; j < sink->destination_count; j++) {
-            const rp_destination *own = &sink->destinations[j];
-            if (own->kind == RP_TO_FILE || own->kind == RP_TO_STREAM)
-                RP_TRY(refuse_sharing(sinks, sink, own, error));
-            if (own->kind == RP_TO_FILE)
-                RP_TRY(check_file(sinks, sink, own, report, guard, scope, error));
-        }
-    }
-    return RP_OK;
+    bool streams_report = report && strcmp(report, "-") == 0;
+    RP_TRY(check_streams(sinks, streams_report, error));
+    if (report && (!*report || rp_is_image_path(report)))
+        return rp_fail(error, RP_ERROR_INVALID, "--report '%s': give a name such as report.json", report);
+    rp_places places = {0};
+    int status = rp_places_list(&places, sinks, streams_report ? NULL : report, error);
+    if (status == RP_OK && places.count && places.all->kind != RP_PLACE_REPORT)
+        status = check_camera_names(guard->source, error);
+    if (status == RP_OK)
+        status = check_places(sinks, &places, guard, scope, error);
+    rp_places_free(&places);
+    return status;
 }

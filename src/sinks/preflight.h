@@ -1,5 +1,5 @@
-/* Before anything is written: goes through every path that a run's sinks would write, and refuses one that
- * would lose data or cannot be made. */
+/* Before anything is written: goes through every path that a run would write, and refuses one that would lose
+ * data or cannot be made. Claims them for the run, until its safeguard is closed. */
 #ifndef RP_SINKS_PREFLIGHT_H
 #define RP_SINKS_PREFLIGHT_H
 

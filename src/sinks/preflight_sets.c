@@ -1,8 +1,8 @@
 #include "sinks/preflight_sets.h"
 
 #include "capture/live/live.h"
-#include "core/hash.h"
-#include "sinks/set_files.h"
+#include "core/path.h"
+#include "sinks/set_paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +22,16 @@ typedef struct preflight {
     const rp_sink *sink;
     int64_t set;
     rp_frame_ref *refs;
+    struct item_folder *folders; /* by item */
 } preflight;
 
+/* Resolving costs system calls, so an item remembers the folder of its last file. */
+typedef struct item_folder {
+    char *pattern; /* of the item's files */
+    char *text, *resolved;
+} item_folder;
+
+/* `path` is resolved, apart from its last part. */
 typedef int path_visitor(preflight *state, const rp_sink_item *item, const char *path);
 
 static int next_set(preflight *state, rp_capture *source) {
@@ -36,6 +44,43 @@ static int next_set(preflight *state, rp_capture *source) {
         rp_live_name_frame(state->set, &state->refs[camera]);
     }
     return RP_OK;
+}
+
+/* Free the result; NULL on failure. */
+static char *resolve_folder(item_folder *last, char *path) {
+    char *name = path + (rp_base_name(path) - path), first = *name;
+    *name = '\0';
+    if (!last->text || strcmp(last->text, path) != 0) {
+        free(last->text);
+        free(last->resolved);
+        last->text = strdup(path);
+        last->resolved = rp_path_resolve(path);
+    }
+    *name = first;
+    return last->resolved ? rp_path_join(last->resolved, name) : NULL;
+}
+
+static int visit_item(preflight *state, const rp_sink_item *item, path_visitor *visit) {
+    const rp_frame_ref *frame = &state->refs[item->source];
+    item_folder *last = &state->folders[item - state->sink->items];
+    if (!last->pattern)
+        last->pattern = rp_set_file_pattern(state->sink, item, item->extension);
+    char *text = rp_set_file_path(state->sink, item, state->set, frame, item->extension), *path = NULL;
+    int status;
+    if (!text || !last->pattern)
+        status = rp_fail_memory(state->error);
+    else if (!rp_path_keeps_parts(last->pattern, text))
+        status = rp_fail(
+            state->error, RP_ERROR_INVALID,
+            "%s would be written to %s, outside its folder; rename it, or number the files with {set}",
+            frame->path ? frame->path : frame->name, text);
+    else if (!(path = resolve_folder(last, text)))
+        status = rp_fail(state->error, RP_ERROR_IO, "%.200s: the path is too long", text);
+    else
+        status = visit(state, item, path);
+    free(text);
+    free(path);
+    return status;
 }
 
 static int walk_items(preflight *state, path_visitor *visit) {
@@ -51,24 +96,26 @@ static int walk_items(preflight *state, path_visitor *visit) {
         if (!is_filled || !frame->present || !plan->ports[item->port].layouts[item->index].width ||
             !rp_has_set_files(sink, item))
             continue;
-        char *path = rp_set_file_path(sink, item, true, state->set, frame, item->extension);
-        int status = path ? visit(state, item, path) : rp_fail_memory(state->error);
-        free(path);
-        RP_TRY(status);
+        RP_TRY(visit_item(state, item, visit));
     }
     return RP_OK;
 }
 
 static int walk_sets(preflight *state, path_visitor *visit) {
     rp_capture *source = state->sink->env->source;
-    if (!(state->refs = calloc(source->camera_count, sizeof *state->refs)))
-        return rp_fail_memory(state->error);
-    int status;
-    for (state->set = 0; (status = next_set(state, source)) == RP_OK; state->set++)
-        if ((status = walk_items(state, visit)) != RP_OK)
-            break;
+    state->refs = calloc(source->camera_count, sizeof *state->refs);
+    state->folders = calloc(state->sink->item_count, sizeof *state->folders);
+    int status = state->refs && state->folders ? RP_OK : rp_fail_memory(state->error);
+    for (state->set = 0; status == RP_OK && (status = next_set(state, source)) == RP_OK; state->set++)
+        status = walk_items(state, visit);
     if (!source->ops->live)
         source->ops->rewind(source);
+    for (int i = 0; state->folders && i < state->sink->item_count; i++) {
+        free(state->folders[i].pattern);
+        free(state->folders[i].text);
+        free(state->folders[i].resolved);
+    }
+    free(state->folders);
     free(state->refs);
     return status == RP_END ? RP_OK : status;
 }
@@ -92,7 +139,7 @@ static bool is_in_scope(const preflight *state) {
 
 static int note_output(preflight *state, const rp_sink_item *item, const char *path) {
     (void)item;
-    rp_hashes_add(&state->paths, rp_hash(RP_HASH_START, path, strlen(path)));
+    rp_hashes_add(&state->paths, rp_path_hash(path));
     if (!is_in_scope(state))
         return RP_OK;
     rp_scope *scope = state->scope;
@@ -101,13 +148,14 @@ static int note_output(preflight *state, const rp_sink_item *item, const char *p
     if (state->replaced.length == before)
         return RP_OK;
     scope->has_existing = true;
+    scope->has_whole_results |= state->sink->env->is_second;
     if (!state->sink->env->is_second && (scope->first_taken < 0 || state->set < scope->first_taken))
         scope->first_taken = state->set;
     return RP_OK;
 }
 
 static int examine_suspect(preflight *state, const rp_sink_item *item, const char *path) {
-    if (rp_hash(RP_HASH_START, path, strlen(path)) != state->suspect)
+    if (rp_path_hash(path) != state->suspect)
         return RP_OK;
     const rp_frame_ref *frame = &state->refs[item->source];
     rp_error own;

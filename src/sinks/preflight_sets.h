@@ -10,8 +10,9 @@
 typedef struct rp_scope {
     rp_range sets;
     bool allows_existing;
-    bool has_existing;   /* some output is there already */
-    int64_t first_taken; /* the first set that has such a file; -1 if none has */
+    bool has_existing;      /* some output is there already */
+    bool has_whole_results; /* so is one that is made of all sets, such as a list */
+    int64_t first_taken;    /* the first set that has such a file; -1 if none has */
 } rp_scope;
 
 /* Leaves the sources at their first set. Of live input it checks the names of the first two. */

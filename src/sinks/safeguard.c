@@ -1,10 +1,11 @@
 #include "sinks/safeguard.h"
 
+#include "capture/files/recording.h"
 #include "core/file.h"
 #include "core/hash.h"
 #include "core/path.h"
-#include "sinks/stage_files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -23,6 +24,10 @@ size_t rp_hashes_sort(rp_hashes *list) {
     if (list->length)
         qsort(list->data, list->length / sizeof(uint64_t), sizeof(uint64_t), compare_hashes);
     return list->length / sizeof(uint64_t);
+}
+
+uint64_t rp_path_hash(const char *path) {
+    return rp_hash(RP_HASH_START, path, strlen(path));
 }
 
 void rp_hashes_add(rp_hashes *list, uint64_t hash) {
@@ -102,16 +107,51 @@ static int visit_frames(rp_capture *source, rp_file_visitor *visit, void *user, 
     int status = refs ? RP_OK : rp_fail_memory(error);
     while (status == RP_OK && (status = source->ops->next(source, refs, error)) == RP_OK)
         for (int i = 0; status == RP_OK && i < source->camera_count; i++)
-            status = refs[i].path ? visit(user, refs[i].path, error) : RP_OK;
+            status = refs[i].present && refs[i].path ? visit(user, refs[i].path, error) : RP_OK;
     source->ops->rewind(source);
     free(refs);
     return status == RP_END ? RP_OK : status;
 }
 
-static int visit_inputs(const rp_safeguard *guard, rp_file_visitor *visit, void *user, rp_error *error) {
+static int visit_in(const char *folder, const char *name, rp_file_visitor *visit, void *user,
+                    rp_error *error) {
+    char *path = rp_path_join(folder, name);
+    int status = path ? visit(user, path, error) : rp_fail_memory(error);
+    free(path);
+    return status;
+}
+
+/* Also those that --frames leaves out. */
+static int visit_recorded_frames(const char *folder, rp_file_visitor *visit, void *user, rp_error *error) {
+    DIR *entries = opendir(folder);
+    int status = RP_OK;
+    for (const struct dirent *entry; entries && status == RP_OK && (entry = readdir(entries));) {
+        const rp_format *format = rp_format_of_path(entry->d_name);
+        if ((format == &rp_format_tiff || format == &rp_format_pnm) &&
+            rp_path_fits("{set}.{name}", entry->d_name))
+            status = visit_in(folder, entry->d_name, visit, user, error);
+    }
+    if (entries)
+        closedir(entries);
+    return status;
+}
+
+static int visit_recording(const rp_safeguard *guard, rp_file_visitor *visit, void *user, rp_error *error) {
+    int status = visit_in(guard->recording, RP_RECORDING_INDEX, visit, user, error);
+    for (int i = 0; status == RP_OK && i < guard->source->camera_count; i++) {
+        char *folder = rp_path_join(guard->recording, guard->source->names[i]);
+        status = folder ? visit_recorded_frames(folder, visit, user, error) : rp_fail_memory(error);
+        free(folder);
+    }
+    return status;
+}
+
+int rp_visit_inputs(const rp_safeguard *guard, rp_file_visitor *visit, void *user, rp_error *error) {
     for (int i = 0; i < guard->options->configs.count; i++)
         RP_TRY(visit(user, guard->options->configs.items[i], error));
     RP_TRY(rp_visit_stage_files(guard->script, guard->source, visit, user, error));
+    if (guard->recording)
+        RP_TRY(visit_recording(guard, visit, user, error));
     return guard->source->ops->live ? RP_OK : visit_frames(guard->source, visit, user, error);
 }
 
@@ -122,26 +162,35 @@ static int note_input(void *inputs, const char *path, rp_error *error) {
     return ((rp_hashes *)inputs)->failed ? rp_fail_memory(error) : RP_OK;
 }
 
-static int refuse_if_same(void *replaced, const char *path, rp_error *error) {
-    struct stat file;
-    if (stat(path, &file) != 0 || identity(&file) != *(const uint64_t *)replaced)
-        return RP_OK;
+int rp_refuse_input(const char *path, rp_error *error) {
     return rp_fail(error, RP_ERROR_INVALID,
                    "%s is an input, and an output would replace it; write somewhere else", path);
+}
+
+static int refuse_if_same(void *replaced, const char *path, rp_error *error) {
+    struct stat file;
+    return stat(path, &file) == 0 && identity(&file) == *(const uint64_t *)replaced
+               ? rp_refuse_input(path, error)
+               : RP_OK;
+}
+
+void rp_safeguard_close(rp_safeguard *guard) {
+    rp_claims_release(&guard->claims);
+    free(guard->inputs.data);
 }
 
 int rp_safeguard_check(rp_safeguard *guard, const rp_hashes *replaced, rp_error *error) {
     if (replaced->failed)
         return rp_fail_memory(error);
     if (replaced->length && !guard->knows_inputs) {
-        RP_TRY(visit_inputs(guard, note_input, &guard->inputs, error));
+        RP_TRY(rp_visit_inputs(guard, note_input, &guard->inputs, error));
         rp_hashes_sort(&guard->inputs);
         guard->knows_inputs = true;
     }
     uint64_t *hashes = (uint64_t *)replaced->data;
     for (size_t i = 0; i < replaced->length / sizeof *hashes; i++)
         if (rp_hashes_have(&guard->inputs, hashes[i]))
-            RP_TRY(visit_inputs(guard, refuse_if_same, &hashes[i], error));
+            RP_TRY(rp_visit_inputs(guard, refuse_if_same, &hashes[i], error));
     return RP_OK;
 }
 

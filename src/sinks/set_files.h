@@ -2,17 +2,8 @@
 #ifndef RP_SINKS_SET_FILES_H
 #define RP_SINKS_SET_FILES_H
 
-#include "ring/sink.h"
-
-static inline bool rp_has_set_files(const rp_sink *sink, const rp_sink_item *item) {
-    return item->destination >= 0 && (sink->destinations[item->destination].kind == RP_TO_FOLDER ||
-                                      sink->destinations[item->destination].kind == RP_TO_PATTERN);
-}
-
-/* From the destination's text, or with `resolved` from its absolute spelling. `frame` is the item's source's,
- * and only a folder needs the extension. Free the result; NULL if memory ran out. */
-char *rp_set_file_path(const rp_sink *sink, const rp_sink_item *item, bool resolved, int64_t set,
-                       const rp_frame_ref *frame, const char *extension);
+#include "sinks/file_review.h"
+#include "sinks/set_paths.h"
 
 /* Makes the file, whole or not at all. It replaces one only if the run's mode says so. */
 typedef int rp_file_writer(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
@@ -22,8 +13,6 @@ typedef int rp_file_writer(const rp_sink *sink, const rp_sink_set *set, const rp
  */
 int rp_write_set_file(const rp_sink *sink, const rp_sink_set *set, int item, const char *extension,
                       rp_file_writer *writer, rp_sink_task *task, rp_error *error);
-/* A `verify` for those notes: each file is there, and has its size. */
-bool rp_verify_set_files(const rp_sink *sink, int64_t set, const rp_frame_ref *refs, rp_bytes notes);
 
 /* Counts a write as done or failed. RP_ERROR_UNSUPPORTED fails this item alone: it is logged, and gives
  * RP_OK. */

@@ -95,7 +95,22 @@ int rp_add_destination(rp_sink *sink, rp_destination_kind kind, const char *text
     return RP_OK;
 }
 
+int rp_check_folder_name(const char *folder, rp_error *error) {
+    static const char of_files[] =
+        "mp4|mkv|avi|mov|m4v|webm|mpg|mpeg|wmv|flv|mxf|ogv|h264|h265|hevc|mjpg|mjpeg|y4m|yuv|ser|apng|tga|"
+        "psd|ico|"
+        "svg|pdf|dcm|nii|czi|nd2|npz|mat|h5|hdf5|nc|mcap|bag|db3|ply|pcd|csv|tsv|txt|json|jsonl|yaml|yml|xml|"
+        "html|gz|bz2|xz|zst|tar|zip";
+    if (!rp_is_image_path(folder) && rp_choice_index(of_files, rp_extension_of(folder)) < 0)
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                   "%s: cannot write a .%s file here; give a folder, and end it with / if this is its name",
+                   folder, rp_extension_of(folder));
+}
+
 int rp_take_target(rp_sink *sink, rp_destination_kind kind, const rp_target *target, rp_error *error) {
+    if (kind == RP_TO_FOLDER)
+        RP_TRY(rp_check_folder_name(target->text, error));
     RP_TRY(rp_add_destination(sink, kind, target->text, error));
     sink->destinations[sink->destination_count - 1].target = target->text;
     sink->reads |= target->stage ? 0 : RP_READS_RESULT;

@@ -31,6 +31,8 @@ typedef struct rp_target {
 
 /* Moves a zeroed target through those that no sink has taken, -o first. False after the last. */
 bool rp_next_target(const rp_sink_request *request, rp_target *target);
+/* Refuses a name that is plainly a file's, such as top.avi. */
+int rp_check_folder_name(const char *folder, rp_error *error);
 /* Makes it a destination of the sink. */
 int rp_take_target(rp_sink *sink, rp_destination_kind kind, const rp_target *target, rp_error *error);
 /* For a destination that is no target. Copies the text. */

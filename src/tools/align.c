@@ -98,8 +98,7 @@ static int align(rp_stacked *stacked, rp_context *context, rp_strings inputs, rp
         rp_error_prepend(error, "--reference: ");
         return reference;
     }
-    for (int camera = 0; camera < cameras->camera_count; camera++)
-        RP_TRY(rp_check_camera_file(stacked, cameras->names[camera], ENDING, error));
+    RP_TRY(rp_check_camera_files(stacked, (const char *const[]){ENDING, NULL}, true, error));
     RP_TRY(rp_stacked_run(stacked));
     if (rp_stacked_lacks(stacked, reference))
         return rp_fail(error, RP_ERROR_DATA,

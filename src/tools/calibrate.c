@@ -63,12 +63,10 @@ static int check_kind(const calibration *state, int kind, rp_error *error) {
         int same = find_same_camera(state, kind, camera, error);
         if (same < 0)
             return same;
-        RP_TRY(rp_check_camera_file(&state->kinds[kind], darks->names[camera], DARK_ENDING, error));
-        RP_TRY(rp_check_camera_file(&state->kinds[kind], darks->names[camera], DEFECTS_ENDING, error));
-        if (state->options->flats.count)
-            RP_TRY(rp_check_camera_file(&state->kinds[kind], darks->names[camera], FLAT_ENDING, error));
     }
-    return RP_OK;
+    const char *const endings[] = {DARK_ENDING, DEFECTS_ENDING,
+                                   state->options->flats.count ? FLAT_ENDING : NULL, NULL};
+    return rp_check_camera_files(&state->kinds[kind], endings, kind == DARKS, error);
 }
 
 static int open_kinds(calibration *state, rp_context *context) {

@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "sinks/integrate/integrate.h"
+#include "sinks/places.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,15 +77,28 @@ char *rp_camera_file(const rp_options *options, const char *camera, const char *
     return rp_text_finish(&path);
 }
 
-int rp_check_camera_file(const rp_stacked *stacked, const char *camera, const char *ending, rp_error *error) {
-    char *path = rp_camera_file(&stacked->options, camera, ending);
-    if (!path)
-        return rp_fail_memory(error);
+static int check_file(const rp_stacked *stacked, const char *path, rp_error *error) {
     struct stat file;
-    int status = rp_refuse_replacing(&stacked->job->guard, path, error);
-    if (status == RP_OK && !stacked->options.overwrite && lstat(path, &file) == 0)
-        status = rp_fail(error, RP_ERROR_INVALID,
-                         "%s exists already; add --overwrite, or write somewhere else", path);
-    free(path);
+    RP_TRY(rp_refuse_replacing(&stacked->job->guard, path, error));
+    if (!stacked->options.overwrite && lstat(path, &file) == 0)
+        return rp_fail(error, RP_ERROR_INVALID, "%s exists already; add --overwrite, or write somewhere else",
+                       path);
+    return RP_OK;
+}
+
+int rp_check_camera_files(const rp_stacked *stacked, const char *const *endings, bool claims,
+                          rp_error *error) {
+    rp_places places = {0};
+    int status = RP_OK;
+    for (int i = 0; i < stacked->cameras->camera_count; i++)
+        for (const char *const *ending = endings; status == RP_OK && *ending; ending++)
+            status =
+                rp_places_add(&places, RP_PLACE_FILE, "result",
+                              rp_camera_file(&stacked->options, stacked->cameras->names[i], *ending), error);
+    if (status == RP_OK && claims)
+        status = rp_places_claim(&places, &(rp_shard){0}, &stacked->job->guard.claims, error);
+    for (size_t i = 0; status == RP_OK && i < places.count; i++)
+        status = check_file(stacked, places.all[i].text, error);
+    rp_places_free(&places);
     return status;
 }

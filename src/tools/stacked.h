@@ -28,7 +28,9 @@ void rp_stacked_close(rp_stacked *stacked);
 int rp_need_output_folder(const rp_options *options, rp_error *error);
 /* OUTPUT/{camera}{ending}, to be freed; NULL if memory ran out. */
 char *rp_camera_file(const rp_options *options, const char *camera, const char *ending);
-/* Refuses it if it is one of these inputs, or exists without --overwrite. */
-int rp_check_camera_file(const rp_stacked *stacked, const char *camera, const char *ending, rp_error *error);
+/* Refuses if a camera's file with one of the endings, of which the last is NULL, is one of these inputs, or
+ * exists without --overwrite. With `claims`, keeps other runs from those files until it is closed. */
+int rp_check_camera_files(const rp_stacked *stacked, const char *const *endings, bool claims,
+                          rp_error *error);
 
 #endif

@@ -1,10 +1,12 @@
 """A recording with gaps and damage, and ways to hold a run in pieces against an unbroken one."""
 
 import os
+import shutil
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from command import TIMEOUT, run
 from images import files_under, write_bytes, write_image
@@ -54,6 +56,18 @@ def assert_as_unbroken(result, pipeline=AVERAGE, *options, backend="cpu"):
     differing = [name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name)]
     assert not differing, differing
     assert lasting(result.report) == lasting(unbroken.report), (result.report, unbroken.report)
+
+
+def traced(*arguments, calls, status=0):
+    """A run under strace with the options `calls`. The trace goes to the file `calls`."""
+    if not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer cannot work under a tracer
+    result = run(*arguments, wrapper=("strace", "-fo", "calls", *calls), env=env, status=None)
+    if "ptrace" in result.stderr.lower():
+        pytest.skip("tracing is not allowed here")
+    assert status in (None, result.status), result.stderr
+    return result
 
 
 def wait_until(condition, process):

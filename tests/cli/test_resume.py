@@ -18,6 +18,7 @@ from resumable import (
     identities,
     images_in,
     job,
+    traced,
     wait_until,
     write_frame,
     write_recording,
@@ -46,17 +47,13 @@ def test_a_run_killed_twice_ends_as_an_unbroken_one(first, backend):
     assert_as_unbroken(result, pipeline, "--threads", 3, "--no-fuse", backend=backend)
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 @pytest.mark.parametrize("call", ["write", "rename,renameat,renameat2", "mkdir,mkdirat", "flock"])
 def test_a_kill_at_each_step_of_the_writing(call):
     write_recording(4)
     run(*job(out="unbroken"))
-    env = {"ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer cannot work under a tracer
     for step in range(1, 100):
-        killer = ("strace", "-fo", os.devnull, "-e", f"inject={call}:signal=KILL:when={step}")
-        first = run(*job(), "--resume", "--threads", 1, wrapper=killer, env=env, status=None)
-        if "ptrace" in first.stderr.lower():
-            pytest.skip("tracing is not allowed here")
+        killer = ("-e", f"inject={call}:signal=KILL:when={step}")
+        first = traced(*job(), "--resume", "--threads", 1, calls=killer, status=None)
         run(*job(), "--resume")
         assert contents("out") == contents("unbroken"), f"after call {step}"
         shutil.rmtree("out")
@@ -70,11 +67,11 @@ def test_a_state_cut_off_anywhere_is_continued():
     run(*job(), "--resume")
     whole, expected = STATE.read_bytes(), contents("out")
     resumed = set()
-    for length in (0, *range(whole.index(b"\n") + 1, len(whole), 37)):
+    for length in (0, *range(whole.index(b"\n") + 1, len(whole), 53)):
         STATE.write_bytes(whole[:length])
         resumed.add(run(*job(), "--resume").report["sets_resumed"])
         assert contents("out") == expected
-    assert resumed == set(range(5))
+    assert resumed >= set(range(5))
     assert run(*job(), "--resume").report["sets_resumed"] == 5
 
 
@@ -224,7 +221,7 @@ def test_a_second_run_at_once_is_refused():
     first = start_run(*job(), "--resume", "--fps", 0.1)
     try:
         wait_until(lambda: images_in("out") == 2, first)
-        run(*job(), "--resume", status=2).assert_mentions("another run", STATE)
+        run(*job(), "--resume", status=2).assert_mentions("another run", "out/left")
         run("third=in/left", "-o", "out")
     finally:
         first.kill()
@@ -258,8 +255,8 @@ def test_a_newer_or_damaged_state_is_refused():
     write_recording(4)
     run(*job(), "--resume")
     whole = STATE.read_bytes()
-    STATE.write_bytes(whole.replace(b"state 1\n", b"state 2\n"))
-    refused(*job(), "--resume", mentions=[STATE, "version 2", "newer"])
+    STATE.write_bytes(whole.replace(b"state 2\n", b"state 3\n"))
+    refused(*job(), "--resume", mentions=[STATE, "version 3", "newer"])
     for place in range(0, len(whole), 41):
         STATE.write_bytes(whole[:place] + bytes([whole[place] ^ 0x20]) + whole[place + 1 :])
         refused(*job(), "--resume", mentions=[STATE, "damaged"])

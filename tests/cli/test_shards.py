@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from command import finish, refused, rigpipe, run, start
-from resumable import contents, job, write_recording
+from resumable import contents, job, write_frame, write_recording
 
 
 def join_lists(files, pattern):
@@ -46,6 +46,34 @@ def test_each_shard_resumes_by_itself():
     run(*job(pipeline), "--shard", "1/2", "--resume").assert_counts(sets=6, sets_resumed=5)
     assert join_lists(contents("out"), "s?.csv") == contents("unbroken")
     refused(*job(pipeline), "--shard", "1/2", mentions=["out/left/006.png"])
+
+
+@pytest.mark.parametrize("options", [("--resume",), ("--overwrite",)])
+@pytest.mark.parametrize(("early", "late", "key"), [(0, 1, 20), (1, 0, 20), (0, 1, 0)])
+def test_shards_notice_that_their_input_grew(options, early, late, key):
+    write_recording(9)
+    for path in Path("in").glob("*/000.png"):
+        path.unlink()
+    run(*job(), *options, "--shard", f"{early}/2")
+    for added in key, 21:
+        write_frame("left", added)
+    result = run(*job(), *options, "--shard", f"{late}/2", status=1)
+    result.assert_mentions(f"shard {early}/2", 8, 10, "--resume")
+    for index in (early, late):
+        run(*job(), "--resume", "--shard", f"{index}/2")
+    run(*job(out="unbroken"))
+    assert join_lists(contents("out"), "stats.shard-?-of-2.csv") == contents("unbroken")
+
+
+def test_finished_shards_follow_a_grown_input_in_their_order():
+    for sets in (6, 12):
+        for key in range(sets - 6, sets):
+            write_frame("left", key)
+        results = [run(*job(), "--resume", "--shard", f"{index}/3") for index in range(3)]
+    results[0].assert_mentions("shard 1/3", "--resume")
+    assert "has changed" not in results[2].stderr
+    run(*job(out="unbroken"))
+    assert join_lists(contents("out"), "stats.shard-?-of-3.csv") == contents("unbroken")
 
 
 def test_more_shards_than_sets():
