@@ -144,6 +144,52 @@ def test_each_frame_has_its_own_tags(kind):
     assert [Image.open(f"{key}.tif").getexif()[315] for key in (0, 1)] == ["Ann", "Bob"]
 
 
+def moving_square(channels):
+    frames = np.repeat(noise((1, 24, 40, channels), "u1"), 5, axis=0)
+    for i, frame in enumerate(frames):
+        frame[3 * i : 3 * i + 4, 5 * i : 5 * i + 4] = 255 - i
+    frames[3] = 255 - frames[3]
+    return frames
+
+
+def animate(frames, **options):
+    return encode(
+        frames[0], "png", save_all=True, append_images=[*map(Image.fromarray, frames[1:])], **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("channels", "disposal"), [(1, 0), (2, 1), (3, 0), (3, [0, 2, 1, 0, 2]), (4, [1, 0, 2, 0, 0])]
+)
+def test_an_animation_gives_its_frames(channels, disposal):
+    frames = moving_square(channels)
+    content = animate(frames.squeeze(), disposal=disposal)
+    assert frames_of("a.png", content).stdout == frames[..., : 1 if channels < 3 else 3].tobytes()
+
+
+def test_an_animation_blends_and_its_poster_is_no_frame():
+    layers = np.uint8([[9, 9, 9, 255], [200, 100, 0, 255], [0, 0, 250, 51], [7, 7, 7, 0]]).reshape(4, 1, 1, 4)
+    content = animate(layers, blend=1, default_image=True)
+    assert list(frames_of("a.apng", content).stdout) == [200, 100, 0] + [160, 80, 50] * 2
+
+
+def test_an_animation_of_16_bits():
+    frames = noise((3, 5, 7), "u2")
+    assert (
+        frames_of("a.png", pytest.importorskip("imagecodecs").apng_encode(frames)).stdout == frames.tobytes()
+    )
+
+
+@pytest.mark.parametrize("chunk", [b"fcTL", b"fdAT"])
+def test_an_animation_that_was_cut_or_damaged_fails_by_name(chunk):
+    content = animate(FRAMES)
+    last = content.rindex(chunk)
+    for rest in b"", content[last - 4 : last + 9] + b"\xff" + content[last + 10 :]:
+        result = frames_of("a.png", content[: last - 4] + rest, status=1)
+        assert result.stdout.startswith(FRAMES[:3].tobytes())
+        result.assert_mentions("a.png", "page 3")
+
+
 def test_joined_arrays_may_be_stacks():
     assert frames_of("a.npy", encode(FRAMES[:3], "npy") + encode(FRAMES[3], "npy")).stdout == FRAMES.tobytes()
 

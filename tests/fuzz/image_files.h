@@ -63,4 +63,12 @@ static inline bool try_page(const char *path, int64_t page, const rp_format *for
     return accepted;
 }
 
+/* Tries the first pages, also after one that fails. Gives how many were read. */
+static inline int try_frames(const char *path, const rp_format *format) {
+    int count = 0;
+    for (int page = 0; page < MAX_PAGES; page++)
+        count += try_page(path, page, format);
+    return count;
+}
+
 #endif

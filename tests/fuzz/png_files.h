@@ -92,12 +92,13 @@ static inline void compare_rows(png_structp png, png_infop info, const rp_image 
  * be the same. Releases the file. */
 static inline bool try_png(rp_text *file) {
     write_input("file.png", file->data, file->length);
+    bool is_animated = memmem(file->data, file->length, "acTL", 4); /* of which libpng knows nothing */
     free(file->data);
     rp_image ours;
     rp_error error;
     bool accepted = is_accepted(read_page("file.png", 0, 0xff, &ours, &error), &error, "file.png: ");
     /* libpng would allocate whatever a header says. */
-    if (ours.data) {
+    if (ours.data && !is_animated) {
         verdict found = {0};
         FILE *stream = fopen("file.png", "rb");
         png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &found, note_error, note_warning);

@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONG_LIST = 16 };
-
-void rp_add_pages(rp_contents *contents, int64_t offset, int64_t count, int64_t step) {
+void rp_add_run(rp_contents *contents, rp_page_run run, int64_t count) {
     if (count <= 0)
         return;
     rp_page_run *grown = rp_grow(contents->runs, contents->run_count, &contents->run_capacity, sizeof *grown);
@@ -17,8 +15,13 @@ void rp_add_pages(rp_contents *contents, int64_t offset, int64_t count, int64_t 
     if (!grown)
         return;
     contents->runs = grown;
-    grown[contents->run_count++] = (rp_page_run){contents->page_count, offset, step};
+    run.first = contents->page_count;
+    grown[contents->run_count++] = run;
     contents->page_count += count;
+}
+
+void rp_add_pages(rp_contents *contents, int64_t offset, int64_t count, int64_t step) {
+    rp_add_run(contents, (rp_page_run){.offset = offset, .step = step}, count);
 }
 
 void rp_add_lost_page(rp_contents *contents) {
@@ -59,9 +62,13 @@ rp_part *rp_add_part(rp_contents *contents, const char *name) {
     if (!grown)
         return NULL;
     contents->parts = grown;
-    rp_part *part = &grown[contents->part_count++];
+    rp_part *part = &grown[contents->part_count];
     *part = (rp_part){0};
     clean_name(name, part->name);
+    size_t length = strnlen(part->name, sizeof part->name - 8);
+    for (size_t number = contents->part_count; rp_find_part(contents, part->name); number++)
+        snprintf(part->name + length, sizeof part->name - length, "_%zu", number);
+    contents->part_count++;
     return part;
 }
 
@@ -95,7 +102,7 @@ rp_page_place rp_find_page(const rp_contents *contents, int64_t page) {
         *(contents->runs[middle].first <= page ? &low : &high) = middle;
     }
     const rp_page_run *run = &contents->runs[low];
-    return (rp_page_place){run->offset, run->step, page - run->first};
+    return (rp_page_place){run->offset, run->step, run->start, page - run->first};
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -143,8 +150,8 @@ rp_contents *rp_contents_acquire(const struct stat *file, rp_page_lister *list, 
         rp_contents_release(contents);
         return NULL;
     }
-    if (contents->is_costly || contents->run_count >= LONG_LIST ||
-        (contents->part_count && contents->page_count >= LONG_LIST))
+    if (contents->is_costly || contents->run_count >= RP_LONG_LIST ||
+        (contents->part_count && contents->page_count >= RP_LONG_LIST))
         remember(contents);
     return contents;
 }

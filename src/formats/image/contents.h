@@ -10,16 +10,19 @@
  * fails and so reports the loss. */
 enum { RP_LOST = -1 };
 
+enum { RP_LONG_LIST = 16 }; /* so many headers are worth remembering */
+
 /* Pages that share one header, such as the planes of a cube. */
 typedef struct rp_page_run {
     int64_t first;  /* page */
     int64_t offset; /* of the header */
     int64_t step;   /* the bytes that each page takes, if the codec needs to know */
+    int64_t start;  /* of the pages' own data, if the header does not lead there; else 0 */
 } rp_page_run;
 
 typedef struct rp_page_place {
-    int64_t offset, step; /* its run's */
-    int64_t index;        /* within the run */
+    int64_t offset, step, start; /* its run's */
+    int64_t index;               /* within the run */
 } rp_page_place;
 
 /* The pages of one camera. */
@@ -46,12 +49,13 @@ typedef struct rp_contents {
     int users;
 } rp_contents;
 
+void rp_add_run(rp_contents *contents, rp_page_run run, int64_t count); /* sets its `first` */
 void rp_add_pages(rp_contents *contents, int64_t offset, int64_t count, int64_t step);
 void rp_add_lost_page(rp_contents *contents);
 /* For a file that breaks off: makes its last part end in a lost page, unless another does. */
 void rp_report_loss(rp_contents *contents);
-/* The name is made fit for a folder. NULL if memory ran out, or with a refusal if there are too many. The
- * part moves when the next is added. */
+/* The name is made fit for a folder, and unlike the others. NULL if memory ran out, or with a refusal if
+ * there are too many. The part moves when the next is added. */
 rp_part *rp_add_part(rp_contents *contents, const char *name);
 /* `part` may be NULL. */
 void rp_add_to_part(rp_contents *contents, rp_part *part, int64_t page);

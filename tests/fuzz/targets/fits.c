@@ -1,4 +1,4 @@
-/* FITS headers, and the samples that they describe. CFITSIO itself is not instrumented. */
+/* FITS headers, and the samples that they describe. */
 #include "image_files.h"
 
 #define PATH "file.fits"
@@ -17,6 +17,11 @@ void make_seeds(void) {
         "SIMPLE  = T\nBITPIX  = -64\nNAXIS   = 4\nNAXIS1  = 2\nNAXIS2  = 2\nNAXIS3  = 2\nNAXIS4  = 1\nEND",
         ("SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 0\nEXTEND  = T\nEND\nXTENSION= 'IMAGE   '\nBITPIX  = -32\n"
          "NAXIS   = 2\nNAXIS1  = 3\nNAXIS2  = 2\nPCOUNT  = 0\nGCOUNT  = 1\nEND"),
+        ("SIMPLE  = T\nBITPIX  = 8\nNAXIS   = 0\nEND\nXTENSION= 'IMAGE'\nBITPIX  = 8\nNAXIS   = 2\nNAXIS1  = "
+         "3\n"
+         "NAXIS2  = 2\nEXTNAME = 'CCD1'\nEND\nEND\nXTENSION= 'IMAGE'\nBITPIX  = 64\nNAXIS   = 2\nNAXIS1  = "
+         "3\n"
+         "NAXIS2  = 2\nEXTNAME = 'CCD2'\nCCDCHIP = 2\nEND"),
     };
     add_text_seeds(headers, RP_COUNT(headers));
 #endif
@@ -37,8 +42,5 @@ bool try_input(const char *bytes, size_t size) {
     rp_text_add(&file, samples, sizeof samples);
     write_input(PATH, file.data, file.length);
     free(file.data);
-    int pages = 0;
-    while (pages < MAX_PAGES && try_page(PATH, pages, &rp_format_npy))
-        pages++;
-    return pages > 0;
+    return try_frames(PATH, &rp_format_npy) > 0;
 }

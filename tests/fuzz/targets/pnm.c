@@ -11,6 +11,7 @@ void make_seeds(void) {
         "P5\n#a\n2 #b\n1\n4095\n\x04\xf0\x0f\xff",
         "P6 1 2 65535\n0123456789ab",
         "P6 2 1 127\nrgbRGB",
+        "P5 2 1 255\nabP2 1 1 9 3\nP5 1 1 255\nc",
     };
     add_text_seeds(files, RP_COUNT(files));
 }
@@ -19,5 +20,5 @@ bool try_input(const char *bytes, size_t size) {
     if (*bytes != 'P')
         return false;
     write_input("file.pnm", bytes, size);
-    return try_page("file.pnm", 0, &rp_format_pnm);
+    return try_frames("file.pnm", &rp_format_pnm) > 0;
 }

@@ -44,14 +44,13 @@ bool rp_fits_is_auxiliary(const char *name) {
 }
 
 static void find_images(const rp_reader *reader, image_list *list, rp_contents *contents) {
-    enum { MANY_HEADERS = 16 };
     rp_fits_header header = {0};
     rp_fits_hdu hdu = {0};
     rp_error ignored;
     int status;
     for (int64_t number = 0; (status = rp_fits_read_hdu(reader, hdu.end, &header, &hdu, &ignored)) == RP_OK;
          number++) {
-        contents->is_costly = number >= MANY_HEADERS;
+        contents->is_costly = number >= RP_LONG_LIST;
         if (!hdu.is_image)
             continue;
         image *grown = rp_grow(list->at, list->count, &list->capacity, sizeof *grown);
@@ -121,9 +120,7 @@ static void add_part(const image *first, rp_contents *contents) {
     int used = *first->hdu.name ? snprintf(name, sizeof name, "%s", first->hdu.name)
                                 : snprintf(name, sizeof name, "HDU%" PRId64, first->number);
     if (first->chip >= 0 && !is_numbered(name))
-        used += snprintf(name + used, sizeof name - used, "%" PRId64, first->chip);
-    if (rp_find_part(contents, name))
-        snprintf(name + used, sizeof name - used, "_HDU%" PRId64, first->number);
+        snprintf(name + used, sizeof name - used, "%" PRId64, first->chip);
     rp_add_part(contents, name);
 }
 

@@ -2,6 +2,7 @@
  * libpng reads only the headers, the uncommon kinds of file, and files with damaged chunks. */
 #include "formats/image/png/png.h"
 
+#include "formats/image/png/animation.h"
 #include "formats/image/png/chunks.h"
 #include "formats/image/png/decode.h"
 #include "formats/image/png/encode.h"
@@ -27,6 +28,7 @@ typedef struct png_job {
     rp_text tags;        /* whole chunks, to be written */
     int64_t data_offset; /* of the first IDAT chunk */
     int64_t end;         /* of the image, once it is read */
+    bool is_animated;
     bool has_warned;
     int status;
     rp_error *error;
@@ -67,17 +69,21 @@ static int read_header(rp_reader *reader, png_job *job) {
                               png_get_image_height(png, job->header),
                               png_get_color_type(png, job->header) & PNG_COLOR_MASK_COLOR ? 3 : 1, RP_U16,
                               png_get_bit_depth(png, job->header), job->error));
-    if (rp_png_read_description(reader, job->data_offset))
-        return rp_fail(job->error, RP_ERROR_UNSUPPORTED,
-                       "the frames of an animated PNG cannot be read; extract them, for example with ffmpeg");
+    job->is_animated = rp_png_read_description(reader, job->data_offset);
     return RP_OK;
 }
 
-static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
+static void close_png(rp_reader *reader) {
     png_job *job = reader->state;
-    job->input = reader->stream;
-    job->error = error;
+    png_destroy_read_struct(&job->png, &job->header, NULL);
+}
+
+static int open_image(rp_reader *reader, rp_error *error) {
+    png_job *job = reader->state;
+    if (fseeko(reader->stream, reader->place.offset, SEEK_SET) != 0)
+        return rp_fail_read(errno, error);
+    close_png(reader);
+    *job = (png_job){.input = reader->stream, .error = error};
     job->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, job, on_error, on_warning);
     job->header = png_create_info_struct(job->png);
     if (!job->header)
@@ -85,6 +91,11 @@ static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error
     if (setjmp(png_jmpbuf(job->png)))
         return job->status;
     return read_header(reader, job);
+}
+
+static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
+    return open_image(reader, error);
 }
 
 static void read_rows(png_job *job, const rp_image *into) {
@@ -184,21 +195,11 @@ static int decode(rp_reader *reader, const rp_image *into, rp_error *error) {
 
 static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
     const png_job *job = reader->state;
+    if (job->is_animated)
+        return rp_png_read_animated(reader, into, error);
     RP_TRY(decode(reader, into, error));
     reader->is_single = reader->page == 0 && job->end == reader->file.st_size;
     return RP_OK;
-}
-
-static void close_png(rp_reader *reader) {
-    png_job *job = reader->state;
-    png_destroy_read_struct(&job->png, &job->header, NULL);
-}
-
-static int seek_frame(rp_reader *reader, rp_error *error) {
-    close_png(reader);
-    *(png_job *)reader->state = (png_job){0};
-    return fseeko(reader->stream, reader->place.offset, SEEK_SET) == 0 ? open_png(reader, NULL, error)
-                                                                       : rp_fail_read(errno, error);
 }
 
 static int check_png(const rp_layout *layout, rp_error *error) {
@@ -285,7 +286,7 @@ static const rp_codec codec = {
     .carries_tags = true,
     .close = close_png,
     .list = rp_png_list_frames,
-    .seek = seek_frame,
+    .seek = open_image,
     .check = check_png,
 #ifdef RP_HAVE_ISAL
     .write = rp_png_encode,

@@ -53,7 +53,7 @@ bool rp_png_read_description(rp_reader *reader, int64_t data_offset) {
         if (is_named(&chunk, "tEXt") && strcmp(chunk.stored.data, DESCRIPTION_KEY) == 0)
             rp_read_description(chunk.stored.data + sizeof DESCRIPTION_KEY, &reader->info);
         else if (is_named(&chunk, "acTL"))
-            is_animated = png_get_uint_32((const uint8_t *)chunk.stored.data) > 1;
+            is_animated = png_get_uint_32((const uint8_t *)chunk.stored.data) > 0;
     return is_animated;
 }
 
