@@ -71,6 +71,20 @@ static int note_synced(void *user, int64_t size, rp_error *error) {
     return status;
 }
 
+/* Claims do not reach other machines, but the lock on the state may. */
+static bool is_held_by_a_rival(const rp_checkpoint *self) {
+    const rp_settings *settings = &self->request.settings;
+    rp_journal other;
+    rp_head head;
+    rp_error unused;
+    int64_t place;
+    rp_journal_peek(&other, strdup(self->journal.path));
+    bool is = settings->source->set_count > 1 && rp_head_read(&other, &place, &head, &unused) == RP_OK &&
+              rp_has_same_cameras(head.settings, settings->source);
+    rp_journal_close(&other);
+    return is;
+}
+
 int rp_checkpoint_open(const rp_checkpoint_request *request, rp_checkpoint **checkpoint, rp_error *error) {
     rp_checkpoint *self = *checkpoint = malloc(sizeof *self);
     if (!self)
@@ -102,7 +116,7 @@ int rp_checkpoint_open(const rp_checkpoint_request *request, rp_checkpoint **che
         RP_TRY(rp_division_find(request->settings.source, &self->division, &self->leads, error));
     if (self->keeps_state)
         RP_TRY(rp_syncer_open(request->all_sinks, !is_needed, note_synced, self, &self->syncer, error));
-    if (status == RP_OK || is_needed)
+    if (status == RP_OK || is_needed || (status == RP_AGAIN && is_held_by_a_rival(self)))
         return status == RP_AGAIN ? RP_ERROR_INVALID : status;
     /* Runs may share a folder, with other cameras. Only the first can then keep a state. */
     rp_journal_close(&self->journal);
@@ -250,22 +264,18 @@ int rp_checkpoint_replay(rp_checkpoint *checkpoint, rp_sink *sink, rp_error *err
 static int end_journal(rp_checkpoint *self, bool is_finished, rp_error *error) {
     /* Nobody waits for the disk on behalf of a finished run that was not asked to resume. */
     bool syncs = self->request.is_needed || !is_finished;
-    if (syncs) {
-        /* With it goes what was written after the last record, such as the lists. */
-        pthread_mutex_lock(&self->lock);
-        int64_t size = self->journal.size;
-        pthread_mutex_unlock(&self->lock);
-        RP_TRY(rp_syncer_note(self->syncer, size, error));
+    if (syncs) { /* also what was written after the last record, such as the lists */
+        RP_TRY(rp_syncer_note(self->syncer, self->journal.size, error));
         RP_TRY(rp_syncer_finish(self->syncer, error));
     }
-    rp_syncer_close(self->syncer);
-    self->syncer = NULL;
     RP_TRY(append_number(&self->journal, &self->entry, RP_ENTRY_END, is_finished, error));
     return syncs ? rp_journal_sync(&self->journal, error) : RP_OK;
 }
 
 int rp_checkpoint_end(rp_checkpoint *checkpoint, bool is_finished, rp_error *error) {
+    rp_syncer_stop(checkpoint->syncer);
     int status = checkpoint->is_given_up ? RP_OK : end_journal(checkpoint, is_finished, error);
+    rp_journal_close(&checkpoint->journal);
     if (status != RP_OK && checkpoint->request.is_needed)
         return status;
     const rp_options *options = checkpoint->request.settings.options;

@@ -73,8 +73,8 @@ int rp_checkpoint_deal(rp_checkpoint *checkpoint, int share, int64_t least, rp_r
 int rp_checkpoint_keep(rp_checkpoint *checkpoint, const rp_set_record *record, rp_error *error);
 /* Gives the sink's `replay` its notes of all sets that are done, in their order. */
 int rp_checkpoint_replay(rp_checkpoint *checkpoint, rp_sink *sink, rp_error *error);
-/* After the last output: makes the state and what it vouches for durable. RP_ERROR_INCOMPLETE if a finished
- * shard does not fit the others. */
+/* After the last output: makes the state and what it vouches for durable, and closes the file.
+ * RP_ERROR_INCOMPLETE if a finished shard does not fit the others. */
 int rp_checkpoint_end(rp_checkpoint *checkpoint, bool is_finished, rp_error *error);
 /* Removes the file, and keeps no further state. */
 void rp_checkpoint_discard(rp_checkpoint *checkpoint);

@@ -92,7 +92,8 @@ static int take_entry(rp_past *past, const rp_journal *journal, int64_t place, r
         int64_t number = rp_unpack_number(&entry);
         uint64_t inputs = (uint64_t)rp_unpack_number(&entry);
         entry.failed |= number < 0;
-        RP_TRY(add_set(past, (rp_past_set){number, place, .key = lead ? lead : inputs}, error));
+        RP_TRY(add_set(past, (rp_past_set){number, place, .key = lead ? lead : inputs, .has_lead = lead},
+                       error));
     }
     while (kind == RP_ENTRY_VOID && entry.size)
         RP_TRY(add_set(past, (rp_past_set){rp_unpack_number(&entry), place, .is_void = true}, error));
@@ -160,22 +161,24 @@ static bool match_key(rp_past *past, uint64_t key, int64_t number) {
     return is_found;
 }
 
-static bool match_set(rp_past *past, bool has_leads, int64_t number, const rp_frame_ref *refs, int count) {
+static bool match_set(rp_past *past, bool tries_stamp, int64_t number, const rp_frame_ref *refs, int count) {
     bool is_found = false;
-    for (int i = 0; has_leads && i < count; i++)
+    for (int i = 0; i < count; i++)
         if (refs[i].present && !refs[i].repeat)
             is_found |= match_key(past, rp_frame_identity(i, &refs[i]), number);
-    return has_leads ? is_found : match_key(past, rp_set_stamp(refs, count), number);
+    return is_found || (tries_stamp && match_key(past, rp_set_stamp(refs, count), number));
 }
 
-int rp_past_match(rp_past *past, const rp_journal *journal, rp_capture *source, rp_error *error) {
-    bool has_leads = journal->version > 1, *is_matched = calloc(source->set_count + 1, sizeof *is_matched);
+int rp_past_match(rp_past *past, rp_capture *source, rp_error *error) {
+    bool lacks_leads = false, *is_matched = calloc(source->set_count + 1, sizeof *is_matched);
+    for (size_t i = 0; i < past->count; i++)
+        lacks_leads |= !past->sets[i].has_lead;
     rp_frame_ref *refs = calloc(source->camera_count, sizeof *refs);
     int status = refs && is_matched ? RP_OK : rp_fail_memory(error);
     sort(past, by_key);
     for (int64_t set = 0; status == RP_OK && set < source->set_count; set++)
         if ((status = source->ops->next(source, refs, error)) == RP_OK)
-            is_matched[set] = match_set(past, has_leads, set, refs, source->camera_count);
+            is_matched[set] = match_set(past, lacks_leads, set, refs, source->camera_count);
     source->ops->rewind(source);
     sort(past, by_number);
     /* Without a lead, a set that has changed is known only by its place after the one before. */
@@ -183,7 +186,7 @@ int rp_past_match(rp_past *past, const rp_journal *journal, rp_capture *source, 
     for (rp_past_set *set = past->sets; status == RP_OK && set < past->sets + past->count; set++) {
         if (set->now != RP_NO_SET) {
             shift = set->now - set->number;
-        } else if (!has_leads && set->number < source->set_count - shift &&
+        } else if (!set->has_lead && set->number < source->set_count - shift &&
                    !is_matched[set->number + shift]) {
             set->now = set->number + shift;
             is_matched[set->now] = true;

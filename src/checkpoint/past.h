@@ -43,8 +43,9 @@ enum { RP_NO_SET = -1 };
 
 typedef struct rp_past_set {
     int64_t number, place;
-    uint64_t key; /* its lead, or in version 1 the stamp of its inputs */
-    int64_t now;  /* its number in today's input, or RP_NO_SET */
+    uint64_t key;  /* its lead, or without one the stamp of its inputs */
+    int64_t now;   /* its number in today's input, or RP_NO_SET */
+    bool has_lead; /* those from version 1 lack it */
     bool is_void;
 } rp_past_set;
 
@@ -59,6 +60,6 @@ typedef struct rp_past {
 /* From `place` to the last whole entry. */
 int rp_past_read(rp_past *past, rp_journal *journal, int64_t place, rp_error *error);
 /* Finds each set in today's input, and leaves the source at its first set. */
-int rp_past_match(rp_past *past, const rp_journal *journal, rp_capture *source, rp_error *error);
+int rp_past_match(rp_past *past, rp_capture *source, rp_error *error);
 
 #endif

@@ -184,7 +184,9 @@ static int keep_lost_sets(review *state, rp_error *error) {
             continue;
         bool is_there = set->place < state->past.synced || state->head.is_of_this_boot;
         if (can_keep && is_there && !set->is_void && set->number >= settings->source->set_count) {
-            RP_TRY(carry(checkpoint, (rp_carried){set->place, set->number, set->key, .holds = true}, error));
+            RP_TRY(carry(checkpoint,
+                         (rp_carried){set->place, set->number, set->has_lead ? set->key : 0, .holds = true},
+                         error));
             checkpoint->must_sync |= set->place >= state->past.synced;
         } else {
             state->lost++;
@@ -250,7 +252,7 @@ static int review_past(review *state, int64_t place, rp_error *error) {
     const rp_range *sets = &checkpoint->request.sets;
     RP_TRY(check_settings(state, error));
     RP_TRY(rp_past_read(&state->past, &checkpoint->journal, place, error));
-    RP_TRY(rp_past_match(&state->past, &checkpoint->journal, checkpoint->request.settings.source, error));
+    RP_TRY(rp_past_match(&state->past, checkpoint->request.settings.source, error));
     checkpoint->has_past = true;
     checkpoint->may_replace = state->head.may_replace;
     checkpoint->repeats_shard =

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define CAMERAS "the list of cameras"
+
 /* Both lists hold pairs of strings: a name and a value. */
 typedef struct description {
     rp_text given;
@@ -48,7 +50,7 @@ static void add_cameras(description *into, const rp_capture *source) {
     rp_text names = {0};
     for (int i = 0; i < source->camera_count; i++)
         rp_text_print(&names, "%s%s", i ? ", " : "", source->names[i]);
-    add(into, "the list of cameras", &names);
+    add(into, CAMERAS, &names);
     for (int i = 0; i < source->camera_count; i++)
         add_options(into, &source->cameras[i].options, source->names[i]);
 }
@@ -178,4 +180,14 @@ int rp_compare_settings(rp_bytes before, const rp_settings *settings, rp_file_de
     free(now.given.data);
     free(now.left_out.data);
     return status;
+}
+
+bool rp_has_same_cameras(rp_bytes before, const rp_capture *source) {
+    description now = {0};
+    add_cameras(&now, source);
+    const char *old = look_up(before, CAMERAS), *new = look_up(rp_bytes_of(&now.given), CAMERAS);
+    bool has = old && new &&strcmp(old, new) == 0;
+    free(now.given.data);
+    free(now.left_out.data);
+    return has;
 }

@@ -21,5 +21,6 @@ typedef enum rp_file_detail { RP_BY_STAMP, RP_BY_CONTENT, RP_WITHOUT_FILES } rp_
 void rp_pack_settings(rp_text *packed, const rp_settings *settings, rp_file_detail detail);
 /* `before` is such a string's content. A difference gives RP_ERROR_INVALID, and is named. */
 int rp_compare_settings(rp_bytes before, const rp_settings *settings, rp_file_detail detail, rp_error *error);
+bool rp_has_same_cameras(rp_bytes before, const rp_capture *source);
 
 #endif

@@ -139,18 +139,18 @@ int rp_syncer_note(rp_syncer *syncer, int64_t progress, rp_error *error) {
     return give_status(syncer, error);
 }
 
-static void stop(rp_syncer *self) {
-    pthread_mutex_lock(&self->lock);
-    self->is_ending = true;
-    pthread_cond_signal(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    if (self->is_running)
-        pthread_join(self->thread, NULL);
-    self->is_running = false;
+void rp_syncer_stop(rp_syncer *syncer) {
+    pthread_mutex_lock(&syncer->lock);
+    syncer->is_ending = true;
+    pthread_cond_signal(&syncer->changed);
+    pthread_mutex_unlock(&syncer->lock);
+    if (syncer->is_running)
+        pthread_join(syncer->thread, NULL);
+    syncer->is_running = false;
 }
 
 int rp_syncer_finish(rp_syncer *syncer, rp_error *error) {
-    stop(syncer);
+    rp_syncer_stop(syncer);
     pthread_mutex_lock(&syncer->lock);
     catch_up(syncer);
     return give_status(syncer, error);
@@ -159,7 +159,7 @@ int rp_syncer_finish(rp_syncer *syncer, rp_error *error) {
 void rp_syncer_close(rp_syncer *syncer) {
     if (!syncer)
         return;
-    stop(syncer);
+    rp_syncer_stop(syncer);
     for (int i = 0; i < syncer->system_count; i++) {
         close(syncer->systems[i].descriptor);
         free(syncer->systems[i].folder);

@@ -20,7 +20,9 @@ void rp_syncer_close(rp_syncer *syncer); /* NULL is allowed */
 int rp_syncer_note(rp_syncer *syncer, int64_t progress, rp_error *error);
 /* Syncs at once, on this thread, and tells nobody. */
 int rp_syncer_sync(const rp_syncer *syncer, rp_error *error);
-/* Ends the thread, and syncs what is left. */
+/* Ends the thread. May be repeated. */
+void rp_syncer_stop(rp_syncer *syncer);
+/* Also syncs what is left. */
 int rp_syncer_finish(rp_syncer *syncer, rp_error *error);
 
 #endif

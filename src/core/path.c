@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CAMERA, FRAME, NAME, SET };
 static const char *const placeholders[] = {
@@ -120,7 +121,7 @@ static bool descend(char resolved[PATH_MAX], const char *part, size_t length) {
         memcpy(resolved + used + 1, part, length);
         resolved[used + 1 + length] = '\0';
         char real[PATH_MAX];
-        if (realpath(resolved, real))
+        if (readlink(resolved, real, 1) > 0 && realpath(resolved, real))
             memcpy(resolved, real, strlen(real) + 1);
     }
     if (strcmp(resolved, "/") == 0)

@@ -104,7 +104,7 @@ int rp_check_folder_name(const char *folder, rp_error *error) {
     if (!rp_is_image_path(folder) && rp_choice_index(of_files, rp_extension_of(folder)) < 0)
         return RP_OK;
     return rp_fail(error, RP_ERROR_UNSUPPORTED,
-                   "%s: cannot write a .%s file here; give a folder, and end it with / if this is its name",
+                   "%s: cannot write a .%s file here; give another name, or end it with / to make a folder",
                    folder, rp_extension_of(folder));
 }
 

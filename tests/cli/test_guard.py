@@ -1,5 +1,6 @@
 """Whatever a run reads or writes, and however it is spelt, no output takes its place."""
 
+import fcntl
 import json
 import signal
 from contextlib import contextmanager
@@ -169,6 +170,15 @@ def test_two_runs_never_write_one_folder_at_once(first, rivals, neighbours):
         for neighbour in neighbours:
             run(*neighbour)
     run(*rivals[0], "--overwrite")
+
+
+def test_a_run_on_another_machine_is_known_by_its_lock_on_the_state():
+    write_shots()
+    run("in", "-o", "out", "--resume")
+    with open("out/.rigpipe-state") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        refused("in", "-o", "out", "--overwrite", mentions=["another run"])
+        run("third=in/left", "-o", "out")
 
 
 def test_calibrate_claims_its_files():

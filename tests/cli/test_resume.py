@@ -280,6 +280,7 @@ def test_a_version_1_state_is_continued():
     run(*arguments("out"), "--frames", 3)
     Path("out/stats.csv").unlink()
     shutil.copy(ROOT / "tests/cli/fixtures/state-version-1", STATE)
+    run(*arguments("out"), "--frames", 1, "--resume").assert_counts(sets_resumed=1)
     run(*arguments("out"), "--frames", 6, "--resume").assert_counts(sets=6, sets_resumed=3, frames_written=12)
     assert contents("out") == contents("unbroken")
     assert not any(name.startswith(".") for name in files_under("unbroken"))
