@@ -4,8 +4,8 @@
 #include "capture/camera.h"
 #include "capture/files/directory.h"
 #include "capture/files/replay.h"
+#include "capture/live/cameras.h"
 #include "capture/synthetic.h"
-#include "capture/v4l2/source.h"
 
 #include <stdlib.h>
 
@@ -31,8 +31,8 @@ static int open_any(const rp_capture_request *request, rp_capture **source, rp_e
                                request->inputs[i]);
             return sole_inputs[kind].open(request, source, error);
         }
-        if (rp_is_v4l2(request->inputs[i]))
-            return rp_v4l2_open(request, source, error);
+        if (rp_is_live_camera(request->inputs[i]))
+            return rp_live_cameras_open(request, source, error);
     }
     return rp_directory_open(request, source, error);
 }

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Enough buffers for the driver, for matching and for a short delay: as many as fit BUDGET bytes, within
- * these limits. */
-enum { FEWEST_BUFFERS = 8, MOST_BUFFERS = 16, BUDGET = 256 << 20 };
 /* With fewer of the driver's than this, a frame could not wait for a late partner. */
 enum { FEWEST_TO_LEND = 6 };
 
@@ -125,7 +122,7 @@ static int stream_on(const rp_v4l2_stream *stream, rp_error *error) {
 
 static int start(rp_v4l2_stream *stream, rp_error *error) {
     const rp_v4l2_mode *mode = stream->mode;
-    double wanted = fmin(fmax(BUDGET / fmax((double)mode->sizes[0], 1), FEWEST_BUFFERS), MOST_BUFFERS);
+    int wanted = rp_choose_buffer_count(mode->sizes[0]);
     struct v4l2_requestbuffers request = {
         .count = (uint32_t)wanted, .type = stream->device->type, .memory = stream->memory};
     RP_TRY(rp_v4l2_ask(stream->device, VIDIOC_REQBUFS, &request, "get buffers", error));
@@ -136,7 +133,7 @@ static int start(rp_v4l2_stream *stream, rp_error *error) {
     stream->driver_count = request.count < RP_MAX_BUFFERS ? (int)request.count : RP_MAX_BUFFERS;
     stream->copies = stream->memory == V4L2_MEMORY_MMAP &&
                      (stream->device->quirks.overwrites_buffers || request.count < FEWEST_TO_LEND);
-    stream->count = stream->copies ? (int)wanted : stream->driver_count;
+    stream->count = stream->copies ? wanted : stream->driver_count;
     for (int i = 0; i < stream->driver_count; i++) {
         RP_TRY(stream->memory == V4L2_MEMORY_MMAP
                    ? map_buffer(stream, i, error)
@@ -214,7 +211,7 @@ static int64_t count_missed(rp_v4l2_stream *stream, uint32_t sequence) {
     return gap <= INT32_MAX ? gap : 0;
 }
 
-static int64_t read_time(const struct v4l2_buffer *buffer, rp_v4l2_stamp *stamp) {
+static int64_t read_time(const struct v4l2_buffer *buffer, rp_stamp *stamp) {
     int64_t now = rp_now_ns();
     double age =
         (double)now - 1e9 * (double)buffer->timestamp.tv_sec - 1e3 * (double)buffer->timestamp.tv_usec;
@@ -243,8 +240,7 @@ static void read_hardware_stamp(rp_v4l2_stream *stream, const struct v4l2_buffer
     delivery->time = stream->last_time;
 }
 
-int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_v4l2_stamp *stamp,
-                        rp_error *error) {
+int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_stamp *stamp, rp_error *error) {
     if (!stream->with_driver)
         return RP_AGAIN;
     message about = {0};

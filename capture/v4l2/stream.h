@@ -3,10 +3,9 @@
 #ifndef RP_CAPTURE_V4L2_STREAM_H
 #define RP_CAPTURE_V4L2_STREAM_H
 
-#include "capture/live/live.h"
+#include "capture/live/device.h"
 #include "capture/v4l2/device.h"
 #include "capture/v4l2/format.h"
-#include "capture/v4l2/hardware_clock.h"
 
 typedef struct rp_v4l2_buffer {
     void *maps[RP_V4L2_PLANES];
@@ -45,10 +44,8 @@ int rp_v4l2_stream_start(rp_v4l2_stream *stream, uint32_t memory, rp_error *erro
 void rp_v4l2_stream_stop(rp_v4l2_stream *stream);
 void rp_v4l2_stream_free(rp_v4l2_stream *stream);
 
-typedef enum rp_v4l2_stamp { RP_STAMPED_AT_END, RP_STAMPED_AT_START, RP_STAMPED_BY_US } rp_v4l2_stamp;
-
 /* Takes a frame from the driver; RP_AGAIN if there is none. For a corrupt one `error` says what is wrong. */
-int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_v4l2_stamp *stamp, rp_error *error);
+int rp_v4l2_stream_take(rp_v4l2_stream *stream, rp_delivery *delivery, rp_stamp *stamp, rp_error *error);
 int rp_v4l2_stream_queue(rp_v4l2_stream *stream, int index, rp_error *error);
 
 #endif

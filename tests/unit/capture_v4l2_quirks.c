@@ -1,7 +1,7 @@
 /* The V4L2 source, on stand-ins that behave as real drivers' source says. */
 #include "capture_cameras.h"
 
-#include "capture/v4l2/hardware_clock.h"
+#include "capture/live/hardware_clock.h"
 
 static const char *origin(void) {
     return rig.source->cameras[0].origin;

@@ -1,4 +1,4 @@
-#include "capture/v4l2/hardware_clock.h"
+#include "capture/live/hardware_clock.h"
 
 #include "core/system.h"
 

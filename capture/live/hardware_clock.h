@@ -1,7 +1,7 @@
 /* Timestamps from a clock of the capture hardware's: the monotonic time that they stand for, and the lost
  * frames that their gaps show. All times are in nanoseconds. */
-#ifndef RP_CAPTURE_V4L2_HARDWARE_CLOCK_H
-#define RP_CAPTURE_V4L2_HARDWARE_CLOCK_H
+#ifndef RP_CAPTURE_LIVE_HARDWARE_CLOCK_H
+#define RP_CAPTURE_LIVE_HARDWARE_CLOCK_H
 
 #include <pthread.h>
 #include <stdbool.h>
