@@ -22,7 +22,8 @@ static const rp_stage rp_rectify_stage = {
                "or from its pose as OpenCV's stereoRectify with alpha 0.",
     .details = "`size=` adds to or takes from all sides alike. For the files, see "
                "calibration-files.md#rectification.",
-    .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr", .text = RP_TEXT_PATH},
+    .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr; the input's own lens unless given",
+                 .optional = true, .text = RP_TEXT_PATH},
                 RP_LENS_OPTION_ROWS},
     .effect = RP_MOVES_PIXELS,
     .check_claims = rp_check_lenses,

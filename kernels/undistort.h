@@ -12,7 +12,7 @@ static int set_up_undistort(const rp_setup *setup, rp_phase *phase, rp_error *er
     rp_lens_request request = rp_ask_for_lens(setup, &phase->layout);
     request.matrix_path = k->text;
     request.distortion_path = d->text;
-    if (request.path ? k->text || d->text : !k->text || !d->text)
+    if (request.path ? k->text || d->text : !k->text != !d->text)
         return rp_fail(error, RP_ERROR_INVALID, "give either a calibration FILE, or both K= and D=");
     rp_lens lens;
     RP_TRY(rp_take_lens(&request, phase, &lens, error));
@@ -40,8 +40,8 @@ static const rp_stage rp_undistort_stage = {
                "scales its focal lengths. As in OpenCV's maps, a skew counts only in the result's matrix. "
                "Rays beyond the point where the model turns back are invalid. For the files, see "
                "calibration-files.md#lenses.",
-    .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr", .optional = true,
-                 .text = RP_TEXT_PATH},
+    .options = {{"value", "FILE", "a calibration by OpenCV, ROS or Kalibr; the input's own lens unless given",
+                 .optional = true, .text = RP_TEXT_PATH},
                 RP_LENS_OPTION_ROWS,
                 {"K", "FILE", "the camera matrix as .npy, in place of a calibration", .optional = true,
                  .text = RP_TEXT_PATH},

@@ -15,6 +15,7 @@ typedef struct rp_track {
     bool has_clock;       /* the times are on the rig's clock, so frames are matched by them by default */
     rp_layout layout;     /* of its first readable frame, as for rp_file_info */
     int stored_bits;
+    int64_t lost; /* the frames that damage has left without a place among the others; they count as failed */
 } rp_track;
 
 typedef struct rp_container_ops {
@@ -24,6 +25,8 @@ typedef struct rp_container_ops {
     int (*load)(const rp_track *track, int64_t frame, const rp_frame_target *target, rp_error *error);
     /* Frees all of it, also after a failed open. */
     void (*close)(rp_container *container);
+    /* Optional, for a container of several files: the one that holds the frame. */
+    const char *(*path_of)(const rp_track *track, int64_t frame);
 } rp_container_ops;
 
 /* The first member of each module's own struct. */
@@ -33,6 +36,10 @@ struct rp_container {
     int track_count;    /* at least 1 */
     rp_container *next; /* the rig's */
 };
+
+static inline const char *rp_track_path(const rp_track *track, int64_t frame, const char *sole_path) {
+    return track->container->ops->path_of ? track->container->ops->path_of(track, frame) : sole_path;
+}
 
 /* A module's entry. It sets `*container` as soon as that can be closed, and the caller puts the path before
  * its message. `path` outlives the container, and `request` does not. */

@@ -29,6 +29,8 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     ref->index = frame;
     ref->path = camera->files.at[camera->pages ? 0 : frame].path;
     ref->page = (rp_page){camera->part, camera->pages ? frame : 0};
+    if (camera->track)
+        ref->path = rp_track_path(camera->track, frame, ref->path);
     rp_span name = camera->pages > 1 || camera->track ? key : rp_stem(ref->path);
     rp_span_copy(key, ref->key, sizeof ref->key);
     rp_span_copy(name, ref->name, sizeof ref->name);
@@ -82,8 +84,10 @@ static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
 }
 
 static rp_account account(rp_capture *source, int camera) {
-    int64_t unused = ((const directory *)source)->unused[camera];
-    return (rp_account){.frames = unused, .unmatched = unused};
+    const directory *self = (const directory *)source;
+    const rp_track *track = self->rig.cameras[camera].track;
+    int64_t unused = self->unused[camera], lost = track ? track->lost : 0;
+    return (rp_account){.frames = unused + lost, .unmatched = unused, .corrupt = lost};
 }
 
 static void rewind_sets(rp_capture *source) {

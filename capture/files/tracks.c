@@ -1,6 +1,7 @@
 #include "capture/files/tracks.h"
 
 #include "capture/camera.h"
+#include "capture/files/bags.h"
 #include "core/module.h"
 
 #include <inttypes.h>
@@ -12,7 +13,6 @@ static const struct container_kind {
 } kinds[] = {
     {"mp4|m4v|mov|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|wmv|flv|mxf|nut|y4m|h264|264|h265|265|hevc",
      RP_MODULE_VIDEO, "rp_open_video"},
-    {"mcap|bag|db3", RP_MODULE_BAGS, "rp_open_bag"},
 };
 
 static int add_tracks(rp_rig *rig, const char *name, const char *path, const rp_container *container,
@@ -50,12 +50,22 @@ static int add_container(rp_rig *rig, const char *name, const char *path, const 
     return status;
 }
 
+static int add_bag(rp_rig *rig, const char *name, const char *path, rp_error *error) {
+    rp_container *bag = NULL;
+    int status = rp_open_bag_input(rig, name, path, &bag, error);
+    if (!bag)
+        return status;
+    bag->next = rig->containers;
+    rig->containers = bag;
+    return status == RP_OK ? add_tracks(rig, name, path, bag, error) : status;
+}
+
 int rp_add_containers(rp_rig *rig, const char *name, const char *path, const struct stat *status,
                       rp_error *error) {
     for (const struct container_kind *kind = kinds; kind < kinds + RP_COUNT(kinds); kind++)
         if (S_ISREG(status->st_mode) && rp_choice_index(kind->extensions, rp_extension_of(path)) >= 0)
             return add_container(rig, name, path, kind, error);
-    return RP_AGAIN;
+    return add_bag(rig, name, path, error);
 }
 
 int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *error) {
@@ -75,6 +85,7 @@ int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *
 typedef struct loading {
     const rp_camera *camera;
     int index;
+    const rp_track *track;
     const rp_frame_target *target;
     rp_image image;
 } loading;
@@ -83,6 +94,7 @@ static int reserve(void *owner, int camera, const rp_layout *stored, rp_image *i
     (void)camera;
     loading *self = owner;
     rp_layout layout = *stored;
+    layout.lens = self->track->layout.lens;
     RP_TRY(rp_apply_camera_options(self->camera, &layout, error));
     RP_TRY(self->target->reserve(self->target->owner, self->index, &layout, image, error));
     self->image = *image;
@@ -91,14 +103,14 @@ static int reserve(void *owner, int camera, const rp_layout *stored, rp_image *i
 
 int rp_load_track_frame(const rp_capture *source, int camera, const rp_file_camera *files, int64_t frame,
                         const rp_frame_target *target, rp_error *error) {
-    loading self = {&source->cameras[camera], camera, .target = target};
     const rp_track *track = files->track;
+    loading self = {&source->cameras[camera], camera, track, .target = target};
     int status = track->container->ops->load(track, frame,
                                              &(rp_frame_target){reserve, &self, .tags = target->tags}, error);
     if (status == RP_OK)
         rp_shift_right(&self.image, self.camera->options.shift);
     else
-        rp_error_prepend(error, "%s: frame %" PRId64 ": ", files->origin, frame);
+        rp_error_prepend(error, "%s: frame %" PRId64 ": ", rp_track_path(track, frame, files->origin), frame);
     return status;
 }
 

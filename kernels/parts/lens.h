@@ -76,6 +76,7 @@ static rp_lens_request rp_ask_for_lens(const rp_setup *setup, const rp_layout *f
     const rp_argument *entry = rp_option(setup, "entry");
     return (rp_lens_request){
         .path = rp_option(setup, "value")->text,
+        .own = frame->changes & RP_CHANGED_CAMERA ? NULL : frame->lens,
         .camera = setup->camera,
         .camera_count = setup->camera_count,
         .entry = entry->text,
@@ -107,7 +108,7 @@ static int rp_check_lenses(const rp_claim *a, const rp_claim *b, const char *fil
             error, RP_ERROR_INVALID,
             "%s makes them a pair, but earlier stages have moved them differently, so their rows would "
             "not agree; move both alike, or after this stage",
-            file);
+            file ? file : "the input");
     return RP_OK;
 }
 

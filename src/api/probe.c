@@ -3,6 +3,7 @@
 #include "api/report.h"
 #include "core/system.h"
 #include "exec/admit.h"
+#include "formats/calibration/own_lens.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -153,6 +154,8 @@ static int take_survey(prober *state, rp_error *error) {
             read_batch(state);
     }
     read_batch(state);
+    for (int i = 0; source->ops->account && i < source->camera_count; i++)
+        state->survey.frames_failed += source->ops->account(source, i).corrupt;
     return status == RP_END ? RP_OK : status;
 }
 
@@ -167,6 +170,10 @@ static void describe(const prober *state, rp_text *text) {
                           found->changes ? " at first" : "", camera->stored_bits, camera->layout.white);
         if (found->min <= found->max)
             rp_text_print(text, ", values %g..%g", found->min, found->max);
+        const rp_own_lens *lens = camera->layout.lens;
+        if (lens)
+            rp_text_print(text, ", lens from %s%s%s", lens->origin, *lens->problem ? " unusable: " : "",
+                          lens->problem);
         rp_text_print(text, "\n");
     }
     rp_text_print(text,

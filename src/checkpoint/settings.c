@@ -1,6 +1,7 @@
 #include "checkpoint/settings.h"
 
 #include "core/hash.h"
+#include "formats/calibration/own_lens.h"
 #include "sinks/stage_files.h"
 
 #include <endian.h>
@@ -46,13 +47,25 @@ static void add_options(description *into, const void *values, const char *camer
     }
 }
 
+/* It may lie in another of a bag's files than the frames do. */
+static void add_lens(description *into, const rp_camera *camera) {
+    char name[RP_NAME_SIZE + 64];
+    snprintf(name, sizeof name, "the lens of camera %s", camera->name);
+    rp_text value = {0};
+    if (camera->layout.lens)
+        rp_text_print(&value, "%016" PRIx64, rp_hash_own_lens(camera->layout.lens));
+    add(into, name, &value);
+}
+
 static void add_cameras(description *into, const rp_capture *source) {
     rp_text names = {0};
     for (int i = 0; i < source->camera_count; i++)
         rp_text_print(&names, "%s%s", i ? ", " : "", source->names[i]);
     add(into, CAMERAS, &names);
-    for (int i = 0; i < source->camera_count; i++)
+    for (int i = 0; i < source->camera_count; i++) {
         add_options(into, &source->cameras[i].options, source->names[i]);
+        add_lens(into, &source->cameras[i]);
+    }
 }
 
 /* Without its comments, spacing and quotes. Free it; NULL if memory ran out. */

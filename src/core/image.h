@@ -81,6 +81,8 @@ typedef struct rp_layout {
     bool is_srgb;    /* a picture's curve is sRGB's */
 
     rp_placement placement;
+    /* What the input says of its camera's lens, or NULL. The source owns it, and only a planner reads it. */
+    const struct rp_own_lens *lens;
 } rp_layout;
 
 /* How a frame was taken. It may differ in every frame. Zero means that the frame does not say. */

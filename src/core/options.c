@@ -38,6 +38,13 @@ static void spell_tolerance(const rp_option_row *row, const void *values, rp_tex
         rp_text_print(text, "%" PRId64 "ns", options->tolerance);
 }
 
+static void spell_topics(const rp_option_row *row, const void *values, rp_text *text) {
+    (void)row;
+    const rp_strings *topics = &((const rp_options *)values)->topics;
+    for (int i = 0; i < topics->count; i++)
+        rp_text_print(text, "%s%s", i ? ", " : "", topics->items[i]);
+}
+
 static const rp_option_row all_options[] = {
     {INFO("darks", "INPUT", CALIBRATE, NEUTRAL, "frames taken without light; may be repeated, as NAME=PATH"),
      RP_TAKES_LIST, FIELD(darks)},
@@ -116,6 +123,8 @@ static const rp_option_row all_options[] = {
     {INFO("io", "auto|mmap|userptr", IN, NEUTRAL,
           "how a camera's driver delivers; auto avoids a copy where it can"),
      RP_TAKES_CAMERA, .apply = rp_option_io},
+    {INFO("topic", "[NAME=]TOPIC", IN, spell_topics, "of a bag, read only this topic; may be repeated"),
+     RP_TAKES_LIST, FIELD(topics)},
     {INFO("match", "auto|key|time|order", IN, rp_spell_choice,
           "form sets by the number in the name, by time, or by position"),
      RP_TAKES_CHOICE, FIELD(match)},

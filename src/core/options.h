@@ -49,6 +49,7 @@ typedef struct rp_options {
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
     rp_strings configs; /* their paths; the context reads them */
     rp_strings inputs;  /* from a configuration file */
+    rp_strings topics;
     rp_strings darks, flats, flat_darks;
     int method, model; /* by the order of their choices */
     char *reference;

@@ -11,6 +11,13 @@
 #define PINHOLE_MODELS "plumbbob|rationalpolynomial|radtan|radialtangential|brownconrady|pinhole|none"
 #define FISHEYE_MODELS "equidistant|equi|fisheye|kannalabrandt|kb4"
 
+rp_lens_model rp_find_lens_model(const char *name) {
+    rp_folded_key folded = rp_fold_key(name);
+    return rp_choice_index(FISHEYE_MODELS, folded.text) >= 0   ? RP_LENS_FISHEYE
+           : rp_choice_index(PINHOLE_MODELS, folded.text) >= 0 ? RP_LENS_PINHOLE
+                                                               : RP_LENS_UNSTATED;
+}
+
 int rp_take_camera_matrix(const rp_numbers *numbers, double matrix[9], rp_error *error) {
     const double *m = numbers->values;
     if (!rp_numbers_fit(numbers, 3, 3))
@@ -78,14 +85,14 @@ static int read_model(const rp_lens_entry *entry, const rp_lens_request *request
         /* Kalibr calls the projection pinhole whatever the distortion. */
         if (!node || !*name.text || (i == 0 && strcmp(name.text, "pinhole") == 0))
             continue;
-        bool fisheye = rp_choice_index(FISHEYE_MODELS, name.text) >= 0;
-        if (!fisheye && rp_choice_index(PINHOLE_MODELS, name.text) < 0)
+        rp_lens_model model = rp_find_lens_model(name.text);
+        if (!model)
             return rp_fail_node(
                 error, node,
                 "the model '%.60s' is not supported; calibrate as a pinhole camera with "
                 "radial-tangential (plumb_bob, rational_polynomial) or equidistant distortion",
                 node->text);
-        RP_TRY(state_model(node, fisheye ? RP_LENS_FISHEYE : RP_LENS_PINHOLE, request, lens, error));
+        RP_TRY(state_model(node, model, request, lens, error));
     }
     const rp_node *mirror = rp_lens_entry_value(entry, "xi");
     if (mirror)

@@ -4,6 +4,7 @@
 #include "core/hash.h"
 #include "formats/calibration/intrinsics.h"
 #include "formats/calibration/lens_frames.h"
+#include "formats/calibration/own_lens.h"
 #include "formats/calibration/ros_ini.h"
 #include "formats/image/npy.h"
 #include "formats/text/yaml.h"
@@ -150,10 +151,10 @@ static uint64_t hash_number(uint64_t hash, double number) {
     return rp_hash(hash, &number, sizeof number);
 }
 
-static rp_lens_use describe_use(const rp_lens_entries *entries, int index, const rp_lens_request *request,
-                                const found_lens *found) {
-    rp_lens_use use = {rp_hash(hash_number(RP_HASH_START, index), request->path, strlen(request->path)),
-                       is_for_one_camera(entries, index, request, found->is_of_pair), 0, 0};
+static rp_lens_use describe_use(const char *source, int index, bool is_exclusive,
+                                const rp_lens_request *request, const found_lens *found) {
+    rp_lens_use use = {rp_hash(hash_number(RP_HASH_START, index), source, strlen(source)), is_exclusive, 0,
+                       0};
     if (!found->is_of_pair)
         return use;
     static const double unmoved[2][3] = {{1, 0, 0}, {0, 1, 0}};
@@ -189,7 +190,8 @@ static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_
     if (status == RP_OK)
         status = read_entry(&entries, index, request, found, error);
     if (status == RP_OK)
-        *use = describe_use(&entries, index, request, found);
+        *use = describe_use(request->path, index,
+                            is_for_one_camera(&entries, index, request, found->is_of_pair), request, found);
     free(entries.items);
     rp_document_free(&document);
     return rp_name_file(request->path, status, error);
@@ -221,14 +223,23 @@ static int read_arrays(const rp_lens_request *request, found_lens *found, rp_err
                         rp_choose_lens_frames(lens, 1, request, &found->is_carried, error), error);
 }
 
+static int take_own(const rp_lens_request *request, found_lens *found, rp_lens_use *use, rp_error *error) {
+    RP_TRY(rp_take_own_lens(request, &found->lens, error));
+    found->is_carried = request->placement.is_moved;
+    found->is_of_pair = request->rectify && request->own->is_of_pair;
+    *use = describe_use(request->own->origin, 0, false, request, found);
+    return RP_OK;
+}
+
 int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_lens_use *use, rp_error *error) {
     int arrays = !!request->matrix_path + !!request->distortion_path;
-    if (arrays != (request->path ? 0 : 2))
+    if (arrays && (request->path || arrays != 2))
         return rp_fail(error, RP_ERROR_INVALID,
                        "give either a calibration file, or both K= and D= as .npy files");
     found_lens found = {0};
     *use = (rp_lens_use){0};
-    RP_TRY(request->path ? read_file(request, &found, use, error) : read_arrays(request, &found, error));
+    RP_TRY(arrays ? read_arrays(request, &found, error)
+                  : (request->path ? read_file : take_own)(request, &found, use, error));
     *lens = found.lens;
     if (!request->rectify) {
         memcpy(lens->rotation, (double[])RP_MATRIX_IDENTITY, sizeof lens->rotation);

@@ -13,6 +13,7 @@ typedef enum rp_lens_frames { RP_FRAMES_UNSTATED, RP_FRAMES_OF_CAMERA, RP_FRAMES
 typedef struct rp_lens_request {
     const char *path;                          /* NULL with the next two */
     const char *matrix_path, *distortion_path; /* K= and D=, as .npy */
+    const struct rp_own_lens *own;             /* serves without any of those; may be NULL */
     const char *camera;                        /* its name, which picks among several entries */
     int camera_count;                          /* in its rig */
     const char *entry;                         /* entry=, or NULL */

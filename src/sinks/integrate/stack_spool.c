@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/grow.h"
+#include "core/temporary.h"
 #include "core/text.h"
 
 #include <errno.h>
@@ -13,29 +14,12 @@
 
 enum { WRITE_BYTES = 1 << 20, PAGE_BYTES = 4096 };
 
-/* Not /tmp, which is often memory. */
-static const char *default_folder(void) {
-    const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? chosen : "/var/tmp";
-}
-
 static int create_unnamed(rp_spool *spool, rp_error *error) {
-    rp_text text = {0};
-    rp_text_print(&text, "%s/", spool->folder);
-    char *path = rp_text_finish(&text);
-    if (!path)
-        return rp_fail_memory(error);
-    rp_new_file file;
-    int status = rp_new_file_begin(&file, path, error);
-    if (status == RP_OK) {
-        spool->descriptor = file.descriptor;
-        unlink(file.temporary);
-        free(file.temporary);
-    } else {
+    int status = rp_open_unnamed_file(spool->folder, &spool->descriptor, error);
+    if (status != RP_OK) {
         rp_error_prepend(error, "median and sigma keep their frames in a temporary file: ");
         rp_error_append(error, "%s", spool->hint);
     }
-    free(path);
     return status;
 }
 
@@ -44,7 +28,7 @@ int rp_spool_open(const char *folder, rp_spool **spool, rp_error *error) {
     if (!opened)
         return rp_fail_memory(error);
     bool named = folder && *folder;
-    *opened = (rp_spool){.folder = strdup(named ? folder : default_folder()),
+    *opened = (rp_spool){.folder = strdup(named ? folder : rp_temporary_folder()),
                          .hint = named ? "" : " (set TMPDIR)",
                          .descriptor = -1,
                          .widest = RP_U16};
