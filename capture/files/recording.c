@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-char *rp_recording_index_path(const char *folder) {
-    rp_text path = {0};
-    rp_text_print(&path, "%s/" RP_RECORDING_INDEX, folder);
-    return rp_text_finish(&path);
-}
-
 bool rp_is_recorded_name(const char *name) {
     size_t digits = strspn(name, "0123456789");
     const char *rest = name + digits;

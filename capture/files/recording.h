@@ -10,8 +10,6 @@
 
 enum { RP_RECORDING_VERSION = 1 };
 
-/* Free the result; NULL if memory ran out. */
-char *rp_recording_index_path(const char *folder);
 /* Whether --record gives such a name to a frame's file. */
 bool rp_is_recorded_name(const char *name);
 

@@ -63,7 +63,10 @@ static void *run_clock(void *argument) {
             int64_t due = start + time_of_frame(self, i, self->cameras[i].next_frame);
             next = due < next ? due : next;
         }
-        rp_sleep_until(now = next);
+        /* After a stall it makes up for lost time at four times its rate: no camera sends all at once. */
+        int64_t rest = (next - now) / 4, earliest = rest >= RP_MILLISECOND ? rp_now_ns() + rest : 0;
+        rp_sleep_until(next > earliest ? next : earliest);
+        now = next;
     }
     return NULL;
 }

@@ -123,7 +123,8 @@ def test_a_full_disk_keeps_the_whole_rows_of_live_cameras():
     run(*job, status=1, wrapper=in_shell("ulimit -f 2")).assert_mentions("out/s.csv", "space")
     assert files_under("out") == ["s.csv"]
     text = Path("out/s.csv").read_text()
-    assert text.endswith("\n") and len(text) > 1900
+    assert text.endswith("\n")
+    assert len(text) > 1900
     assert len({line.count(",") for line in text.splitlines()}) == 1
 
 

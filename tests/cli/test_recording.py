@@ -242,7 +242,8 @@ def test_a_line_is_written_after_its_frames_are_synced_and_is_then_synced_itself
             is_synced = False
         elif re.search(r"fdatasync\(.*recording.jsonl", call):
             is_synced = True
-    assert is_synced and listed == list(range(30))
+    assert is_synced
+    assert listed == list(range(30))
 
 
 def test_overwrite_removes_all_that_the_old_recording_owns_and_nothing_else():

@@ -40,12 +40,13 @@ typedef struct rp_counts {
 
 /* `inputs` are those of `rigpipe run`. Checks all that can be checked, compiles and allocates; writes no
  * output, so after a failure nothing has changed. Live cameras start here, so go on to rp_job_wait at
- * once. */
+ * once. A recording begins with them. */
 RP_API int rp_job_open(rp_context *context, const char *const *inputs, int input_count, rp_job **job);
 /* The first call starts the job, on threads of its own. Returns RP_AGAIN if it is still running after
  * `milliseconds` (negative: no limit). Otherwise the report is written, and the result is RP_END if all was
  * done, RP_ERROR_INCOMPLETE if frames failed or it was stopped, or the error that ended it. A live job that
- * is stopped gives RP_END, and its lost frames fail it only under the option "strict". */
+ * is stopped gives RP_END. It is incomplete if it dropped sets that were to be stored; other lost frames fail
+ * it only under the option "strict". */
 RP_API int rp_job_wait(rp_job *job, int milliseconds);
 /* Lets the job end after the sets in flight. Safe on any thread, and in a signal handler. */
 RP_API void rp_job_stop(rp_job *job);

@@ -2,6 +2,7 @@
 
 #include "capture/files/recording.h"
 #include "core/file.h"
+#include "core/path.h"
 #include "core/system.h"
 #include "sinks/append.h"
 
@@ -130,7 +131,7 @@ int rp_index_open(const char *folder, const rp_capture *source, rp_index **index
         return rp_fail_memory(error);
     *self = (rp_index){folder,
                        source,
-                       rp_recording_index_path(folder),
+                       rp_path_join(folder, RP_RECORDING_INDEX),
                        .begin_lock = PTHREAD_MUTEX_INITIALIZER,
                        .descriptor = -1,
                        .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -9,9 +9,7 @@
 #include "sinks/safeguard.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct recorder_sink {
@@ -38,24 +36,12 @@ static int open_recorder(rp_sink *sink, rp_error *error) {
     return rp_index_open(self->folder, source, &self->index, error);
 }
 
-static bool is_output(const rp_sinks *all, const char *folder) {
-    char *resolved = rp_path_resolve(folder);
-    bool is = false;
-    for (int i = 0; resolved && i < all->count; i++) {
-        const rp_destination *first = all->all[i]->destinations;
-        is |= first && first->resolved && rp_is_output(all->all[i], first) &&
-              strcmp(first->resolved, resolved) == 0;
-    }
-    free(resolved);
-    return is;
-}
-
 static int check_folder(const recorder_sink *self, rp_error *error) {
     const rp_sink_env *env = self->sink.env;
     bool taken = rp_is_recording(self->folder);
     for (int i = 0; i < env->source->camera_count && !taken; i++) {
-        char *path;
-        if (asprintf(&path, "%s/%s", self->folder, env->source->names[i]) < 0)
+        char *path = rp_path_join(self->folder, env->source->names[i]);
+        if (!path)
             return rp_fail_memory(error);
         taken = access(path, F_OK) == 0;
         free(path);
@@ -64,7 +50,7 @@ static int check_folder(const recorder_sink *self, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID,
                        "--record %s: it holds frames already; choose a new folder, or add --overwrite",
                        self->folder);
-    char *index = rp_recording_index_path(self->folder);
+    char *index = rp_path_join(self->folder, RP_RECORDING_INDEX);
     int status = index ? rp_check_folder_of(index, error) : rp_fail_memory(error);
     free(index);
     return status;
@@ -80,11 +66,9 @@ static bool take_set(void *user, const rp_tapped_set *set) {
 }
 
 static int start_recorder(rp_sink *sink, const rp_sinks *all, rp_error *error) {
+    (void)all;
     recorder_sink *self = (recorder_sink *)sink;
     const rp_sink_env *env = sink->env;
-    if (is_output(all, self->folder))
-        return rp_fail(error, RP_ERROR_INVALID, "--record and -o are both %s; give each its own folder",
-                       self->folder);
     RP_TRY(check_folder(self, error));
     /* Only once the cameras run can nothing refuse this run any more. */
     self->tap.client = (rp_tap_client){rp_is_recording(self->folder) ? retire_old : NULL, take_set, self};

@@ -2,6 +2,7 @@
 
 #include "capture/files/recording.h"
 #include "core/file.h"
+#include "core/path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -69,7 +70,7 @@ static int retire(const char *folder, const char *index, const char *header, siz
 
 int rp_retire_recording(const char *folder, const rp_capture *successor, rp_error *error) {
     static const rp_capture_ops no_ops = {0};
-    char *index = rp_recording_index_path(folder), *header = NULL;
+    char *index = rp_path_join(folder, RP_RECORDING_INDEX), *header = NULL;
     rp_capture *old = calloc(1, sizeof *old);
     if (old)
         old->ops = &no_ops;
