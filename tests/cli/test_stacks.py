@@ -95,6 +95,19 @@ def test_a_list_that_ends_early_is_a_loss(kind, last):
     result.assert_mentions("a.tif", f"page {last + 1}", "truncated")
 
 
+def test_joined_tiffs_are_refused():
+    tifffile.imwrite("a.tif", noise((20, 30), "u2"))
+    write_bytes("b.tif", Path("a.tif").read_bytes() * 2)
+    refused("b.tif", mentions=["b.tif", "several TIFF files"])
+
+
+def test_a_page_that_kept_its_stacks_description_is_one_frame():
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(noise((20, 30), "u2"), description='{"shape": [5, 20, 30]}', metadata=None)
+        file.write(noise((10, 15), "u2"), subfiletype=1, metadata=None)
+    run("a.tif").assert_counts(sets=1)
+
+
 def test_a_volume_in_one_page_is_refused():
     tifffile.imwrite("a.tif", noise((5, 16, 16), "u2"), volumetric=True, tile=(16, 16), **GREY)
     refused("a.tif", mentions=["a.tif", "5 planes"])
@@ -156,6 +169,13 @@ def test_pages_lie_where_the_description_says():
     write_ome("old.tif", pages, "".join(block(*place, "old.tif") for place in places))
     Path("old.tif").rename("a.tif")
     assert cameras_of("a.tif") == {"c0": keyed(pages[[2, 1]]), "c1": keyed(pages[[3, 0]])}
+
+
+def test_a_channel_need_not_state_its_samples():
+    pixels = '<Pixels DimensionOrder="XYCZT" SizeC="3" SizeT="2"><TiffData/></Pixels>'
+    frames = noise((2, 5, 6, 3), "u1")
+    tifffile.imwrite("a.tif", frames, description=f"<OME><Image>{pixels}</Image></OME>", metadata=None)
+    assert run("a.tif", "-o", "-").stdout == frames.tobytes()
 
 
 def test_a_missing_plane_keeps_its_key():

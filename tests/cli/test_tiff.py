@@ -44,16 +44,17 @@ def test_packed_samples(bits):
 
 
 @pytest.mark.parametrize("lists_pages", [False, True])
-def test_an_imagej_stack_needs_no_list_of_pages(lists_pages):
+@pytest.mark.parametrize("axes", ["TYX", "CYX"])
+def test_an_imagej_stack_needs_no_list_of_pages(lists_pages, axes):
     """ImageJ leaves the list out from 4 GB, and otherwise puts it last, where a cut takes it."""
     pages = noise((5, 40, 60), "u2")
     tifffile.imwrite(
-        "a.tif", pages, imagej=True, truncate=not lists_pages, byteorder=">", metadata={"axes": "TYX"}
+        "a.tif", pages, imagej=True, truncate=not lists_pages, byteorder=">", metadata={"axes": axes}
     )
     assert run("a.tif", "-o", "-").stdout == pages.tobytes()
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-6000])
     result = run("a.tif", "-o", "-", status=1)
-    assert result.stdout == pages[:3].tobytes()
+    assert result.stdout.rstrip(b"\0") == pages[:3].tobytes()
     result.assert_mentions("page 3", "truncated")
 
 

@@ -1,5 +1,6 @@
 #include "formats/image/codec.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +22,10 @@ const rp_contents *rp_reader_contents(rp_reader *reader) {
     if (!reader->contents)
         reader->contents = rp_contents_acquire(&reader->file, reader->info.format->codec->list, reader);
     return reader->contents;
+}
+
+int rp_move_to_place(const rp_reader *reader, rp_error *error) {
+    return fseeko(reader->stream, reader->place.offset, SEEK_SET) == 0 ? RP_OK : rp_fail_read(errno, error);
 }
 
 bool rp_ends_in_part_of(const rp_reader *reader, int64_t offset, const char *signature) {

@@ -65,6 +65,8 @@ int rp_reader_describe(rp_reader *reader, int64_t width, int64_t height, int64_t
                        int bits, rp_error *error);
 /* NULL if memory ran out. */
 const rp_contents *rp_reader_contents(rp_reader *reader);
+/* Moves the stream to the header of the reader's place. */
+int rp_move_to_place(const rp_reader *reader, rp_error *error);
 /* Whether the bytes from `offset` to the file's end are the start of `signature`, and not none. */
 bool rp_ends_in_part_of(const rp_reader *reader, int64_t offset, const char *signature);
 /* A codec's `read_tags`, by its `read_exif`. */

@@ -117,8 +117,8 @@ static int seek_frame(rp_reader *reader, rp_error *error) {
     jpeg_reader *jpeg = reader->state;
     jpeg_destroy_decompress(&jpeg->decoder);
     *jpeg = (jpeg_reader){0};
-    return fseeko(reader->stream, reader->place.offset, SEEK_SET) == 0 ? open_frame(reader, error)
-                                                                       : rp_fail_read(errno, error);
+    RP_TRY(rp_move_to_place(reader, error));
+    return open_frame(reader, error);
 }
 
 static int open_jpeg(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {

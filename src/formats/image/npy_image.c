@@ -2,7 +2,6 @@
 #include "formats/image/codec.h"
 #include "formats/image/npy.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,11 +29,10 @@ static int64_t clamp_side(size_t side) {
     return side < INT64_MAX ? (int64_t)side : INT64_MAX;
 }
 
-static int seek_frame(rp_reader *reader, rp_error *error) {
+static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
     npy_reader *npy = reader->state;
     rp_npy_header header;
-    if (fseeko(reader->stream, reader->place.offset, SEEK_SET) != 0)
-        return rp_fail_read(errno, error);
     RP_TRY(rp_npy_read_header(reader->stream, &header, error));
     const rp_npy_shape *shape = &header.shape;
     const axis *axes = name_axes(shape);
@@ -55,14 +53,16 @@ static int seek_frame(rp_reader *reader, rp_error *error) {
                               8 * (int)npy->type.bytes, error));
     if (npy->type.kind == 'i')
         rp_set_signed_white(&reader->info.layout, 8 * (int)npy->type.bytes);
+    reader->is_single =
+        reader->page == 0 && npy->sides[FRAME] == 1 && npy->start + step == (size_t)reader->file.st_size;
     /* The whole frames of a C-order stack that was cut short are still worth having. */
     size_t needed = header.fortran_order ? shape->count : shape->count / npy->sides[FRAME];
     return needed <= (reader->file.st_size - npy->start) / npy->type.bytes ? RP_OK : rp_fail_read(0, error);
 }
 
-static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
-    return seek_frame(reader, error);
+static int seek_frame(rp_reader *reader, rp_error *error) {
+    RP_TRY(rp_move_to_place(reader, error));
+    return open_npy(reader, NULL, error);
 }
 
 /* Gives where the array ends, or 0 if it does not. One that is no image is a page that fails by name. */

@@ -86,9 +86,8 @@ static void locate_samples(pnm_reader *pnm, int64_t offset) {
     pnm->end = offset + (int64_t)rows->stride * pnm->height;
 }
 
-static int read_header(FILE *stream, int64_t offset, pnm_reader *pnm, rp_error *error) {
-    if (fseeko(stream, offset + 1, SEEK_SET) != 0)
-        return rp_fail_read(errno, error);
+static int read_header(FILE *stream, pnm_reader *pnm, rp_error *error) {
+    getc_unlocked(stream);
     int c = getc_unlocked(stream), kind = c - '0';
     if (kind < 1 || kind > 6)
         return fail_at(stream, c, "P1 to P6", error);
@@ -122,7 +121,8 @@ static void list_images(rp_reader *reader, rp_contents *contents) {
     int64_t offset = 0;
     do
         rp_add_pages(contents, offset, 1, 0);
-    while (read_header(reader->stream, offset, &pnm, &ignored) == RP_OK &&
+    while (fseeko(reader->stream, offset, SEEK_SET) == 0 &&
+           read_header(reader->stream, &pnm, &ignored) == RP_OK &&
            (offset = find_next(reader->stream, &pnm)));
 }
 
@@ -151,9 +151,10 @@ static void read_note(rp_reader *reader) {
     }
 }
 
-static int seek_image(rp_reader *reader, rp_error *error) {
+static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
     pnm_reader *pnm = reader->state;
-    RP_TRY(read_header(reader->stream, reader->place.offset, pnm, error));
+    RP_TRY(read_header(reader->stream, pnm, error));
     RP_TRY(rp_reader_describe(reader, pnm->width, pnm->height, pnm->channels, RP_U16,
                               pnm->white > UINT8_MAX ? 16 : 8, error));
     rp_set_source_white(&reader->info.layout, (double)pnm->white);
@@ -163,9 +164,9 @@ static int seek_image(rp_reader *reader, rp_error *error) {
     return pnm->end > reader->file.st_size ? rp_fail_read(0, error) : RP_OK;
 }
 
-static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
-    return seek_image(reader, error);
+static int seek_image(rp_reader *reader, rp_error *error) {
+    RP_TRY(rp_move_to_place(reader, error));
+    return open_pnm(reader, NULL, error);
 }
 
 static int read_text_sample(const rp_reader *reader, uint16_t *sample, rp_error *error) {

@@ -167,10 +167,13 @@ static int go_to_place(rp_reader *reader, rp_error *error) {
     if (!contents)
         return rp_fail_memory(error);
     reader->place = rp_find_page(contents, reader->part ? reader->part->pages[reader->page] : reader->page);
-    if (reader->place.offset == RP_LOST)
-        return rp_fail(error, RP_ERROR_DATA,
-                       "frames are missing here; the file is truncated or damaged, or was never finished");
-    return reader->info.format->codec->seek(reader, error);
+    if (reader->place.offset != RP_LOST)
+        return reader->info.format->codec->seek(reader, error);
+    rp_error_set(error, "frames are missing here; the file is truncated or damaged, or was never finished");
+    int64_t last = contents->page_count - 1;
+    if (reader->part && rp_find_page(contents, last).offset == RP_LOST)
+        rp_error_append(error, ", and ends before its page %" PRId64, last);
+    return RP_ERROR_DATA;
 }
 
 int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error) {

@@ -78,11 +78,9 @@ static void close_png(rp_reader *reader) {
     png_destroy_read_struct(&job->png, &job->header, NULL);
 }
 
-static int open_image(rp_reader *reader, rp_error *error) {
+static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    (void)camera;
     png_job *job = reader->state;
-    if (fseeko(reader->stream, reader->place.offset, SEEK_SET) != 0)
-        return rp_fail_read(errno, error);
-    close_png(reader);
     *job = (png_job){.input = reader->stream, .error = error};
     job->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, job, on_error, on_warning);
     job->header = png_create_info_struct(job->png);
@@ -93,9 +91,10 @@ static int open_image(rp_reader *reader, rp_error *error) {
     return read_header(reader, job);
 }
 
-static int open_png(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
-    (void)camera;
-    return open_image(reader, error);
+static int seek_frame(rp_reader *reader, rp_error *error) {
+    close_png(reader);
+    RP_TRY(rp_move_to_place(reader, error));
+    return open_png(reader, NULL, error);
 }
 
 static void read_rows(png_job *job, const rp_image *into) {
@@ -286,7 +285,7 @@ static const rp_codec codec = {
     .carries_tags = true,
     .close = close_png,
     .list = rp_png_list_frames,
-    .seek = open_image,
+    .seek = seek_frame,
     .check = check_png,
 #ifdef RP_HAVE_ISAL
     .write = rp_png_encode,

@@ -220,12 +220,12 @@ static void sort_into_parts(sorter *self) {
         rp_add_to_part(contents, contents->parts, at->page);
 }
 
-void rp_ome_find_parts(const char *description, const char *path, const int64_t *pages, size_t directories,
-                       rp_contents *contents) {
+void rp_ome_find_parts(const char *description, const char *path, int samples, const int64_t *pages,
+                       size_t directories, rp_contents *contents) {
     enum { GAPS_FOR_EACH_PAGE = 1024, LONG_TEXT = 1 << 16 };
     rp_ome ome;
     const char *slash = strrchr(path, '/');
-    int status = rp_ome_parse(description, slash ? slash + 1 : path, &ome);
+    int status = rp_ome_parse(description, slash ? slash + 1 : path, samples, &ome);
     sorter self = {&ome,
                    pages,
                    (int64_t)directories,
@@ -247,9 +247,9 @@ void rp_ome_find_parts(const char *description, const char *path, const int64_t 
 
 #else
 
-void rp_ome_find_parts(const char *description, const char *path, const int64_t *pages, size_t directories,
-                       rp_contents *contents) {
-    (void)description, (void)path, (void)pages, (void)directories;
+void rp_ome_find_parts(const char *description, const char *path, int samples, const int64_t *pages,
+                       size_t directories, rp_contents *contents) {
+    (void)description, (void)path, (void)samples, (void)pages, (void)directories;
     if (contents->page_count > 1)
         rp_refuse_contents(
             contents, "this build cannot read an OME stack's axes; install libexpat1-dev and build again");

@@ -16,8 +16,9 @@ typedef struct parse {
     rp_ome *ome;
     size_t image_capacity, channel_capacity, block_capacity;
     const char *file_name;
-    rp_ome_name own_id, id; /* the UUIDs of this file, and of the current block's */
-    bool has_own_name;      /* that block's file has */
+    rp_ome_name own_id, id;         /* the UUIDs of this file, and of the current block's */
+    bool has_own_name;              /* that block's file has */
+    int64_t usual_samples, samples; /* the latter of the current image */
     int depth;
     bool in_image, in_block, in_id;
     int status;
@@ -68,7 +69,15 @@ static void start_image(parse *self, const char **attributes) {
                                                {0, 1, 2},
                                                .first_channel = ome->channel_count,
                                                .first_block = ome->block_count};
+    self->samples = self->usual_samples;
     self->in_image = true;
+}
+
+static void end_image(parse *self) {
+    int64_t *channels = &self->ome->images[self->ome->image_count - 1].sides[RP_OME_C];
+    if (self->samples && *channels % self->samples == 0)
+        *channels /= self->samples;
+    self->in_image = false;
 }
 
 static void start_pixels(parse *self, rp_ome_image *image, const char **attributes) {
@@ -92,9 +101,8 @@ static void start_channel(parse *self, rp_ome_image *image, const char **attribu
     }
     ome->channels = grown;
     grown[ome->channel_count++] = name_of(attribute(attributes, "Name"));
-    int64_t samples = number(self, attributes, "SamplesPerPixel", 1, 1);
-    if (image->channel_count++ == 0 && image->sides[RP_OME_C] % samples == 0)
-        image->sides[RP_OME_C] /= samples;
+    if (image->channel_count++ == 0)
+        self->samples = number(self, attributes, "SamplesPerPixel", 1, self->samples);
 }
 
 static void start_block(parse *self, rp_ome_image *image, const char **attributes) {
@@ -165,7 +173,8 @@ static void on_end(void *user, const char *name) {
     if (--self->depth == 4 && self->in_id)
         end_id(self);
     self->in_block &= self->depth > 3;
-    self->in_image &= self->depth > 1;
+    if (self->depth == 1 && self->in_image)
+        end_image(self);
 }
 
 static void on_text(void *user, const char *text, int length) {
@@ -182,11 +191,11 @@ static void on_doctype(void *user, const char *name, const char *system, const c
     stop(user, RP_ERROR_DATA);
 }
 
-int rp_ome_parse(const char *xml, const char *file_name, rp_ome *ome) {
+int rp_ome_parse(const char *xml, const char *file_name, int samples, rp_ome *ome) {
     *ome = (rp_ome){0};
     rp_text valid = {0}; /* writers put Latin-1's micro sign into what they call UTF-8 */
     rp_text_add_decoded(&valid, xml, strlen(xml), RP_UTF8);
-    parse self = {XML_ParserCreate("UTF-8"), ome, .file_name = file_name};
+    parse self = {XML_ParserCreate("UTF-8"), ome, .file_name = file_name, .usual_samples = samples};
     if (valid.failed || !self.parser || valid.length > INT32_MAX) {
         self.status = RP_ERROR_MEMORY;
     } else {

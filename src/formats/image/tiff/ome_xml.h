@@ -34,8 +34,9 @@ typedef struct rp_ome {
     bool is_elsewhere; /* another file has the description */
 } rp_ome;
 
-/* RP_ERROR_DATA or RP_ERROR_MEMORY, without a message. Free `ome` either way. */
-int rp_ome_parse(const char *xml, const char *file_name, rp_ome *ome);
+/* A channel has so many `samples` in a pixel unless it says otherwise. Gives RP_ERROR_DATA or
+ * RP_ERROR_MEMORY, without a message. Free `ome` either way. */
+int rp_ome_parse(const char *xml, const char *file_name, int samples, rp_ome *ome);
 void rp_ome_free(rp_ome *ome);
 
 #endif

@@ -5,8 +5,10 @@
 #include "formats/image/tiff/ome.h"
 #include "formats/image/tiff/pages.h"
 #include "formats/image/tiff/stack.h"
+#include "formats/image/window.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 typedef struct walk {
     rp_tiff_file file; /* a second handle, so that the reader keeps its page */
@@ -118,6 +120,32 @@ static void add_directory(walk *self) {
     add_first_of_stack(self);
 }
 
+static bool places_samples(uint16_t tag, const void *user) {
+    (void)user;
+    return tag == TIFFTAG_STRIPOFFSETS || tag == TIFFTAG_TILEOFFSETS;
+}
+
+/* Whether another file starts soon after the last page, as when a program writes its frames to a pipe. */
+static bool is_followed_by_file(const walk *self) {
+    TIFF *tiff = self->file.tiff;
+    uint64_t own, start = TIFFGetStrileOffset(tiff, 0), size = self->reader->file.st_size;
+    room_for_samples(self, 0, &own);
+    uint64_t end = MAX(start + own, TIFFCurrentDirOffset(tiff));
+    if (end >= size || size - end < own / 2)
+        return false;
+    rp_window window = {.descriptor = self->file.descriptor};
+    const uint8_t *tail = rp_window_at(&window, (int64_t)end, 1);
+    const char *signature = TIFFIsBigEndian(tiff) ? "MM\0*" : "II*";
+    const uint8_t *found = tail ? memmem(tail, window.size, signature, 4) : NULL;
+    rp_tiff_header header;
+    rp_tiff_directory tags = {0};
+    if (found && rp_tiff_read_header(window.descriptor, end + (found - tail), &header))
+        rp_tiff_read_directory(&header, header.first, places_samples, NULL, &tags);
+    bool has_image = tags.count;
+    rp_tiff_directory_free(&tags);
+    return has_image;
+}
+
 /* False if the list breaks off. */
 static bool walk_to_end(walk *self) {
     TIFF *tiff = self->file.tiff;
@@ -138,11 +166,22 @@ void rp_tiff_list_pages(rp_reader *reader, rp_contents *contents) {
     if (is_whole && TIFFGetField(self.file.tiff, TIFFTAG_IMAGEDESCRIPTION, &description) &&
         rp_is_ome(description))
         contents->failed |= !(ome = strdup(description));
+    uint16_t samples = 1;
+    if (ome)
+        TIFFGetField(self.file.tiff, TIFFTAG_SAMPLESPERPIXEL, &samples);
     is_whole = is_whole && walk_to_end(&self);
+    if (is_whole && !self.is_covered && is_followed_by_file(&self)) {
+        rp_refuse_contents(contents,
+                           "it holds several TIFF files, one after another; save them as a stack, or apart");
+        is_whole = false;
+    }
     rp_tiff_close(&self.file);
+    /* A page that a converter took from a stack, and gave a pyramid, keeps the stack's description. */
+    if (is_whole && contents->page_count == 1 && self.directories > 1)
+        self.stack = (rp_tiff_stack){0};
     bool has_loss = !is_whole || is_short(&self);
     if (ome)
-        rp_ome_find_parts(ome, reader->path, self.pages, self.directories, contents);
+        rp_ome_find_parts(ome, reader->path, samples, self.pages, self.directories, contents);
     else if (self.stack_start == 0)
         rp_tiff_stack_find_parts(&self.stack, contents);
     if (has_loss)
