@@ -26,12 +26,12 @@ int rp_v4l2_format_find(const char *name, rp_v4l2_format *format, rp_error *erro
         return rp_fail(error, RP_ERROR_INVALID, "--pixel-format '%s' is none that rigpipe reads", name);
     if (rp_v4l2_format_of(rp_pixel_format_code(named), format))
         return RP_OK;
-    /* One of our own names, such as u16le, stands for the mono format that is stored like it. */
+    /* Another name, such as u16le or Mono8, stands for the format that is stored like it. */
     for (int i = 0; (same = rp_pixel_format_at(i)); i++)
-        if (same->packing == named->packing && same->bits == named->bits &&
-            rp_v4l2_format_of(rp_pixel_format_code(same), format))
+        if (rp_pixel_formats_alike(same, named) && rp_v4l2_format_of(rp_pixel_format_code(same), format))
             return RP_OK;
-    return rp_fail(error, RP_ERROR_INVALID, "--pixel-format %s is for files alone", name);
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "--pixel-format %s is for files and other kinds of camera; V4L2 has none like it", name);
 }
 
 int rp_v4l2_format_score(const rp_v4l2_format *format) {
@@ -76,7 +76,6 @@ size_t rp_v4l2_plane_bytes(const rp_v4l2_mode *mode, int plane, size_t stride) {
 
 int rp_v4l2_decode(const rp_v4l2_mode *mode, const uint8_t *const planes[RP_V4L2_PLANES], size_t size,
                    const rp_image *into, rp_error *error) {
-    const rp_layout *layout = &mode->layout;
     size_t stride = mode->strides[0];
     if (mode->format.kind == RP_V4L2_MJPEG)
         return rp_decode_mjpeg(planes[0], size, into, error);
@@ -85,8 +84,6 @@ int rp_v4l2_decode(const rp_v4l2_mode *mode, const uint8_t *const planes[RP_V4L2
     else if (mode->format.kind == RP_V4L2_YUV)
         rp_yuv_to_rgb(&mode->format.yuv, planes[0], stride, into);
     else
-        for (int y = 0; y < layout->height; y++)
-            mode->format.plain->packing->unpack(planes[0] + y * stride, rp_image_row(into, y),
-                                                (size_t)layout->width * layout->channels);
+        rp_unpack_frame(mode->format.plain, planes[0], stride, into);
     return RP_OK;
 }

@@ -77,13 +77,8 @@ static int read_mode(const picture *got, size_t given_stride, rp_v4l2_mode *mode
     int bits = plain ? plain->bits : 8;
     if (rp_check_size(got->width, got->height, 1, error) != RP_OK)
         return RP_AGAIN;
-    mode->layout = (rp_layout){.width = (int)got->width,
-                               .height = (int)got->height,
-                               .channels = plain ? plain->channels : 3,
-                               .type = RP_U16,
-                               .bayer = plain ? plain->bayer : RP_BAYER_NONE,
-                               .eight_bit = bits == 8};
-    rp_set_source_white(&mode->layout, (1 << bits) - 1);
+    mode->layout = rp_layout_of_counts((int)got->width, (int)got->height, plain ? plain->channels : 3, bits,
+                                       plain ? plain->bayer : RP_BAYER_NONE);
     read_colour_coding(got, &mode->format.yuv);
     return read_planes(got, given_stride, mode, error);
 }

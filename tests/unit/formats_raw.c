@@ -25,6 +25,10 @@ static void known_bytes_give_known_samples(void **state) {
     assert_samples(load_row("\x80\x80\x80\x80\xe4", 4, "raw10p"), 512, 513, 514, 515);
     assert_samples(load_row("\xab\x12\x3c", 2, "raw12p"), 0xabc, 0x123);
     assert_samples(load_row("\x01\x02\x03\x04\x81\x30\x10", 4, "raw14p"), 65, 130, 195, 260);
+    assert_samples(load_row("\xbc\x3a\x12", 2, "Mono12p"), 0xabc, 0x123);
+    assert_samples(load_row("\xab\x3c\x12", 2, "BayerGB12Packed"), 0xabc, 0x123);
+    assert_samples(load_row("\x80\x21\xff", 2, "Mono10Packed"), 513, 1022);
+    assert_samples(load_row("\x01\x08\x30\x00\x80", 4, "Mono10p"), 1, 2, 3, 512);
     assert_samples(load_row("\x04\xf0", 1, NULL), 0xf004);
     assert_samples(load_row("\x04\xf0", 1, "u16be"), 1264);
     assert_samples(load_row("\0\0\xc0\xbf", 1, "f32le"), -1.5f);
@@ -64,6 +68,44 @@ static void packed_rows_of_any_width_unpack(void **state) {
             rp_image_free(&image);
         }
     }
+}
+
+static void pack_as_genicam(uint8_t *row, int x, int value, const rp_pixel_format *format) {
+    int bits = format->bits;
+    if (strstr(format->name, "Packed")) {
+        row[x / 2 * 3 + x % 2 * 2] = value >> (bits - 8);
+        row[x / 2 * 3 + 1] |= value % (1 << (bits - 8)) << x % 2 * 4;
+        return;
+    }
+    for (int bit = 0; bit < bits; bit++)
+        row[(x * bits + bit) / 8] |= (value >> bit & 1) << (x * bits + bit) % 8;
+}
+
+static void genicams_rows_run_on_unless_they_have_a_stride(void **state) {
+    (void)state;
+    enum { HEIGHT = 5, WIDEST = 9, STRIDE = 2 * WIDEST };
+    static const char *const names[] = {"Mono10p", "BayerRG12p", "Mono14p", "Mono10Packed", "Mono12Packed"};
+    for (int i = 0; i < RP_COUNT(names); i++) {
+        const rp_pixel_format *format = format_named(names[i]);
+        for (int width = 1; width <= WIDEST; width++) {
+            uint8_t running[HEIGHT * STRIDE] = {0}, padded[HEIGHT * STRIDE] = {0};
+            rp_image image = noise_image(width, HEIGHT, 1, RP_U16);
+            for (int y = 0; y < HEIGHT; y++) {
+                for (int x = 0; x < width; x++) {
+                    int value = ((uint16_t *)rp_image_row(&image, y))[x] >>= 16 - format->bits;
+                    pack_as_genicam(running, y * width + x, value, format);
+                    pack_as_genicam(padded + y * STRIDE, x, value, format);
+                }
+            }
+            write_bytes("a.raw", running, (HEIGHT * width * (i < 3 ? format->bits : 12) + 7) / 8);
+            assert_same_samples(load_page("a.raw", frame_of(width, HEIGHT, names[i], 0), 0), &image);
+            write_bytes("b.raw", padded, sizeof padded);
+            assert_same_samples(load_page("b.raw", frame_of(width, HEIGHT, names[i], STRIDE), 0), &image);
+            rp_image_free(&image);
+        }
+    }
+    assert_int_equal(format_named("BayerGR10p")->bayer, RP_BAYER_GRBG);
+    assert_true(rp_pixel_formats_alike(format_named("BayerBG12"), format_named("BG12")));
 }
 
 static void stride_hides_the_padding(void **state) {
@@ -132,6 +174,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(known_bytes_give_known_samples),
         scratch_test(packed_rows_of_any_width_unpack),
+        scratch_test(genicams_rows_run_on_unless_they_have_a_stride),
         scratch_test(stride_hides_the_padding),
         scratch_test(whole_frames_are_pages),
         scratch_test(a_wrong_description_is_explained),

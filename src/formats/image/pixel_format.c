@@ -75,14 +75,70 @@ static void unpack_mipi14(const uint8_t *restrict from, void *restrict to, size_
     unpack_mipi(from, to, count, 4, 6);
 }
 
-static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8, RP_PIXELS};
-static const rp_packing u16le = {1, 2, RP_U16, rp_unpack_u16le, RP_PIXELS};
-static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be, RP_PIXELS};
-static const rp_packing f32le = {1, 4, RP_F32, rp_unpack_f32le, RP_PIXELS};
-static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8, RP_PIXELS};
-static const rp_packing mipi10 = {4, 5, RP_U16, unpack_mipi10, RP_MIPI10};
-static const rp_packing mipi12 = {2, 3, RP_U16, unpack_mipi12, RP_MIPI12};
-static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14, RP_MIPI14};
+/* GenICam's "p" formats are one stream of bits, the lowest first. */
+static inline uint64_t stream_group(const uint8_t *from, size_t bytes, int samples, int bits) {
+    uint64_t stream = 0, lanes = 0;
+    for (size_t i = 0; i < bytes; i++)
+        stream |= (uint64_t)from[i] << 8 * i;
+    for (int i = 0; i < samples; i++)
+        lanes |= (stream << (16 - bits) * i) & ((UINT64_C(1) << bits) - 1) << 16 * i;
+    return lanes;
+}
+
+static inline void unpack_stream(const uint8_t *restrict from, uint16_t *restrict to, size_t count,
+                                 int bits) {
+    for (; count >= 4; count -= 4, to += 4, from += bits / 2)
+        memcpy(to, &(uint64_t){stream_group(from, bits / 2, 4, bits)}, 4 * sizeof *to);
+    if (count > 0)
+        memcpy(to, &(uint64_t){stream_group(from, (count * bits + 7) / 8, 4, bits)}, count * sizeof *to);
+}
+
+static void unpack_stream10(const uint8_t *restrict from, void *restrict to, size_t count) {
+    unpack_stream(from, to, count, 10);
+}
+
+static void unpack_stream12(const uint8_t *restrict from, void *restrict to, size_t count) {
+    unpack_stream(from, to, count, 12);
+}
+
+static void unpack_stream14(const uint8_t *restrict from, void *restrict to, size_t count) {
+    unpack_stream(from, to, count, 14);
+}
+
+/* GigE Vision's "Packed" formats put two samples' top 8 bits around a byte, whose halves hold their low bits.
+ */
+static inline void unpack_gige(const uint8_t *restrict from, uint16_t *restrict to, size_t count,
+                               int low_bits) {
+    int mask = (1 << low_bits) - 1;
+    for (; count >= 2; count -= 2, to += 2, from += 3) {
+        to[0] = from[0] << low_bits | (from[1] & mask);
+        to[1] = from[2] << low_bits | (from[1] >> 4 & mask);
+    }
+    if (count > 0)
+        to[0] = from[0] << low_bits | (from[1] & mask);
+}
+
+static void unpack_gige10(const uint8_t *restrict from, void *restrict to, size_t count) {
+    unpack_gige(from, to, count, 2);
+}
+
+static void unpack_gige12(const uint8_t *restrict from, void *restrict to, size_t count) {
+    unpack_gige(from, to, count, 4);
+}
+
+static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8, .coding = RP_PIXELS};
+static const rp_packing u16le = {1, 2, RP_U16, rp_unpack_u16le, .coding = RP_PIXELS};
+static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be, .coding = RP_PIXELS};
+static const rp_packing f32le = {1, 4, RP_F32, rp_unpack_f32le, .coding = RP_PIXELS};
+static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8, .coding = RP_PIXELS};
+static const rp_packing mipi10 = {4, 5, RP_U16, unpack_mipi10, .coding = RP_MIPI10};
+static const rp_packing mipi12 = {2, 3, RP_U16, unpack_mipi12, .coding = RP_MIPI12};
+static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14, .coding = RP_MIPI14};
+static const rp_packing stream10 = {4, 5, RP_U16, unpack_stream10, .runs_on = true};
+static const rp_packing stream12 = {2, 3, RP_U16, unpack_stream12, .runs_on = true};
+static const rp_packing stream14 = {4, 7, RP_U16, unpack_stream14, .runs_on = true};
+static const rp_packing gige10 = {2, 3, RP_U16, unpack_gige10, .runs_on = true};
+static const rp_packing gige12 = {2, 3, RP_U16, unpack_gige12, .runs_on = true};
 
 #define SINGLE(name, fourcc, packing, bits, bayer)                                                           \
     { name, fourcc, &(packing), bits, 1, bayer }
@@ -92,6 +148,11 @@ static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14, RP_MIPI14};
         SINGLE("SGRBG" depth, grbg, packing, bits, RP_BAYER_GRBG),                                           \
         SINGLE("SGBRG" depth, gbrg, packing, bits, RP_BAYER_GBRG),                                           \
         SINGLE("SBGGR" depth, bggr, packing, bits, RP_BAYER_BGGR)
+#define GENICAM(depth, packing, bits)                                                                        \
+    MONO("Mono" depth, "", packing, bits), SINGLE("BayerRG" depth, "", packing, bits, RP_BAYER_RGGB),        \
+        SINGLE("BayerGR" depth, "", packing, bits, RP_BAYER_GRBG),                                           \
+        SINGLE("BayerGB" depth, "", packing, bits, RP_BAYER_GBRG),                                           \
+        SINGLE("BayerBG" depth, "", packing, bits, RP_BAYER_BGGR)
 
 static const rp_pixel_format formats[] = {
     MONO("u8", "", u8, 8),
@@ -121,6 +182,24 @@ static const rp_pixel_format formats[] = {
     BAYER("10P", mipi10, 10, "pRAA", "pgAA", "pGAA", "pBAA"),
     BAYER("12P", mipi12, 12, "pRCC", "pgCC", "pGCC", "pBCC"),
     BAYER("14P", mipi14, 14, "pREE", "pgEE", "pGEE", "pBEE"),
+    GENICAM("8", u8, 8),
+    GENICAM("10", u16le, 10),
+    GENICAM("12", u16le, 12),
+    GENICAM("14", u16le, 14),
+    GENICAM("16", u16le, 16),
+    GENICAM("10p", stream10, 10),
+    GENICAM("12p", stream12, 12),
+    GENICAM("14p", stream14, 14),
+    GENICAM("10Packed", gige10, 10),
+    GENICAM("12Packed", gige12, 12),
+    {"RGB8", "", &u8, 8, 3, RP_BAYER_NONE},
+    {"RGB8Packed", "", &u8, 8, 3, RP_BAYER_NONE},
+    {"BGR8", "", &bgr8, 8, 3, RP_BAYER_NONE},
+    {"BGR8Packed", "", &bgr8, 8, 3, RP_BAYER_NONE},
+    {"RGB10", "", &u16le, 10, 3, RP_BAYER_NONE},
+    {"RGB12", "", &u16le, 12, 3, RP_BAYER_NONE},
+    {"RGB16", "", &u16le, 16, 3, RP_BAYER_NONE},
+    {"Coord3D_C16", "", &u16le, 16, 1, RP_BAYER_NONE},
 };
 
 const rp_pixel_format *rp_pixel_format_at(int index) {
@@ -159,10 +238,10 @@ int rp_pixel_format_find(const char *name, const rp_pixel_format **format, rp_er
     for (int i = 0; i < RP_COUNT(formats); i++) {
         rp_spelling_offer(&spelling, formats[i].name);
         rp_spelling_offer(&spelling, formats[i].fourcc);
-        if (!*formats[i].fourcc)
+        if (*formats[i].name == rp_lower(*formats[i].name)) /* our own */
             rp_error_append(error, "%s, ", formats[i].name);
     }
-    rp_error_append(error, "or a FourCC such as Y16, RG12 or YUYV");
+    rp_error_append(error, "a FourCC such as Y16, RG12 or YUYV, or a GenICam name such as Mono12p");
     rp_spelling_suggest(&spelling, error);
     return RP_ERROR_INVALID;
 }
@@ -184,7 +263,42 @@ uint32_t rp_coded_format_code(const char *name) {
     return yuv ? code_of(yuv->names) : jpeg < 0 ? 0 : code_of(jpeg ? "MJPG" : "JPEG");
 }
 
-size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int width) {
+bool rp_pixel_formats_alike(const rp_pixel_format *a, const rp_pixel_format *b) {
+    return a->packing == b->packing && a->bits == b->bits && a->channels == b->channels &&
+           a->bayer == b->bayer;
+}
+
+size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int64_t width) {
     const rp_packing *packing = format->packing;
-    return ((size_t)width * format->channels + packing->samples - 1) / packing->samples * packing->bytes;
+    int64_t samples = width * format->channels;
+    return packing->runs_on ? rp_divide_up(samples * packing->bytes, packing->samples)
+                            : rp_divide_up(samples, packing->samples) * packing->bytes;
+}
+
+bool rp_rows_run_on(const rp_pixel_format *format, int width) {
+    return format->packing->runs_on && width % format->packing->samples;
+}
+
+/* Unpacks `count` samples of a long row, from its sample `first` on. */
+static void unpack_from(const rp_packing *packing, const uint8_t *row, size_t first, uint16_t *to,
+                        size_t count) {
+    const uint8_t *group = row + first / packing->samples * packing->bytes;
+    size_t skipped = first % packing->samples;
+    size_t head = packing->samples - skipped < count ? packing->samples - skipped : count;
+    uint16_t samples[4];
+    packing->unpack(group, samples, skipped + head);
+    memcpy(to, samples + skipped, head * sizeof *to);
+    if (count > head)
+        packing->unpack(group + packing->bytes, to + head, count - head);
+}
+
+void rp_unpack_frame(const rp_pixel_format *format, const uint8_t *from, size_t stride,
+                     const rp_image *into) {
+    size_t count = (size_t)into->layout.width * into->layout.channels;
+    for (int y = 0; y < into->layout.height; y++) {
+        if (stride)
+            format->packing->unpack(from + y * stride, rp_image_row(into, y), count);
+        else
+            unpack_from(format->packing, from, y * count, rp_image_row(into, y), count);
+    }
 }

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 typedef struct raw_state {
-    rp_stored_rows rows; /* for YUV, those of the first plane */
+    rp_stored_rows rows;            /* for YUV, those of the first plane */
+    const rp_pixel_format *running; /* if its rows begin within groups; else NULL */
     rp_yuv_coding
         yuv; /* a file cannot state its matrix and range, so they are BT.601's, as ffmpeg takes them */
 } raw_state;
@@ -15,6 +16,8 @@ typedef struct raw_state {
 static int64_t frame_bytes(const rp_reader *reader) {
     const raw_state *state = reader->state;
     const rp_layout *layout = &reader->info.layout;
+    if (state->running)
+        return (int64_t)rp_pixel_format_row_bytes(state->running, (int64_t)layout->width * layout->height);
     size_t bytes = state->rows.stride * layout->height;
     if (state->yuv.format)
         bytes += rp_yuv_chroma_stride(state->yuv.format, layout->width, state->rows.stride) *
@@ -43,6 +46,7 @@ static int describe_format(rp_reader *reader, const rp_camera_options *camera, c
     reader->info.packet = format->packing->coding;
     state->rows.unpack = format->packing->unpack;
     state->rows.row_bytes = rp_pixel_format_row_bytes(format, camera->width);
+    state->running = !camera->stride && rp_rows_run_on(format, camera->width) ? format : NULL;
     *name = format->name;
     return RP_OK;
 }
@@ -128,14 +132,16 @@ static int seek_frame(rp_reader *reader, rp_error *error) {
 
 static int read_raw(rp_reader *reader, const rp_image *into, rp_error *error) {
     const raw_state *state = reader->state;
-    if (!state->yuv.format)
+    if (!state->yuv.format && !state->running)
         return rp_read_stored_rows(fileno(reader->stream), &state->rows, into, error);
     uint8_t *frame = malloc(frame_bytes(reader));
     if (!frame)
         return rp_fail_memory(error);
     int status =
         rp_read_exactly(fileno(reader->stream), state->rows.offset, frame, frame_bytes(reader), error);
-    if (status == RP_OK)
+    if (status == RP_OK && state->running)
+        rp_unpack_frame(state->running, frame, 0, into);
+    else if (status == RP_OK)
         rp_yuv_to_rgb(&state->yuv, frame, state->rows.stride, into);
     free(frame);
     return status;
