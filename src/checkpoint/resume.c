@@ -171,6 +171,14 @@ static bool needs_all_sets(const rp_sinks *sinks) {
     return needs;
 }
 
+/* Such a frame gave no result, and its user may well have deleted it. */
+static bool has_failed_lead(const rp_set_record *record) {
+    for (int i = 0; i < record->camera_count; i++)
+        if ((record->frames[i].flags & (RP_FRAME_EXPECTED | RP_FRAME_REPEAT)) == RP_FRAME_EXPECTED)
+            return !(record->frames[i].flags & RP_FRAME_SERVED);
+    return false;
+}
+
 /* Sets beyond the input's end, as with a lower --frames, keep their records and so their rows. */
 static int keep_lost_sets(review *state, rp_error *error) {
     rp_checkpoint *checkpoint = state->checkpoint;
@@ -189,7 +197,8 @@ static int keep_lost_sets(review *state, rp_error *error) {
                          error));
             checkpoint->must_sync |= set->place >= state->past.synced;
         } else {
-            state->lost++;
+            RP_TRY(rp_record_entry_read(&checkpoint->journal, set->place, &checkpoint->record, error));
+            state->lost += !has_failed_lead(&checkpoint->record);
         }
     }
     if (state->lost && needs_all_sets(checkpoint->request.sinks) && !settings->options->overwrite)

@@ -79,6 +79,15 @@ def test_images_outlast_their_input_and_later_averages_follow():
     assert contents("out") == contents("unbroken") | gone
 
 
+@pytest.mark.parametrize("camera", ["left", "right"])
+def test_a_frame_that_failed_may_be_deleted(camera):
+    write_recording(6)
+    os.truncate(f"in/{camera}/002.png", 20)
+    run(*job(), "--resume", status=1)
+    hold_back(f"{camera}/002.png")
+    assert_as_unbroken(run(*job(), "--resume"))
+
+
 def test_fewer_frames_leave_a_list_whole():
     write_recording(6)
     run(*job(), "--resume")
