@@ -6,6 +6,7 @@
 #include "capture/files/replay.h"
 #include "capture/live/cameras.h"
 #include "capture/synthetic.h"
+#include "core/home.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,20 @@ static int open_any(const rp_capture_request *request, rp_capture **source, rp_e
     return rp_directory_open(request, source, error);
 }
 
+static int open_with_homes(rp_capture_request request, rp_capture **source, rp_error *error) {
+    char **inputs = calloc(request.input_count > 0 ? request.input_count : 1, sizeof *inputs);
+    int count = 0;
+    while (inputs && count < request.input_count &&
+           (inputs[count] = rp_expand_home_of_input(request.inputs[count])))
+        count++;
+    request.inputs = (const char *const *)inputs;
+    int status = count < request.input_count ? rp_fail_memory(error) : open_any(&request, source, error);
+    while (count)
+        free(inputs[--count]);
+    free(inputs);
+    return status;
+}
+
 int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     rp_capture_request complete = *request;
     if (!request->input_count) {
@@ -44,7 +59,7 @@ int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_e
         complete.input_count = request->options->inputs.count;
     }
     *source = NULL;
-    int status = open_any(&complete, source, error);
+    int status = open_with_homes(complete, source, error);
     if (status != RP_OK) {
         rp_capture_close(*source);
         *source = NULL;

@@ -1,5 +1,7 @@
 #include "core/options.h"
 
+#include "core/home.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -262,11 +264,21 @@ static int set_option(rp_options *options, const rp_option_row *row, const char 
     return add_camera_setting(options, row, value, error);
 }
 
+/* Inputs are expanded as they are opened. */
+static int set_with_home(rp_options *options, const rp_option_row *row, const char *value, rp_error *error) {
+    if (!value || !row->info.takes || rp_choice_index("PATH|FILE|DIR", row->info.takes) < 0)
+        return set_option(options, row, value, error);
+    char *path = rp_expand_home(value);
+    int status = path ? set_option(options, row, path, error) : rp_fail_memory(error);
+    free(path);
+    return status;
+}
+
 int rp_options_set(rp_options *options, const char *name, const char *value, rp_error *error) {
     rp_spelling spelling = {.word = name};
     for (int i = 0; i < RP_COUNT(all_options); i++) {
         if (strcmp(all_options[i].info.name, name) == 0)
-            return set_option(options, &all_options[i], value, error);
+            return set_with_home(options, &all_options[i], value, error);
         rp_spelling_offer(&spelling, all_options[i].info.name);
     }
     rp_error_set(error, "unknown option --%s", name);
@@ -314,6 +326,13 @@ const char *rp_options_control(const rp_options *options, const char *camera, in
             if (setting->option->apply == rp_option_control && applies(setting, rank, camera) && index-- == 0)
                 return setting->value;
     return NULL;
+}
+
+bool rp_options_has_setting(const rp_options *options, const char *name) {
+    const rp_camera_setting *setting = options->camera_settings;
+    while (setting && strcmp(setting->option->info.name, name) != 0)
+        setting = setting->next;
+    return setting;
 }
 
 int rp_find_camera(const char *name, const char *const *names, int count, rp_error *error) {

@@ -68,6 +68,8 @@ rp_camera_options rp_options_for_camera(const rp_options *options, const char *c
 /* The camera's --control number `index`, as NAME=VALUE: first those for all, then its own. NULL past the
  * last. */
 const char *rp_options_control(const rp_options *options, const char *camera, int index);
+/* Whether the option of this name, which describes cameras, is given for any. */
+bool rp_options_has_setting(const rp_options *options, const char *name);
 /* Refuses a setting for a camera that the rig does not have. */
 int rp_options_check_cameras(const rp_options *options, const char *const *names, int count, rp_error *error);
 

@@ -1,5 +1,6 @@
 #include "plan/script.h"
 
+#include "core/home.h"
 #include "core/options.h"
 #include "core/text.h"
 #include "plan/argument.h"
@@ -58,6 +59,11 @@ static int set_only(rp_invocation *invocation, const rp_word *word, rp_error *er
     return RP_OK;
 }
 
+static bool takes_path(const rp_stage_option *option) {
+    return RP_TEXT_FILES & 1u << option->text || strstr(option->usage, "FILE") ||
+           strstr(option->usage, "PATTERN");
+}
+
 static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error *error) {
     const char *key = word->key ? word->key : "value";
     if (strcasecmp(key, "only") == 0)
@@ -85,6 +91,9 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
     if (!grown)
         return rp_fail_memory(error);
     invocation->settings = grown;
+    if (*word->value == '~' && takes_path(&rp_stage_of(invocation)->options[setting.option]) &&
+        !(setting.argument.text = setting.strings = rp_expand_home(word->value)))
+        return rp_fail_memory(error);
     grown[invocation->setting_count++] = setting;
     return RP_OK;
 }

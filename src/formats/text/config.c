@@ -1,5 +1,6 @@
 #include "formats/text/config.h"
 
+#include "core/home.h"
 #include "formats/text/yaml.h"
 
 #include <stdlib.h>
@@ -106,9 +107,10 @@ static int read_options(config_reader *reader, const rp_node *root, rp_error *er
 }
 
 int rp_config_read(const char *path, rp_config_setting *setting, void *user, rp_error *error) {
-    char *text;
+    char *text = NULL, *expanded = rp_expand_home(path);
     rp_document document = {0};
-    int status = rp_read_text_file(path, &text, error);
+    int status = expanded ? rp_read_text_file(expanded, &text, error) : rp_fail_memory(error);
+    free(expanded);
     if (status == RP_OK)
         status = rp_document_parse_yaml(&document, text, RP_YAML_SETTINGS, error);
     if (status == RP_OK && document.root)
