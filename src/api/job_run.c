@@ -2,6 +2,7 @@
 #include "api/job.h"
 #include "api/report.h"
 #include "core/file.h"
+#include "core/printable.h"
 #include "core/system.h"
 #include "exec/clip_meter.h"
 #include "sinks/sinks.h"
@@ -97,9 +98,10 @@ static int write_report(const rp_job *job, const char *path, const char *failure
                      "%s was another shard's report; put {shard} in its name to keep them all", path);
     rp_text json = {0};
     rp_report_json(&report, &json);
-    int status = json.failed   ? rp_fail_memory(error)
-                 : is_streamed ? rp_write_all(STDOUT_FILENO, "standard output", json.data, json.length, error)
-                               : rp_write_file(path, json.data, json.length, true, error);
+    int status = json.failed ? rp_fail_memory(error)
+                 : is_streamed
+                     ? rp_write_text(STDOUT_FILENO, "standard output", json.data, json.length, error)
+                     : rp_write_file(path, json.data, json.length, true, error);
     free(json.data);
     return status;
 }

@@ -40,7 +40,8 @@ int flush_output(int status);
 bool parse_arguments(const command *chosen, int count, char **words, invocation *call);
 void print_command_help(const command *chosen);
 
-/* terminal.c. Everything goes to standard error. */
+/* terminal.c. An answer goes to standard output, and everything else to standard error. */
+void print_answer(const char *text, bool is_json);
 void print_message(void *unused, int level, const char *message);
 __attribute__((format(printf, 1, 2))) void print_failure(const char *format, ...);
 void show_progress(const rp_counts *counts); /* only on a terminal */

@@ -4,7 +4,7 @@
 
 static int answer(const invocation *call, int status, const char *text) {
     if (text)
-        fputs(text, stdout);
+        print_answer(text, call->json);
     if (status == RP_OK)
         return EXIT_DONE;
     print_failure("%s", rp_context_error(call->context));

@@ -26,6 +26,13 @@ static void clear_progress(void) {
     bar_is_shown = false;
 }
 
+/* A file's name must not steer the terminal. */
+static void print_printable(const char *text, FILE *stream) {
+    char *printable = rp_printable(text);
+    fputs(printable ? printable : "out of memory", stream);
+    free(printable);
+}
+
 void print_message(void *unused, int level, const char *message) {
     (void)unused;
     if (is_holding && level == RP_FAILURE)
@@ -34,10 +41,15 @@ void print_message(void *unused, int level, const char *message) {
         return;
     clear_progress();
     fprintf(stderr, "rigpipe: %s", level == RP_FAILURE ? "error: " : level == RP_WARNING ? "warning: " : "");
-    /* A file's name must not steer the terminal. */
-    for (const unsigned char *at = (const unsigned char *)message; *at; at++)
-        fputc(*at < ' ' && *at != '\n' && *at != '\t' ? '?' : *at, stderr);
+    print_printable(message, stderr);
     fputc('\n', stderr);
+}
+
+void print_answer(const char *text, bool is_json) {
+    if (is_json && !isatty(STDOUT_FILENO))
+        fputs(text, stdout);
+    else
+        print_printable(text, stdout);
 }
 
 void print_failure(const char *format, ...) {

@@ -4,6 +4,7 @@
 
 #include "core/file.h"
 #include "core/path.h"
+#include "core/printable.h"
 #include "core/shard.h"
 #include "formats/text/csv.h"
 #include "plan/argument.h"
@@ -202,7 +203,7 @@ static int append_rows(list_sink *self, int index, rp_bytes rows, int64_t set, r
     int status = text->failed ? rp_fail_memory(error)
                  : self->sink.destinations[index].kind == RP_TO_FILE
                      ? append_to_file(self, index, text, error)
-                     : rp_write_all(STDOUT_FILENO, "standard output", text->data, text->length, error);
+                     : rp_write_text(STDOUT_FILENO, "standard output", text->data, text->length, error);
     file->is_begun = true;
     file->has_failed = status != RP_OK;
     return status;

@@ -28,6 +28,10 @@ RP_API int rp_context_set(rp_context *context, const char *name, const char *val
 typedef void rp_message_handler(void *user, int level, const char *message);
 RP_API void rp_context_on_message(rp_context *context, rp_message_handler *handler, void *user);
 
+/* Messages and answers hold names as they are. This gives a copy for a terminal, with control characters
+ * other than tab and line feed spelt as \u001b. Release it with free(); NULL if memory is short. */
+RP_API char *rp_printable(const char *text);
+
 /* The groups of options. Each command takes some of them. */
 enum {
     RP_OPTIONS_INPUT = 1,
