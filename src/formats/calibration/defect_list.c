@@ -1,6 +1,7 @@
 #include "formats/calibration/defect_list.h"
 
 #include "core/grow.h"
+#include "formats/text/printed.h"
 #include "formats/text/sheet.h"
 
 #include <math.h>
@@ -81,6 +82,8 @@ int rp_defect_list_read(const char *path, int width, int height, rp_defect **def
                         rp_error *error) {
     char *text;
     int status = rp_read_text_file(path, &text, error);
+    if (status == RP_OK)
+        status = rp_make_plain_rows(&text, RP_TABLE_OF_PIXELS, error);
     list_reader reader = {.sheet.rest = text, .width = width, .height = height};
     if (status == RP_OK)
         status = read_rows(&reader, error);

@@ -1,7 +1,10 @@
 #include "formats/calibration/homography.h"
 
 #include "core/image.h"
+#include "formats/calibration/unknown.h"
 #include "formats/image/npy.h"
+#include "formats/text/brackets.h"
+#include "formats/text/matlab.h"
 #include "formats/text/yaml.h"
 
 #include <locale.h>
@@ -96,7 +99,19 @@ static int take_document(const rp_node *root, rp_homography *homography, rp_erro
     return RP_OK;
 }
 
+/* An array that a program printed may have a colon in its label, but is no YAML. */
+static bool is_printed(const char *text) {
+    rp_text rows = {0};
+    bool is_array = rp_add_bracketed_rows(text, &rows);
+    free(rows.data);
+    const char *bracket = strpbrk(text, "[(");
+    return rp_is_matlab_display(text) ||
+           (is_array && (!strchr(bracket, ',') || strchr(bracket, ';') || strchr(bracket, '(')));
+}
+
 static bool is_yaml(const char *text) {
+    if (is_printed(text))
+        return false;
     if (*rp_skip_comments(text) == '[' && strstr(text, "],"))
         return true;
     for (text = rp_skip_comments(text); *text; text = rp_skip_comments(text + strcspn(text, "\n")))
@@ -105,12 +120,14 @@ static bool is_yaml(const char *text) {
     return false;
 }
 
-/* Matrices as NumPy, MATLAB and OpenCV print them. */
-static void remove_brackets(char *text) {
-    if (*rp_skip_comments(text) != '[')
-        return;
-    for (char *mark = text; (mark = strpbrk(mark, "[];,"));)
-        *mark = ' ';
+static int read_text(char **text, rp_grid *grid, rp_document *document, rp_homography *homography,
+                     rp_error *error) {
+    if (!is_yaml(*text)) {
+        RP_TRY(rp_grid_parse(text, NULL, grid, error));
+        return take_grid(grid, homography, error);
+    }
+    RP_TRY(rp_document_parse_yaml(document, *text, RP_YAML_CALIBRATION, error));
+    return take_document(document->root, homography, error);
 }
 
 static int read_file(const char *path, char **text, rp_grid *grid, rp_document *document,
@@ -120,13 +137,12 @@ static int read_file(const char *path, char **text, rp_grid *grid, rp_document *
         return take_grid(grid, homography, error);
     }
     RP_TRY(rp_read_text_file(path, text, error));
-    if (is_yaml(*text)) {
-        RP_TRY(rp_document_parse_yaml(document, *text, RP_YAML_CALIBRATION, error));
-        return take_document(document->root, homography, error);
-    }
-    remove_brackets(*text);
-    RP_TRY(rp_grid_parse(*text, NULL, grid, error));
-    return take_grid(grid, homography, error);
+    const char *guess = rp_guess_foreign_format(path, *text);
+    int status = read_text(text, grid, document, homography, error);
+    return status != RP_OK && guess
+               ? rp_refuse_unknown_format(guess, "give the matrix as YAML, JSON, rows of numbers or .npy",
+                                          error)
+               : status;
 }
 
 int rp_homography_read(const char *path, rp_homography *homography, rp_error *error) {

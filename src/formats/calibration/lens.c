@@ -6,6 +6,7 @@
 #include "formats/calibration/lens_frames.h"
 #include "formats/calibration/own_lens.h"
 #include "formats/calibration/ros_ini.h"
+#include "formats/calibration/unknown.h"
 #include "formats/image/npy.h"
 #include "formats/text/yaml.h"
 #include "geometry/matrix.h"
@@ -167,24 +168,35 @@ static rp_lens_use describe_use(const char *source, int index, bool is_exclusive
     return use;
 }
 
-static int read_document(const char *path, rp_document *document, rp_error *error) {
+static int parse_document(char *text, rp_document *document, rp_lens_entries *entries, rp_error *error) {
+    RP_TRY(rp_is_ros_ini(text) ? rp_document_parse_ros_ini(document, text, error)
+                               : rp_document_parse_yaml(document, text, RP_YAML_CALIBRATION, error));
+    return rp_lens_entries_find(document->root, entries, error);
+}
+
+static int read_document(const char *path, rp_document *document, rp_lens_entries *entries, rp_error *error) {
     if (rp_is_npy_file(path))
         return rp_fail(error, RP_ERROR_INVALID, "one array is not a whole lens; give K=FILE and D=FILE");
     char *text;
     RP_TRY(rp_read_text_file(path, &text, error));
-    int status = rp_is_ros_ini(text) ? rp_document_parse_ros_ini(document, text, error)
-                                     : rp_document_parse_yaml(document, text, RP_YAML_CALIBRATION, error);
+    const char *guess = rp_guess_foreign_format(path, text);
+    bool is_foreign = guess || !(rp_is_ros_ini(text) || rp_begins_as_yaml(text));
+    int status = parse_document(text, document, entries, error);
     free(text);
-    return status;
+    if (status == RP_OK || !is_foreign)
+        return status;
+    return rp_refuse_unknown_format(
+        guess,
+        "give YAML or JSON from OpenCV, ROS or Kalibr, ROS's INI, or the camera matrix "
+        "and the coefficients as K=FILE and D=FILE",
+        error);
 }
 
 static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_use *use, rp_error *error) {
     int index = 0;
     rp_document document = {0};
     rp_lens_entries entries = {0};
-    int status = read_document(request->path, &document, error);
-    if (status == RP_OK)
-        status = rp_lens_entries_find(document.root, &entries, error);
+    int status = read_document(request->path, &document, &entries, error);
     if (status == RP_OK)
         status = rp_lens_entries_choose(&entries, request, &index, error);
     if (status == RP_OK)
@@ -199,7 +211,12 @@ static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_
 
 static int read_array(const char *path, bool is_matrix, rp_lens *lens, rp_error *error) {
     rp_grid grid = {0};
-    int status = rp_grid_read_npy(path, &grid, error);
+    char *text = NULL;
+    int status =
+        rp_is_npy_file(path) ? rp_grid_read_npy(path, &grid, error) : rp_read_text_file(path, &text, error);
+    if (text)
+        status = rp_grid_parse(&text, NULL, &grid, error);
+    free(text);
     if (status == RP_OK) {
         rp_numbers numbers = rp_numbers_of_grid(&grid);
         status = is_matrix ? rp_take_camera_matrix(&numbers, lens->matrix, error)
@@ -234,8 +251,7 @@ static int take_own(const rp_lens_request *request, found_lens *found, rp_lens_u
 int rp_lens_read(const rp_lens_request *request, rp_lens *lens, rp_lens_use *use, rp_error *error) {
     int arrays = !!request->matrix_path + !!request->distortion_path;
     if (arrays && (request->path || arrays != 2))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "give either a calibration file, or both K= and D= as .npy files");
+        return rp_fail(error, RP_ERROR_INVALID, "give either a calibration file, or both K= and D=");
     found_lens found = {0};
     *use = (rp_lens_use){0};
     RP_TRY(arrays ? read_arrays(request, &found, error)

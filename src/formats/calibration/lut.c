@@ -1,5 +1,6 @@
 #include "formats/calibration/lut.h"
 
+#include "formats/calibration/unknown.h"
 #include "formats/image/npy.h"
 #include "formats/text/grid.h"
 
@@ -211,7 +212,11 @@ static int read_lut(const char *path, char **text, rp_grid *grid, rp_lut_table *
         if (is_cube(path, *text))
             return parse_cube(*text, grid, lut, error);
         static const char *const roles[ROLES] = {"input|in|x", "output|out|y", "r|red", "g|green", "b|blue"};
-        RP_TRY(rp_grid_parse(*text, &(rp_grid_form){roles, ROLES, pick_columns}, grid, error));
+        const char *guess = rp_guess_foreign_format(path, *text);
+        int status = rp_grid_parse(text, &(rp_grid_form){roles, ROLES, pick_columns}, grid, error);
+        if (status != RP_OK)
+            return guess ? rp_refuse_unknown_format(guess, "give a .cube file, or columns of numbers", error)
+                         : status;
     }
     return make_curve(grid, lut, error);
 }

@@ -59,6 +59,8 @@ static int read_image(const char *path, rp_reader *reader, rp_image *map, rp_err
             "%s: a map needs float channels for x and y, but this is %s, in %s; save a float TIFF of "
             "2 or 3 channels, or numpy.dstack([map_x, map_y]) as .npy",
             path, rp_layout_describe(layout).text, layout->type == RP_F32 ? "floats" : "integers");
+    if (rp_reader_page_count(reader) > 1)
+        return rp_fail(error, RP_ERROR_INVALID, "%s holds several frames; give one map", path);
     if (layout->is_turned)
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s is stored BOTTOM-UP, so its y may count from either end; save it as .npy, with "

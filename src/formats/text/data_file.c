@@ -74,6 +74,13 @@ static int check_text(char *text, size_t length, rp_error *error) {
     if (strncmp(text, "PK\3\4", 4) == 0)
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "this is a zip archive, such as .npz or .xlsx; save its content as .npy or as text");
+    if (strncmp(text, "MATLAB 5.0", 10) == 0 || strncmp(text, "MATLAB 7.3", 10) == 0 ||
+        strncmp(text, "\x89HDF", 4) == 0 || (text[0] == '\x80' && text[1] >= 2 && text[1] <= 5))
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "this is %s, a format that rigpipe does not know; save its content as .npy or as text",
+                       *text == 'M'      ? "a MAT-file"
+                       : *text == '\x80' ? "a Python pickle"
+                                         : "HDF5");
     if (strlen(text) != length)
         return rp_fail(error, RP_ERROR_INVALID,
                        "this is not a text file; check the path, or save it as text");

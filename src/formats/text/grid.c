@@ -1,6 +1,7 @@
 #include "formats/text/grid.h"
 
 #include "core/grow.h"
+#include "formats/text/printed.h"
 
 #include <string.h>
 
@@ -116,8 +117,9 @@ static int check_last_title(const preamble *top, const rp_sheet *sheet, rp_error
     return RP_OK;
 }
 
-int rp_grid_parse(char *text, const rp_grid_form *form, rp_grid *grid, rp_error *error) {
-    rp_sheet sheet = {.rest = text};
+int rp_grid_parse(char **text, const rp_grid_form *form, rp_grid *grid, rp_error *error) {
+    RP_TRY(rp_make_plain_rows(text, RP_TABLE_OF_VALUES, error));
+    rp_sheet sheet = {.rest = *text};
     preamble top = {0};
     bool more;
     while ((more = rp_sheet_next_row(&sheet)) && rp_sheet_row_is_preamble(&sheet, &top.header))

@@ -21,7 +21,8 @@ typedef struct rp_grid_form {
 
 /* Adds the unread row, which must be as long as those before it. */
 int rp_grid_add_row(rp_grid *grid, rp_sheet *sheet, rp_error *error);
-/* A whole table of numbers, after any titles and header. Without a form, all columns are taken. */
-int rp_grid_parse(char *text, const rp_grid_form *form, rp_grid *grid, rp_error *error);
+/* A whole table of numbers, after any titles and header, or as a program printed it. Without a form, all
+ * columns are taken. The text may be replaced; free it whatever the status. */
+int rp_grid_parse(char **text, const rp_grid_form *form, rp_grid *grid, rp_error *error);
 
 #endif
