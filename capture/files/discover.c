@@ -1,6 +1,5 @@
 #include "capture/files/discover.h"
 
-#include "capture/camera.h"
 #include "capture/files/folders.h"
 #include "capture/files/pattern.h"
 #include "capture/files/tracks.h"
@@ -73,17 +72,9 @@ static int name_the_rest(rp_rig *rig, rp_error *error) {
     return RP_OK;
 }
 
-static int check_names_differ(const rp_rig *rig, rp_error *error) {
-    for (const rp_file_camera *b = rig->cameras; b < rig->cameras + rig->count; b++)
-        for (const rp_file_camera *a = rig->cameras; a < b; a++)
-            if (strcmp(a->name, b->name) == 0)
-                return rp_refuse_duplicate_name(a->name, a->origin, b->origin, error);
-    return RP_OK;
-}
-
 int rp_discover_cameras(rp_rig *rig, rp_error *error) {
     for (int i = 0; i < rig->request->input_count; i++)
         RP_TRY(add_input(rig, rig->request->inputs[i], error));
     RP_TRY(name_the_rest(rig, error));
-    return check_names_differ(rig, error);
+    return rp_rig_check_names(rig, error);
 }

@@ -46,9 +46,18 @@ int rp_file_list_add(rp_file_list *list, rp_file file, rp_error *error) {
     return RP_OK;
 }
 
-static int compare_files(const void *first, const void *second) {
+int rp_compare_keys_in(const rp_file_list *list, rp_span a, rp_span b) {
+    int64_t lead = list->style.year_last ? rp_time_of_key(a, list->style).nanoseconds -
+                                               rp_time_of_key(b, list->style).nanoseconds
+                                         : 0;
+    if (lead)
+        return lead < 0 ? -1 : 1;
+    return (list->style.decimals ? rp_compare_decimal_keys : rp_compare_keys)(a, b);
+}
+
+static int compare_files(const void *first, const void *second, void *list) {
     const rp_file *a = first, *b = second;
-    int order = rp_compare_keys(rp_file_key(a), rp_file_key(b));
+    int order = rp_compare_keys_in(list, rp_file_key(a), rp_file_key(b));
     return order != 0 ? order : rp_compare_names(a->path, b->path);
 }
 
@@ -59,7 +68,9 @@ typedef struct numbered_file {
 
 static int compare_numbered(const void *first, const void *second) {
     const numbered_file *a = first, *b = second;
-    return a->number == b->number ? compare_files(&a->file, &b->file) : a->number < b->number ? -1 : 1;
+    return a->number == b->number  ? rp_compare_names(a->file.path, b->file.path)
+           : a->number < b->number ? -1
+                                   : 1;
 }
 
 static bool read_number(rp_span key, uint64_t *number) {
@@ -91,7 +102,14 @@ static bool sort_by_numbers(rp_file_list *list) {
 
 void rp_file_list_sort(rp_file_list *list) {
     if (list->count > 1 && !sort_by_numbers(list))
-        qsort(list->at, list->count, sizeof *list->at, compare_files);
+        qsort_r(list->at, list->count, sizeof *list->at, compare_files, list);
+}
+
+const rp_file *rp_find_repeated_key(const rp_file_list *list) {
+    for (size_t i = 1; i < list->count; i++)
+        if (rp_compare_keys_in(list, rp_file_key(&list->at[i - 1]), rp_file_key(&list->at[i])) == 0)
+            return &list->at[i - 1];
+    return NULL;
 }
 
 void rp_file_list_free(rp_file_list *list) {

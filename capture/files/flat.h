@@ -4,7 +4,8 @@
 
 #include "capture/files/rig.h"
 
-/* Adds the cameras that `images`, all in `folder`, belong to. A lone camera is left without a name. */
+/* Adds the cameras that `images` belong to, which lie in `folder`, or on a card in the folders below it. A
+ * lone camera is left without a name. */
 int rp_add_flat_folder(rp_rig *rig, const char *folder, rp_file_list *images, rp_error *error);
 
 #endif

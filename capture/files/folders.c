@@ -1,7 +1,13 @@
 #include "capture/files/folders.h"
 
+#include "capture/files/absent.h"
+#include "capture/files/cards.h"
 #include "capture/files/flat.h"
+#include "capture/files/folder_words.h"
+#include "capture/files/offers.h"
+#include "capture/files/other_files.h"
 #include "capture/files/scan.h"
+#include "core/grow.h"
 #include "core/path.h"
 #include "core/text.h"
 
@@ -114,8 +120,11 @@ int rp_name_by_paths(rp_rig *rig, int first, rp_error *error) {
 typedef struct folder_input {
     rp_rig *rig;
     const char *root;
-    rp_file_list own;    /* the images in the root itself */
-    rp_file_list deeper; /* for a named camera, all others */
+    rp_file_list own;        /* the images in the root itself */
+    rp_file_list deeper;     /* for a named camera or a card, all others */
+    rp_file_camera *folders; /* those below the root that hold images */
+    size_t folder_count, folder_capacity;
+    rp_file_list paths; /* of those folders */
 } folder_input;
 
 static void take_over(rp_file_list *to, rp_file_list *from) {
@@ -127,10 +136,13 @@ static int collect_cameras(void *user, const char *folder, rp_file_list *images,
     folder_input *input = user;
     rp_file_list *list = &input->own;
     if (folder != input->root) {
-        rp_file_camera *camera;
-        RP_TRY(rp_rig_add(input->rig, NULL, folder, &camera, error));
-        camera->is_folder = true;
-        list = &camera->files;
+        rp_file_camera *grown =
+            rp_grow(input->folders, input->folder_count, &input->folder_capacity, sizeof *grown);
+        if (!grown)
+            return rp_fail_memory(error);
+        input->folders = grown;
+        grown[input->folder_count] = (rp_file_camera){.origin = folder};
+        list = &grown[input->folder_count++].files;
     }
     take_over(list, images);
     return RP_OK;
@@ -159,6 +171,8 @@ static void warn_of_unused(const folder_input *input, const rp_file_list *images
 static int add_named(folder_input *input, const char *name, rp_error *error) {
     RP_TRY(rp_scan_tree(input->rig, input->root, collect_images, input, error));
     rp_file_list *images = input->own.count ? &input->own : &input->deeper;
+    if (rp_has_more_than_bin_files(images))
+        rp_drop_sensor_data(input->rig->request, images);
     if (!images->count)
         return refuse_empty(input->root, error);
     rp_file_camera *camera;
@@ -170,47 +184,123 @@ static int add_named(folder_input *input, const char *name, rp_error *error) {
 
 /* A few images beside the cameras' folders are skipped. If they outnumber every camera's, they may be the
  * real input, so it is refused. */
-static int check_loose_images(const folder_input *input, int first, rp_error *error) {
-    const rp_rig *rig = input->rig;
-    for (int i = first; i < rig->count; i++) {
-        if (rig->cameras[i].files.count >= input->own.count) {
+static int check_loose_images(folder_input *input, rp_error *error) {
+    for (size_t i = 0; i < input->folder_count; i++) {
+        if (input->folders[i].files.count >= input->own.count) {
             warn_of_unused(input, &input->own, "outside the cameras' folders");
             return RP_OK;
         }
     }
-    const char *separator = rp_separator_after(input->root);
-    return rp_fail(error, RP_ERROR_INVALID,
-                   "%s holds images both itself (%s) and in sub-folders (%s); choose with a pattern, such as "
-                   "'%s%s{cam}{frame}.*' or '%s%s{cam}/*'",
-                   input->root, rp_base_name(input->own.at[0].path), rig->cameras[first].origin, input->root,
-                   separator, input->root, separator);
+    rp_error_set(error, "%s holds images both itself (%s) and in sub-folders (%s)", input->root,
+                 rp_base_name(input->own.at[0].path), input->folders[0].origin);
+    rp_offer_patterns(input->rig, &input->own, error);
+    rp_error_append(error, "; for the sub-folders, give '%s%s{cam}/*'", input->root,
+                    rp_separator_after(input->root));
+    return RP_ERROR_INVALID;
+}
+
+static bool names_only_camera(rp_span stem) {
+    rp_name_numbers numbers;
+    rp_find_numbers(stem, &numbers);
+    return rp_is_camera_name(stem) && (!numbers.count || (numbers.count == 1 && numbers.at[0].length == 1 &&
+                                                          rp_is_camera_number(stem, numbers.at[0])));
+}
+
+/* As in 0001/left.png and 0001/right.png. */
+static bool has_folder_for_each_set(const folder_input *input) {
+    for (const rp_file_camera *folder = input->folders; folder < input->folders + input->folder_count;
+         folder++) {
+        if (!rp_is_digit(*rp_base_name(folder->origin)) ||
+            !rp_span_equal(rp_folder_of(folder->origin), rp_folder_of(input->folders[0].origin)))
+            return false;
+        for (size_t i = 0; i < folder->files.count; i++)
+            if (!names_only_camera(rp_stem(folder->files.at[i].path)))
+                return false;
+    }
+    return input->folders[0].files.count > 1;
+}
+
+static int refuse_folders_of_sets(const rp_file_camera *folder, rp_error *error) {
+    rp_span parent = rp_folder_of(folder->origin);
+    return rp_fail(
+        error, RP_ERROR_INVALID,
+        "%s seems to be a set and not a camera, as its files are named like cameras; give a pattern: "
+        "'%.*s{frame}/{cam}.*' or '%.*s{cam}/*'",
+        folder->origin, RP_SPAN(parent), RP_SPAN(parent));
 }
 
 static int compare_cameras(const void *a, const void *b) {
     return rp_compare_names(((const rp_file_camera *)a)->name, ((const rp_file_camera *)b)->name);
 }
 
+static void drop_other_sensors(folder_input *input) {
+    bool has_images = rp_has_more_than_bin_files(&input->own);
+    for (size_t i = 0; i < input->folder_count && !has_images; i++)
+        has_images = rp_has_more_than_bin_files(&input->folders[i].files);
+    if (!has_images)
+        return;
+    rp_drop_sensor_data(input->rig->request, &input->own);
+    size_t kept = 0;
+    for (size_t i = 0; i < input->folder_count; i++) {
+        rp_drop_sensor_data(input->rig->request, &input->folders[i].files);
+        if (input->folders[i].files.count)
+            input->folders[kept++] = input->folders[i];
+        else
+            rp_file_list_free(&input->folders[i].files);
+    }
+    input->folder_count = kept;
+}
+
+static int add_card(folder_input *input, rp_error *error) {
+    for (const rp_file_camera *folder = input->folders; folder < input->folders + input->folder_count;
+         folder++)
+        for (size_t i = 0; i < folder->files.count; i++)
+            RP_TRY(rp_file_list_add(&input->deeper, folder->files.at[i], error));
+    return rp_add_flat_folder(input->rig, input->folder_count > 1 ? input->root : input->folders[0].origin,
+                              &input->deeper, error);
+}
+
+static int check_absent(folder_input *input, rp_error *error) {
+    for (size_t i = 0; i < input->folder_count; i++)
+        RP_TRY(rp_file_list_add(&input->paths, (rp_file){.path = input->folders[i].origin}, error));
+    return rp_check_absent_below(input->rig, input->root, &input->paths, error);
+}
+
 static int add_unnamed(folder_input *input, rp_error *error) {
     rp_rig *rig = input->rig;
     int first = rig->count;
     RP_TRY(rp_scan_tree(rig, input->root, collect_cameras, input, error));
-    if (rig->count == first)
+    drop_other_sensors(input);
+    if (!input->folder_count)
         return input->own.count ? rp_add_flat_folder(rig, input->root, &input->own, error)
                                 : refuse_empty(input->root, error);
-    RP_TRY(check_loose_images(input, first, error));
-    if (rig->count == first + 1) { /* one folder of images is a flat folder, however deep it lies */
-        rp_file_camera *only = &rig->cameras[--rig->count];
-        take_over(&input->deeper, &only->files);
-        return rp_add_flat_folder(rig, only->origin, &input->deeper, error);
+    RP_TRY(check_loose_images(input, error));
+    if (rp_are_card_folders(input->folders, (int)input->folder_count))
+        return add_card(input, error);
+    if (input->folder_count == 1) { /* one folder of images is a flat folder, however deep it lies */
+        RP_TRY(rp_add_flat_folder(rig, input->folders[0].origin, &input->folders[0].files, error));
+        return rig->count == first + 1 ? check_absent(input, error) : RP_OK;
+    }
+    if (has_folder_for_each_set(input))
+        return refuse_folders_of_sets(input->folders, error);
+    for (size_t i = 0; i < input->folder_count; i++) {
+        rp_file_camera *camera;
+        RP_TRY(rp_rig_add(rig, NULL, input->folders[i].origin, &camera, error));
+        camera->is_folder = true;
+        take_over(&camera->files, &input->folders[i].files);
     }
     RP_TRY(rp_name_by_paths(rig, first, error));
     qsort(rig->cameras + first, rig->count - first, sizeof *rig->cameras, compare_cameras);
-    return RP_OK;
+    return check_absent(input, error);
 }
 
 int rp_add_folder(rp_rig *rig, const char *name, const char *folder, rp_error *error) {
     folder_input input = {.rig = rig, .root = folder};
     int status = name ? add_named(&input, name, error) : add_unnamed(&input, error);
+    for (size_t i = 0; i < input.folder_count; i++)
+        rp_file_list_free(&input.folders[i].files);
+    free(input.folders);
+    rp_file_list_free(&input.paths);
     rp_file_list_free(&input.own);
     rp_file_list_free(&input.deeper);
     return status;

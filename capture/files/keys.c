@@ -1,7 +1,8 @@
 #include "capture/files/keys.h"
 
-#include "core/path.h"
+#include "capture/files/fields.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -10,25 +11,28 @@ typedef struct key_rule {
     int numbers; /* in the name that has fewest, unnumbered ones aside */
     int front, back;
     bool varies;
+    rp_name_style style;
 } key_rule;
 
-static key_rule find_rule(const rp_file_list *files) {
+static key_rule find_rule(const rp_file_list *files, rp_name_style style) {
     rp_name_numbers first = {0}, other;
-    key_rule rule = {0};
+    key_rule rule = {.style = style};
     for (size_t i = 0; i < files->count; i++) {
-        rp_find_numbers(rp_stem(files->at[i].path), &other);
+        rp_find_fields(rp_stem(files->at[i].path), style, &other);
         if (!other.count)
             continue;
         if (!first.count) {
             first = other;
-            rule = (key_rule){first.count, first.count, first.count, false};
+            rule = (key_rule){first.count, first.count, first.count, false, style};
         }
         rule.numbers = MIN(rule.numbers, other.count);
         int front = 0, back = 0;
-        while (front < MIN(rule.front, other.count) && rp_compare_keys(first.at[front], other.at[front]) == 0)
+        while (front < MIN(rule.front, other.count) &&
+               rp_compare_keys_in(files, first.at[front], other.at[front]) == 0)
             front++;
         while (back < MIN(rule.back, other.count) &&
-               rp_compare_keys(first.at[first.count - 1 - back], other.at[other.count - 1 - back]) == 0)
+               rp_compare_keys_in(files, first.at[first.count - 1 - back],
+                                  other.at[other.count - 1 - back]) == 0)
             back++;
         rule.varies |= front < first.count || front < other.count;
         rule.front = front;
@@ -46,12 +50,27 @@ static void apply_rule(const key_rule *rule, rp_file_list *files) {
     for (rp_file *file = files->at; file < files->at + files->count; file++) {
         rp_span key = rp_stem(file->path);
         rp_name_numbers numbers;
-        rp_find_numbers(key, &numbers);
+        rp_find_fields(key, rule->style, &numbers);
         if (numbers.count > 0 && numbers.count >= rule->numbers)
             key = rp_span_between(numbers.at[rule->front].text,
                                   rp_span_end(numbers.at[numbers.count - 1 - rule->back]));
         *file = rp_keyed_file(file->path, key);
     }
+}
+
+/* A Unix time that tells the frames apart is the whole key, whatever else changes in their names. */
+static bool narrow_to_unix_times(rp_file_list *files) {
+    bool is_narrower = false;
+    for (rp_file *file = files->at; file < files->at + files->count; file++) {
+        rp_name_time time = rp_time_of_key(rp_file_key(file), files->style);
+        if (time.kind != RP_UNIX_TIME)
+            return !is_narrower;
+        is_narrower |= time.text.length < file->key_length;
+        *file = rp_keyed_file(file->path, time.text);
+    }
+    if (is_narrower)
+        rp_file_list_sort(files);
+    return !is_narrower || !rp_find_repeated_key(files);
 }
 
 /* The 1 of cam1/cam1.png is the camera's number, not the frame's. */
@@ -68,11 +87,12 @@ static void drop_camera_numbers(const char *camera, rp_span stem, rp_name_number
 }
 
 /* One name cannot show which of its numbers counts frames, but another camera's names of that form can. */
-static void key_lone_file(rp_file_camera *camera, const key_rule *rules, int rule_count) {
+static void key_lone_file(rp_file_camera *camera, const key_rule *rules, int rule_count,
+                          rp_name_style style) {
     rp_file *file = camera->files.at;
     rp_span stem = rp_stem(file->path);
     rp_name_numbers numbers;
-    rp_find_numbers(stem, &numbers);
+    rp_find_fields(stem, style, &numbers);
     for (const key_rule *rule = rules; rule < rules + rule_count; rule++) {
         if (rule->numbers == numbers.count) {
             apply_rule(rule, &camera->files);
@@ -85,20 +105,57 @@ static void key_lone_file(rp_file_camera *camera, const key_rule *rules, int rul
         *file = rp_keyed_file(file->path, numbers.at[rp_longest_number(&numbers)]);
 }
 
-static rp_span folder_of(const rp_file *file) {
-    return rp_span_between(file->path, rp_base_name(file->path));
+static bool share_folder(const rp_file *a, const rp_file *b) {
+    return rp_span_equal(rp_folder_of(a->path), rp_folder_of(b->path));
 }
 
 static int check_keys_differ(const rp_file_camera *camera, rp_error *error) {
-    for (size_t i = 1; i < camera->files.count; i++) {
-        const rp_file *a = &camera->files.at[i - 1], *b = a + 1;
-        if (rp_compare_keys(rp_file_key(a), rp_file_key(b)) == 0)
-            return rp_fail(error, RP_ERROR_INVALID,
-                           "camera %s: %s and %s are both frame %.*s; move one away, or give a pattern that "
-                           "takes only one or tells them apart, as FOLDER/%s{frame}%s can",
-                           camera->name, a->path, b->path, RP_SPAN(rp_file_key(a)),
-                           rp_span_equal(folder_of(a), folder_of(b)) ? "" : "{cam}/",
-                           rp_span_end(rp_stem(a->path)));
+    const rp_file *a = rp_find_repeated_key(&camera->files);
+    if (!a)
+        return RP_OK;
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "camera %s: %s and %s are both frame %.*s; move one away, or give a pattern that "
+                   "takes only one or tells them apart, as FOLDER/%s{frame}%s can",
+                   camera->name, a->path, a[1].path, RP_SPAN(rp_file_key(a)),
+                   share_folder(a, a + 1) ? "" : "{cam}/", rp_span_end(rp_stem(a->path)));
+}
+
+static int put_folders_in_key(rp_rig *rig, rp_file *file, size_t shared, rp_error *error) {
+    size_t length = strlen(file->path);
+    rp_span folders = rp_span_between(file->path + shared, rp_span_end(rp_folder_of(file->path)));
+    rp_text text = {0};
+    rp_text_print(&text, "%s%c%.*s%.*s", file->path, '\0', RP_SPAN(folders), RP_SPAN(rp_file_key(file)));
+    for (size_t i = length; !text.failed && i < text.length; i++)
+        if (text.data[i] == '/')
+            text.data[i] = '-';
+    const char *path = text.failed ? NULL : rp_arena_copy(&rig->strings, (rp_span){text.data, text.length});
+    free(text.data);
+    if (!path)
+        return rp_fail_memory(error);
+    *file = rp_keyed_file(path, rp_span_of(path + length + 1));
+    return RP_OK;
+}
+
+int rp_key_by_folders(rp_rig *rig, int first, rp_error *error) {
+    rp_file_camera *start = rig->cameras + first, *end = rig->cameras + rig->count;
+    bool starts_again = false;
+    for (rp_file_camera *camera = start; camera < end; camera++) {
+        rp_file_list_sort(&camera->files);
+        const rp_file *repeated = rp_find_repeated_key(&camera->files);
+        starts_again |= repeated && !share_folder(repeated, repeated + 1);
+    }
+    if (!starts_again)
+        return RP_OK;
+    rp_span shared = rp_folder_of(start->files.at[0].path);
+    for (const rp_file_camera *camera = start; camera < end; camera++)
+        for (size_t i = 0; i < camera->files.count; i++)
+            while (shared.length && (rp_span_end(shared)[-1] != '/' ||
+                                     strncmp(camera->files.at[i].path, shared.text, shared.length) != 0))
+                shared.length--;
+    for (rp_file_camera *camera = start; camera < end; camera++) {
+        for (size_t i = 0; i < camera->files.count; i++)
+            RP_TRY(put_folders_in_key(rig, &camera->files.at[i], shared.length, error));
+        rp_file_list_sort(&camera->files);
     }
     return RP_OK;
 }
@@ -111,15 +168,25 @@ int rp_assign_keys(rp_rig *rig, rp_error *error) {
     key_rule rules[RP_MAX_CAMERAS];
     int rule_count = 0;
     rp_file_camera *end = rig->cameras + rig->count;
+    rp_style_survey survey = {0};
+    for (const rp_file_camera *camera = rig->cameras; camera < end; camera++)
+        rp_survey_style(&survey, &camera->files);
+    rp_name_style style = rp_surveyed_style(&survey);
     for (rp_file_camera *camera = rig->cameras; camera < end; camera++) {
+        camera->files.style = style;
         if (camera->files.count > 1 && lacks_keys(camera)) {
-            rules[rule_count] = find_rule(&camera->files);
-            apply_rule(&rules[rule_count++], &camera->files);
+            key_rule *rule = &rules[rule_count++];
+            *rule = find_rule(&camera->files, style);
+            apply_rule(rule, &camera->files);
+            if (!narrow_to_unix_times(&camera->files))
+                apply_rule(rule, &camera->files);
         }
     }
     for (rp_file_camera *camera = rig->cameras; camera < end; camera++) {
-        if (lacks_keys(camera))
-            key_lone_file(camera, rules, rule_count);
+        if (lacks_keys(camera)) {
+            key_lone_file(camera, rules, rule_count, style);
+            narrow_to_unix_times(&camera->files);
+        }
         rp_file_list_sort(&camera->files);
         RP_TRY(check_keys_differ(camera, error));
     }

@@ -8,4 +8,8 @@
  * A camera's only file is left without a key if its name gives none. */
 int rp_assign_keys(rp_rig *rig, rp_error *error);
 
+/* Sorts the keyed files of the cameras from `first` on. If a counter starts again in another folder, each key
+ * gets the folders that differ before it: 0001SET-000-0007. */
+int rp_key_by_folders(rp_rig *rig, int first, rp_error *error);
+
 #endif

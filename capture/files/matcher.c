@@ -24,11 +24,12 @@ typedef struct merge {
     cursor cursors[RP_MAX_CAMERAS];
     int heap[RP_MAX_CAMERAS];
     int size;
+    const rp_file_list *order; /* all cameras' keys compare alike */
 } merge;
 
 static bool is_earlier(const merge *state, int place, int other) {
-    return rp_compare_keys(state->cursors[state->heap[place]].key, state->cursors[state->heap[other]].key) <
-           0;
+    return rp_compare_keys_in(state->order, state->cursors[state->heap[place]].key,
+                              state->cursors[state->heap[other]].key) < 0;
 }
 
 static void sift_down(merge *state, int place) {
@@ -43,6 +44,7 @@ static void sift_down(merge *state, int place) {
 }
 
 static void merge_keys(const rp_rig *rig, merge *state, rp_matching *matching) {
+    state->order = &rig->cameras[0].files;
     for (int i = 0; i < rig->count; i++) {
         state->cursors[i].key = rp_frame_key(&rig->cameras[i], 0, &state->cursors[i].storage);
         state->heap[state->size++] = i;
@@ -57,7 +59,7 @@ static void merge_keys(const rp_rig *rig, merge *state, rp_matching *matching) {
         int index = state->heap[0];
         const rp_file_camera *camera = &rig->cameras[index];
         cursor *next = &state->cursors[index];
-        if (opener && rp_compare_keys(next->key, set_key) == 0) {
+        if (opener && rp_compare_keys_in(state->order, next->key, set_key) == 0) {
             opener->shares_a_key = next->shares_a_key = true;
         } else {
             opener = next;
@@ -133,7 +135,7 @@ int rp_match_frames(const rp_rig *rig, rp_matching *matching, rp_error *error) {
     if (options->match == RP_MATCH_TIME || options->tolerance_given ||
         (options->match == RP_MATCH_AUTO && rp_tracks_share_a_clock(rig)) ||
         (options->match == RP_MATCH_AUTO && rig->count > 1 && !positions_are_keys(rig) &&
-         rp_has_nanosecond_names(rig)))
+         rp_has_timed_names(rig)))
         return rp_match_timed_names(rig, matching, error);
     if (rig->count > 1 && options->match != RP_MATCH_ORDER && !positions_are_keys(rig))
         return match_by_key(rig, matching, error);

@@ -26,12 +26,29 @@ static inline rp_span rp_span_between(const char *start, const char *end) {
     return (rp_span){start, (size_t)(end - start)};
 }
 
-/* The base name without its extension. */
+static inline bool rp_is_letter(char letter) {
+    return rp_lower(letter) >= 'a' && rp_lower(letter) <= 'z';
+}
+
+static inline bool rp_is_separator(char letter) {
+    return letter == '_' || letter == '-' || letter == '.' || letter == ' ';
+}
+
+/* The base name without its extension. A number is no extension: cam1.10001 is all stem. */
 rp_span rp_stem(const char *path);
+/* All before the base name. */
+rp_span rp_folder_of(const char *path);
+
+/* The digits from `start` on, before `limit`; there may be none. */
+rp_span rp_digits_at(const char *start, const char *limit);
+/* The digits after a point at `start`; if there are none, an empty span at `start`. */
+rp_span rp_fraction_at(const char *start, const char *limit);
 
 /* Natural order, in which numbers count by their value: 2 is before 10, and 01 equals 1. */
 int rp_compare_keys(rp_span a, rp_span b);
-/* The same order, in which only identical names are equal. */
+/* The same, but the digits after a number's point are a fraction: 10.25 is before 10.5. */
+int rp_compare_decimal_keys(rp_span a, rp_span b);
+/* Natural order, in which only identical names are equal. */
 int rp_compare_names(const char *a, const char *b);
 
 /* A name of 255 bytes holds no more than this. */

@@ -1,6 +1,7 @@
 #include "capture/files/scan.h"
 
 #include "capture/files/arrays.h"
+#include "capture/files/other_files.h"
 #include "core/text.h"
 
 #include <dirent.h>
@@ -140,7 +141,7 @@ static int mark_ancestors(tree_scan *scan, const char *root, rp_error *error) {
 
 static bool is_image_or_folder(const void *user, const char *name, bool is_folder) {
     (void)user;
-    return is_folder || rp_is_image_path(name);
+    return is_folder || rp_may_be_frame(name);
 }
 
 static void sort_from(const rp_file_list *list, size_t first) {
@@ -160,6 +161,7 @@ static int scan_folder(tree_scan *scan, const char *folder, rp_error *error) {
     size_t folders = found->folders.count, links = found->linked_folders.count;
     found->files.count = 0;
     RP_TRY(rp_list_folder(scan->rig, folder, is_image_or_folder, NULL, found, error));
+    rp_drop_lookalikes(&found->files);
     rp_drop_stray_arrays(folder, &found->files, scan->rig->request->log);
     sort_from(&found->folders, folders);
     sort_from(&found->linked_folders, links);

@@ -1,65 +1,67 @@
 #include "capture/files/timed_names.h"
 
+#include "capture/files/name_times.h"
 #include "capture/time_matcher.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool append_digit(int64_t *number, char digit) {
-    return rp_is_digit(digit) && !__builtin_mul_overflow(*number, 10, number) &&
-           !__builtin_add_overflow(*number, digit - '0', number) && *number != RP_NEVER;
-}
-
-static bool parse_nanoseconds(rp_span text, int64_t *time) {
-    *time = 0;
-    for (size_t i = 0; i < text.length; i++)
-        if (!append_digit(time, text.text[i]))
-            return false;
-    return text.length > 0;
-}
-
-/* 1305031102.175304 */
-static bool parse_seconds(rp_span text, int64_t *time) {
-    const char *dot = memchr(text.text, '.', text.length);
-    if (!dot || rp_span_end(text) - dot > 10 || !parse_nanoseconds(rp_span_between(text.text, dot), time))
-        return false;
-    for (int place = 1; place <= 9; place++)
-        if (!append_digit(time, place < rp_span_end(text) - dot ? dot[place] : '0'))
-            return false;
-    return true;
-}
-
-bool rp_has_nanosecond_names(const rp_rig *rig) {
+bool rp_has_timed_names(const rp_rig *rig) {
     for (const rp_file_camera *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
+        int64_t before = -1;
         for (const rp_file *file = camera->files.at; file < camera->files.at + camera->files.count; file++) {
-            int64_t time;
-            if (camera->pages || file->key_length < 18 || file->key_length > 19 ||
-                !parse_nanoseconds(rp_file_key(file), &time))
+            rp_name_time time = rp_time_of_key(rp_file_key(file), camera->files.style);
+            if (camera->pages || time.kind < RP_DATE_TIME || time.nanoseconds <= before)
                 return false;
+            before = time.nanoseconds;
         }
     }
     return true;
 }
 
+/* Small whole numbers are nanoseconds, unless other keys have fractions. */
+static bool read_time(const rp_file *file, rp_name_style style, int64_t *nanoseconds) {
+    rp_span key = rp_file_key(file), stem = rp_stem(file->path);
+    rp_name_time time = rp_time_of_key(key, style);
+    *nanoseconds = time.nanoseconds;
+    return time.kind || (memchr(stem.text, '.', stem.length) && rp_read_seconds(stem, nanoseconds)) ||
+           (style.decimals ? rp_read_seconds : rp_read_nanoseconds)(key, nanoseconds);
+}
+
+/* Where a counter is the key, the time may stand beside it. */
+static bool read_times_beside_keys(const rp_file_camera *camera, int64_t *times) {
+    for (size_t i = 0; i < camera->files.count; i++) {
+        const rp_file *file = &camera->files.at[i];
+        rp_name_time time = rp_time_of_key(rp_stem(file->path), (rp_name_style){0});
+        times[i] = time.nanoseconds;
+        if (camera->pages || time.kind < RP_DATE_TIME || rp_find_time(rp_file_key(file)).kind ||
+            (i > 0 && times[i] <= times[i - 1]))
+            return false;
+    }
+    return true;
+}
+
 static int read_times(const rp_file_camera *camera, int64_t *times, rp_error *error) {
+    if (read_times_beside_keys(camera, times))
+        return RP_OK;
     if (camera->track) {
         memcpy(times, camera->track->times, camera->pages * sizeof *times);
         return RP_OK;
     }
     for (size_t i = 0; i < camera->files.count; i++) {
         const rp_file *file = &camera->files.at[i];
-        if (camera->pages || !(parse_seconds(rp_stem(file->path), &times[i]) ||
-                               parse_nanoseconds(rp_file_key(file), &times[i])))
+        if (camera->pages || !read_time(file, camera->files.style, &times[i]))
             return rp_fail(
                 error, RP_ERROR_INVALID,
-                "%s: matching by time needs a frame in each file, named in nanoseconds or as "
-                "SECONDS.FRACTION; leave out --match time and --tolerance, or mark the number with {frame}",
+                "%s: matching by time needs a frame in each file, named by a Unix time, a date and time, "
+                "SECONDS.FRACTION or nanoseconds; leave out --match time and --tolerance, or mark the number "
+                "with {frame}",
                 file->path);
         if (i > 0 && times[i] <= times[i - 1])
-            return rp_fail(
-                error, RP_ERROR_INVALID,
-                "%s sorts after %s, but its time is not later; give all fractions equally many digits",
-                file->path, file[-1].path);
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%s sorts after %s, but its time is not later; leave out --match time and "
+                           "--tolerance, or mark the time with {frame}",
+                           file->path, file[-1].path);
     }
     return RP_OK;
 }

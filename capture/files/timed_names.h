@@ -4,8 +4,8 @@
 
 #include "capture/files/matching.h"
 
-/* Every key has the 18 or 19 digits of nanoseconds since 1970. */
-bool rp_has_nanosecond_names(const rp_rig *rig);
+/* Every key holds a Unix time or a date and time, and these rise within each camera. */
+bool rp_has_timed_names(const rp_rig *rig);
 int rp_match_timed_names(const rp_rig *rig, rp_matching *matching, rp_error *error);
 
 #endif

@@ -124,7 +124,10 @@ static int take_live_survey(prober *state, rp_error *error) {
     RP_TRY(source->ops->live->start(source, NULL, error));
     int64_t wanted = source->set_count < 0 ? LIVE_SETS : source->set_count;
     for (double last_set_at = rp_now(); state->survey.sets < wanted;) {
-        if (source->ops->next(source, state->refs, error) == RP_OK) {
+        int status = source->ops->next(source, state->refs, error);
+        if (status == RP_END)
+            break;
+        if (status == RP_OK) {
             note_set(state);
             last_set_at = rp_now();
         } else if (rp_now() - last_set_at > LIVE_PATIENCE_SECONDS) {

@@ -17,7 +17,7 @@ def test_a_gap_does_not_unpair_later_frames(options, status):
         ["in/left/1.png", "in/right/1.png", "in/left/27.png", "in/left/100.png", "in/right/100.png"]
     )
     result = run("in", "-o", "-", *options, status=status)
-    assert list(result.stdout) == [0, 1, 2, 3, 4]
+    assert list(result.stdout) == [0, 1, 2, 0, 3, 4]
     result.assert_counts(sets=3, incomplete_sets=1, frames_read=5, frames_written=5, frames_dropped=0)
     assert any("27" in line and "right" in line for line in result.stderr.splitlines())
 
@@ -60,7 +60,7 @@ def test_one_key_in_two_folders_suggests_two_cameras():
 def test_a_held_camera_need_share_no_key():
     write_numbered(["in/fast/2.png", "in/fast/3.png", "in/slow/1.png"])
     result = run("in", "--hold", "slow", "-p", "combine sum", "-o", "-", "--depth", 16)
-    assert np.frombuffer(result.stdout, "<u2").tolist() == [2, 3]
+    assert np.frombuffer(result.stdout, "<u2").tolist() == [0, 2, 3]
     assert "no set is complete" not in result.stderr
 
 

@@ -29,7 +29,7 @@ def streamed(*arguments):
 def test_nanosecond_names_pair_with_the_nearest_and_report_their_skew():
     write_times(cam0=[100, 150, 200, 250], cam1=[103, 147, 259])
     samples, result = streamed("mav0")
-    assert samples == [100, 103, 150, 147, 200, 250, 259]
+    assert samples == [100, 103, 150, 147, 200, 0, 250, 259]
     result.assert_counts(sets=4, incomplete_sets=1)
     cam0, cam1 = accounts(result.report).values()
     assert (cam0["written"], cam0["in_incomplete_sets"], cam0["mean_skew_ms"]) == (4, 1, 0)
@@ -40,7 +40,7 @@ def test_nanosecond_names_pair_with_the_nearest_and_report_their_skew():
 def test_a_wide_tolerance_still_takes_the_nearest():
     write_times(a=[0, 100, 200], b=[90, 205])
     samples, result = streamed("mav0", "--tolerance", "1s", "-p", "combine sum", "--depth", 16)
-    assert samples == [190, 405]
+    assert samples == [0, 190, 405]
     assert accounts(result.report)["a"]["unmatched"] == 1
 
 
