@@ -36,6 +36,6 @@ typedef struct rp_tap_request {
 /* A live source with the same cameras. It needs a back end to start, and its frames are placed, never loaded.
  * All that the request names must outlive it. NULL if memory ran out. */
 rp_capture *rp_tap_new(const rp_tap_request *request);
-void rp_tap_free(rp_capture *tap); /* NULL is allowed */
+void rp_tap_free(rp_capture *source); /* NULL is allowed */
 
 #endif

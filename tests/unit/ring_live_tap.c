@@ -79,7 +79,7 @@ static void deliver(int camera, int number) {
     assert_true(buffer < BUFFERS);
     in_use[camera] |= 1U << buffer;
     *(uint16_t *)buffers[camera][buffer].host = (uint16_t)number;
-    rp_live_deliver(live, camera, (rp_delivery){buffer, .time = (number + 2) * INTERVAL_MS * RP_MILLISECOND});
+    rp_live_deliver(live, camera, (rp_delivery){buffer, .time = RP_MILLISECOND * INTERVAL_MS * (number + 2)});
 }
 
 static int deliver_too_early(void *user, rp_error *error) {

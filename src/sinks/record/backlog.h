@@ -20,9 +20,9 @@ typedef struct rp_backlog_request {
 /* Makes no file. Close it also after a failure. */
 int rp_backlog_open(const rp_backlog_request *request, rp_backlog **backlog, rp_error *error);
 /* On one thread. Never waits for the disk. False once a write has failed. */
-bool rp_backlog_take(rp_backlog *backlog, const rp_tapped_set *set);
+bool rp_backlog_take(rp_backlog *self, const rp_tapped_set *set);
 /* After the last set: waits for the writes, and says how many sets found no room. */
-int rp_backlog_finish(rp_backlog *backlog, int64_t *dropped, rp_error *error);
-void rp_backlog_close(rp_backlog *backlog); /* finishes it; NULL is allowed */
+int rp_backlog_finish(rp_backlog *self, int64_t *dropped, rp_error *error);
+void rp_backlog_close(rp_backlog *self); /* finishes it; NULL is allowed */
 
 #endif
