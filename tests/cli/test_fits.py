@@ -293,7 +293,7 @@ def test_a_file_cut_short_keeps_its_whole_frames(as_cube, lost):
     write_fits("a.fits", *([cube] if as_cube else [cube[0], *map(fits.ImageHDU, cube[1:])]), CTYPE3="TIME")
     write_bytes("a.fits", Path("a.fits").read_bytes()[:-lost])
     result = run("a.fits", "-o", "-", status=1)
-    assert result.stdout == cube[: 1 if as_cube and lost > 2880 else 2].tobytes()
+    assert result.stdout == cube[: 1 if as_cube and lost > 2880 else 2].tobytes() + bytes(cube[0].nbytes)
     result.assert_mentions("a.fits", "truncated")
 
 

@@ -154,7 +154,7 @@ def test_a_header_beyond_the_limits_fails_before_allocating():
     write_image("in/2.png", ramp())
     result = rigpipe("run", "in", "--backend", "cpu", "-o", "-", status=1)
     assert "262144" in result.stderr.replace(",", "")
-    assert result.stdout == ramp().tobytes()
+    assert result.stdout == bytes(ramp().nbytes) + ramp().tobytes()
 
 
 @pytest.mark.gpu
