@@ -75,7 +75,7 @@ def test_a_slow_sink_drops_whole_sets_and_memory_stays_flat():
     result.assert_mentions(f"lack {dropped} dropped sets", "--record")
 
 
-OVERLOADED = ("synthetic:1", "--size", "256x256", "--fps", 5000, "--frames", 24, "--threads", 1)
+OVERLOADED = ("synthetic:1", "--size", "256x256", "--fps", 100000, "--frames", 48, "--threads", 1)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,9 @@ OVERLOADED = ("synthetic:1", "--size", "256x256", "--fps", 5000, "--frames", 24,
     ],
 )
 def test_dropped_sets_fail_a_run_only_if_they_were_to_be_stored(stages, options, status):
-    assert run(*OVERLOADED, "-p", f"median 5 {stages}", *options, status=status).report["sets_dropped"]
+    assert run(*OVERLOADED, "-p", f"median 5 | blur 20 {stages}", *options, status=status).report[
+        "sets_dropped"
+    ]
 
 
 def test_strict_fails_on_dropped_and_on_incomplete_sets():
