@@ -38,17 +38,24 @@ static int open_any(const rp_capture_request *request, rp_capture **source, rp_e
     return rp_directory_open(request, source, error);
 }
 
+static void free_inputs(char **inputs) {
+    for (char **input = inputs; input && *input; input++)
+        free(*input);
+    free(inputs);
+}
+
 static int open_with_homes(rp_capture_request request, rp_capture **source, rp_error *error) {
-    char **inputs = calloc(request.input_count > 0 ? request.input_count : 1, sizeof *inputs);
+    char **inputs = calloc(request.input_count > 0 ? request.input_count + 1 : 1, sizeof *inputs);
     int count = 0;
     while (inputs && count < request.input_count &&
            (inputs[count] = rp_expand_home_of_input(request.inputs[count])))
         count++;
     request.inputs = (const char *const *)inputs;
     int status = count < request.input_count ? rp_fail_memory(error) : open_any(&request, source, error);
-    while (count)
-        free(inputs[--count]);
-    free(inputs);
+    if (*source)
+        (*source)->inputs = inputs;
+    else
+        free_inputs(inputs);
     return status;
 }
 
@@ -80,5 +87,6 @@ void rp_capture_close(rp_capture *source) {
         free(source->cameras[i].name);
     free(source->cameras);
     free(source->names);
+    free_inputs(source->inputs);
     free(source);
 }

@@ -106,6 +106,7 @@ struct rp_capture {
     const char **names; /* the cameras' names again, as a list */
     int camera_count;
     int64_t set_count; /* within --frames; -1 if there is no end */
+    char **inputs;     /* rp_capture_open's copies, up to a NULL; the source may point into them */
 };
 
 typedef struct rp_capture_request {

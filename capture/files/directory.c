@@ -31,7 +31,10 @@ static void describe_frame(const rp_file_camera *camera, int64_t frame, rp_frame
     ref->page = (rp_page){camera->part, camera->pages ? frame : 0};
     if (camera->track)
         ref->path = rp_track_path(camera->track, frame, ref->path);
-    rp_span name = camera->pages > 1 || camera->track ? key : rp_stem(ref->path);
+    /* Where a card's counter starts again, so do its names. */
+    bool is_named_by_key = camera->pages > 1 || camera->track ||
+                           rp_has_folders_in_key(&camera->files.at[camera->pages ? 0 : frame]);
+    rp_span name = is_named_by_key ? key : rp_stem(ref->path);
     rp_span_copy(key, ref->key, sizeof ref->key);
     rp_span_copy(name, ref->name, sizeof ref->name);
 }

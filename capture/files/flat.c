@@ -99,6 +99,28 @@ static int split_by_stem(rp_rig *rig, const char *folder, const rp_file_list *im
     return RP_OK;
 }
 
+/* As with videos, each is a camera, unless they are numbered as frames are. */
+static bool are_jpeg_streams(const rp_file_list *images) {
+    for (size_t i = 0; i < images->count; i++) {
+        const char *path = images->at[i].path;
+        rp_name_numbers numbers;
+        rp_find_numbers(rp_stem(path), &numbers);
+        const rp_span *last = numbers.count ? &numbers.at[numbers.count - 1] : NULL;
+        if (rp_choice_index("mjpeg|mjpg", rp_extension_of(path)) < 0 ||
+            (last && last->length > 2 && *last->text == '0'))
+            return false;
+    }
+    return true;
+}
+
+static int add_streams(rp_rig *rig, const char *folder, const rp_file_list *images, rp_error *error) {
+    int first = rig->count;
+    RP_TRY(split_by_stem(rig, folder, images, error));
+    for (int i = first; i < rig->count; i++)
+        rig->cameras[i].is_one_file = rig->cameras[i].files.count == 1;
+    return RP_OK;
+}
+
 /* The key runs from one field to another. */
 static int key_by_fields(const flat_folder *flat, int one, int another, rp_error *error) {
     for (int i = flat->first_camera; i < flat->rig->count; i++) {
@@ -200,6 +222,8 @@ static int choose_key(const rp_flat_survey *names) {
 int rp_add_flat_folder(rp_rig *rig, const char *folder, rp_file_list *images, rp_error *error) {
     if (images->count == 1)
         return add_lone_camera(rig, folder, images, error);
+    if (are_jpeg_streams(images))
+        return add_streams(rig, folder, images, error);
     if (rp_has_band_digits(images))
         return rp_add_bands_by_digit(rig, folder, images, error);
     flat_folder flat = {rig, rig->count, .images = images};

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -392,6 +393,19 @@ def test_frames_with_a_number_for_an_extension_keep_it_in_their_outputs_names():
     write_bytes("in/cam1.10003", b"")
     run("in", "-o", "out", "--format", "png", status=1).assert_mentions("cam1.10003")
     assert files_under("out") == ["cam0/cam1.10001.png", "cam0/cam1.10002.png"]
+
+
+def test_two_flights_with_the_same_names_get_outputs_of_their_own():
+    write_sets([micasense(f"000{flight}SET/000", 7)[:2] for flight in (0, 1)])
+    run(first_offer("in"), "-o", "out")
+    assert files_under("out") == [f"{band}/000{f}SET-000-0007.pgm" for band in (1, 2) for f in (0, 1)]
+
+
+def test_a_folder_of_jpeg_streams_has_a_camera_for_each():
+    frame = cv2.imencode(".jpg", np.zeros((8, 8), np.uint8))[1].tobytes()
+    for name in ("cam0", "cam1"):
+        write_bytes(f"in/{name}.mjpeg", 3 * frame)
+    run("in").assert_counts(cameras=["cam0", "cam1"], sets=3, frames_read=6)
 
 
 def test_bin_files_are_frames_where_a_size_or_their_name_says_so():
