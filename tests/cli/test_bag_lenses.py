@@ -116,6 +116,13 @@ def test_a_lens_that_cannot_serve_is_named_and_stops_nothing_else(infos, pipelin
     run(path)
 
 
+def test_a_lens_from_a_damaged_chunk_gives_way_to_the_next():
+    path = Path(write_mcap("drive.mcap", [info(), info(), coordinates()], chunk_size=300))
+    path.write_bytes(path.read_bytes().replace(D.tobytes(), (D / 2).tobytes(), 1))
+    run(path, "-p", "undistort", "-o", "map.npy", status=1).assert_mentions("CRC")
+    assert_map(read_image("map.npy"), opencv_map("undistort"))
+
+
 def test_files_still_need_a_calibration():
     write_image("a.png", np.zeros((8, 8), np.uint8))
     refused("a.png", "-p", "rectify", mentions=["rectify", "FILE"])

@@ -9,7 +9,7 @@
 
 enum {
     ZSTD_BLOCK_BYTES = 132 << 10, /* enough of a compressed message for its head */
-    ROWS_TRIED = 1024,            /* after damage, before the rest is given up */
+    ROWS_TRIED = 192,             /* after damage, before the rest is given up */
 };
 
 /* Each read has a connection of its own, so that threads share nothing, and a bag of many files holds none
@@ -134,7 +134,7 @@ static int list_messages(rp_database *self, sqlite3_stmt *row, rp_catalogue *cat
             last = sqlite3_column_int64(row, 0);
             continue;
         }
-        last = rp_least(last < 0 ? 0 : last, INT64_MAX / 2) + 1 + failures / 64;
+        last = rp_least(last < 0 ? 0 : last, INT64_MAX / 2) + (INT64_C(1) << failures / 8);
         sqlite3_reset(row);
         sqlite3_bind_int64(row, 1, last + 1);
     }

@@ -58,6 +58,16 @@ static int take_declaration(walk *self, const rp_record *record, rp_error *error
                                     error);
 }
 
+/* An uncompressed chunk is checked only with its frames, and the one that gives a lens may have none. */
+static int check_first_lens(const walk *self, const rp_topic *topic, const rp_chunk *chunk, rp_error *error) {
+    if (topic->kind != RP_TOPIC_CAMERA_INFO || topic->infos.count || chunk->codec || !chunk->crc)
+        return RP_OK;
+    if (chunk->at == self->last_damage) /* it is named already */
+        return RP_ERROR_DATA;
+    rp_stretch content = {chunk->size, .descriptor = self->file->descriptor, .start = chunk->at};
+    return rp_stretch_check(&content, chunk->crc, error);
+}
+
 /* `from` holds the chunk's content from `start` on. */
 static int take_record(walk *self, const rp_record *record, const rp_chunk *chunk, rp_stretch *from,
                        int64_t start, rp_error *error) {
@@ -68,10 +78,12 @@ static int take_record(walk *self, const rp_record *record, const rp_chunk *chun
         return rp_fail(error, RP_ERROR_DATA, "a message is beyond the limit of 2 GiB");
     rp_topic *topic;
     RP_TRY(rp_catalogue_count(self->catalogue, record->id, &topic, error));
+    if (!topic)
+        return RP_OK;
+    RP_TRY(check_first_lens(self, topic, chunk, error));
     rp_bag_frame frame = {.logged = record->logged, .at = record->at - start, .size = size};
-    return topic ? rp_catalogue_add_message(self->catalogue, topic,
-                                            (rp_message){from, record->at, .size = size}, frame, chunk, error)
-                 : RP_OK;
+    return rp_catalogue_add_message(self->catalogue, topic, (rp_message){from, record->at, .size = size},
+                                    frame, chunk, error);
 }
 
 static int walk_chunk(walk *self, const rp_chunk *chunk, rp_stretch *from, int64_t start, int64_t end,
