@@ -29,7 +29,7 @@ static int stop_at_images(void *user, const char *folder, rp_file_list *images, 
 }
 
 /* Data sets often keep a bag beside its extracted images. Those count, unless there is a metadata.yaml. */
-static bool is_bag_folder(rp_rig *rig, const char *folder) {
+static bool is_bag_folder(rp_rig *rig, const char *folder, const rp_log *log) {
     char metadata[PATH_MAX];
     bool has_metadata = find_metadata(folder, metadata), has_bag = false;
     DIR *stream = opendir(folder);
@@ -43,13 +43,17 @@ static bool is_bag_folder(rp_rig *rig, const char *folder) {
     }
     closedir(stream);
     rp_error unused;
-    return has_bag && (has_metadata || rp_scan_tree(rig, folder, stop_at_images, NULL, &unused) != RP_END);
+    if (!has_bag || has_metadata || rp_scan_tree(rig, folder, stop_at_images, NULL, &unused) != RP_END)
+        return has_bag;
+    rp_log_write(log, RP_WARNING,
+                 "%s holds images, so the bag in it is passed over; give the bag's files to read it", folder);
+    return false;
 }
 
-static bool is_bag(rp_rig *rig, const char *path) {
+static bool is_bag(rp_rig *rig, const char *path, const rp_log *log) {
     struct stat status;
     return stat(path, &status) == 0 &&
-           (S_ISDIR(status.st_mode) ? is_bag_folder(rig, path)
+           (S_ISDIR(status.st_mode) ? is_bag_folder(rig, path, log)
                                     : S_ISREG(status.st_mode) && is_bag_name(path));
 }
 
@@ -103,7 +107,7 @@ static int add_unnamed_bags(rp_rig *rig, const char *path, rp_bag_input *input, 
     const rp_capture_request *request = rig->request;
     bool has_started = false;
     for (int i = 0; i < request->input_count; i++) {
-        if (!is_bag(rig, request->inputs[i]))
+        if (!is_bag(rig, request->inputs[i], &(rp_log){0}))
             continue;
         if (!has_started && strcmp(request->inputs[i], path) != 0)
             return RP_END;
@@ -115,7 +119,7 @@ static int add_unnamed_bags(rp_rig *rig, const char *path, rp_bag_input *input, 
 
 int rp_open_bag_input(rp_rig *rig, const char *name, const char *path, rp_container **container,
                       rp_error *error) {
-    if (!is_bag(rig, path))
+    if (!is_bag(rig, path, rig->request->log))
         return RP_AGAIN;
     rp_open_bag_files *open;
     int status = rp_module_find(RP_MODULE_BAGS, "rp_open_bag", (void **)&open, error);

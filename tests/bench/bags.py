@@ -56,7 +56,7 @@ def write_bag(path: Path, name: str, arguments: argparse.Namespace, encoding: st
         ]
         for camera, index, samples in frames(arguments, encoding):
             writer.add_message(channels[camera], index, image_message(index + 1, encoding, samples), index)
-        writer.finish()
+        writer.finish()  # type: ignore[no-untyped-call]
 
 
 def seconds(arguments: argparse.Namespace, source: Path) -> tuple[float, float]:

@@ -150,6 +150,24 @@ def write_ros2(folder, messages, storage="SQLITE3", mode="NONE"):
     return folder
 
 
+def write_stereo_drive(path, mosaics, k, d):
+    """Both cameras see the same 12-bit mosaics, at 8 bits."""
+    messages = []
+    for side, baseline in ("left", 0), ("right", -40):
+        size, p = mosaics[0].shape[::-1], np.c_[k, [baseline, 0, 0]]
+        messages.append(camera_info(f"/stereo/{side}/camera_info", size, k, d, p=p))
+        messages += [
+            image(
+                f"/stereo/{side}/image_raw",
+                (mosaic >> 4).astype(np.uint8),
+                "bayer_rggb8",
+                stamp=START + i * STEP,
+            )
+            for i, mosaic in enumerate(mosaics)
+        ]
+    return write_mcap(path, sorted(messages, key=lambda message: message.time), "ZSTD")
+
+
 BY_SET = "out/{cam}/{set}.npy"
 
 

@@ -164,7 +164,9 @@ def test_a_bag_beside_its_extracted_images_leaves_the_folder_theirs():
     write_ros1("set/drive.bag", stereo(range(2)))
     for camera in "a", "b":
         write_image(f"set/{camera}/1.png", frame(0, 0))
-    assert [camera["name"] for camera in probe("set")["cameras"]] == ["a", "b"]
+    result = run("set")
+    result.assert_mentions("passed over")
+    assert list(result.report["cameras"]) == ["a", "b"]
 
 
 @pytest.mark.parametrize("kind", ["mcap", "mcap-unchunked", "ros1"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bag_files import write_stereo_drive
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
 from images import read_image, write_bytes, write_image
@@ -98,6 +99,7 @@ def checkout():
 
 MAKERS = {
     r"left\*|stereo\.yml": stereo_pair,
+    r"drive\.mcap": lambda: write_stereo_drive("drive.mcap", [mosaic()] * 3, MATRIX, DISTORTION),
     r"IMG_": bands,
     r"--darks darks": exposures,
     r"camchain": camchain,
