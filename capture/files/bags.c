@@ -2,13 +2,17 @@
 
 #include "capture/files/scan.h"
 #include "core/module.h"
+#include "core/path.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define METADATA "metadata.yaml"
 
 /* ROS 1 adds .active while it records, and rosbag2 adds .zstd to a file that it has compressed. */
 static bool is_bag_name(const char *path) {
@@ -19,7 +23,7 @@ static bool is_bag_name(const char *path) {
 }
 
 static bool find_metadata(const char *folder, char path[PATH_MAX]) {
-    return snprintf(path, PATH_MAX, "%s%smetadata.yaml", folder, rp_separator_after(folder)) < PATH_MAX &&
+    return snprintf(path, PATH_MAX, "%s%s" METADATA, folder, rp_separator_after(folder)) < PATH_MAX &&
            access(path, F_OK) == 0;
 }
 
@@ -138,4 +142,30 @@ int rp_open_bag_input(rp_rig *rig, const char *name, const char *path, rp_contai
     rp_file_list_free(&input.files);
     rp_file_list_free(&input.metadata);
     return status == RP_END ? RP_OK : status;
+}
+
+static int visit_bag(const char *path, int (*visit)(void *, const char *, rp_error *), void *user,
+                     rp_error *error) {
+    DIR *stream = opendir(path);
+    if (!stream)
+        return is_bag_name(path) ? visit(user, path, error) : RP_OK;
+    int status = RP_OK;
+    for (const struct dirent *entry; status == RP_OK && (entry = readdir(stream));) {
+        if (!is_bag_name(entry->d_name) && strcmp(entry->d_name, METADATA) != 0)
+            continue;
+        char *inner = rp_path_join(path, entry->d_name);
+        status = inner ? visit(user, inner, error) : rp_fail_memory(error);
+        free(inner);
+    }
+    closedir(stream);
+    return status;
+}
+
+int rp_visit_bag_files(const rp_capture *source, int (*visit)(void *user, const char *path, rp_error *error),
+                       void *user, rp_error *error) {
+    for (char **input = source->inputs; input && *input; input++) {
+        const char *equals = strchr(*input, '=');
+        RP_TRY(visit_bag(equals && access(*input, F_OK) != 0 ? equals + 1 : *input, visit, user, error));
+    }
+    return RP_OK;
 }

@@ -20,4 +20,8 @@ typedef int rp_open_bag_files(const rp_bag_input *input, const rp_capture_reques
 int rp_open_bag_input(rp_rig *rig, const char *name, const char *path, rp_container **container,
                       rp_error *error);
 
+/* Visits the files of the bags among a source's inputs, also those that hold none of its frames. */
+int rp_visit_bag_files(const rp_capture *source, int (*visit)(void *user, const char *path, rp_error *error),
+                       void *user, rp_error *error);
+
 #endif

@@ -1,5 +1,6 @@
 #include "sinks/safeguard.h"
 
+#include "capture/files/bags.h"
 #include "capture/files/recording.h"
 #include "core/file.h"
 #include "core/hash.h"
@@ -152,6 +153,7 @@ int rp_visit_inputs(const rp_safeguard *guard, rp_file_visitor *visit, void *use
     RP_TRY(rp_visit_stage_files(guard->script, guard->source, visit, user, error));
     if (guard->recording)
         RP_TRY(visit_recording(guard, visit, user, error));
+    RP_TRY(rp_visit_bag_files(guard->source, visit, user, error));
     return guard->source->ops->live ? RP_OK : visit_frames(guard->source, visit, user, error);
 }
 

@@ -27,7 +27,6 @@ from bag_files import (
     write_mcap,
     write_ros1,
     write_ros2,
-    written,
 )
 from command import DATA, in_shell, printing_peak_kib, probe, refused, run
 from images import files_under, read_image, write_image
@@ -296,10 +295,11 @@ def test_resume_does_the_sets_of_a_changed_part_again():
     assert frames_read() == [[0, 1, 2, 13, 14, 15]] * 2
 
 
-def test_no_part_of_a_bag_is_overwritten():
-    write_parts(write_ros1, ["x_0.bag", "x_1.bag"])
-    refused("x_0.bag", "x_1.bag", "-p", "stats x_1.bag", "--overwrite", mentions=["x_1.bag"])
-    assert written("left") == {}
+def test_no_part_of_a_bag_is_overwritten_though_it_holds_no_frame():
+    write_ros2("drive", stereo([0]))
+    write_ros1("sensors.bag", [temperature()])
+    for part in "drive/drive.db3", "drive/metadata.yaml", "sensors.bag":
+        refused("drive", "sensors.bag", "--report", part, "--overwrite", mentions=[part, "input"])
 
 
 @pytest.mark.parametrize("kind", ["mcap-zstd", "sqlite-message"])
