@@ -127,7 +127,8 @@ static int finish_sink(const rp_job *job, rp_sink *sink, rp_ending ending, rp_er
     if (ending == RP_ENDED_STOPPED && job->checkpoint && job->checkpoint->has_past &&
         job->scope.has_whole_results)
         ending = RP_ENDED_FAILED;
-    if (job->schedule.defers && sink->ops->replay && sink->destination_count && ending != RP_ENDED_FAILED) {
+    if (job->checkpoint && job->schedule.defers && sink->ops->replay && sink->destination_count &&
+        ending != RP_ENDED_FAILED) {
         /* A part of an output cannot be compared with the file that is there. */
         if (ending == RP_ENDED_STOPPED && !job->checkpoint->may_replace)
             ending = RP_ENDED_FAILED;
