@@ -24,6 +24,7 @@ typedef struct rp_camera {
     const char *part;        /* of its files, if they have parts; else NULL */
     rp_parts parts;          /* of those files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */
+    double rate;             /* frames a second, as its file or its driver says; 0 if neither does */
     char origin[96];         /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
 } rp_camera;
 

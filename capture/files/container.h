@@ -12,6 +12,7 @@ typedef struct rp_track {
     const char *name;     /* for the camera; NULL to name it as one that is given as a file */
     int64_t frame_count;  /* at least 1 */
     const int64_t *times; /* of each frame, in nanoseconds; they rise, and none is negative */
+    double rate;          /* frames a second, on average; 0 if it is not known */
     bool has_clock;       /* the times are on the rig's clock, so frames are matched by them by default */
     rp_layout layout;     /* of its first readable frame, as for rp_file_info */
     int stored_bits;
@@ -34,6 +35,7 @@ struct rp_container {
     const rp_container_ops *ops;
     rp_track *tracks;
     int track_count;    /* at least 1 */
+    int camera_count;   /* of the whole rig, which shares the threads; set before the first load */
     rp_container *next; /* the rig's */
 };
 

@@ -3,6 +3,7 @@
 #include "capture/files/folders.h"
 #include "capture/files/pattern.h"
 #include "capture/files/tracks.h"
+#include "capture/files/videos.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -34,11 +35,13 @@ static int add_path(rp_rig *rig, const char *name, const char *path, rp_error *e
                        "with {cam}, {frame} or *",
                        *path ? path : "''", strerror(number));
     }
-    int added = rp_add_containers(rig, name, path, &status, error);
+    int added = rp_add_bag(rig, name, path, error);
     if (added != RP_AGAIN)
         return added;
-    if (S_ISDIR(status.st_mode))
-        return rp_add_folder(rig, name, path, error);
+    if (S_ISDIR(status.st_mode)) {
+        added = rp_add_video_folder(rig, name, path, error);
+        return added == RP_AGAIN ? rp_add_folder(rig, name, path, error) : added;
+    }
     return S_ISREG(status.st_mode) ? add_file(rig, name, path, error) : refuse_device(path, error);
 }
 
@@ -75,6 +78,7 @@ static int name_the_rest(rp_rig *rig, rp_error *error) {
 int rp_discover_cameras(rp_rig *rig, rp_error *error) {
     for (int i = 0; i < rig->request->input_count; i++)
         RP_TRY(add_input(rig, rig->request->inputs[i], error));
+    RP_TRY(rp_open_videos(rig, error));
     RP_TRY(name_the_rest(rig, error));
     return rp_rig_check_names(rig, error);
 }

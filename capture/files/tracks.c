@@ -2,18 +2,21 @@
 
 #include "capture/camera.h"
 #include "capture/files/bags.h"
-#include "core/module.h"
 
 #include <inttypes.h>
 
-static const struct container_kind {
-    const char *extensions;
-    rp_module module;
-    const char *entry;
-} kinds[] = {
-    {"mp4|m4v|mov|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|wmv|flv|mxf|nut|y4m|h264|264|h265|265|hevc",
-     RP_MODULE_VIDEO, "rp_open_video"},
-};
+void rp_keep_container(rp_rig *rig, rp_container *container) {
+    if (container) {
+        container->next = rig->containers;
+        rig->containers = container;
+    }
+}
+
+void rp_give_track(rp_file_camera *camera, const rp_track *track) {
+    camera->is_one_file = true;
+    camera->pages = track->frame_count;
+    camera->track = track;
+}
 
 static int add_tracks(rp_rig *rig, const char *name, const char *path, const rp_container *container,
                       rp_error *error) {
@@ -25,47 +28,17 @@ static int add_tracks(rp_rig *rig, const char *name, const char *path, const rp_
          track++) {
         rp_file_camera *camera;
         RP_TRY(rp_rig_add(rig, name ? name : track->name, path, &camera, error));
-        camera->is_one_file = true;
-        camera->pages = track->frame_count;
-        camera->track = track;
+        rp_give_track(camera, track);
         RP_TRY(rp_file_list_add(&camera->files, (rp_file){.path = path}, error));
     }
     return RP_OK;
 }
 
-static int add_container(rp_rig *rig, const char *name, const char *path, const struct container_kind *kind,
-                         rp_error *error) {
-    rp_open_container *open;
-    rp_container *container = NULL;
-    int status = rp_module_find(kind->module, kind->entry, (void **)&open, error);
-    if (status == RP_OK)
-        status = open(path, rig->request, &container, error);
-    if (container) {
-        container->next = rig->containers;
-        rig->containers = container;
-    }
-    if (status == RP_OK)
-        return add_tracks(rig, name, path, rig->containers, error);
-    rp_error_prepend(error, "%s: ", path);
-    return status;
-}
-
-static int add_bag(rp_rig *rig, const char *name, const char *path, rp_error *error) {
+int rp_add_bag(rp_rig *rig, const char *name, const char *path, rp_error *error) {
     rp_container *bag = NULL;
     int status = rp_open_bag_input(rig, name, path, &bag, error);
-    if (!bag)
-        return status;
-    bag->next = rig->containers;
-    rig->containers = bag;
-    return status == RP_OK ? add_tracks(rig, name, path, bag, error) : status;
-}
-
-int rp_add_containers(rp_rig *rig, const char *name, const char *path, const struct stat *status,
-                      rp_error *error) {
-    for (const struct container_kind *kind = kinds; kind < kinds + RP_COUNT(kinds); kind++)
-        if (S_ISREG(status->st_mode) && rp_choice_index(kind->extensions, rp_extension_of(path)) >= 0)
-            return add_container(rig, name, path, kind, error);
-    return add_bag(rig, name, path, error);
+    rp_keep_container(rig, bag);
+    return bag && status == RP_OK ? add_tracks(rig, name, path, bag, error) : status;
 }
 
 int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *error) {
@@ -73,6 +46,7 @@ int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *
     camera->stated_white = layout.white_source == RP_WHITE_OF_CONTAINER ? 0 : layout.white;
     camera->stated_bayer = layout.bayer;
     camera->stored_bits = files->track->stored_bits;
+    camera->rate = files->track->rate;
     int status = rp_apply_camera_options(camera, &layout, error);
     if (status == RP_OK)
         camera->layout = layout;

@@ -4,11 +4,12 @@
 
 #include "capture/files/rig.h"
 
-#include <sys/stat.h>
+/* Adds the cameras of a bag. RP_AGAIN if `path` is none. */
+int rp_add_bag(rp_rig *rig, const char *name, const char *path, rp_error *error);
 
-/* Adds the cameras of a video, a bag, or a folder of videos. RP_AGAIN if `path` is none of these. */
-int rp_add_containers(rp_rig *rig, const char *name, const char *path, const struct stat *status,
-                      rp_error *error);
+/* The rig will close it. NULL is allowed. */
+void rp_keep_container(rp_rig *rig, rp_container *container);
+void rp_give_track(rp_file_camera *camera, const rp_track *track);
 
 int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *error);
 int rp_load_track_frame(const rp_capture *source, int camera, const rp_file_camera *files, int64_t frame,

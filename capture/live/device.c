@@ -9,8 +9,9 @@
 int rp_describe_device(rp_device *device, const char *format, int64_t interval, rp_error *error) {
     rp_camera *camera = device->camera;
     int used = snprintf(camera->origin, sizeof camera->origin, "%.52s, %.20s", device->label, format);
+    camera->rate = interval ? 1e9 / (double)interval : 0;
     if (interval)
-        snprintf(camera->origin + used, sizeof camera->origin - used, " at %.4g fps", 1e9 / (double)interval);
+        snprintf(camera->origin + used, sizeof camera->origin - used, " at %.4g fps", camera->rate);
     return rp_apply_camera_options(camera, &camera->layout, error);
 }
 

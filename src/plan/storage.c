@@ -1,6 +1,7 @@
 #include "plan/storage.h"
 
 #include "formats/image/format.h"
+#include "formats/image/video.h"
 #include "kernels/engine/pass.h"
 #include "plan/white.h"
 
@@ -57,7 +58,7 @@ int rp_choose_storage(const rp_plan_request *request, rp_plan *plan, int index, 
     const char *destination = port->destinations[camera];
     bool is_result = port->role == RP_PORT_RESULT,
          is_written = destination || (is_result && request->writes_result);
-    const rp_format *named = destination ? rp_format_of_path(destination)
+    const rp_format *named = destination ? rp_format_of_output(destination)
                              : is_result ? request->result_format
                                          : NULL;
     const rp_format *format = named;
@@ -65,7 +66,7 @@ int rp_choose_storage(const rp_plan_request *request, rp_plan *plan, int index, 
         format = request->input_formats[port->merged ? port->first_member : camera];
 
     rp_type depth = destination ? own->planned->phase.stored_type : port->depth;
-    depth = !depth && named == &rp_format_jpeg ? RP_U8 : depth;
+    depth = !depth && (named == &rp_format_jpeg || named == &rp_format_h264) ? RP_U8 : depth;
     *storage = (rp_storage){depth, .scales = depth == RP_U8};
     *has_mask = false;
     if (!own->layout.width)

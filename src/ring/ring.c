@@ -353,6 +353,8 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
     double fps = 0;
     for (int i = 0; i < source->camera_count; i++)
         fps = fmax(fps, source->cameras[i].options.fps);
+    for (int i = 0; i < sinks->count; i++)
+        fps = sinks->all[i]->takes_fps ? 0 : fps;
     self->interval = fps > 0 ? llround(1e9 / fps) : 0;
     int count;
     RP_TRY(rp_choose_slot_count(engine, source->set_count, writes_on_pool(sinks), &count, error));

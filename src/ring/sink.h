@@ -154,6 +154,7 @@ struct rp_sink {
     int item_count;
     rp_feed *feed;      /* NULL unless it feeds a second job */
     rp_sink_tap *tap;   /* NULL unless it has one; set by `start` */
+    bool takes_fps;     /* as the rate of its output, so files are not read at that pace */
     bool takes_buffers; /* `commit` exchanges the slot's buffers, so it runs last, once the set is counted */
 };
 

@@ -12,6 +12,7 @@
     KIND(integrate)                                                                                          \
     KIND(recorder)                                                                                           \
     KIND(preview)                                                                                            \
+    KIND(video)                                                                                              \
     KIND(images)                                                                                             \
     KIND(lists)
 

@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/path.h"
+#include "formats/image/video.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -180,7 +181,8 @@ static bool owns(const rp_destination *destination, const char *path, bool is_fo
     bool owned = resolved && (is_folder ? strcmp(resolved, destination->resolved) == 0
                                         : rp_path_fits(destination->resolved, resolved));
     free(resolved);
-    return owned;
+    /* Another program's video is a camera, which the checks of inputs then protect. */
+    return owned && (is_folder || !rp_is_video_path(path) || rp_is_our_video(path));
 }
 
 bool rp_sinks_own(const rp_sinks *sinks, const char *path, bool is_folder) {
