@@ -79,19 +79,11 @@ RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window w
 }
 
 #ifdef RP_HOST_HALF
-#include "formats/calibration/defect_list.h"
-
-#include <stdlib.h>
+#include "formats/calibration/defect_marks.h"
 
 static int mark_defects(const rp_setup *setup, rp_phase *phase, rp_error *error) {
-    rp_defect *defects;
-    size_t count;
     RP_TRY(rp_make_map(phase, RP_U16, error));
-    RP_TRY(rp_defect_list_read(rp_option(setup, "value")->text, phase->layout.width, phase->layout.height,
-                               &defects, &count, error));
-    for (size_t i = 0; i < count; i++)
-        ((uint16_t *)rp_image_row(&phase->made, defects[i].y))[defects[i].x] = 1;
-    free(defects);
+    RP_TRY(rp_mark_defects(rp_option(setup, "value")->text, &phase->made, error));
     phase->operation = RP_OP_attach;
     phase->layout.channels++;
     phase->more = true;
@@ -123,7 +115,8 @@ static const rp_stage rp_defects_stage = {
         "colour, along both axes. One that lights a single pixel looks like a defect, and only a list "
         "tells them apart. Where nobody states the white of integers, the margin follows the depth that the "
         "first frames reach, from 10 bits.",
-    .options = {{"value", "FILE", "a CSV list of x,y; without it, they are detected in each frame",
+    .options = {{"value", "FILE",
+                 "a list of x,y as CSV or .npy, or a .npy mask; without it, they are detected in each frame",
                  .optional = true, .text = RP_TEXT_PATH},
                 {"margin", "M", "how far a detected one stands out at least, as a share of white",
                  .fallback = "0.03", RP_NUMBER(0, 1)}},

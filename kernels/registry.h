@@ -44,6 +44,7 @@
     STAGE(stats, PARTS)                                                                                      \
     STAGE(spots, PARTS)                                                                                      \
     STAGE(kernel, USER)                                                                                      \
+    STAGE(tensor, PARTS)                                                                                     \
     STAGE(save, OUTPUT)
 
 /* Operations that stages share, and their further phases, each with its file. */
@@ -53,6 +54,7 @@
     PART(lens_warp, WARP, "parts/lens")                                                                      \
     PART(lens_precise, WARP, "parts/lens_precise")                                                           \
     PART(area, GATHER, "parts/area")                                                                         \
+    PART(nearest, GATHER, "parts/nearest")                                                                   \
     PART(wb_auto, SAMPLE, "wb")                                                                              \
     PART(gbtf_differences, STENCIL, "parts/gbtf")                                                            \
     PART(gbtf_green, STENCIL, "parts/gbtf")                                                                  \
@@ -83,6 +85,8 @@
     KERNEL(spots_scale, "spots")                                                                             \
     KERNEL(spots_weigh, "spots")                                                                             \
     KERNEL(spots_report, "spots")                                                                            \
+    KERNEL(shrink_mosaic, "parts/shrink_mosaic")                                                             \
+    KERNEL(tensor_fill, "tensor")                                                                            \
     KERNEL(kernel_describe, "kernel")                                                                        \
     KERNEL(kernel_add_camera, "kernel")                                                                      \
     KERNEL(kernel_collect, "kernel")

@@ -70,6 +70,7 @@ typedef struct rp_stage_option {
     bool optional; /* it has no default and may still be left out */
     bool whole;
     bool for_all;   /* it cannot be set for one camera */
+    bool is_fixed;  /* it cannot change while running */
     char separator; /* of the list, if not a comma */
 } rp_stage_option;
 
@@ -103,7 +104,8 @@ typedef struct rp_setup {
 
     const char *camera;
     int camera_index, camera_count;
-    bool is_limited; /* only= is given */
+    bool is_limited;    /* only= is given */
+    int place_in_batch; /* of the camera, for `tensor` */
 
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
     const rp_layout *source; /* of the camera's frames, before any stage */
@@ -139,6 +141,10 @@ typedef enum rp_white_need {
     RP_NEEDS_TRUE_WHITE,
 } rp_white_need;
 
+typedef struct rp_batch_form {
+    bool is_half, is_planar;
+} rp_batch_form;
+
 /* What a phase does. The stage changes the fields that it needs. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped for the reader */
 typedef struct rp_phase {
@@ -171,6 +177,7 @@ typedef struct rp_phase {
     int list;             /* which of the stage's lists it fills, */
     size_t list_capacity; /* with this many records at most; 0 if it fills none */
     bool writes;          /* it gives new images, of `layout`, in the type that it reads */
+    rp_batch_form batch;  /* that `tensor` fills */
 
     rp_type stored_type;     /* that a launch of its own must read, or that an OUTPUT stores; 0 for any */
     const char *destination; /* of an OUTPUT: an argument's text */
@@ -205,7 +212,7 @@ typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp
 #define RP_GROUP_ACROSS "Across cameras"
 #define RP_GROUP_TIME "Over time"
 #define RP_GROUP_MEASURES "Measures"
-#define RP_GROUP_OTHER "Your own kernels, and saving"
+#define RP_GROUP_OTHER "Your own kernels, tensors, and saving"
 
 #define RP_ABOUT_MAPS                                                                                        \
     "The file must have the frame's size and channels. Its means leave out NaN and infinities. For its "     \

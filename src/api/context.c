@@ -30,10 +30,12 @@ static void fill_standard_descriptors(void) {
 rp_context *rp_context_new(void) {
     fill_standard_descriptors();
     rp_context *context = calloc(1, sizeof *context);
-    if (context) {
-        context->log = (rp_log){keep_message, context};
-        pthread_mutex_init(&context->lock, NULL);
+    if (!context || !(context->memory_files = rp_memory_files_new())) {
+        free(context);
+        return NULL;
     }
+    context->log = (rp_log){keep_message, context};
+    pthread_mutex_init(&context->lock, NULL);
     return context;
 }
 
@@ -54,6 +56,7 @@ void rp_context_let_go(rp_context *context) {
     if (context->sharers-- > 0)
         return;
     rp_options_free(&context->options);
+    rp_memory_files_free(context->memory_files);
     pthread_mutex_destroy(&context->lock);
     free(context->pending.data);
     free(context->text);

@@ -2,6 +2,7 @@
 #ifndef RP_API_CONTEXT_H
 #define RP_API_CONTEXT_H
 
+#include "core/memory_files.h"
 #include "core/options.h"
 #include "core/text.h"
 
@@ -10,6 +11,7 @@
 
 struct rp_context {
     rp_options options;
+    rp_memory_files *memory_files;
     rp_error error;
     int open_jobs;              /* and pipelines */
     atomic_int sharers;         /* the pools of sets that may outlive it */

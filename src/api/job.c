@@ -155,6 +155,7 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
     rp_plan_request request = {
         .pipeline = &job->script,
         .options = &job->options,
+        .memory_files = job->context->memory_files,
         .names = source->names,
         .layouts = layouts,
         .camera_count = source->camera_count,

@@ -114,6 +114,7 @@ static int start_engine(rp_pipeline *pipeline, rp_set *set, rp_error *error) {
     }
     rp_plan_request request = {.pipeline = pipeline->changed ? pipeline->changed : pipeline->parsed,
                                .options = &context->options,
+                               .memory_files = context->memory_files,
                                .names = (const char *const *)pipeline->names,
                                .layouts = pipeline->layouts,
                                .camera_count = frames->count,

@@ -6,6 +6,8 @@ rp_residence rp_engine_residence(const rp_engine *engine, const rp_port *port) {
     /* The device writes a list straight to the host, as only it knows the length. */
     if (port->list)
         return RP_MAPPED;
+    if (port->batch)
+        return engine->request.writes_result ? engine->transfer : RP_ON_DEVICE;
     return port->role == RP_PORT_RESULT && !engine->keeps_result ? RP_ON_DEVICE : engine->transfer;
 }
 

@@ -59,7 +59,8 @@ static int plan_with_survey(rp_engine *engine, rp_plan_request *request, rp_erro
         engine->request.shown_share = request->shown_share = rp_shown_share(&survey);
         status = rp_plan_make(request, &engine->plan, error);
     }
-    if (status == RP_OK && engine->plan->trusts_container && request->writes_result && request->survey)
+    if (status == RP_OK && engine->plan->trusts_container && request->survey &&
+        (request->writes_result || rp_plan_batch(engine->plan)))
         warn_of_dark_pictures(request);
     return status;
 }

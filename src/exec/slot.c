@@ -47,7 +47,7 @@ static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
     slot->port_count = engine->plan->port_count;
     for (int i = 0; i < slot->port_count; i++) {
         const rp_port *port = &engine->plan->ports[i];
-        if (whole || port->list || port->role == RP_PORT_RESULT)
+        if (whole || port->list || port->batch || port->role == RP_PORT_RESULT)
             RP_TRY(rp_frameset_init(&slot->ports[i], backend, port->count, rp_engine_residence(engine, port),
                                     error));
         if (whole)
@@ -117,7 +117,8 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
         bool is_filled = rp_plan_fills(engine->plan, i, present);
         for (int camera = 0; camera < set->count; camera++) {
             const rp_frame *from = &input->frames[port->merged ? port->first_member : camera];
-            set->frames[camera].present = is_filled && port->layouts[camera].width && from->present;
+            set->frames[camera].present =
+                is_filled && port->layouts[camera].width && (from->present || port->batch);
             set->frames[camera].tags = from->tags;
         }
         RP_TRY(rp_frameset_publish(set, error));
@@ -135,10 +136,13 @@ static rp_pass_arguments arguments_of(const rp_slot *slot, const rp_engine *engi
                                       int index) {
     const rp_pass *pass = &engine->plan->passes[index];
     const rp_ready_pass *ready = &engine->passes[index];
+    /* A batch has a place for absent cameras too. */
+    bool takes_all =
+        pass->is_merged || (pass->is_alone && rp_only_step(pass)->operation == RP_OP_tensor_fill);
     rp_pass_arguments arguments = {.tiles = ready->tiles.device,
                                    .members = ready->members.device,
                                    .values = slot->values.device,
-                                   .presence = pass->is_merged ? NULL : input->table.info,
+                                   .presence = takes_all ? NULL : input->table.info,
                                    .clipped = engine->clipped.device,
                                    .in = table_of(slot, engine->plan, input, pass->input),
                                    .tile_count = ready->tile_count};

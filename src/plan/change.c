@@ -64,7 +64,7 @@ static int check_changeable(const rp_script *wish, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID, "give one stage's new options, without only=");
     for (int i = 0; i < invocation->setting_count; i++) {
         const rp_stage_option *option = &rp_stage_of(invocation)->options[invocation->settings[i].option];
-        if (option->text == RP_TEXT_PLAIN && !option->counts && !option->choices)
+        if (option->is_fixed || (option->text == RP_TEXT_PLAIN && !option->counts && !option->choices))
             return rp_fail(error, RP_ERROR_INVALID,
                            "%s=%s cannot change while running; open the pipeline anew", option->name,
                            option->usage);

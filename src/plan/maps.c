@@ -15,11 +15,12 @@ static int row_order(const rp_layout *layout) {
 }
 
 /* `path` may be NULL. */
-static int find_or_add(rp_maps *maps, const char *path, uint64_t key, rp_map **map, rp_error *error) {
+static int find_or_add(rp_maps *maps, const char *path, uint64_t key, int64_t edition, rp_map **map,
+                       rp_error *error) {
     for (int i = 0; i < maps->count; i++) {
         *map = maps->all[i];
         bool has_path = path && (*map)->path ? strcmp((*map)->path, path) == 0 : path == (*map)->path;
-        if (has_path && (*map)->key == key)
+        if (has_path && (*map)->key == key && (*map)->edition == edition)
             return RP_OK;
     }
     rp_map **grown = reallocarray(maps->all, maps->count + 1, sizeof(rp_map *));
@@ -32,15 +33,18 @@ static int find_or_add(rp_maps *maps, const char *path, uint64_t key, rp_map **m
         return rp_fail_memory(error);
     }
     (*map)->key = key;
+    (*map)->edition = edition;
     (*map)->loaded = !path;
     maps->all[maps->count++] = *map;
     return RP_OK;
 }
 
-int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, const rp_layout *frame,
-                    rp_map **map, rp_error *error) {
-    RP_TRY(find_or_add(maps, path, (uint64_t)row_order(frame), map, error));
+int rp_maps_request(rp_maps *maps, rp_memory_files *files, const char *path, const rp_camera_options *options,
+                    const rp_layout *frame, rp_map **map, rp_error *error) {
+    int64_t edition = rp_memory_file_edition(files, path);
+    RP_TRY(find_or_add(maps, path, (uint64_t)row_order(frame), edition, map, error));
     (*map)->options = *options;
+    (*map)->memory_files = files;
     return RP_OK;
 }
 
@@ -49,7 +53,7 @@ int rp_maps_adopt(rp_maps *maps, rp_image *made, bool is_table, rp_map **map, rp
         (uint64_t)made->layout.width << 16 | made->layout.channels << 8 | made->layout.type << 1 | is_table;
     uint64_t key =
         rp_hash(rp_hash(RP_HASH_START, &shape, sizeof shape), made->data, rp_layout_bytes(&made->layout));
-    int status = find_or_add(maps, NULL, key, map, error);
+    int status = find_or_add(maps, NULL, key, 0, map, error);
     if (status == RP_OK && !(*map)->image.layout.width) {
         (*map)->image = *made;
         (*map)->is_small_table = is_table && rp_layout_bytes(&made->layout) <= RP_SMALL_TABLE_BYTES;
@@ -60,7 +64,7 @@ int rp_maps_adopt(rp_maps *maps, rp_image *made, bool is_table, rp_map **map, rp
 }
 
 int rp_maps_state(rp_maps *maps, int position, int camera, rp_map **map, rp_error *error) {
-    return find_or_add(maps, NULL, (uint64_t)position * RP_MAX_CAMERAS + camera, map, error);
+    return find_or_add(maps, NULL, (uint64_t)position * RP_MAX_CAMERAS + camera, 0, map, error);
 }
 
 static void reverse_rows(const rp_image *image) {
@@ -96,10 +100,15 @@ static void load(void *user, int64_t index, int worker) {
         return;
     rp_error error;
     rp_reader *reader = NULL;
-    map->status = rp_reader_open(map->path, &map->options, &reader, &error);
-    if (map->status == RP_OK)
-        map->status = read_map(map, reader, &error);
+    rp_readable file;
+    int status = rp_readable_open(map->memory_files, map->path, &file, &error);
+    /* --size would make a reader take a file without an extension for a headerless one. */
+    if (status == RP_OK)
+        status = rp_reader_open(file.path, map->edition ? NULL : &map->options, &reader, &error);
+    if (status == RP_OK)
+        status = read_map(map, reader, &error);
     rp_reader_close(reader);
+    map->status = rp_readable_close(&file, status, &error);
     if (map->status != RP_OK)
         map->failure = strdup(error.message);
     map->loaded = true;

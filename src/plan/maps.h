@@ -4,6 +4,7 @@
 #define RP_PLAN_MAPS_H
 
 #include "core/backend.h"
+#include "core/memory_files.h"
 #include "core/options.h"
 #include "core/pool.h"
 #include "kernels/engine/descriptor.h"
@@ -13,6 +14,8 @@ typedef struct rp_map {
     char *path;                /* NULL unless it is a file */
     uint64_t key;              /* of a file, its frames' row order; of the others, what tells them apart */
     rp_camera_options options; /* describe a headerless file */
+    rp_memory_files *memory_files;
+    int64_t edition; /* of a file among those; else 0 */
     bool loaded;
     bool is_reversed; /* its rows were reversed to suit the frames */
     int status;
@@ -39,8 +42,8 @@ typedef struct rp_maps {
 } rp_maps;
 
 /* Finds or lists the map in the frame's row order, without reading it. It lives as long as `maps`. */
-int rp_maps_request(rp_maps *maps, const char *path, const rp_camera_options *options, const rp_layout *frame,
-                    rp_map **map, rp_error *error);
+int rp_maps_request(rp_maps *maps, rp_memory_files *files, const char *path, const rp_camera_options *options,
+                    const rp_layout *frame, rp_map **map, rp_error *error);
 /* Reads those not yet read, side by side. */
 void rp_maps_load(rp_maps *maps, rp_pool *pool);
 /* Refuses a map that could not be read, or that does not fit the frame. */

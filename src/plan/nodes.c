@@ -2,6 +2,7 @@
 
 #include "formats/text/data_file.h"
 #include "kernels/engine/stage.h"
+#include "plan/batch.h"
 #include "plan/phase.h"
 #include "plan/ports.h"
 
@@ -368,6 +369,14 @@ static int find_list_input(stage_use *use, rp_error *error) {
                : RP_OK;
 }
 
+static int add_batch(stage_use *use, rp_error *error) {
+    RP_TRY(rp_begin_batch(use->request, use->plan, use->position, use->tip, &use->selected, error));
+    use->tip = use->plan->graph.count - 1;
+    RP_TRY(run_phases(use, false, 0, error));
+    rp_connect_batch(use->plan);
+    return RP_OK;
+}
+
 static int try_stage(stage_use *use, rp_error *error) {
     const rp_node *tip = tip_of(use);
     int stage = use->invocation->stage, position = use->position;
@@ -380,6 +389,8 @@ static int try_stage(stage_use *use, rp_error *error) {
                               use->invocation->depth ? RP_PORT_HANDOFF : RP_PORT_RESULT, position, use->tip,
                               error);
     RP_TRY(find_list_input(use, error));
+    if (stage == RP_OP_tensor)
+        return add_batch(use, error);
     bool saves = rp_has_shape(stage, RP_SHAPE(OUTPUT));
     use->first_port = use->plan->port_count + saves; /* after its masks' */
     RP_TRY(saves ? rp_add_written_port(use->plan, RP_PORT_SAVED, position, use->tip, error)
@@ -411,7 +422,8 @@ static int add_stages(stage_use *use, rp_error *error) {
         tips[position] = rp_has_shape(script->stages[position].stage, RP_SHAPE(END)) ? RP_NONE : use->tip;
     }
     int last = tips[rp_script_last(script)];
-    return last == RP_NONE ? RP_OK : rp_add_result(use->request, use->plan, last, error);
+    return last == RP_NONE || rp_plan_batch(use->plan) ? RP_OK
+                                                       : rp_add_result(use->request, use->plan, last, error);
 }
 
 int rp_add_nodes(const rp_plan_request *request, rp_plan *plan, rp_error *error) {

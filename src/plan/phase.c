@@ -1,5 +1,6 @@
 #include "plan/phase.h"
 
+#include "core/hash.h"
 #include "core/path.h"
 #include "kernels/engine/stage.h"
 #include "plan/white.h"
@@ -53,10 +54,12 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
 typedef struct resolved {
     rp_argument arguments[RP_MAX_OPTIONS];
     char *paths[RP_MAX_OPTIONS];
+    rp_readable files[RP_MAX_OPTIONS];
 } resolved;
 
 static int resolve(const rp_invocation *stage, const char *camera, resolved *found, rp_error *error) {
     memset(found->paths, 0, sizeof found->paths);
+    memset(found->files, 0, sizeof found->files);
     RP_TRY(rp_resolve_arguments(stage, camera, found->arguments, error));
     for (int i = 0; i < rp_option_count(rp_stage_of(stage)); i++) {
         if (!found->arguments[i].text || !(1u << rp_stage_of(stage)->options[i].text & RP_TEXT_FILES))
@@ -83,7 +86,8 @@ int rp_request_map(const rp_plan_request *request, const rp_invocation *stage, c
     rp_camera_options options = rp_options_for_camera(request->options, camera);
     int status = resolve(stage, camera, &found, error);
     if (status == RP_OK && found.paths[option])
-        status = rp_maps_request(request->maps, found.paths[option], &options, frame, map, error);
+        status = rp_maps_request(request->maps, request->memory_files, found.paths[option], &options, frame,
+                                 map, error);
     return release(&found, status);
 }
 
@@ -106,6 +110,14 @@ static unsigned constants_used(const rp_node *node, int camera) {
     return used;
 }
 
+static int place_in_batch(const rp_plan *plan, int camera) {
+    const rp_port *port = rp_plan_batch(plan);
+    for (int place = 0; port && place < port->batch->cameras.count; place++)
+        if (port->batch->cameras.cameras[place] == camera)
+            return place;
+    return RP_NONE;
+}
+
 /* All but the arguments, the members and the dry run. */
 static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
                                 int camera) {
@@ -118,6 +130,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .camera_index = camera,
                       .camera_count = node->count,
                       .is_limited = stage->only,
+                      .place_in_batch = place_in_batch(plan, camera),
                       .map = map ? &map->facts : NULL,
                       .source = &request->layouts[node->merge ? node->first_member : camera],
                       .tags = frame && frame->present ? &frame->tags : NULL,
@@ -202,6 +215,34 @@ static int call(const rp_plan_request *request, rp_plan *plan, const rp_node *no
     return complete(request, node, setup->camera_index, &before, phase, map, error);
 }
 
+/* Lets the stage read its files from the program's memory, if they are there. Maps have been read already. */
+static int open_memory_files(const rp_plan_request *request, const rp_stage *stage, resolved *found,
+                             rp_error *error) {
+    for (int i = 0; i < rp_option_count(stage); i++) {
+        const char *name = found->paths[i];
+        if (!name || !rp_memory_file_edition(request->memory_files, name))
+            continue;
+        if (request->options->resume)
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "resume cannot tell whether %s has changed; save it as a file", name);
+        if (stage->options[i].text == RP_TEXT_PATH) {
+            RP_TRY(rp_readable_open(request->memory_files, name, &found->files[i], error));
+            found->arguments[i].text = found->files[i].path;
+        }
+    }
+    return RP_OK;
+}
+
+static int close_memory_files(resolved *found, rp_claim *claim, int status, rp_error *error) {
+    for (rp_readable *file = found->files; file < found->files + RP_MAX_OPTIONS; file++) {
+        /* A claim tells files apart by their paths, but one copy's path serves again for the next. */
+        if (file->name && claim->item)
+            claim->item = rp_hash(claim->item, file->name, strlen(file->name));
+        status = rp_readable_close(file, status, error);
+    }
+    return status;
+}
+
 int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node *node, int camera,
                     int number, const rp_image *dry_run, rp_planned_phase **planned, rp_error *error) {
     const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
@@ -219,7 +260,10 @@ int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node
     rp_map *map = NULL;
     int status = resolve(stage, setup.camera, &found, error);
     if (status == RP_OK)
+        status = open_memory_files(request, rp_stage_of(stage), &found, error);
+    if (status == RP_OK)
         status = call(request, plan, node, &setup, &phase, &map, error);
+    status = close_memory_files(&found, &phase.claim, status, error);
     rp_image_free(&phase.made);
     RP_TRY(release(&found, status));
 

@@ -11,6 +11,7 @@ void rp_plan_free(rp_plan *plan) {
         free(plan->ports[i].layouts);
         free(plan->ports[i].destinations);
         free(plan->ports[i].list);
+        free(plan->ports[i].batch);
     }
     rp_graph_free(&plan->graph);
     free(plan->passes);
@@ -24,6 +25,15 @@ void rp_plan_free(rp_plan *plan) {
 
 bool rp_plan_fills(const rp_plan *plan, int port, const bool *present) {
     return plan->ports[port].node != RP_NONE && rp_graph_runs(&plan->graph, plan->ports[port].node, present);
+}
+
+size_t rp_batch_shape(const rp_batch *batch, const rp_layout *layout, size_t shape[4]) {
+    bool is_planar = batch->form.is_planar;
+    shape[0] = batch->cameras.count;
+    shape[1 + is_planar] = layout->height / batch->cameras.count;
+    shape[2 + is_planar] = layout->width;
+    shape[is_planar ? 1 : 3] = layout->channels;
+    return rp_layout_row_bytes(layout) * layout->height;
 }
 
 rp_layout rp_stored_layout(const rp_camera_state *camera, rp_storage storage) {

@@ -13,6 +13,7 @@ typedef enum rp_role {
     RP_PORT_LIST,
     RP_PORT_MASK,    /* which of the next port's samples are valid */
     RP_PORT_HANDOFF, /* floats from a branch, for a second job */
+    RP_PORT_BATCH,   /* see batch.h */
     RP_PORT_RESULT,
 } rp_role;
 
@@ -22,6 +23,16 @@ typedef struct rp_list_form {
     int position; /* of its stage in the pipeline */
     rp_columns columns;
 } rp_list_form;
+
+/* A batch's layout is that of its images, one below the other, but its samples are dense. RP_U16 stands for
+ * float16. */
+typedef struct rp_batch {
+    rp_batch_form form;
+    rp_selection cameras; /* among the result's */
+} rp_batch;
+
+/* Returns its bytes. */
+size_t rp_batch_shape(const rp_batch *batch, const rp_layout *layout, size_t shape[4]);
 
 /* One image or list of each camera, where they enter or leave the plan. */
 typedef struct rp_port {
@@ -38,6 +49,7 @@ typedef struct rp_port {
     rp_type depth;             /* of a result or a handoff; 0 for each image's default */
     const char **destinations; /* of a saved port's images; borrowed from the pipeline */
     rp_list_form *list;        /* NULL unless it is a port of lists */
+    rp_batch *batch;           /* NULL unless that is its role */
 } rp_port;
 
 /* A node's images, kept on the device from the pass that stores them to the last that reads them. */
@@ -82,6 +94,11 @@ bool rp_plan_fills(const rp_plan *plan, int port, const bool *present);
 
 static inline rp_port *rp_plan_result(const rp_plan *plan) {
     return &plan->ports[plan->port_count - 1];
+}
+
+/* NULL if the pipeline makes none. */
+static inline rp_port *rp_plan_batch(const rp_plan *plan) {
+    return plan->port_count > 1 && rp_plan_result(plan)[-1].batch ? rp_plan_result(plan) - 1 : NULL;
 }
 
 /* The port that has this one's masks; RP_NONE if there is none. */

@@ -119,6 +119,11 @@ int rp_add_handoff(const rp_plan_request *request, rp_plan *plan, rp_role role, 
     return fill_last_port(request, plan, node, RP_F32, error);
 }
 
+int rp_add_result_as(const rp_plan_request *request, rp_plan *plan, int node, rp_type type, rp_error *error) {
+    RP_TRY(rp_add_port(plan, RP_PORT_RESULT, RP_NONE, node, error));
+    return fill_last_port(request, plan, node, type, error);
+}
+
 /* Floats are not among them, as a store gives them one NaN and one zero. */
 static bool stores_counts_unchanged(const rp_graph *graph, const rp_node *store) {
     const rp_node *from = &graph->nodes[store->input];

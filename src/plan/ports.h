@@ -20,5 +20,7 @@ int rp_add_result(const rp_plan_request *request, rp_plan *plan, int node, rp_er
 
 /* The node that was added last fills the port with what its phases ask for: images, or a list. */
 int rp_connect_port(const rp_plan_request *request, rp_plan *plan, int index, rp_error *error);
+/* The same for a result that a later pass reads, in the given type. */
+int rp_add_result_as(const rp_plan_request *request, rp_plan *plan, int node, rp_type type, rp_error *error);
 
 #endif

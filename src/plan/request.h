@@ -33,7 +33,8 @@ typedef struct rp_plan_request {
     bool is_live;      /* its frames will not wait */
     rp_maps *maps;     /* must outlive the plan */
     rp_pool *pool;
-    const rp_log *log; /* may be NULL */
+    const rp_log *log;             /* may be NULL */
+    rp_memory_files *memory_files; /* may be NULL */
 
     /* Passes the first set's frames to rp_survey_frame (white.h). NULL if they cannot be seen beforehand. */
     void (*survey)(void *user, rp_sample_range *survey);

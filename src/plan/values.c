@@ -67,7 +67,8 @@ rp_table rp_scratch_table(const rp_plan *plan, const rp_scratch *scratch, char *
 
 static void describe_buffers(rp_plan *plan) {
     for (rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++) {
-        for (int camera = 0; port->node != RP_NONE && !port->list && camera < port->count; camera++) {
+        for (int camera = 0; port->node != RP_NONE && !port->list && !port->batch && camera < port->count;
+             camera++) {
             const rp_camera_state *state = &plan->graph.nodes[port->node].cameras[camera];
             rp_storage mask = {.type = state->has_mask ? RP_U8 : 0};
             port->layouts[camera] = rp_stored_layout(state, port->role == RP_PORT_MASK ? mask : state->port);

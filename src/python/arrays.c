@@ -10,10 +10,8 @@ typedef struct route {
 static int refuse_type(const rp_view *view, PyObject *array, PyObject *spelling) {
     PyObject *dtype = PyObject_GetAttrString(array, "dtype");
     PyErr_Clear();
-    PyErr_Format(
-        PyExc_TypeError,
-        "camera %s: its samples are %S; convert them to uint8, uint16 or float32, in native byte order",
-        view->camera, dtype ? dtype : spelling);
+    PyErr_Format(PyExc_TypeError, "camera %s: its samples are %S; convert them to uint8, uint16 or float32",
+                 view->camera, dtype ? dtype : spelling);
     Py_XDECREF(dtype);
     return -1;
 }
@@ -86,7 +84,7 @@ static int sample_type(DLDataType type) {
     return type.code == kDLFloat && type.bits == 32 ? RP_F32 : 0;
 }
 
-static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
+static int describe_tensor(PyObject *array, loan *own, rp_view *view) {
     if (own->versioned && own->versioned->version.major != DLPACK_MAJOR_VERSION) {
         PyErr_Format(PyExc_BufferError, "camera %s: its DLPack version %u is unknown", view->camera,
                      own->versioned->version.major);
@@ -102,10 +100,12 @@ static int describe_tensor(PyObject *array, const loan *own, rp_view *view) {
                      view->camera);
         return -1;
     }
-    const rp_view *ours = own->versioned ? exported_view(own->versioned) : NULL;
+    const described_view *ours = own->versioned ? exported_frame(own->versioned) : NULL;
     if (ours) {
-        view->bayer = ours->bayer;
-        view->white = ours->white;
+        view->bayer = ours->view.bayer;
+        view->white = ours->view.white;
+        view->key = ours->view.key;
+        own->description = &ours->description;
     }
     view->location = is_on_gpu(device) ? RP_IN_DEVICE : RP_IN_HOST;
     view->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;

@@ -67,6 +67,7 @@ typedef struct loan {
     DLManagedTensor *unversioned;
     PyObject *object;
     void *stream; /* the stream that writes the samples; NULL if there is none to wait for */
+    const rp_frame_description *description; /* of a frame of ours; else NULL */
 } loan;
 
 /* Describes the array in `view`, whose `camera` must be set. Call end_loan after a failure too. */
@@ -75,13 +76,20 @@ void end_loan(loan *own);
 
 /* ---- set.c: results ---- */
 
+enum { BATCH = -1 }; /* in place of a camera's number */
+
 extern PyType_Spec set_spec;
 extern PyTypeObject *set_type;
 
 /* Takes ownership of `set`, also on failure. */
 PyObject *adopt_set(session *owner, rp_set *set);
+typedef struct described_view {
+    rp_view view;
+    rp_frame_description description;
+} described_view;
+
 /* The frame behind a tensor that we exported; NULL for another library's. */
-const rp_view *exported_view(const DLManagedTensorVersioned *tensor);
+const described_view *exported_frame(const DLManagedTensorVersioned *tensor);
 
 static inline void free_instance(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);

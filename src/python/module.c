@@ -8,9 +8,7 @@ static PyObject *option_at(PyObject *module, PyObject *arguments) {
         return NULL;
     if (rp_option_at(option, &info) != RP_OK)
         Py_RETURN_NONE;
-    return Py_BuildValue(
-        "sNN", info.name, PyBool_FromLong(!info.takes),
-        PyBool_FromLong(info.groups & (RP_OPTIONS_RUN | RP_OPTIONS_INPUT | RP_OPTIONS_ENGINE)));
+    return Py_BuildValue("sNi", info.name, PyBool_FromLong(!info.takes), info.groups);
 }
 
 static PyObject *stage_at(PyObject *module, PyObject *arguments) {
@@ -56,8 +54,11 @@ PyMODINIT_FUNC PyInit__core(void) {
     set_type = session_type ? (PyTypeObject *)PyType_FromSpec(&set_spec) : NULL;
     if (!set_type || PyModule_AddType(module, set_type) ||
         PyModule_AddType(module, (PyTypeObject *)session_type) ||
-        PyModule_AddStringConstant(module, "version", rp_version()) || PyModule_AddIntMacro(module, RP_U8) ||
-        PyModule_AddIntMacro(module, RP_U16) || PyModule_AddIntMacro(module, RP_F32))
+        PyModule_AddStringConstant(module, "version", rp_version()) || PyModule_AddIntMacro(module, BATCH) ||
+        PyModule_AddIntMacro(module, RP_U8) || PyModule_AddIntMacro(module, RP_U16) ||
+        PyModule_AddIntMacro(module, RP_F32) || PyModule_AddIntMacro(module, RP_OPTIONS_INPUT) ||
+        PyModule_AddIntMacro(module, RP_OPTIONS_ENGINE) || PyModule_AddIntMacro(module, RP_OPTIONS_RUN) ||
+        PyModule_AddIntMacro(module, RP_OPTIONS_CALIBRATE) || PyModule_AddIntMacro(module, RP_OPTIONS_ALIGN))
         Py_CLEAR(module);
     Py_XDECREF(session_type);
     return module;

@@ -39,18 +39,66 @@ static PyObject *open_pipeline(PyObject *object, PyObject *unused) {
     return none_unless_failed(LOCKED(self, rp_pipeline_open(self->context, NULL, &self->pipeline)));
 }
 
+static PyObject *set_array(PyObject *object, PyObject *arguments) {
+    session *self = (session *)object;
+    const char *name, *type;
+    PyObject *array;
+    Py_buffer data;
+    if (!PyArg_ParseTuple(arguments, "yOs", &name, &array, &type) ||
+        PyObject_GetBuffer(array, &data, PyBUF_C_CONTIGUOUS))
+        return NULL;
+    int status = LOCKED(self, rp_context_set_array(self->context, name, data.buf, type, data.ndim,
+                                                   (const size_t *)data.shape));
+    PyBuffer_Release(&data);
+    return none_unless_failed(status);
+}
+
+static PyObject *set_file(PyObject *object, PyObject *arguments) {
+    session *self = (session *)object;
+    const char *name, *bytes = NULL;
+    Py_ssize_t size = 0;
+    if (!PyArg_ParseTuple(arguments, "y|y#", &name, &bytes, &size))
+        return NULL;
+    return none_unless_failed(LOCKED(self, rp_context_set_file(self->context, name, bytes, size)));
+}
+
+/* The strings stay the tuple's. Free the list; NULL after an exception. */
+static const char **list_inputs(PyObject *inputs) {
+    const char **texts = calloc(PyTuple_Size(inputs) + 1, sizeof *texts);
+    if (!texts)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; texts && i < PyTuple_Size(inputs); i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(inputs, i), "y", &texts[i])) {
+            free(texts);
+            return NULL;
+        }
+    }
+    return texts;
+}
+
 static PyObject *open_source(PyObject *object, PyObject *inputs) {
     session *self = (session *)object;
-    int count = (int)PyTuple_Size(inputs), known = 0;
-    const char **texts = calloc(count + 1, sizeof *texts);
-    if (!texts)
-        return PyErr_NoMemory();
-    while (known < count && PyArg_Parse(PyTuple_GetItem(inputs, known), "y", &texts[known]))
-        known++;
-    int status = known < count ? RP_ERROR_INVALID
-                               : LOCKED(self, rp_source_open(self->context, texts, count, &self->source));
+    int count = (int)PyTuple_Size(inputs);
+    const char **texts = list_inputs(inputs);
+    int status = texts ? LOCKED(self, rp_source_open(self->context, texts, count, &self->source)) : -1;
     free(texts);
     return none_unless_failed(status);
+}
+
+static PyObject *calibrate(PyObject *object, PyObject *unused) {
+    (void)unused;
+    session *self = (session *)object;
+    const char *text = "";
+    return LOCKED(self, rp_calibrate(self->context, &text)) < 0 ? NULL : PyUnicode_DecodeFSDefault(text);
+}
+
+static PyObject *align(PyObject *object, PyObject *inputs) {
+    session *self = (session *)object;
+    int count = (int)PyTuple_Size(inputs);
+    const char **texts = list_inputs(inputs), *text = "";
+    int status = texts ? LOCKED(self, rp_align(self->context, texts, count, &text)) : -1;
+    free(texts);
+    return status < 0 ? NULL : PyUnicode_DecodeFSDefault(text);
 }
 
 /* A set; or True if none has come yet, and False at the end. */
@@ -132,6 +180,10 @@ static void free_session(PyObject *object) {
 
 static PyMethodDef methods[] = {
     {"set", set_option, METH_VARARGS, NULL},
+    {"set_array", set_array, METH_VARARGS, NULL},
+    {"set_file", set_file, METH_VARARGS, NULL},
+    {"calibrate", calibrate, METH_NOARGS, NULL},
+    {"align", align, METH_VARARGS, NULL},
     {"open_pipeline", open_pipeline, METH_NOARGS, NULL},
     {"open_source", open_source, METH_VARARGS, NULL},
     {"submit", submit_arrays, METH_VARARGS, NULL},

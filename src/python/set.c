@@ -19,8 +19,8 @@ typedef struct exported {
     DLManagedTensorVersioned versioned;
     DLManagedTensor unversioned;
     shared_set *shared;
-    rp_view view;
-    int64_t shape[3], strides[3];
+    described_view frame;
+    int64_t shape[4], strides[4];
 } exported;
 
 PyTypeObject *set_type;
@@ -85,6 +85,17 @@ static PyObject *list_views(PyObject *object, PyObject *unused) {
     return views;
 }
 
+static PyObject *get_description(PyObject *object, PyObject *arguments) {
+    int camera;
+    rp_frame_description own = {.size = sizeof own};
+    if (!PyArg_ParseTuple(arguments, "i", &camera))
+        return NULL;
+    if (rp_set_description(set_of(object), camera, &own) != RP_OK)
+        return PyErr_Format(PyExc_IndexError, "this set has no frame of camera number %d", camera);
+    return Py_BuildValue("iiiLdd", own.white_stated_by, own.is_picture, own.is_srgb, (long long)own.time,
+                         own.exposure, own.iso);
+}
+
 static PyObject *wait_for_set(PyObject *object, PyObject *unused) {
     (void)unused;
     return LOCKED(owner_of(object), rp_set_wait(set_of(object))) < 0 ? NULL : Py_NewRef(Py_None);
@@ -106,12 +117,25 @@ static PyObject *get_table(PyObject *object, PyObject *arguments) {
     return Py_BuildValue("NN", PyLong_FromVoidPtr(table.frames), PyLong_FromVoidPtr((void *)table.info));
 }
 
+static PyObject *describe_batch(PyObject *object, PyObject *unused) {
+    (void)unused;
+    rp_tensor batch = {.size = sizeof batch};
+    if (LOCKED(owner_of(object), rp_set_tensor(set_of(object), &batch)) < 0)
+        return NULL;
+    const size_t *shape = batch.shape;
+    return Py_BuildValue("N(nnnn)iiy#", PyLong_FromVoidPtr(batch.data), shape[0], shape[1], shape[2],
+                         shape[3], batch.bits, batch.channels_last, (const char *)batch.cameras,
+                         (Py_ssize_t)(shape[0] * sizeof(int)));
+}
+
 static PyObject *read_into(PyObject *object, PyObject *arguments) {
     int camera;
     Py_buffer to;
     if (!PyArg_ParseTuple(arguments, "iw*", &camera, &to))
         return NULL;
-    int status = LOCKED(owner_of(object), rp_set_read(set_of(object), camera, to.buf, to.len));
+    int status =
+        LOCKED(owner_of(object), camera == BATCH ? rp_set_read_tensor(set_of(object), to.buf, to.len)
+                                                 : rp_set_read(set_of(object), camera, to.buf, to.len));
     PyBuffer_Release(&to);
     return status < 0 ? NULL : Py_NewRef(Py_None);
 }
@@ -143,8 +167,8 @@ static void delete_unversioned(DLManagedTensor *tensor) {
     free_exported(tensor->manager_ctx);
 }
 
-const rp_view *exported_view(const DLManagedTensorVersioned *tensor) {
-    return tensor->deleter == delete_versioned ? &((const exported *)tensor->manager_ctx)->view : NULL;
+const described_view *exported_frame(const DLManagedTensorVersioned *tensor) {
+    return tensor->deleter == delete_versioned ? &((const exported *)tensor->manager_ctx)->frame : NULL;
 }
 
 /* A consumer renames the capsule, and then calls the deleter itself. */
@@ -155,30 +179,56 @@ static void free_capsule(PyObject *capsule) {
         delete_unversioned(PyCapsule_GetPointer(capsule, "dltensor"));
 }
 
-static PyObject *export_frame(PyObject *object, PyObject *arguments) {
+static int fill_frame(PyObject *object, int camera, exported *own, DLTensor *tensor) {
+    rp_view *view = &own->frame.view;
+    own->frame = (described_view){{.size = sizeof *view}, {.size = sizeof(rp_frame_description)}};
+    if (rp_set_view(set_of(object), camera, view) != RP_OK ||
+        rp_set_description(set_of(object), camera, &own->frame.description) != RP_OK) {
+        PyErr_Format(PyExc_IndexError, "this set has no frame of camera number %d", camera);
+        return -1;
+    }
+    /* If the frame comes back to a pipeline, its white must not pass for a stated one. */
+    view->white = own->frame.description.white_stated_by ? view->white : 0;
+    int bytes = RP_TYPE_SIZE(view->type);
+    memcpy(own->shape, (int64_t[4]){view->height, view->width, view->channels}, sizeof own->shape);
+    memcpy(own->strides, (int64_t[4]){view->strides[0] / bytes, view->channels, 1}, sizeof own->strides);
+    tensor->data = view->data;
+    tensor->ndim = view->channels == 1 ? 2 : 3;
+    tensor->dtype = (DLDataType){view->type == RP_F32 ? kDLFloat : kDLUInt, 8 * bytes, 1};
+    return 0;
+}
+
+static int fill_batch(PyObject *object, exported *own, DLTensor *tensor) {
+    rp_tensor batch = {.size = sizeof batch};
+    if (LOCKED(owner_of(object), rp_set_tensor(set_of(object), &batch)) < 0)
+        return -1;
+    for (int64_t axis = 3, stride = 1; axis >= 0; stride *= own->shape[axis--]) {
+        own->shape[axis] = (int64_t)batch.shape[axis];
+        own->strides[axis] = stride;
+    }
+    tensor->data = batch.data;
+    tensor->ndim = 4;
+    tensor->dtype = (DLDataType){kDLFloat, batch.bits, 1};
+    return 0;
+}
+
+static PyObject *export_array(PyObject *object, PyObject *arguments) {
     int camera, versioned, gpu = rp_set_device(set_of(object));
-    rp_view view = {.size = sizeof view};
     if (!PyArg_ParseTuple(arguments, "ip", &camera, &versioned))
         return NULL;
-    if (rp_set_view(set_of(object), camera, &view) != RP_OK || !view.data)
-        return PyErr_Format(PyExc_IndexError, "this set has no frame of camera number %d", camera);
-    /* If the frame comes back to a pipeline, its white must not pass for a stated one. */
-    view.white = rp_set_has_white(set_of(object), camera) ? view.white : 0;
-    exported *own = malloc(sizeof *own);
+    exported *own = calloc(1, sizeof *own);
     if (!own)
         return PyErr_NoMemory();
-    DLTensor tensor = {.data = view.data,
-                       .device = {gpu < 0 ? kDLCPU : kDLCUDA, gpu < 0 ? 0 : gpu},
-                       .ndim = view.channels == 1 ? 2 : 3,
-                       .dtype = {view.type == RP_F32 ? kDLFloat : kDLUInt, 8 * RP_TYPE_SIZE(view.type), 1},
+    DLTensor tensor = {.device = {gpu < 0 ? kDLCPU : kDLCUDA, gpu < 0 ? 0 : gpu},
                        .shape = own->shape,
                        .strides = own->strides};
-    *own = (exported){{{DLPACK_MAJOR_VERSION, 0}, own, delete_versioned, 0, tensor},
-                      {tensor, own, delete_unversioned},
-                      ((set_object *)object)->shared,
-                      view,
-                      {view.height, view.width, view.channels},
-                      {view.strides[0] / RP_TYPE_SIZE(view.type), view.channels, 1}};
+    if (camera == BATCH ? fill_batch(object, own, &tensor) : fill_frame(object, camera, own, &tensor)) {
+        free(own);
+        return NULL;
+    }
+    own->versioned = (DLManagedTensorVersioned){{DLPACK_MAJOR_VERSION, 0}, own, delete_versioned, 0, tensor};
+    own->unversioned = (DLManagedTensor){tensor, own, delete_unversioned};
+    own->shared = ((set_object *)object)->shared;
     own->shared->users++;
     PyObject *capsule = versioned ? PyCapsule_New(&own->versioned, "dltensor_versioned", free_capsule)
                                   : PyCapsule_New(&own->unversioned, "dltensor", free_capsule);
@@ -190,12 +240,14 @@ static PyObject *export_frame(PyObject *object, PyObject *arguments) {
 static PyMethodDef methods[] = {
     {"device", get_device, METH_NOARGS, NULL},
     {"views", list_views, METH_NOARGS, NULL},
+    {"description", get_description, METH_VARARGS, NULL},
     {"wait", wait_for_set, METH_NOARGS, NULL},
     {"order", order, METH_O, NULL},
     {"table", get_table, METH_VARARGS, NULL},
     {"read_into", read_into, METH_VARARGS, NULL},
     {"list_at", list_at, METH_VARARGS, NULL},
-    {"export", export_frame, METH_VARARGS, NULL},
+    {"batch", describe_batch, METH_NOARGS, NULL},
+    {"export", export_array, METH_VARARGS, NULL},
     {0},
 };
 

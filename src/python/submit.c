@@ -95,6 +95,9 @@ static int run(session *self, submission *own, void *stream, submission **done, 
     }
     if (status == RP_OK)
         status = rp_set_wrap(self->context, own->views, own->count, stream, &own->wrapped);
+    for (int i = 0; status == RP_OK && i < own->count; i++)
+        if (own->loans[i].description)
+            status = rp_set_describe(own->wrapped, i, own->loans[i].description);
     if (status == RP_OK)
         status = rp_pipeline_submit(self->pipeline, own->wrapped, stream, result);
     if (own->wrapped && on_device) {

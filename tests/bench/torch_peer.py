@@ -1,4 +1,4 @@
-"""The `develop` and `calibrate` workloads of `rigpipe bench`, under torch.compile.
+"""The `develop`, `calibrate` and `tensor` workloads of `rigpipe bench`, under torch.compile.
 
 All cameras are one batch. Malvar's filters are sums of shifted views, which the compiler fuses better than a
 convolution. Tries several ways of writing it, which must agree, and prints the best milliseconds per set.
@@ -15,6 +15,7 @@ import torch
 RIGS = {"large": (8, 3000, 4096), "small": (64, 512, 640)}
 MATRIX = ((1.6, -0.4, -0.2), (-0.3, 1.5, -0.2), (0.0, -0.5, 1.5))
 WHITE, CALLS = 4032.0, 12
+SIDE, MEAN, STD = 640, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def parities(height: int, width: int) -> tuple[Any, Any]:
@@ -64,15 +65,18 @@ def encode(rgb: Any) -> list[Any]:
     return [curve(torch.clamp(plane, 0, 1)).round().to(torch.uint8) for plane in mixed]
 
 
-def by_masks(padded: Any) -> Any:
+def demosaic(padded: Any) -> list[Any]:
     odd_row, odd_column = parities(padded.shape[1] - 4, padded.shape[2] - 4)
     even, odd = malvar(padded, 0, 0, 1)
 
     def choose(row: list[tuple[Any, Any, Any]], colour: int) -> Any:
         return torch.where(odd_column, row[1][colour], row[0][colour])
 
-    rgb = [torch.where(odd_row, choose(odd, colour), choose(even, colour)) for colour in range(3)]
-    return torch.stack(encode(rgb), dim=-1)
+    return [torch.where(odd_row, choose(odd, colour), choose(even, colour)) for colour in range(3)]
+
+
+def by_masks(padded: Any) -> Any:
+    return torch.stack(encode(demosaic(padded)), dim=-1)
 
 
 def by_sites(padded: Any) -> Any:
@@ -82,6 +86,27 @@ def by_sites(padded: Any) -> Any:
         for y in (0, 1)
     ]
     return torch.stack(rows, dim=2).view(cameras, height - 4, width - 4, 3)
+
+
+def to_planes(frames: Any) -> Any:
+    return torch.stack(demosaic(torch.nn.functional.pad(frames.float(), (2, 2, 2, 2), mode="reflect")), dim=1)
+
+
+def to_batch(planes: Any) -> Any:
+    """PyTorch's `area` rounds its boxes outwards to whole pixels, which is a little less work than ours."""
+    rows = round(planes.shape[2] * SIDE / planes.shape[3])
+    small = torch.nn.functional.interpolate(planes, (rows, SIDE), mode="area")
+    top = (SIDE - rows) // 2
+    padded = torch.nn.functional.pad(small, (0, 0, top, SIDE - rows - top), value=1831.0)
+    mean, std = (torch.tensor(values, device=planes.device)[:, None, None] for values in (MEAN, STD))
+    return ((padded / 4095 - mean) / std).half()
+
+
+def batch_forms() -> list[Callable[..., Any]]:
+    """As one graph, and as two, which makes the compiler store the planes. The maps are not used."""
+    first, second = compiled(to_planes), compiled(to_batch)
+    whole = compiled(lambda frames: to_batch(to_planes(frames)))
+    return [lambda frames, *_: whole(frames), lambda frames, *_: second(first(frames))]
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -105,14 +130,16 @@ def milliseconds(work: Callable[..., Any], sets: list[Any], maps: tuple[Any, ...
     return 1e3 * statistics.median(times[1:])
 
 
-def best_time(shape: tuple[int, int, int], candidates: list[Callable[..., Any]]) -> float:
+def best_time(
+    shape: tuple[int, int, int], candidates: list[Callable[..., Any]], tolerance: float = 1
+) -> float:
     def noise(low: int, high: int) -> Any:
         return torch.randint(low, high, shape, dtype=torch.int16, device="cuda")
 
     sets, darks, flats = [noise(0, 4096) for _ in range(3)], noise(48, 80), noise(2500, 3524)
     maps = darks, flats, flats.float().mean(dim=(1, 2), keepdim=True)
-    results = [work(sets[0], *maps).short() for work in candidates]
-    if any((result - results[0]).abs().max() > 1 for result in results):
+    results = [work(sets[0], *maps).float() for work in candidates]
+    if any((result - results[0]).abs().max() > tolerance for result in results):
         sys.exit("the ways of writing it disagree")
     return min(milliseconds(work, sets, maps) for work in candidates)
 
@@ -122,6 +149,7 @@ def main() -> None:
     for name, shape in RIGS.items():
         print(f"calibrate-{name} {best_time(shape, [compiled(calibrate)]):.4f}")
         print(f"develop-{name} {best_time(shape, forms(by_masks) + forms(by_sites)):.4f}")
+    print(f"tensor-large {best_time(RIGS['large'], batch_forms(), 0.01):.4f}")
 
 
 if __name__ == "__main__":

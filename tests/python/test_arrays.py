@@ -62,13 +62,35 @@ def test_read_only_broadcast_and_odd_addresses(backend):
         assert_array_equal(frame, 2 * np.asarray(array))
 
 
-@pytest.mark.parametrize(
-    "dtype", ["i1", "i2", "u4", "i4", "f2", "f8", "c8", "?", ">u2", ">f4", "O", "M8[s]", "S2"]
-)
+@pytest.mark.parametrize("dtype", ["i1", "i2", "u4", "i8", "f2", "f8", "?", ">u2", ">i2", ">f4", ">f8"])
+def test_other_numbers_are_read_as_their_file_is(backend, dtype):
+    array = (noise(dtype=int) % 128 - (0 if "u" in dtype else 64)).astype(dtype)[::-1, 1::2]
+    np.save("frame.npy", array)
+    ((from_file,),) = (frames.values() for frames in rigpipe.open("frame.npy", backend=backend))
+    assert_array_equal(from_file, 255 * array if dtype == "?" else array)
+    pipeline = rigpipe.Pipeline(backend=backend)
+    for given in [array, *([] if ">" in dtype else [OnlyDLPack(array)])]:
+        frames = pipeline({"other": given, "gone": None, "ready": noise()})
+        assert_array_equal(frames["other"].numpy(), from_file.numpy(), strict=True)
+        assert_array_equal(frames["ready"], noise())
+
+
+def test_what_float32_cannot_hold_is_named():
+    pipeline = rigpipe.Pipeline(backend="cpu")
+    for values in [[0, 2**24 + 1], [-(2**62) - 1, 0], [1e39, np.nan], [0, 1e-50]]:
+        with pytest.raises(rigpipe.InvalidError, match=r"camera cam0: .*float32"):
+            pipeline([np.array([values])])
+    with pytest.warns(rigpipe.RigpipeWarning, match="camera cam0: float32 keeps fewer"):
+        pipeline([1e9 + np.arange(12.0).reshape(3, 4)])
+    for values in [[2**40, 2**24], [0.1, np.inf, np.nan, -7e30], [np.nan], [1000.25, 1000.5]]:
+        assert_array_equal(pipeline([np.array([values])])[0], np.float32([values]))
+
+
+@pytest.mark.parametrize("dtype", ["c8", "O", "M8[s]", "S2"])
 def test_other_types_are_refused(dtype):
     array = np.zeros((4, 4), dtype)
     pipeline = rigpipe.Pipeline("gain 2", backend="cpu")
-    for given in [array, *([OnlyDLPack(array)] if dtype[0] in "iufc?" else [])]:
+    for given in [array, *([OnlyDLPack(array)] if dtype[0] == "c" else [])]:
         with pytest.raises(TypeError, match=r"camera left: .*uint16"):
             pipeline({"left": given})
 

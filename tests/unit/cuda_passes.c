@@ -177,6 +177,8 @@ static void every_kind_of_pass_compiles(void **state) {
         {"undistort large.yaml model=fisheye model@b=pinhole", {MONO}, 2, RP_U16},
         {"demosaic | gamma srgb | ( save x depth=8 only=a ) | expr v/exposure*iso", {MOSAIC}, 2, RP_U8},
         {"gain 2", {{6, 4, 1, RP_U16, .coding = RP_MIPI10, .white = 1023}, MONO}, 2, RP_U16},
+        {"demosaic | resize 3x2 | resize 4x4 fit=pad | tensor", {MOSAIC}, 2, 0},
+        {"resize 9x9 method=nearest", {MONO, COLOUR}, 2, RP_U16},
         {"bands", {MONO}, 5, RP_U16},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16},
     };

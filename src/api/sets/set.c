@@ -112,10 +112,53 @@ int rp_set_table(rp_set *set, int type, int location, rp_table *table) {
     return RP_OK;
 }
 
-int rp_set_has_white(rp_set *set, int camera) {
+_Static_assert((int)RP_STATED_BY_SOURCE == RP_WHITE_OF_SOURCE && (int)RP_STATED_BY_USER == RP_WHITE_OF_USER,
+               "the public names have the same numbers");
+
+/* NULL if the set has no frame of the camera. */
+static rp_frame *frame_of(const rp_set *set, int camera) {
     const rp_frameset *images = rp_set_images(set);
-    return camera >= 0 && camera < images->count && images->frames[camera].present &&
-           images->frames[camera].layout.white_source != RP_WHITE_OF_CONTAINER;
+    return camera >= 0 && camera < images->count && images->frames[camera].present ? &images->frames[camera]
+                                                                                   : NULL;
+}
+
+int rp_set_has_white(rp_set *set, int camera) {
+    const rp_frame *frame = frame_of(set, camera);
+    return frame && frame->layout.white_source != RP_WHITE_OF_CONTAINER;
+}
+
+int rp_set_description(rp_set *set, int camera, rp_frame_description *description) {
+    const rp_frame *frame = frame_of(set, camera);
+    if (!frame)
+        return RP_END;
+    RP_TRY(RP_CHECK_STRUCT(rp_frame_description, description, error_of(set)));
+    *description = (rp_frame_description){.size = sizeof *description,
+                                          .white_stated_by = frame->layout.white_source,
+                                          .is_picture = frame->layout.is_picture,
+                                          .is_srgb = frame->layout.is_picture && frame->layout.is_srgb,
+                                          .time = frame->tags.time,
+                                          .exposure = frame->tags.exposure,
+                                          .iso = frame->tags.iso};
+    return RP_OK;
+}
+
+int rp_set_describe(rp_set *set, int camera, const rp_frame_description *description) {
+    rp_frame *frame = frame_of(set, camera);
+    RP_TRY(RP_CHECK_STRUCT(rp_frame_description, description, error_of(set)));
+    if (!frame)
+        return rp_fail(error_of(set), RP_ERROR_INVALID, "this set has no frame of camera number %d", camera);
+    int stated_by = description->white_stated_by;
+    if (stated_by < RP_STATED_BY_NOBODY || stated_by > RP_STATED_BY_USER ||
+        !(description->exposure >= 0 && description->iso >= 0))
+        return rp_fail(error_of(set), RP_ERROR_INVALID,
+                       "camera %s: give an rp_stated_by, and an exposure and an ISO from 0",
+                       rp_set_image_name(set, camera));
+    frame->layout.white_source = stated_by ? (rp_white_source)stated_by : frame->layout.white_source;
+    frame->layout.is_picture = description->is_picture;
+    frame->layout.is_srgb = description->is_picture && description->is_srgb;
+    frame->tags =
+        (rp_tags){.exposure = description->exposure, .iso = description->iso, .time = description->time};
+    return RP_OK;
 }
 
 static int download(rp_backend *backend, void *to, const void *from, size_t size, rp_error *error) {
@@ -126,7 +169,7 @@ static int download(rp_backend *backend, void *to, const void *from, size_t size
 int rp_set_read(rp_set *set, int camera, void *to, size_t size) {
     const rp_frameset *images = rp_set_images(set);
     rp_error *error = error_of(set);
-    if (camera < 0 || camera >= images->count || !images->frames[camera].present)
+    if (!frame_of(set, camera))
         return rp_fail(error, RP_ERROR_INVALID, "this set has no frame of camera number %d", camera);
     const rp_layout *layout = &images->frames[camera].layout;
     size_t row_bytes = rp_layout_row_bytes(layout);
@@ -145,6 +188,42 @@ int rp_set_read(rp_set *set, int camera, void *to, size_t size) {
         memcpy((char *)to + y * row_bytes, rp_image_row(&padded, y), row_bytes);
     rp_image_free(&padded);
     return status;
+}
+
+/* Gives the address and the bytes of the batch. */
+static int find_batch(const rp_set *set, size_t shape[4], void **data, size_t *bytes) {
+    if (!set->pool->batch.cameras.count)
+        return rp_fail(error_of(set), RP_ERROR_INVALID,
+                       "this set has no batch; end the pipeline with the stage tensor");
+    const rp_frameset *port = rp_set_images(set) - 1;
+    if (!port->frames->present)
+        return rp_fail(error_of(set), RP_ERROR_INVALID,
+                       "this set has no batch, as it lacks a camera that a merge needs");
+    *bytes = rp_batch_shape(&set->pool->batch, &port->frames->layout, shape);
+    *data = rp_frameset_address(port, 0);
+    return RP_OK;
+}
+
+int rp_set_tensor(rp_set *set, rp_tensor *tensor) {
+    const rp_batch *batch = &set->pool->batch;
+    RP_TRY(RP_CHECK_STRUCT(rp_tensor, tensor, error_of(set)));
+    *tensor = (rp_tensor){.size = sizeof *tensor,
+                          .location = location_of(set),
+                          .bits = batch->form.is_half ? 16 : 32,
+                          .channels_last = !batch->form.is_planar,
+                          .cameras = batch->cameras.cameras};
+    set->was_shown = true;
+    return find_batch(set, tensor->shape, &tensor->data, &tensor->bytes);
+}
+
+int rp_set_read_tensor(rp_set *set, void *to, size_t size) {
+    size_t shape[4], bytes;
+    void *data;
+    RP_TRY(find_batch(set, shape, &data, &bytes));
+    if (size != bytes)
+        return rp_fail(error_of(set), RP_ERROR_INVALID, "the batch takes %zu bytes, not %zu", bytes, size);
+    RP_TRY(rp_set_wait(set));
+    return download(set->slot.backend, to, data, size, error_of(set));
 }
 
 int rp_set_list(rp_set *set, int index, rp_list_view *list) {

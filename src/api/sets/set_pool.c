@@ -35,6 +35,8 @@ int rp_set_pool_open(rp_context *context, rp_backend *backend, const rp_plan *pl
         if (plan->ports[i].list)
             made->forms[i] = *plan->ports[i].list;
     }
+    if (plan && rp_plan_batch(plan))
+        made->batch = *rp_plan_batch(plan)->batch;
     *pool = made;
     return RP_OK;
 }

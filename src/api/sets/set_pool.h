@@ -31,6 +31,7 @@ struct rp_set_pool {
     /* By port. They are copies, as the plan may be replaced. */
     rp_list_form *forms;
     bool *merged;
+    rp_batch batch;     /* of the port before the last; it has no cameras if there is none */
     atomic_int sharers; /* the sets that are out */
 
     pthread_mutex_t lock;

@@ -23,6 +23,17 @@ RP_API const char *rp_context_error(const rp_context *context);
  * used by calls that are given none. Refused while the context has a job, source or pipeline open. */
 RP_API int rp_context_set(rp_context *context, const char *name, const char *value);
 
+/* Gives the stages an array in place of the file `name`, as in "dark NAME"; {cam} works as in any path. It is
+ * taken as the same array in a .npy file would be. `data` is dense, with the last index fastest, and is
+ * copied; NULL removes it. `type` is NumPy's spelling: "u2", "f8", ">i2", "b1".
+ *
+ * Both calls are allowed at any time. To give a running stage another array, set that under a new name,
+ * change the stage to the name, and then remove the old array. */
+RP_API int rp_context_set_array(rp_context *context, const char *name, const void *data, const char *type,
+                                int rank, const size_t *shape);
+/* The same for the bytes of a file whose content shows its format, such as a master or an alignment. */
+RP_API int rp_context_set_file(rp_context *context, const char *name, const void *bytes, size_t size);
+
 /* Receives notes and the failures of single frames, within a call to the library and on its thread. `level`
  * is an rp_level. */
 typedef void rp_message_handler(void *user, int level, const char *message);

@@ -66,11 +66,53 @@ RP_API int rp_set_camera_count(const rp_set *set);
 RP_API int rp_set_view(rp_set *set, int camera, rp_view *view);
 /* 1 if somebody stated the frame's white; 0 if it is only the container's, or if there is no such frame. */
 RP_API int rp_set_has_white(rp_set *set, int camera);
+/* Who says where a frame's white is. */
+typedef enum rp_stated_by {
+    RP_STATED_BY_NOBODY, /* it is only the top of the samples' container */
+    RP_STATED_BY_SOURCE, /* the file, the pixel format or the camera; or the first frames showed it */
+    RP_STATED_BY_USER,   /* an option, a view or a stage's option */
+} rp_stated_by;
+
+/* What a frame's samples mean, beside its view's white and pattern, and how it was taken. */
+typedef struct rp_frame_description {
+    size_t size;
+    int white_stated_by; /* an rp_stated_by */
+    int is_picture;      /* a curve or colour map has made it fit for viewing; else it holds counts */
+    int is_srgb;         /* a picture's curve is sRGB's */
+    /* Each is 0 where the frame does not say. */
+    int64_t time;    /* in nanoseconds, on the clock that its set was matched by */
+    double exposure; /* in seconds */
+    double iso;
+} rp_frame_description;
+
+/* RP_END if there is no such frame. Does not wait. */
+RP_API int rp_set_description(rp_set *set, int camera, rp_frame_description *description);
+/* Describes a frame of a set that rp_set_wrap has made, for the stages that it is then submitted to.
+ * RP_STATED_BY_NOBODY leaves that as the view and the options have it. */
+RP_API int rp_set_describe(rp_set *set, int camera, const rp_frame_description *description);
+
 /* The table for a kernel. Refused unless the samples of all frames are of `type`, and they lie in `location`.
  * Does not wait. */
 RP_API int rp_set_table(rp_set *set, int type, int location, rp_table *table);
 /* Waits, and copies a frame to the host without its padding. `size` must be exactly the samples' bytes. */
 RP_API int rp_set_read(rp_set *set, int camera, void *to, size_t size);
+
+/* The batch of the stage `tensor`: dense floats, with the last index fastest. */
+typedef struct rp_tensor {
+    size_t size;
+    void *data;
+    size_t bytes;
+    int location;      /* an rp_location */
+    int bits;          /* 16 or 32 */
+    int channels_last; /* the shape is N, H, W, C; else N, C, H, W */
+    size_t shape[4];
+    const int *cameras; /* N numbers, as rp_set_view takes them */
+} rp_tensor;
+
+/* Refused unless the set's pipeline ends with `tensor`. Does not wait. */
+RP_API int rp_set_tensor(rp_set *set, rp_tensor *tensor);
+/* Waits, and copies the batch to the host. `size` must be exactly its bytes. */
+RP_API int rp_set_read_tensor(rp_set *set, void *to, size_t size);
 
 /* What a stage found in one camera's frame. */
 typedef struct rp_list_view {

@@ -8,9 +8,13 @@ from ._frame import Frame
 from ._frames import DevicePointer, Frames
 from ._running import Pipeline, Source, open
 from ._session import Counts
+from ._spelling import StageCall, stage
 from ._stages import Stage, StageOption, stages
+from ._tensor import Tensor
+from ._tools import Alignment, Masters, align, calibrate
 
 __all__ = [
+    "Alignment",
     "Counts",
     "DeviceError",
     "DevicePointer",
@@ -19,13 +23,19 @@ __all__ = [
     "Frames",
     "IncompleteError",
     "InvalidError",
+    "Masters",
     "Pipeline",
     "RigpipeWarning",
     "Source",
     "Stage",
+    "StageCall",
     "StageOption",
+    "Tensor",
+    "align",
+    "calibrate",
     "get_include",
     "open",
+    "stage",
     "stages",
 ]
 __version__: str = _core.version

@@ -8,6 +8,7 @@ from typing import Any
 from . import _core
 
 LEGACY_STREAM = 1
+DLPACK_CPU, DLPACK_CUDA = 1, 2
 # Each typestr's rp_type, and its bytes.
 SAMPLE_TYPES = {
     "|u1": (_core.RP_U8, 1),

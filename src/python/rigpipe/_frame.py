@@ -1,116 +1,76 @@
-"""One camera's frame, and its ways into other libraries."""
+"""One camera's frame."""
 
+import functools
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._foreign import LEGACY_STREAM
-from ._session import Session
+from ._result import Result, ResultArray
 
-DLPACK_CPU, DLPACK_CUDA = 1, 2
 DTYPES: dict[int, np.dtype[Any]] = {
     _core.RP_U8: np.dtype(np.uint8),
     _core.RP_U16: np.dtype(np.uint16),
     _core.RP_F32: np.dtype(np.float32),
 }
 PATTERNS = (None, "rggb", "grbg", "gbrg", "bggr")
+STATED_BY = (None, "source", "user")
 
 
-class Result:
-    """An rp_set. `call` numbers the pipeline call that made it; None for a source's, which is complete."""
-
-    __slots__ = ("call", "session", "set")
-
-    def __init__(self, made: _core.Set, session: Session, call: int | None) -> None:
-        self.set, self.session, self.call = made, session, call
-
-    def wait(self) -> None:
-        if self.call is not None:
-            self.set.wait()
-            # Counting waits for all calls, which costs nothing more if this is the latest.
-            if self.call == self.session.calls:
-                self.session.check_clipping()
-
-
-class Frame:
-    """H x W, or H x W x C, in the memory of the back end. It and all views of it keep their set alive."""
+class Frame(ResultArray):
+    """H x W, or H x W x C, with padded rows."""
 
     camera: str
     key: str
-    """The frame's {frame}; empty for arrays that were passed in."""
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    """In bytes. Rows are padded."""
-    dtype: np.dtype[Any]
+    """The frame's {frame}; empty for your own arrays."""
     white: float
     bayer: str | None
-    device: int | None
-    """The GPU's number; None on the CPU back end."""
 
     def __init__(self, result: Result, index: int, view: tuple[Any, ...]) -> None:
-        self._result, self._index = result, index
-        self.camera, self.key, self._address, height, width, channels, kind, bayer, self.white, pitch = view
+        self.camera, self.key, address, height, width, channels, kind, bayer, self.white, pitch = view
+        super().__init__(result, index, address)
         dimensions = 2 if channels == 1 else 3
         self.shape = (height, width, channels)[:dimensions]
         self.dtype = DTYPES[kind]
         self.strides = (pitch, channels * self.dtype.itemsize, self.dtype.itemsize)[:dimensions]
         self.bayer = PATTERNS[bayer]
-        self.device = None if (gpu := result.set.device()) < 0 else gpu
 
     def __repr__(self) -> str:
-        place = "the CPU" if self.device is None else f"GPU {self.device}"
-        return f"<Frame of {self.camera!r}: {' x '.join(map(str, self.shape))} {self.dtype} on {place}>"
+        return f"<Frame of {self.camera!r}: {self._describe()}>"
 
-    def numpy(self) -> NDArray[Any]:
-        """A view on the CPU back end. From a GPU it waits, and gives a copy."""
-        if self.device is None:
-            return np.from_dlpack(self)
-        self._result.wait()
-        copy = np.empty(self.shape, self.dtype)
-        self._result.set.read_into(self._index, copy)
-        return copy
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        array = self.numpy() if copy is not False or self.device is None else None
-        if array is None or (copy is False and dtype is not None and dtype != self.dtype):
-            raise ValueError(f"{self} cannot become that NumPy array without a copy")
-        return array.astype(self.dtype if dtype is None else dtype, copy=bool(copy) and self.device is None)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return (DLPACK_CPU, 0) if self.device is None else (DLPACK_CUDA, self.device)
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        own = self.__dlpack_device__()
-        wanted = own if dl_device is None else tuple(dl_device)
-        if copy or wanted != own:
-            if copy is False or wanted != (DLPACK_CPU, 0):
-                raise BufferError(f"{self} can be shared where it is, or copied to the CPU")
-            array = self.__array__(copy=True)
-            return array.__dlpack__()
-        if self.device is not None and self._result.call is not None and stream != -1:
-            self._result.set.order(stream or LEGACY_STREAM)
-        return self._result.set.export(self._index, max_version is not None and max_version[0] >= 1)
+    @functools.cached_property
+    def _description(self) -> tuple[int, int, int, int, float, float]:
+        return self._result.set.description(self._index)
 
     @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self.device is None:
-            raise AttributeError(f"{self} has no __cuda_array_interface__")
-        # This protocol does not tell the consumer's stream, and some consumers ignore the producer's.
-        self._result.wait()
-        return {
-            "version": 3,
-            "shape": self.shape,
-            "strides": self.strides,
-            "typestr": self.dtype.str,
-            "data": (self._address, False),
-            "stream": None,
-        }
+    def white_stated_by(self) -> str | None:
+        """Either "source" or "user"; None if `white` is only the container's."""
+        return STATED_BY[self._description[0]]
+
+    @property
+    def is_picture(self) -> bool:
+        """False for counts."""
+        return bool(self._description[1])
+
+    @property
+    def is_srgb(self) -> bool:
+        return bool(self._description[2])
+
+    @property
+    def time_ns(self) -> int | None:
+        """On the clock that its set was matched by."""
+        return self._description[3] or None
+
+    @property
+    def time(self) -> float | None:
+        """The same in seconds."""
+        return self._description[3] / 10**9 or None
+
+    @property
+    def exposure(self) -> float | None:
+        """In seconds."""
+        return self._description[4] or None
+
+    @property
+    def iso(self) -> float | None:
+        return self._description[5] or None

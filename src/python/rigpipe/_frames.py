@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import warn
-from ._frame import Frame, Result
+from ._frame import Frame
+from ._result import Result
 from ._session import Session
+from ._tensor import Tensor
 
 
 class DevicePointer(np.uint64):
@@ -91,6 +93,11 @@ class Frames(Mapping[str, Frame]):
                 warn(f"{name}: camera {camera} has {found} records, and {len(records)} fit; raise capacity=")
             index += 1
         return lists
+
+    @functools.cached_property
+    def tensor(self) -> Tensor:
+        """The batch of a pipeline that ends with `tensor`. Does not wait."""
+        return Tensor(self._result, self.cameras, set(self._present))
 
     def _pointer(self, sample_type: int, which: int) -> DevicePointer:
         pointer = DevicePointer(self._result.set.table(sample_type)[which])

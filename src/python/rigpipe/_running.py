@@ -5,10 +5,12 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
+from . import _core
+from ._arrays import as_frame
 from ._foreign import LEGACY_STREAM, stream_handle
 from ._frames import Frames
 from ._session import Counts, Session
-from ._spelling import spell_inputs, spell_settings
+from ._spelling import StageCall, Stages, spell_inputs
 
 Input: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Input | Iterable[Input] | Mapping[str, Input]
@@ -23,10 +25,10 @@ class Running:
         """Gives a stage new values: change("gain", 2.5), change("levels", black=64).
 
         `stage` is "gain.2" for the second of that name. A string as `value` is taken as in a pipeline.
-        Lists and arrays are lists of numbers, and a mapping gives each camera its own.
+        An array stands for a file or for a list of numbers, and a mapping gives each camera its own.
         """
         try:
-            self._session.core.change(stage, spell_settings(value, settings))
+            self._session.change(StageCall(stage, value, settings))
         finally:
             self._session.report()
 
@@ -76,7 +78,7 @@ class Source(Running):
                 return Frames(result, session, None)
 
 
-def open(inputs: Inputs = (), pipeline: str | Iterable[str] | None = None, **options: object) -> Source:
+def open(inputs: Inputs = (), pipeline: Stages = None, **options: object) -> Source:
     """Reads `inputs` through `pipeline`, as `rigpipe run` does; the keywords are its long options.
 
     A frame that fails gives a RigpipeWarning at once, and an IncompleteError after the last set.
@@ -87,7 +89,7 @@ def open(inputs: Inputs = (), pipeline: str | Iterable[str] | None = None, **opt
 class Pipeline(Running):
     """Runs stages over arrays. The keywords are the long options of `rigpipe run`."""
 
-    def __init__(self, pipeline: str | Iterable[str] | None = None, **options: object) -> None:
+    def __init__(self, pipeline: Stages = None, **options: object) -> None:
         super().__init__({"pipeline": pipeline, **options})
         self._session.core.open_pipeline()
         self._session.watches_clipping = True
@@ -109,10 +111,24 @@ class Pipeline(Running):
         handle = LEGACY_STREAM if stream is None else stream_handle(stream)
         try:
             result = session.core.submit(tuple(arrays), names, handle)
+        except (TypeError, BufferError):
+            result = None
         finally:
             if session.messages:
                 session.report()
+        if result is None:
+            result = self._convert_and_submit(arrays, names, handle)
         session.calls += 1
         if result.device() < 0:
             session.check_clipping()
         return Frames(result, session, session.calls)
+
+    def _convert_and_submit(
+        self, arrays: Sequence[Any], names: tuple[bytes, ...] | None, stream: int
+    ) -> _core.Set:
+        """The slow way, so that a call with ready arrays does not look at them in Python."""
+        cameras = map(os.fsdecode, names) if names else (f"cam{index}" for index in range(len(arrays)))
+        try:
+            return self._session.core.submit(tuple(map(as_frame, arrays, cameras)), names, stream)
+        finally:
+            self._session.report()
