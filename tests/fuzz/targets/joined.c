@@ -39,7 +39,7 @@ static void add_animated_seed(uint8_t colour_type) {
     rp_text_add(&file, "\x89PNG\r\n\x1a\n", 8);
     add_chunk(&file, "IHDR", (uint8_t[13]){[3] = 4, [7] = 4, [8] = 8, colour_type}, 13);
     add_chunk(&file, "acTL", (uint8_t[8]){[3] = MAX_PAGES}, 8);
-    for (uint8_t i = 0; i < MAX_PAGES; i++) {
+    for (int i = 0; i < MAX_PAGES; i++) {
         uint8_t rows[4 * (1 + 4 * 4)], data[64] = {0};
         memset(rows, 1, sizeof rows);
         uLongf size = sizeof data - 4;

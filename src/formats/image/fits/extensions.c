@@ -140,7 +140,8 @@ static bool add_frames(const rp_reader *reader, const rp_fits_hdu *hdu, rp_part 
 }
 
 static void sort_images(const rp_reader *reader, const image_list *list, rp_contents *contents) {
-    const image *main = find_main(list), *end = list->at + list->count, *firsts[RP_MAX_CAMERAS];
+    const image *main = find_main(list), *end = list->at + list->count;
+    size_t latest[RP_MAX_CAMERAS] = {0}; /* each part's image */
     bool has_cameras = false, is_whole = true;
     for (const image *each = main; each < end; each++)
         has_cameras |= holds_frames(each, main) && !is_same_camera(each, main);
@@ -148,13 +149,13 @@ static void sort_images(const rp_reader *reader, const image_list *list, rp_cont
         if (!holds_frames(each, main))
             continue;
         size_t part = 0;
-        while (part < contents->part_count && !is_same_camera(each, firsts[part]))
+        while (part < contents->part_count && !is_same_camera(each, &list->at[latest[part]]))
             part++;
         if (has_cameras && part == contents->part_count)
             add_part(each, contents);
         bool has_part = part < contents->part_count;
         if (has_part)
-            firsts[part] = each;
+            latest[part] = each - list->at;
         is_whole = add_frames(reader, &each->hdu, has_part ? &contents->parts[part] : NULL, contents);
     }
     if (is_whole && list->breaks_off) {

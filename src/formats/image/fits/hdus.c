@@ -104,7 +104,7 @@ int rp_fits_read_hdu(const rp_reader *reader, int64_t offset, rp_fits_header *he
     if (offset && !starts_extension(reader, offset))
         return RP_END;
     RP_TRY(rp_fits_read_header(fileno(reader->stream), offset, header, error));
-    array stored;
+    array stored = {0};
     RP_TRY(read_array(header, "BITPIX", "NAXIS", &stored, error));
     bool has_groups = !offset && is_true(header, "GROUPS") && stored.rank && !stored.sides[0];
     int64_t heap = offset || has_groups ? rp_fits_integer(header, "PCOUNT", 0) : 0;

@@ -132,7 +132,7 @@ static int put_stored(decoder *self, const uint8_t *from, size_t size, bool is_q
         return rp_fail_memory(self->error);
     for (size_t i = 0; i < count; i++)
         levels[i] = (int32_t)rp_number_value(type, from + i * bytes);
-    return put_quantised(self, levels);
+    return put_quantised(self, levels); /* NOLINT(clang-analyzer-unix.Malloc): the decoder owns it */
 }
 
 static int put_deflated(decoder *self, size_t size, bool is_shuffled, bool is_quantised) {
@@ -154,6 +154,7 @@ static int put_deflated(decoder *self, size_t size, bool is_shuffled, bool is_qu
     for (size_t bytes = size / self->count, byte = 0; is_shuffled && byte < bytes; byte++)
         for (size_t i = 0; i < self->count; i++)
             plain[i * bytes + byte] = shuffled[byte * self->count + i];
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the decoder owns it */
     return put_stored(self, plain, size, is_quantised);
 }
 
