@@ -109,6 +109,7 @@ static void use(rp_chunk_cache *cache, entry *item) {
 /* With the lock, which it lets go of while it reads. */
 static int acquire(rp_chunk_cache *cache, const rp_chunk *chunk, int descriptor, entry **found,
                    rp_error *error) {
+    uint32_t frames = chunk->frames;
     for (entry *item; (item = *found = find(cache, chunk));) {
         use(cache, item);
         while (item->chunk && !item->is_ready)
@@ -120,7 +121,7 @@ static int acquire(rp_chunk_cache *cache, const rp_chunk *chunk, int descriptor,
     entry *item = *found = choose_room(cache);
     if (!item)
         return rp_fail_memory(error);
-    *item = (entry){item->content, chunk, .frames_left = chunk->frames, .next = item->next};
+    *item = (entry){item->content, chunk, .frames_left = frames, .next = item->next};
     use(cache, item);
     cache->misses++;
     pthread_mutex_unlock(&cache->lock);

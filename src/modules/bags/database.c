@@ -24,22 +24,22 @@ struct rp_database {
 
 int rp_database_open(const char *path, rp_database **database, rp_error *error) {
     char *log = NULL;
-    rp_database *self = *database = calloc(1, sizeof *self);
-    if (!self || (path && asprintf(&log, "%s-wal", path) < 0))
+    rp_database *opened = *database = calloc(1, sizeof *opened);
+    if (!opened || (path && asprintf(&log, "%s-wal", path) < 0))
         return rp_fail_memory(error);
     struct stat facts;
     bool has_log = log && stat(log, &facts) == 0 && facts.st_size > 0;
     free(log);
     /* An absolute path, as SQLite takes some others for addresses. */
-    return !has_log || (self->logged_path = realpath(path, NULL)) ? RP_OK : rp_fail_memory(error);
+    return !has_log || (opened->logged_path = realpath(path, NULL)) ? RP_OK : rp_fail_memory(error);
 }
 
-void rp_database_close(rp_database *self) {
-    if (!self)
+void rp_database_close(rp_database *database) {
+    if (!database)
         return;
-    sqlite3_close(self->listing);
-    free(self->logged_path);
-    free(self);
+    sqlite3_close(database->listing);
+    free(database->logged_path);
+    free(database);
 }
 
 static int judge(int result, sqlite3 *connection, rp_error *error) {
@@ -55,9 +55,10 @@ static int judge(int result, sqlite3 *connection, rp_error *error) {
                                                          : sqlite3_errstr(result));
 }
 
-static int open_connection(const rp_database *self, int descriptor, sqlite3 **connection, rp_error *error) {
-    int result = self->logged_path
-                     ? sqlite3_open_v2(self->logged_path, connection, SQLITE_OPEN_READONLY, NULL)
+static int open_connection(const rp_database *database, int descriptor, sqlite3 **connection,
+                           rp_error *error) {
+    int result = database->logged_path
+                     ? sqlite3_open_v2(database->logged_path, connection, SQLITE_OPEN_READONLY, NULL)
                      : rp_sqlite_open_descriptor(descriptor, connection);
     RP_TRY(judge(result, *connection, error));
     /* A file's own views and functions could run without end. The last setting lets a cut file open. */
@@ -94,20 +95,20 @@ static int read_head(sqlite3_blob *blob, uint8_t *head, int64_t *size) {
     return result == SQLITE_OK ? sqlite3_blob_read(blob, head, (int)*size, 0) : result;
 }
 
-static int list_message(rp_database *self, sqlite3_stmt *row, rp_catalogue *catalogue, rp_error *error) {
+static int list_message(rp_database *database, sqlite3_stmt *row, rp_catalogue *catalogue, rp_error *error) {
     rp_topic *topic;
     RP_TRY(rp_catalogue_count(catalogue, sqlite3_column_int64(row, 1), &topic, error));
     if (!topic)
         return RP_OK;
     rp_bag_frame frame = {.at = sqlite3_column_int64(row, 0), .logged = sqlite3_column_int64(row, 2)};
-    rp_stretch head = {.memory = self->head};
+    rp_stretch head = {.memory = database->head};
     sqlite3_blob *blob;
-    int result = sqlite3_blob_open(self->listing, "main", "messages", "data", frame.at, 0, &blob);
+    int result = sqlite3_blob_open(database->listing, "main", "messages", "data", frame.at, 0, &blob);
     if (result == SQLITE_OK) {
         frame.size = sqlite3_blob_bytes(blob);
-        result = read_head(blob, self->head, &head.size);
+        result = read_head(blob, database->head, &head.size);
     }
-    int status = judge(result, self->listing, error);
+    int status = judge(result, database->listing, error);
     sqlite3_blob_close(blob);
     RP_TRY(status);
     return rp_catalogue_add_message(catalogue, topic, (rp_message){&head, .size = head.size}, frame,
@@ -115,15 +116,16 @@ static int list_message(rp_database *self, sqlite3_stmt *row, rp_catalogue *cata
 }
 
 /* After damage it asks for later and later rows, until one can be read. */
-static int list_messages(rp_database *self, sqlite3_stmt *row, rp_catalogue *catalogue, rp_error *error) {
+static int list_messages(rp_database *database, sqlite3_stmt *row, rp_catalogue *catalogue, rp_error *error) {
     int64_t last = INT64_MIN;
     for (int failures = 0; failures < ROWS_TRIED;) {
         int result = sqlite3_step(row);
         if (result == SQLITE_DONE)
             break;
         bool is_later = result == SQLITE_ROW && sqlite3_column_int64(row, 0) > last;
-        int status = is_later ? list_message(self, row, catalogue, error)
-                              : judge(result == SQLITE_ROW ? SQLITE_CORRUPT : result, self->listing, error);
+        int status = is_later
+                         ? list_message(database, row, catalogue, error)
+                         : judge(result == SQLITE_ROW ? SQLITE_CORRUPT : result, database->listing, error);
         if (status != RP_OK && status != RP_ERROR_DATA)
             return status;
         if (status != RP_OK && !failures)
@@ -160,28 +162,28 @@ static void name_cut_end(int descriptor, rp_catalogue *catalogue) {
     rp_stretch_free(&file);
 }
 
-static int list_all(rp_database *self, int descriptor, rp_catalogue *catalogue, rp_error *error) {
-    if (!self->logged_path)
+static int list_all(rp_database *database, int descriptor, rp_catalogue *catalogue, rp_error *error) {
+    if (!database->logged_path)
         name_cut_end(descriptor, catalogue);
-    RP_TRY(open_connection(self, descriptor, &self->listing, error));
-    RP_TRY(list_topics(self->listing, catalogue, error));
+    RP_TRY(open_connection(database, descriptor, &database->listing, error));
+    RP_TRY(list_topics(database->listing, catalogue, error));
     sqlite3_stmt *row;
     static const char query[] =
         "SELECT rowid, topic_id, timestamp FROM messages WHERE rowid >= ? ORDER BY rowid";
-    RP_TRY(judge(sqlite3_prepare_v2(self->listing, query, -1, &row, NULL), self->listing, error));
+    RP_TRY(judge(sqlite3_prepare_v2(database->listing, query, -1, &row, NULL), database->listing, error));
     sqlite3_bind_int64(row, 1, INT64_MIN);
-    int status = list_messages(self, row, catalogue, error);
+    int status = list_messages(database, row, catalogue, error);
     sqlite3_finalize(row);
     return status;
 }
 
-int rp_database_list(rp_database *self, int descriptor, rp_catalogue *catalogue, rp_error *error) {
-    self->head = malloc(ZSTD_BLOCK_BYTES);
-    int status = self->head ? list_all(self, descriptor, catalogue, error) : rp_fail_memory(error);
-    free(self->head);
-    if (!self->logged_path) {
-        sqlite3_close(self->listing);
-        self->listing = NULL;
+int rp_database_list(rp_database *database, int descriptor, rp_catalogue *catalogue, rp_error *error) {
+    database->head = malloc(ZSTD_BLOCK_BYTES);
+    int status = database->head ? list_all(database, descriptor, catalogue, error) : rp_fail_memory(error);
+    free(database->head);
+    if (!database->logged_path) {
+        sqlite3_close(database->listing);
+        database->listing = NULL;
     }
     if (status != RP_ERROR_DATA)
         return status;
@@ -189,11 +191,11 @@ int rp_database_list(rp_database *self, int descriptor, rp_catalogue *catalogue,
     return RP_OK;
 }
 
-int rp_database_read(const rp_database *self, int descriptor, const rp_bag_frame *frame, void *to,
+int rp_database_read(const rp_database *database, int descriptor, const rp_bag_frame *frame, void *to,
                      rp_error *error) {
     sqlite3 *connection;
     sqlite3_blob *blob = NULL;
-    int status = open_connection(self, descriptor, &connection, error);
+    int status = open_connection(database, descriptor, &connection, error);
     if (status == RP_OK) {
         int result = sqlite3_blob_open(connection, "main", "messages", "data", frame->at, 0, &blob);
         status = judge(result ? result : sqlite3_blob_read(blob, to, (int)frame->size, 0), connection, error);

@@ -135,13 +135,13 @@ static void join_epochs(epoch *epochs, int count) {
 static int mend_jumps(epoch *epochs, int count, const rp_log *log, rp_error *error) {
     const rp_topic *jumping = NULL;
     bool jump_together = true;
-    for (int i = 0; i < count; i++)
+    size_t earlier_jumps = 0;
+    for (int i = 0; i < count; i++) {
         RP_TRY(find_interval(&epochs[i], error));
-    size_t first_jumps = count_jumps(epochs[0]);
-    for (int i = count; i-- > 0;) {
         size_t jumps = count_jumps(epochs[i]);
-        jumping = jumps ? epochs[i].topic : jumping;
-        jump_together &= jumps == first_jumps;
+        jumping = jumps && !jumping ? epochs[i].topic : jumping;
+        jump_together &= i == 0 || jumps == earlier_jumps;
+        earlier_jumps = jumps;
     }
     if (!jumping)
         return RP_OK;
