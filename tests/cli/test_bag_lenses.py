@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
-from bag_files import BY_SET, camera_info, image, write_mcap, write_ros1, written
+from bag_files import BY_SET, camera_info, image, write_mcap, write_ros1, write_stereo_drive, written
 from command import refused, rigpipe, run
 from images import read_image, write_image
+from recipes import commands_under
+from videos import decode, distance, ffprobe, needs_ffmpeg
 
 SIZE = (128, 96)
 K = np.array([[110, 0, 65.5], [0, 112, 46.25], [0, 0, 1]])
@@ -134,3 +136,23 @@ def test_resume_refuses_a_changed_lens_in_another_file():
     Path("info.bag").unlink()
     write_ros1("info.bag", [info(d=D / 2)])
     refused(*inputs, "-p", "undistort", "-o", BY_SET, "--resume", mentions=["lens"])
+
+
+@needs_ffmpeg
+def test_the_recipe_of_a_stereo_bag(backend):
+    y, x = np.indices(SIZE[::-1])
+    scenes = [
+        np.dstack([2000 + 1500 * np.sin((x + 5 * i) / side + y / 11) for side in (7, 9, 13)])
+        for i in range(6)
+    ]
+    colour = y % 2 + x % 2
+    write_stereo_drive("drive.mcap", [scene[y, x, colour].astype(np.uint16) for scene in scenes], K, D)
+    (command,) = commands_under("A stereo bag")
+    rigpipe(*command, "--backend", backend)
+    linear = np.stack([cv2.undistort(scene / 4095, K, D) for scene in scenes])
+    expected = 255 * (1.055 * linear ** (1 / 2.4) - 0.055)
+    for side in "left", "right":
+        path = f"out/{side}.mp4"
+        assert ffprobe(path)[0]["avg_frame_rate"] == "20/1"
+        errors = distance(decode(path, (*SIZE[::-1], 3)), expected).mean(axis=(1, 2, 3))
+        assert errors.max() < 4
