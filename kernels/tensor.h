@@ -22,7 +22,7 @@ RP_MATHS unsigned short rp_half_of(float v) {
     return (unsigned short)(sign | half | (size > 0x7f800000 ? 0x200 : 0));
 }
 
-/* One channel of a row. Without a row, its samples are invalid. */
+/* One channel of a row. */
 typedef struct rp_tensor_line {
     const char *row;
     char *to;
@@ -50,12 +50,12 @@ RP_MATHS void rp_convert_line(const rp_tensor_fill_values *values, rp_tensor_lin
     }
 }
 
-/* With constant strides the CPU's compiler vectorises the usual cases. */
+/* With constant strides the CPU's compiler vectorises the usual cases. A GPU would only need more registers. */
 RP_MATHS void rp_convert_by_stride(const rp_tensor_fill_values *values, rp_tensor_line line, int type,
                                    bool is_half, unsigned channels) {
-    if (channels == 1)
+    if (RP_LANES > 1 && channels == 1)
         rp_convert_line(values, line, type, is_half, 1, 1);
-    else if (channels == 3 && values->is_planar)
+    else if (RP_LANES > 1 && channels == 3 && values->is_planar)
         rp_convert_line(values, line, type, is_half, 3, 1);
     else
         rp_convert_line(values, line, type, is_half, channels, values->is_planar ? 1 : channels);

@@ -46,9 +46,12 @@ RP_MATHS void rp_load_line(const rp_frame_tile *at, int type, int x, int y, floa
     }
     if (x + RP_SHRINK_RUN <= width)
         return;
+    /* The run has read into the padding, of which two columns are needed. */
     RP_UNROLL
-    for (int i = 1; i < RP_SHRINK_RUN; i++)
-        line[2 + i] = rp_sample_at(row, type, rp_reflect(x + i, width));
+    for (int i = 3; i < RP_SHRINK_RUN + 2; i++) {
+        int beyond = x + i - 2 - width;
+        line[i] = beyond == 0 ? line[i - 2] : beyond == 1 && i > 3 ? line[i - 4] : line[i];
+    }
 }
 
 RP_MATHS void rp_ask_early(const char *address) {
