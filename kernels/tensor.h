@@ -50,7 +50,8 @@ RP_MATHS void rp_convert_line(const rp_tensor_fill_values *values, rp_tensor_lin
     }
 }
 
-/* With constant strides the CPU's compiler vectorises the usual cases. A GPU would only need more registers. */
+/* With constant strides the CPU's compiler vectorises the usual cases. A GPU would only need more registers.
+ */
 RP_MATHS void rp_convert_by_stride(const rp_tensor_fill_values *values, rp_tensor_line line, int type,
                                    bool is_half, unsigned channels) {
     if (RP_LANES > 1 && channels == 1)

@@ -46,9 +46,10 @@ def test_views_share_the_batch_and_keep_it():
 
 
 def test_a_source_gives_each_set_its_own(backend):
-    sets = list(rigpipe.open(write_rig(12), "tensor type=f32", white=1, backend=backend))
+    sets = list(rigpipe.open(write_rig(12), "tensor type=f32", white=1, backend=backend, output="{set}.npy"))
     for number, frames in enumerate(sets):
         assert frames.tensor.numpy().mean(axis=(1, 2, 3)).tolist() == [number + 1, number + 101]
+        assert_array_equal(frames.tensor, np.load(f"{number}.npy"))
 
 
 def test_values_and_sizes_change_but_not_the_form(backend):
