@@ -53,11 +53,23 @@ def report(rigpipe: Path, backend: str, sets: int, runs: int) -> None:
         videos = record(folder, sets)
         decode = f"ffmpeg -nostdin -v error -threads {-(-cores() // CAMERAS)} -i {{}} -f null -"
         commands: dict[str, list[str | Path]] = {
-            "rigpipe": [rigpipe, "run", *videos, "--backend", backend, "-p", "undistort lens.json", "-o", "-"],
+            "rigpipe": [
+                rigpipe,
+                "run",
+                *videos,
+                "--backend",
+                backend,
+                "-p",
+                "undistort lens.json",
+                "-o",
+                "-",
+            ],
             "OpenCV": [sys.executable, HERE / "opencv_video_peer.py", "lens.json", *videos],
             "FFmpeg, decoding only": ["sh", "-c", f"ls cam_* | xargs -P {CAMERAS} -I {{}} {decode}"],
         }
-        rounds = [{program: measure(command, folder) for program, command in commands.items()} for _ in range(runs)]
+        rounds = [
+            {program: measure(command, folder) for program, command in commands.items()} for _ in range(runs)
+        ]
     wall, cpu = (
         {program: statistics.median(times[program][kind] for times in rounds) for program in commands}
         for kind in (0, 1)
@@ -65,7 +77,9 @@ def report(rigpipe: Path, backend: str, sets: int, runs: int) -> None:
     print(f"\n| {sets} sets on {cores()} cores | Sets a second | CPU ms per set | rigpipe's rate beside it |")
     print("|---|---|---|---|")
     for program, seconds in wall.items():
-        print(f"| {program} | {sets / seconds:.1f} | {1e3 * cpu[program] / sets:.1f} | {seconds / wall['rigpipe']:.2f}x |")
+        print(
+            f"| {program} | {sets / seconds:.1f} | {1e3 * cpu[program] / sets:.1f} | {seconds / wall['rigpipe']:.2f}x |"
+        )
 
 
 def main() -> None:
@@ -75,7 +89,9 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=300, help=f"rounded up to a multiple of {GROUP}")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    report(arguments.rigpipe.resolve(), arguments.backend, -(-arguments.sets // GROUP) * GROUP, arguments.runs)
+    report(
+        arguments.rigpipe.resolve(), arguments.backend, -(-arguments.sets // GROUP) * GROUP, arguments.runs
+    )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from videos import (
     decode,
     distance,
     ffmpeg,
+    ffprobe,
     moving_frames,
     needs_ffmpeg,
     read_all,
@@ -112,6 +113,15 @@ def test_a_raw_stream_that_was_wrapped_without_its_order():
     write_video("raw.h264")
     ffmpeg("-v fatal -i raw.h264 -c copy -use_editlist 0 wrapped.mp4")
     np.testing.assert_array_equal(read_all("wrapped.mp4"), read_all("raw.h264"))
+
+
+def test_a_packet_of_parameters_is_no_frame():
+    write_video("v.mkv", options=f"{H264}:repeat-headers=1 {YUV}")
+    ffmpeg("-i v.mkv -frames:v 1 -c copy -bsf:v filter_units=remove_types=5 head.mkv")
+    Path("list.txt").write_text("file head.mkv\nduration 0.2\nfile v.mkv\n")
+    ffmpeg("-v fatal -f concat -auto_convert 0 -i list.txt -c copy both.mkv")
+    assert len(ffprobe("both.mkv", "packet=size")) == COUNT + 1
+    np.testing.assert_array_equal(read_all("both.mkv"), read_all("v.mkv"))
 
 
 def test_an_edit_list_hides_the_frames_before_the_cut(clip):

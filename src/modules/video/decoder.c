@@ -14,6 +14,9 @@
 /* After a jump, a warm-up looks at the frames just before. */
 enum { KEPT_BEFORE_A_JUMP = 8 };
 
+/* Beyond these, each run passes the frame before its packet is fed, so its timestamp must be wrong. */
+enum { MOST_RUNS = 4 };
+
 typedef enum run_state { STOPPED, FEEDING, DRAINING } run_state;
 
 struct rp_decoder {
@@ -63,7 +66,7 @@ static void drain(rp_decoder *self) {
 }
 
 static bool counts(const rp_decoder *self, const rp_packet *packet) {
-    return packet->start >= self->first_start && packet->blame == RP_NO_PACKET;
+    return packet->start >= self->first_start && packet->blame == RP_NO_PACKET && !packet->is_header;
 }
 
 /* RP_AGAIN if that has ended the run. */
@@ -201,13 +204,17 @@ static int decode_to(rp_decoder *self, int number, AVFrame **frame, rp_error *er
     int packet = stream->packet_of[number], window = self->cache.capacity;
     bool is_jump = number < self->reached || number - self->reached > window;
     int least = number - (is_jump ? KEPT_BEFORE_A_JUMP : window);
-    while (packet != RP_NO_PACKET && stream->packets[packet].blame == RP_NO_PACKET) {
+    for (int runs = 0; packet != RP_NO_PACKET && stream->packets[packet].blame == RP_NO_PACKET;) {
         const AVFrame *found = rp_cache_take(&self->cache, number);
         if (found)
             return (*frame = av_frame_clone(found)) ? RP_OK : rp_fail_memory(error);
-        int start = stream->packets[packet].start;
-        int status =
-            run_leads_to(self, number) ? step(self, least, error) : begin_run(self, start, start, error);
+        int start = stream->packets[packet].start, status = RP_OK;
+        if (run_leads_to(self, number))
+            status = step(self, least, error);
+        else if (runs++ < MOST_RUNS)
+            status = begin_run(self, start, start, error);
+        else
+            rp_blame_packet(self->stream, packet, RP_FAULT_MISPLACED);
         av_frame_unref(self->frame);
         if (status < 0) {
             self->state = STOPPED;

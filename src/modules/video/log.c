@@ -12,7 +12,12 @@ static atomic_uint counters[256], counters_taken;
 
 /* Sound files cause some errors too, about their metadata or their encoder's bookkeeping. */
 static bool tells_of_damage(int level, const char *format) {
-    static const char *const harmless[] = {"SEI", "VUI", "APP fields", "mmco: unref",
+    static const char *const harmless[] = {"SEI",
+                                           "VUI",
+                                           "APP fields",
+                                           "buffering period",
+                                           "Overread",
+                                           "mmco: unref",
                                            "number of reference frames"};
     if (level > AV_LOG_ERROR)
         return strstr(format, "concealing") || strstr(format, "syncing from");

@@ -33,26 +33,66 @@ static const uint8_t *find_zeros(const uint8_t *at, const uint8_t *end) {
     return memmem(at, end - at, zeros, sizeof zeros);
 }
 
-static bool is_blank_slice(enum AVCodecID codec, const uint8_t *unit, const uint8_t *end) {
-    while (end > unit && !end[-1]) /* some encoders pad */
-        end--;
-    return end > unit && (codec == AV_CODEC_ID_H264 ? (*unit & 31) <= 5 : *unit >> 1 < 32) &&
-           find_zeros(unit, end);
+typedef struct walk {
+    const uint8_t *next, *end;
+    int length_size;
+    const uint8_t *unit, *unit_end;
+} walk;
+
+static walk begin_walk(const AVCodecParameters *parameters, const AVPacket *packet) {
+    walk self = {packet->data, packet->data + packet->size, .length_size = length_size(parameters)};
+    self.next = self.length_size ? self.next : after_start_code(self.next, self.end);
+    return self;
+}
+
+/* The unit is given without the zeros that some encoders pad it with, and may be empty. */
+static bool next_unit(walk *self) {
+    if (self->end - self->next <= self->length_size)
+        return false;
+    uint32_t length = 0;
+    for (int i = 0; i < self->length_size; i++)
+        length = length << 8 | *self->next++;
+    self->unit = self->next;
+    self->next = self->length_size ? self->unit + FFMIN(length, self->end - self->unit)
+                                   : after_start_code(self->unit, self->end);
+    self->unit_end = self->length_size || self->next == self->end ? self->next : self->next - 3;
+    while (self->unit_end > self->unit && !self->unit_end[-1])
+        self->unit_end--;
+    return true;
+}
+
+static int type_of(const AVCodecParameters *parameters, const walk *self) {
+    return self->unit == self->unit_end               ? 0
+           : parameters->codec_id == AV_CODEC_ID_H264 ? *self->unit & 0x9f
+                                                      : *self->unit >> 1;
+}
+
+/* The types below it are slices. */
+static int first_header_type(const AVCodecParameters *parameters) {
+    return parameters->codec_id == AV_CODEC_ID_H264 ? 6 : 32;
 }
 
 bool rp_has_blank_stretch(const AVCodecParameters *parameters, const AVPacket *packet) {
-    const uint8_t *at = packet->data, *end = at + packet->size;
-    if (!find_zeros(at, end))
+    if (!find_zeros(packet->data, packet->data + packet->size))
         return false;
-    int size = length_size(parameters);
-    for (at = size ? at : after_start_code(at, end); end - at > size;) {
-        uint32_t length = 0;
-        for (int i = 0; i < size; i++)
-            length = length << 8 | *at++;
-        const uint8_t *next = size ? at + FFMIN(length, end - at) : after_start_code(at, end);
-        if (is_blank_slice(parameters->codec_id, at, size || next == end ? next : next - 3))
+    for (walk self = begin_walk(parameters, packet); next_unit(&self);)
+        if (type_of(parameters, &self) < first_header_type(parameters) &&
+            find_zeros(self.unit, self.unit_end))
             return true;
-        at = next;
-    }
     return false;
+}
+
+bool rp_has_only_headers(const AVCodecParameters *parameters, const AVPacket *packet) {
+    enum { LARGEST = 4096 };
+    if (packet->size > LARGEST)
+        return false;
+    int first = first_header_type(parameters), last = parameters->codec_id == AV_CODEC_ID_H264 ? 12 : 40;
+    bool has_parameters = false;
+    for (walk self = begin_walk(parameters, packet); next_unit(&self);) {
+        int type = type_of(parameters, &self);
+        if (type < first || type > last)
+            return false;
+        has_parameters |= type == first + 2; /* of pictures */
+    }
+    return has_parameters;
 }

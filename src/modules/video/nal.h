@@ -11,4 +11,7 @@ bool rp_is_monochrome_h264(const AVCodecParameters *parameters);
  * one, but it often decodes without a complaint. */
 bool rp_has_blank_stretch(const AVCodecParameters *parameters, const AVPacket *packet);
 
+/* Whether it has parameter sets and no picture, as Android's encoders give before their first frame. */
+bool rp_has_only_headers(const AVCodecParameters *parameters, const AVPacket *packet);
+
 #endif

@@ -47,25 +47,26 @@ static int rank_by_decoding(rp_video_stream *stream, rp_error *error) {
 }
 
 static void find_starts(rp_video_stream *stream) {
-    int key = RP_NO_PACKET, earlier_key = 0;
+    int key = RP_NO_PACKET, start = 0, earlier_start = 0;
     for (int i = 0; i < stream->packet_count; i++) {
         rp_packet *packet = &stream->packets[i];
         /* Xvid marks the placeholder after a key frame as one too. */
         packet->is_key &= key == RP_NO_PACKET || packet->rank >= stream->packets[key].rank;
         if (packet->is_key) {
-            earlier_key = FFMAX(key, 0);
+            earlier_start = start;
+            start = i - (i && packet[-1].is_header);
+            if (key == RP_NO_PACKET && start)
+                stream->packets[0].fault = RP_FAULT_BEFORE_KEY;
             key = i;
         }
         packet->is_leading =
             key != RP_NO_PACKET &&
             (packet->is_part ? packet[-1].is_leading : packet->rank < stream->packets[key].rank);
-        packet->start = packet->is_leading ? earlier_key : FFMAX(key, 0);
+        packet->start = packet->is_leading ? earlier_start : start;
     }
-    if (key != RP_NO_PACKET && !stream->packets[0].is_key)
-        rp_blame_packet(stream, 0, RP_FAULT_BEFORE_KEY);
     for (int i = 0; i < stream->packet_count; i++)
-        if (stream->packets[i].fault == RP_FAULT_DAMAGED)
-            rp_blame_packet(stream, i, RP_FAULT_DAMAGED);
+        if (stream->packets[i].fault)
+            rp_blame_packet(stream, i, stream->packets[i].fault);
 }
 
 int rp_order_packets(rp_video_stream *stream, rp_error *error) {

@@ -32,6 +32,8 @@ static void parse_picture(scan *self, rp_packet *entry) {
     entry->is_part = is_field && self->open_field && field != self->open_field;
     self->open_field = is_field && !entry->is_part ? field : AV_PICTURE_STRUCTURE_UNKNOWN;
     entry->is_key = parser->key_frame == 1;
+    entry->is_header = rp_has_only_headers(self->stream->header->codecpar, self->packet);
+    entry->is_part |= entry->is_header;
 }
 
 /* In a predicted stream, zeros that run from one packet into the next are a hole in the file. */

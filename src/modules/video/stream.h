@@ -35,6 +35,7 @@ typedef struct rp_packet {
     uint8_t fault; /* an rp_fault */
     bool is_key;
     bool is_part;      /* no frame of its own, such as a second field */
+    bool is_header;    /* a part that has only parameters, of which decoders complain */
     bool is_hidden;    /* a part, or cut out by an edit list */
     bool is_leading;   /* shown before the key frame that it follows; only other such frames refer to it */
     bool met_damage;   /* the demuxer did on its way here, or a trial did in it */

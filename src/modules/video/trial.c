@@ -28,7 +28,7 @@ static int decode_next(rp_trial *self, rp_error *error) {
     take_frames(self);
     is_damaged |=
         rp_av_decoder_complaints() != complaints || (number > self->start && rp_av_reference_gaps() != gaps);
-    own->met_damage |= is_damaged && own->start >= self->start;
+    own->met_damage |= is_damaged && own->start >= self->start && !own->is_header;
     if (self->ranks && own->met_damage)
         doubt_held_frames(self);
     return RP_OK;
