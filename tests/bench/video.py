@@ -77,9 +77,8 @@ def report(rigpipe: Path, backend: str, sets: int, runs: int) -> None:
     print(f"\n| {sets} sets on {cores()} cores | Sets a second | CPU ms per set | rigpipe's rate beside it |")
     print("|---|---|---|---|")
     for program, seconds in wall.items():
-        print(
-            f"| {program} | {sets / seconds:.1f} | {1e3 * cpu[program] / sets:.1f} | {seconds / wall['rigpipe']:.2f}x |"
-        )
+        ratio = seconds / wall["rigpipe"]
+        print(f"| {program} | {sets / seconds:.1f} | {1e3 * cpu[program] / sets:.1f} | {ratio:.2f}x |")
 
 
 def main() -> None:

@@ -80,6 +80,16 @@ def test_frames_that_depend_on_a_damaged_one_fail_also_after_a_seek():
     rigpipe("probe", "v.mp4", status=1).assert_mentions("v.mp4: frame 24: damaged", "12 frames failed")
 
 
+def test_a_gradual_refresh_after_damage_is_the_same_in_a_shard():
+    sound, packets = make("v.mp4", "-c:v libx264 -g 12 -bf 0 -intra-refresh 1")
+    overwrite("v.mp4", packets[26][0], packets[26][1], b"\xff")
+    failed = failures("v.mp4", sound)
+    assert failed[-1] > 36
+    assert failed_keys(read_frames("v.mp4", "--shard", "3/5", status=1)[0]) == [
+        key for key in failed if key >= 36
+    ]
+
+
 def test_a_few_zeros_within_a_frame():
     sound, packets = make("v.mp4")
     overwrite("v.mp4", packets[GROUP][1] - 40, packets[GROUP][1] - 20)

@@ -119,7 +119,7 @@ def test_a_packet_of_parameters_is_no_frame():
     write_video("v.mkv", options=f"{H264}:repeat-headers=1 {YUV}")
     ffmpeg("-i v.mkv -frames:v 1 -c copy -bsf:v filter_units=remove_types=5 head.mkv")
     Path("list.txt").write_text("file head.mkv\nduration 0.2\nfile v.mkv\n")
-    ffmpeg("-v fatal -f concat -auto_convert 0 -i list.txt -c copy both.mkv")
+    ffmpeg("-v fatal -f concat -auto_convert 0 -i list.txt -c copy -copyinkf both.mkv")
     assert len(ffprobe("both.mkv", "packet=size")) == COUNT + 1
     np.testing.assert_array_equal(read_all("both.mkv"), read_all("v.mkv"))
 

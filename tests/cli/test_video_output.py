@@ -8,14 +8,16 @@ import cv2
 import numpy as np
 import pytest
 
-from command import finish, in_shell, printing_peak_kib, refused, run, start_run
+from command import DATA, finish, in_shell, printing_peak_kib, refused, run, start_run
 from images import noise, write_bytes, write_image
+from recipes import commands_under
 from resumable import wait_until
 from videos import (
     HEIGHT,
     WIDTH,
     decode,
     distance,
+    ffmpeg,
     ffprobe,
     moving_frames,
     needs_ffmpeg,
@@ -200,3 +202,16 @@ def test_lossless_cameras_share_an_encoders_memory():
     job = ("--size", "640x480", "--frames", 1, "-o", "{cam}.mkv", "--overwrite", "--threads", 2)
     one, many = (int(run(f"synthetic:{count}", *job, **printing_peak_kib()).stdout) for count in (1, 9))
     assert many - one < 150_000  # eight more encoders would take 360,000 KiB
+
+
+@pytest.mark.data
+def test_the_recipe_for_a_rigs_videos():
+    for index in range(4):
+        ffmpeg(f"-i {DATA}/caliscope-4cam/cam_{index}.mp4 -frames:v 4 -c copy cam_{index}.mp4")
+    (command,) = commands_under("Videos side by side")
+    run(*command[1:]).assert_counts(frames_read=16, frames_written=4)
+    assert ffprobe("all.mp4")[0]["avg_frame_rate"] == ffprobe("cam_0.mp4")[0]["avg_frame_rate"]
+    grid = decode("all.mp4", (2, 720, 2, 1280, 3))
+    for index in range(4):
+        own = decode(f"cam_{index}.mp4", (720, 1280, 3))
+        assert distance(grid[3, index // 2, :, index % 2], own[3]).mean() < 2.5

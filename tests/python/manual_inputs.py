@@ -11,6 +11,7 @@ from bag_files import write_stereo_drive
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
 from images import read_image, write_bytes, write_image
+from videos import moving_frames, write_video
 
 SAMPLES = ROOT / "samples"
 SAMPLE_CAMERAS = ("boat", "sky", "tower", "wide")
@@ -86,6 +87,11 @@ def single_frames():
     write_table("tone.csv", [0, 0.2, 0.5, 0.8, 1])
 
 
+def videos():
+    for camera in range(4):
+        write_video(f"cam_{camera}.mp4", moving_frames(3, seed=camera))
+
+
 def checkout():
     """A stand-in for a checkout: the samples, the build under test, and empty set-up and build scripts."""
     shutil.copytree(SAMPLES, "samples", ignore=shutil.ignore_patterns("out"))
@@ -100,6 +106,7 @@ def checkout():
 MAKERS = {
     r"left\*|stereo\.yml": stereo_pair,
     r"drive\.mcap": lambda: write_stereo_drive("drive.mcap", [mosaic()] * 3, MATRIX, DISTORTION),
+    r"cam_0\.mp4": videos,
     r"IMG_": bands,
     r"--darks darks": exposures,
     r"camchain": camchain,

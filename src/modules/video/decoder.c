@@ -32,10 +32,11 @@ struct rp_decoder {
 
     run_state state;
     bool is_threaded;
-    int start;       /* the packet at which the run began */
-    int first_start; /* only packets with this start or a later one count; the others are a run-up */
-    int next;        /* packet */
-    int reached;     /* the frames below this have come out */
+    bool awaits_refresh; /* that is why it has a run-up */
+    int start;           /* the packet at which the run began */
+    int first_start;     /* only packets with this start or a later one count; the others are a run-up */
+    int next;            /* packet */
+    int reached;         /* the frames below this have come out */
     unsigned complaints;
 };
 
@@ -51,6 +52,7 @@ static int begin_run(rp_decoder *self, int start, int first_start, rp_error *err
     else
         RP_TRY(rp_open_codec(self->stream, is_threaded ? self->threads : 1, &self->codec, error));
     self->state = FEEDING;
+    self->awaits_refresh = false;
     self->is_threaded = is_threaded;
     self->next = self->start = start;
     self->first_start = first_start;
@@ -77,11 +79,18 @@ static int meet_fault(rp_decoder *self, int number, rp_fault fault, rp_error *er
         self->state = STOPPED;
         return RP_AGAIN;
     }
+    /* A picture that is refreshed bit by bit would carry the run-up's damage past the key frame. */
+    if (self->awaits_refresh && fault == RP_FAULT_DAMAGED && own->start == self->start && !own->is_header) {
+        rp_blame_packet(self->stream, number, fault);
+        self->state = STOPPED;
+        return RP_AGAIN;
+    }
     if (!counts(self, own))
         return RP_OK;
     /* Some key frames only begin to refresh the picture, so the seek may be at fault, and not the file. */
     if (own->start == self->start && self->start > 0 && packets[self->start - 1].blame == RP_NO_PACKET) {
         RP_TRY(begin_run(self, packets[self->start - 1].start, self->start, error));
+        self->awaits_refresh = fault == RP_FAULT_NO_PICTURE;
         return RP_AGAIN;
     }
     rp_blame_packet(self->stream, number, fault);
