@@ -52,9 +52,11 @@ typedef enum rp_health { RP_CAMERA_WELL, RP_CAMERA_STALLED, RP_CAMERA_LOST } rp_
 typedef struct rp_account {
     int64_t frames;
     int64_t written, dropped_by_driver, dropped, unmatched, corrupt;
-    int64_t faults; /* how often it stalled, failed or went away */
+    int64_t faults;       /* how often it stalled, failed or went away */
+    int64_t lost_packets; /* of its corrupt frames, on a network */
     rp_health health;
-    bool zero_copy; /* its frames arrive in the memory that is uploaded */
+    bool is_cut_short; /* its stream ended with an error, and cannot be taken up again */
+    bool zero_copy;    /* its frames arrive in the memory that is uploaded */
 } rp_account;
 
 /* Where a load puts its frame. It calls `reserve` for the buffer once it knows the layout. */
@@ -108,6 +110,7 @@ struct rp_capture {
     int camera_count;
     int64_t set_count; /* within --frames; -1 if there is no end */
     char **inputs;     /* rp_capture_open's copies, up to a NULL; the source may point into them */
+    bool can_wait;     /* it is live in form, but waits for whoever takes its sets, so none may be dropped */
 };
 
 typedef struct rp_capture_request {

@@ -97,6 +97,14 @@ static int check_for_stall(rp_camera_thread *self, rp_error *error) {
     if (silence < (self->has_delivered ? SHORTEST_STALL : SHORTEST_START) || silence < 2 * self->last_pause ||
         silence < STALL_INTERVALS * rp_live_interval(live_of(self), rp_device_index(device)))
         return RP_OK;
+    if (device->rig->source.base.can_wait) {
+        if (silence > SHORTEST_START && !self->was_slow)
+            rp_log_write(&device->rig->log, RP_NOTE,
+                         "camera %s: %s has sent no frame for %.0f s; the run waits", device->camera->name,
+                         device->label, 1e-9 * (double)silence);
+        self->was_slow |= silence > SHORTEST_START;
+        return RP_OK;
+    }
     if (self->health == RP_CAMERA_WELL) {
         rp_error_set(error, "%s has stalled: no frame for %.1f s", device->label, 1e-9 * (double)silence);
         lose(self, RP_CAMERA_STALLED, error);
@@ -142,11 +150,30 @@ static void recover(rp_camera_thread *self) {
     begin_stream(self);
 }
 
+/* `why` is NULL at the stream's proper end. */
+static void retire(const rp_camera_thread *self, const rp_error *why) {
+    const rp_device *device = self->device;
+    if (why)
+        rp_log_write(&device->rig->log, RP_FAILURE, "camera %s: %s", device->camera->name, why->message);
+    else if (device->rig->source.base.camera_count > 1 && !device->rig->source.base.can_wait)
+        rp_log_write(&device->rig->log, RP_NOTE, "camera %s: its stream has ended", device->camera->name);
+    rp_live_retire(live_of(self), rp_device_index(device), why != NULL);
+}
+
 static void *run_camera(void *argument) {
     rp_camera_thread *self = argument;
-    while (!self->device->rig->stopping) {
+    const rp_device *device = self->device;
+    /* Frames that come during a pause are thrown away. */
+    while (device->can_wait && !device->rig->stopping && rp_live_is_paused(live_of(self)))
+        rp_device_wait(device, -1, rp_now_ns() + RP_MILLISECOND);
+    while (!device->rig->stopping) {
         rp_error why;
-        if (take_frames(self, &why) < 0)
+        int status = take_frames(self, &why);
+        if (status == RP_END || (status < 0 && device->can_wait)) {
+            retire(self, status < 0 ? &why : NULL);
+            break;
+        }
+        if (status < 0)
             lose(self, RP_CAMERA_LOST, &why);
         recover(self);
     }

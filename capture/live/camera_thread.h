@@ -15,7 +15,7 @@ typedef struct rp_camera_thread {
     /* Only the thread uses these. */
     uint32_t lent;
     rp_health health;
-    bool has_delivered, is_stamped_by_us;
+    bool has_delivered, is_stamped_by_us, was_slow;
     int64_t corrupt_frames, last_frame_at, last_pause, restart_after;
 } rp_camera_thread;
 

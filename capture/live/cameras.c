@@ -194,7 +194,11 @@ int rp_live_cameras_open(const rp_capture_request *request, rp_capture **source,
         RP_TRY(add_camera(*source, request, i, error));
     RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_live_open(&self->rig.source, request, give_back, error));
-    for (int i = 0; i < request->input_count; i++)
+    bool can_wait = true;
+    for (int i = 0; i < request->input_count; i++) {
         RP_TRY(name_failure(*source, i, open_camera(self, i, request->inputs[i], error), error));
+        can_wait &= self->cameras[i].device->can_wait;
+    }
+    (*source)->can_wait = can_wait;
     return RP_OK;
 }

@@ -8,4 +8,8 @@
 bool rp_is_live_camera(const char *input);
 int rp_live_cameras_open(const rp_capture_request *request, rp_capture **source, rp_error *error);
 
+/* The entry `rp_genicam_cameras` of that module: looks on USB and every network, and describes what it finds.
+ */
+typedef void rp_camera_lister(rp_text *text);
+
 #endif

@@ -18,16 +18,30 @@ int64_t rp_hardware_time(rp_hardware_clock *clock, int64_t stamp, int64_t now) {
         clock->offset = clock->earlier_offset = clock->least_age = age;
     } else if (second > clock->second) {
         int64_t drift = clock->least_age - clock->offset;
+        int64_t slew = clock->is_private ? (second - clock->second) * SLEW : SLEW;
         clock->second = second;
         clock->earlier_offset = clock->offset;
-        clock->offset += drift > SLEW ? SLEW : drift < -SLEW ? -SLEW : drift;
+        clock->offset += drift > slew ? slew : drift < -slew ? -slew : drift;
         clock->least_age = age;
     } else if (age < clock->least_age) {
         clock->least_age = age;
     }
+    if (clock->is_private && age < clock->offset)
+        clock->offset = age;
+    clock->used_at = now;
     int64_t time = stamp + (second < clock->second ? clock->earlier_offset : clock->offset);
     pthread_mutex_unlock(&clock->lock);
     return time;
+}
+
+bool rp_clock_admits(rp_hardware_clock *clock, int64_t stamp, int64_t now) {
+    pthread_mutex_lock(&clock->lock);
+    bool fits = clock->is_set && llabs(now - stamp - clock->offset) < RP_SECOND;
+    if (!fits && (clock->is_private || now - clock->used_at > LEAP))
+        clock->is_set = false;
+    bool admits = fits || !clock->is_set;
+    pthread_mutex_unlock(&clock->lock);
+    return admits;
 }
 
 /* A triggered camera need not run at the stated rate. Another takes two steps to show, so that one stray

@@ -7,10 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One for all of a rig's cameras, so that equal stamps give equal times. Starts zeroed, but for its lock. */
+/* One for all cameras that share a clock, so that equal stamps give equal times. Starts zeroed, but for the
+ * first two. */
 typedef struct rp_hardware_clock {
     pthread_mutex_t lock;
+    bool is_private; /* to one camera, so it may jump to the offset of a prompter frame */
     bool is_set;
+    int64_t used_at;
     int64_t second;                 /* of the newest stamp */
     int64_t offset, earlier_offset; /* for stamps in that second, and before it */
     int64_t least_age;              /* of that second's frames when they were taken */
@@ -18,6 +21,10 @@ typedef struct rp_hardware_clock {
 
 /* The monotonic time of a frame that is taken `now`. Safe on any thread. */
 int64_t rp_hardware_time(rp_hardware_clock *clock, int64_t stamp, int64_t now);
+
+/* Whether the stamp can be from this clock, which it is not if it is a second off. Such a stamp sets a clock
+ * anew that is private or out of use, as the camera's may have been set. */
+bool rp_clock_admits(rp_hardware_clock *clock, int64_t stamp, int64_t now);
 
 /* One camera's. Starts zeroed, but for `stated`. */
 typedef struct rp_frame_gaps {

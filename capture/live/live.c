@@ -67,6 +67,11 @@ void rp_live_lose(rp_live *live, int camera, rp_health health) {
     unlock(live, true);
 }
 
+void rp_live_retire(rp_live *live, int camera, bool is_cut_short) {
+    rp_set_queue_retire(lock(live), camera, is_cut_short);
+    unlock(live, true);
+}
+
 int64_t rp_live_interval(rp_live *live, int camera) {
     int64_t interval = rp_set_queue_interval(lock(live), camera);
     unlock(live, false);

@@ -30,6 +30,8 @@ void rp_live_begin(rp_live *live, int camera, rp_stream_facts facts);
 void rp_live_deliver(rp_live *live, int camera, rp_delivery delivery);
 /* Sets go on without the camera until it delivers again. */
 void rp_live_lose(rp_live *live, int camera, rp_health health);
+/* The camera sends no more frames. The sets end once that is so of all that are not held. */
+void rp_live_retire(rp_live *live, int camera, bool is_cut_short);
 /* The camera's measured frame interval; 0 if it is not known. */
 int64_t rp_live_interval(rp_live *live, int camera);
 

@@ -23,7 +23,7 @@ typedef struct live_camera {
     int pending[RP_MAX_BUFFERS], queued; /* the frames that have no set yet, oldest first */
     int held;
     int members[RP_MAX_BUFFERS]; /* its buffer in each of the waiting sets */
-    bool running, heard_from;
+    bool running, heard_from, is_retired;
     int64_t last_time, interval;
     rp_account account;
 } live_camera;
@@ -108,11 +108,11 @@ static void describe_timelines(rp_set_queue *queue) {
         const live_camera *camera = &queue->cameras[i];
         rp_timeline *line = &queue->matcher.lines[i];
         bool leads = !is_held(queue, i) || !has_leader;
-        while (!leads && is_crowded(camera))
+        while (!leads && is_crowded(camera) && !queue->source->can_wait)
             hold_next(queue, i);
         line->first = leads ? queued_time(camera, 0) : RP_NEVER;
         line->second = leads ? queued_time(camera, 1) : RP_NEVER;
-        if (leads && camera->queued < 2 && camera->running && camera->interval)
+        if (leads && camera->queued < 2 && camera->running && !camera->is_retired && camera->interval)
             line->second = camera->last_time + camera->interval;
         if (leads && camera->interval && camera->interval < shortest)
             shortest = camera->interval;
@@ -140,7 +140,7 @@ static int64_t find_deadline(const rp_set_queue *queue, int64_t time) {
         /* With rare triggers all cameras count as stalled. One that was in the last set is still expected. */
         bool keeps_up = camera->running || camera->last_time >= queue->last_set_time - tolerance;
         bool expected = !camera->heard_from || (keeps_up && !camera->queued && !is_held(queue, i));
-        if (expected && is_due && lateness > wait)
+        if (expected && !camera->is_retired && is_due && lateness > wait)
             wait = lateness;
     }
     return wait ? arrival + tolerance + wait : 0;
@@ -199,6 +199,8 @@ static bool has_begun(rp_set_queue *queue, int place) {
         whole &= queue->cameras[i].members[place] != NO_BUFFER;
         all_heard_from &= queue->cameras[i].heard_from;
     }
+    if (queue->source->can_wait)
+        return true;
     if (queue->start_up_sets > 0)
         queue->start_up_sets = whole ? 0 : queue->start_up_sets - all_heard_from;
     return queue->start_up_sets == 0;
@@ -222,14 +224,34 @@ static void form_set(rp_set_queue *queue, int64_t time) {
         rp_set_queue_end(queue);
 }
 
+static bool has_run_dry(const rp_set_queue *queue) {
+    for (int i = 0; i < queue->matcher.count; i++)
+        if (!is_held(queue, i) && (!queue->cameras[i].is_retired || queue->cameras[i].queued))
+            return false;
+    return true;
+}
+
+/* Where the cameras can wait, a set waits for room, and for each camera's next frame however long that takes.
+ */
+static bool must_wait(const rp_set_queue *queue) {
+    for (const live_camera *camera = queue->cameras; camera < queue->cameras + queue->matcher.count; camera++)
+        if (!camera->queued && !camera->is_retired)
+            return true;
+    return queue->waiting == RP_MAX_BUFFERS;
+}
+
 /* Forms the sets that need no more waiting. Returns when to try again, or RP_NEVER. */
 static int64_t form_sets(rp_set_queue *queue) {
     for (;;) {
+        if (has_run_dry(queue))
+            rp_set_queue_end(queue);
+        if (queue->finished || (queue->source->can_wait && must_wait(queue)))
+            return RP_NEVER;
         describe_timelines(queue);
         int64_t time = rp_time_propose(&queue->matcher);
         if (time == RP_NEVER)
             return RP_NEVER;
-        int64_t deadline = find_deadline(queue, time);
+        int64_t deadline = queue->source->can_wait ? 0 : find_deadline(queue, time);
         if (deadline > rp_now_ns())
             return deadline;
         form_set(queue, time);
@@ -288,6 +310,7 @@ static void add_frame(rp_set_queue *queue, int index, rp_delivery delivery) {
     camera->account.frames += 1 + delivery.missed;
     camera->account.dropped_by_driver += delivery.missed;
     camera->account.corrupt += delivery.corrupt;
+    camera->account.lost_packets += delivery.lost_packets;
     follow_rate(camera, delivery.time > camera->last_time ? delivery.time : camera->last_time + 1,
                 delivery.missed);
     camera->account.unmatched += queue->is_paused && !delivery.corrupt;
@@ -299,7 +322,8 @@ static void add_frame(rp_set_queue *queue, int index, rp_delivery delivery) {
     camera->buffers_in_use++;
     form_sets(queue);
     /* The driver needs one buffer to fill, and one to go on with. */
-    while (camera->buffers_in_use > camera->buffers - 2 && queue->waiting > 1 && !queue->finished)
+    while (camera->buffers_in_use > camera->buffers - 2 && queue->waiting > 1 && !queue->finished &&
+           !queue->source->can_wait)
         drop_oldest(queue);
 }
 
@@ -317,6 +341,14 @@ void rp_set_queue_lose(rp_set_queue *queue, int camera, rp_health health) {
     lost->heard_from = true;
     lost->running = false;
     release_held(queue, camera);
+}
+
+void rp_set_queue_retire(rp_set_queue *queue, int camera, bool is_cut_short) {
+    live_camera *retired = &queue->cameras[camera];
+    retired->is_retired = retired->heard_from = true;
+    retired->running &= is_held(queue, camera); /* its last frame goes on serving */
+    retired->account.is_cut_short = is_cut_short && !queue->finished;
+    retired->account.faults += retired->account.is_cut_short;
 }
 
 void rp_set_queue_pause(rp_set_queue *queue, bool is_paused) {

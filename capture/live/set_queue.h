@@ -21,6 +21,7 @@ typedef struct rp_delivery {
     int64_t time;   /* of the exposure, by rp_now_ns */
     int64_t missed; /* the frames that the driver has dropped since the last */
     bool corrupt;
+    int64_t lost_packets;
 } rp_delivery;
 
 typedef struct rp_set_queue rp_set_queue;
@@ -33,6 +34,7 @@ rp_set_queue *rp_set_queue_new(rp_capture *source, const rp_capture_request *req
 void rp_set_queue_begin(rp_set_queue *queue, int camera, rp_stream_facts facts);
 void rp_set_queue_deliver(rp_set_queue *queue, int camera, rp_delivery delivery);
 void rp_set_queue_lose(rp_set_queue *queue, int camera, rp_health health);
+void rp_set_queue_retire(rp_set_queue *queue, int camera, bool is_cut_short);
 void rp_set_queue_pause(rp_set_queue *queue, bool is_paused);
 bool rp_set_queue_is_paused(const rp_set_queue *queue);
 

@@ -34,7 +34,7 @@ typedef struct tap {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     queued_set *idle, *oldest, *newest; /* the last two are the ends of the queue */
-    bool has_ended;
+    bool has_ended, is_deserted;        /* the second once the pipeline takes no more */
     int64_t dropped_sets;
     int64_t dropped_frames[]; /* by camera */
 } tap;
@@ -62,6 +62,8 @@ static queued_set *drop_oldest(tap *self) {
 
 static queued_set *find_room(tap *self) {
     pthread_mutex_lock(&self->lock);
+    while (!self->idle && self->base.can_wait && !self->is_deserted)
+        pthread_cond_wait(&self->changed, &self->lock);
     queued_set *set = self->idle;
     if (set) {
         self->idle = set->next;
@@ -169,6 +171,7 @@ static void release(rp_capture *source, int camera, const rp_frame_ref *ref) {
     if (--set->unreleased == 0) {
         set->next = self->idle;
         self->idle = set;
+        pthread_cond_broadcast(&self->changed);
     }
     pthread_mutex_unlock(&self->lock);
 }
@@ -242,6 +245,10 @@ static void finish(rp_capture *source) {
 static void stop(rp_capture *source) {
     tap *self = (tap *)source;
     finish(source);
+    pthread_mutex_lock(&self->lock);
+    self->is_deserted = true;
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_broadcast(&self->changed);
     if (self->has_thread)
         pthread_join(self->thread, NULL);
     self->has_thread = false;

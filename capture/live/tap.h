@@ -20,7 +20,7 @@ typedef struct rp_tap_client {
     /* Slow work that must wait until the cameras have started. Their frames count once it is done. May be
      * NULL. */
     rp_callback *prepare;
-    /* Must not wait. False ends the capture. */
+    /* Must not wait, unless the cameras can. False ends the capture. */
     bool (*take)(void *user, const rp_tapped_set *set);
     void *user;
 } rp_tap_client;

@@ -1,6 +1,8 @@
 /* The public calls that list what there is: the version, options, stages and devices. */
 #include "api/context.h"
+#include "capture/live/cameras.h"
 #include "capture/v4l2/offers.h"
+#include "core/module.h"
 #include "core/system.h"
 #include "cpu/backend.h"
 #include "cuda/driver.h"
@@ -101,7 +103,15 @@ static int describe_cpu(const rp_options *options, rp_text *text, rp_error *erro
 
 int rp_devices(rp_context *context, const char **text) {
     rp_text answer = {0};
+    rp_camera_lister *list_genicam = NULL;
+    int status = context->options.network ? rp_module_find(RP_MODULE_GENICAM, "rp_genicam_cameras",
+                                                           (void **)&list_genicam, &context->error)
+                                          : RP_OK;
+    if (status != RP_OK)
+        return rp_context_answer(context, status, &answer, text);
     rp_v4l2_describe_cameras(&answer);
+    if (list_genicam)
+        list_genicam(&answer);
     describe_gpus(&answer);
     return rp_context_answer(context, describe_cpu(&context->options, &answer, &context->error), &answer,
                              text);

@@ -69,9 +69,13 @@ static int judge(const rp_job *job, int ending, rp_error *error) {
         rp_error_append(error, " sets");
         return ending;
     }
-    if (counts->frames_failed && !counts->live)
+    if (counts->frames_failed && (!counts->live || job->source->can_wait))
         return rp_fail(error, RP_ERROR_INCOMPLETE, "%" PRId64 " frame%s failed", counts->frames_failed,
                        rp_plural(counts->frames_failed));
+    for (int i = 0; counts->live && i < job->source->camera_count; i++)
+        if (rp_statistics_camera(rp_ring_statistics(job->ring), i).account.is_cut_short)
+            return rp_fail(error, RP_ERROR_INCOMPLETE, "camera %s failed before the end of its stream",
+                           job->source->names[i]);
     if (counts->records_lost)
         return rp_fail(error, RP_ERROR_INCOMPLETE,
                        "%" PRId64 " record%s did not fit in the lists; raise capacity=", counts->records_lost,

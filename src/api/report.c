@@ -91,6 +91,7 @@ static json_t *describe_account(const char *name, const rp_camera_statistics *ca
         {"corrupt", json_integer(account->corrupt)},
         {"in_incomplete_sets", json_integer(camera->in_incomplete_sets)},
         {"repeats", json_integer(camera->repeats)},
+        {"packets_lost", json_integer(account->lost_packets)},
         {"faults", json_integer(account->faults)},
         {"zero_copy", json_boolean(account->zero_copy)},
         {"mean_skew_ms", camera->timed ? json_real(mean_skew_ms(camera)) : json_null()},

@@ -62,7 +62,8 @@ static const command commands[] = {
      "Finds the homographies that bring the cameras onto one.",
      RP_OPTIONS_ALIGN | RP_OPTIONS_INPUT | RP_OPTIONS_ENGINE, false, align},
     {"stages", "[NAME]...", "Lists the stages, or explains some.", 0, false, describe_stages},
-    {"devices", "", "Lists the cameras, the GPUs and the CPU.", 0, false, list_devices},
+    {"devices", "[--network]", "Lists the cameras, the GPUs and the CPU.", RP_OPTIONS_DEVICES, false,
+     list_devices},
     {"bench", "[WORKLOAD]... [OPTION]...", "Times standard workloads beside this machine's limits.",
      RP_OPTIONS_ENGINE, false, bench},
 };

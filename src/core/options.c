@@ -61,6 +61,9 @@ static const rp_option_row all_options[] = {
      FIELD(reference)},
     {INFO("model", "homography|affine|shift", ALIGN, NEUTRAL, "what to fit; a homography unless given"),
      RP_TAKES_CHOICE, FIELD(model)},
+    {INFO("network", NULL, RP_OPTIONS_DEVICES, NEUTRAL,
+          "also look for GenICam cameras, on USB and by a broadcast on every network"),
+     RP_TAKES_FLAG, FIELD(network)},
     {INFO("inputs", "INPUT", 0, NEUTRAL, "in a configuration file, the inputs"), RP_TAKES_LIST,
      FIELD(inputs)},
 
@@ -113,7 +116,8 @@ static const rp_option_row all_options[] = {
     {INFO("size", "WxH", IN, rp_spell_size, "the size of a camera's, or of headerless, frames"),
      RP_TAKES_CAMERA, .apply = rp_option_size},
     {INFO("pixel-format", "F", IN, rp_spell_pixel_format,
-          "u8, u16le, u16be, raw10p, raw12p, or a FourCC such as RG12 or MJPG"),
+          "u8, u16le, u16be, raw10p, raw12p, a FourCC such as RG12 or MJPG, or a GenICam name such as "
+          "Mono12p"),
      RP_TAKES_CAMERA, .apply = rp_option_pixel_format},
     {INFO("stride", "BYTES", IN, rp_spell_stride,
           "bytes from one row to the next, in a camera or a headerless file"),
@@ -320,10 +324,12 @@ rp_camera_options rp_options_for_camera(const rp_options *options, const char *c
     return result;
 }
 
+/* By name, as a module has its own copy of each function. */
 const char *rp_options_control(const rp_options *options, const char *camera, int index) {
     for (int rank = 0; rank < RANKS; rank++)
         for (const rp_camera_setting *setting = options->camera_settings; setting; setting = setting->next)
-            if (setting->option->apply == rp_option_control && applies(setting, rank, camera) && index-- == 0)
+            if (strcmp(setting->option->info.name, "control") == 0 && applies(setting, rank, camera) &&
+                index-- == 0)
                 return setting->value;
     return NULL;
 }

@@ -43,7 +43,7 @@ typedef struct rp_options {
     int64_t device, threads, frames, quality, memory_mib;
     int64_t tolerance; /* in nanoseconds, if it is given */
     bool tolerance_given, device_given;
-    bool no_fuse, strict, overwrite, resume;
+    bool no_fuse, network, strict, overwrite, resume;
     rp_shard shard;
     rp_set_rule sets;
     char *pipeline, *output, *format, *depth, *report, *record, *preview;

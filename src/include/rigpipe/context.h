@@ -50,6 +50,7 @@ enum {
     RP_OPTIONS_RUN = 4,
     RP_OPTIONS_CALIBRATE = 8,
     RP_OPTIONS_ALIGN = 16,
+    RP_OPTIONS_DEVICES = 32,
 };
 
 typedef struct rp_option_info {

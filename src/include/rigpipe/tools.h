@@ -15,7 +15,8 @@ enum { RP_PROBE_JSON = 1 };
  * text, if frames failed, or under "strict" if sets are incomplete. */
 RP_API int rp_probe(rp_context *context, const char *const *inputs, int input_count, int flags,
                     const char **text);
-/* The cameras, with their formats and controls; the GPUs, or why there are none, and the CPU. */
+/* The cameras, with their formats and controls; the GPUs, or why there are none, and the CPU. With the option
+ * network it also looks for GenICam cameras, by a broadcast. */
 RP_API int rp_devices(rp_context *context, const char **text);
 /* Times the named workloads, or all, beside the hardware's limits. The text is a table. */
 RP_API int rp_bench(rp_context *context, const char *const *workloads, int workload_count, const char **text);

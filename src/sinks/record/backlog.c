@@ -44,6 +44,7 @@ struct rp_backlog {
     int64_t set_count, most_sets, dropped; /* the taking thread's */
 
     pthread_mutex_t lock;
+    pthread_cond_t has_room;
     stored_set *idle, *oldest, *newest; /* the last two are the ends of the queue for the disk */
     bool has_gap;                       /* a set has failed, so no later one is listed */
     int status;                         /* of the first failure */
@@ -89,6 +90,7 @@ static void end_write(stored_set *set) {
         self->oldest = set->next;
         set->next = self->idle;
         self->idle = set;
+        pthread_cond_signal(&self->has_room);
     }
     pthread_mutex_unlock(&self->lock);
 }
@@ -208,6 +210,8 @@ bool rp_backlog_take(rp_backlog *self, const rp_tapped_set *from) {
     for (int i = 0; i < count; i++)
         has_frames |= from->images[i].data != NULL;
     pthread_mutex_lock(&self->lock);
+    while (self->request.source->can_wait && !self->idle && self->set_count == self->most_sets)
+        pthread_cond_wait(&self->has_room, &self->lock);
     bool is_well = self->status == RP_OK;
     stored_set *set = is_well && has_frames ? self->idle : NULL;
     if (set)
@@ -245,6 +249,7 @@ int rp_backlog_open(const rp_backlog_request *request, rp_backlog **backlog, rp_
     self->request = *request;
     self->most_sets = choose_set_count(request->source, request->options);
     pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->has_room, NULL);
     /* Not --threads, which sets the pipeline's pace. */
     return rp_pool_open(0, &self->writers, error);
 }
@@ -268,6 +273,7 @@ void rp_backlog_close(rp_backlog *self) {
         free(set->refs);
         free(set);
     }
+    pthread_cond_destroy(&self->has_room);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
