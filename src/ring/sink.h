@@ -48,12 +48,13 @@ typedef enum rp_destination_kind {
     RP_TO_PATTERN, /* a file for each item of each set */
     RP_TO_FILE,    /* one file for the whole run */
     RP_TO_STREAM,  /* standard output */
+    RP_TO_LIBRARY, /* wherever a library sends it; the text is no path, and may hold a password */
 } rp_destination_kind;
 
 typedef struct rp_destination {
     rp_destination_kind kind;
     char *text;         /* as the user would spell it */
-    char *resolved;     /* absolute, without links; NULL for the stream */
+    char *resolved;     /* absolute, without links; NULL if it is no path */
     const char *target; /* the value of -o or of a stage that it came from, for its address alone */
 } rp_destination;
 

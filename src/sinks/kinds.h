@@ -13,6 +13,7 @@
     KIND(batch)                                                                                              \
     KIND(recorder)                                                                                           \
     KIND(preview)                                                                                            \
+    KIND(gstreamer)                                                                                          \
     KIND(video)                                                                                              \
     KIND(images)                                                                                             \
     KIND(lists)

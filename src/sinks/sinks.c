@@ -90,7 +90,7 @@ int rp_add_destination(rp_sink *sink, rp_destination_kind kind, const char *text
     *added = (rp_destination){kind, .text = strdup(text)};
     if (!added->text)
         return rp_fail_memory(error);
-    if (kind != RP_TO_STREAM && !(added->resolved = rp_path_resolve(text)))
+    if (kind != RP_TO_STREAM && kind != RP_TO_LIBRARY && !(added->resolved = rp_path_resolve(text)))
         return rp_fail(error, RP_ERROR_IO, "%.200s: the path is too long, or the current folder is gone",
                        text);
     return RP_OK;

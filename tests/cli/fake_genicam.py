@@ -1,4 +1,4 @@
-"""One of Aravis's fake GigE cameras, with more formats and features, and frames that tell when they were made.
+"""One of Aravis's fake GigE cameras, with more formats and features, and frames that tell their time.
 
 Run as a program, it serves until its input ends. `Network` runs it in a namespace that has only loopback.
 """
@@ -115,7 +115,7 @@ def description():
 
 
 def serve(address, serial, clock=0, delay=0, lose=0, first_id=1, skipped_ids=()):
-    """`clock` is added to its stamps, in seconds. It sends `delay` seconds late, and loses a share of packets."""
+    """`clock` is added to its stamps, in seconds. It sends `delay` late, and loses a share of packets."""
     aravis, pointer, word = ctypes.CDLL("libaravis-0.8.so.0"), ctypes.c_void_p, ctypes.c_uint32
     for name in ("arv_gv_fake_camera_new_full", "arv_gv_fake_camera_get_fake_camera", "arv_buffer_get_data"):
         getattr(aravis, name).restype = pointer

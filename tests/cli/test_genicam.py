@@ -51,7 +51,7 @@ def test_the_recipe_records_two_cameras_by_their_serial_numbers(network):
     ticks = [
         [
             tick_of(read_image(f"rec/{name}/{frame['file']}"), 12)
-            for name, frame in zip(("left", "right"), pair)
+            for name, frame in zip(("left", "right"), pair, strict=True)
         ]
         for pair in pairs
     ]
@@ -204,15 +204,18 @@ def test_an_unplugged_camera_returns_with_its_settings_beside_another_kind(netwo
     assert read_image(frames_of_a()[-1]).shape == (8, 32)
     tick_of(read_image(frames_of_a()[-1]), 10)
     whole = [all(frames) for frames in recorded_sets()]
-    assert any(whole[-8:]) and not all(whole)
+    assert any(whole[-8:])
+    assert not all(whole)
 
 
 def test_only_the_listing_and_a_lookup_broadcast(network):
     network.plug_in(1)
 
     def destinations(*arguments, status=0):
-        trace = ("strace", "-f", "-qq", "-o", "trace", "-e", "trace=sendto,sendmsg,sendmmsg,connect")
-        result = rigpipe(*arguments, wrapper=(*network.wrapper, *trace), env=NO_LEAK_CHECK, status=status)
+        trace = traced("-e", "trace=sendto,sendmsg,sendmmsg,connect", log="trace")
+        result = rigpipe(
+            *arguments, wrapper=(*network.wrapper, *trace["wrapper"]), env=trace["env"], status=status
+        )
         return result, set(re.findall(r'inet_addr\("([\d.]+)"', Path("trace").read_text()))
 
     assert destinations("devices")[1] == set()

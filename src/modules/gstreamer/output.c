@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define PLACEHOLDER "{cam}"
-#define OWN_SOURCE "rigpipe"
+#define OWN_SOURCE "rigpipe-appsrc"
 enum { QUEUED_FRAMES = 3, DRAIN_SECONDS = 60 };
 /* How late a live frame may come, after the first one's pace, before a display would drop it. */
 #define LIVE_LATENCY (100 * GST_MSECOND)
@@ -79,46 +79,83 @@ int rp_gst_output_parse(rp_gst_output *output, const char *text, bool is_live, r
     return RP_OK;
 }
 
-static bool holds_16_bits(const GValue *name, bool of_colour) {
-    const GstVideoFormatInfo *format =
-        gst_video_format_get_info(gst_video_format_from_string(g_value_get_string(name)));
-    return rp_gst_depth(format) >= 16 && !(of_colour && GST_VIDEO_FORMAT_INFO_IS_GRAY(format));
+/* The formats of 16 bits that are gray, or else are not. */
+static GstCaps *deep_caps(bool are_gray) {
+    GstCaps *caps = gst_caps_new_empty();
+    GEnumClass *formats = g_type_class_ref(GST_TYPE_VIDEO_FORMAT);
+    for (unsigned i = 0; i < formats->n_values; i++) {
+        const GstVideoFormatInfo *format = gst_video_format_get_info(formats->values[i].value);
+        if (rp_gst_depth(format) >= 16 && GST_VIDEO_FORMAT_INFO_IS_GRAY(format) == are_gray)
+            gst_caps_append_structure_full(
+                caps, gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format->name, NULL),
+                gst_caps_features_new_any());
+    }
+    g_type_class_unref(formats);
+    return caps;
 }
 
-static bool offers_16_bits(const GstCaps *caps, bool of_colour) {
-    bool does = gst_caps_is_any(caps);
-    for (unsigned i = 0; i < gst_caps_get_size(caps); i++) {
-        const GstStructure *fields = gst_caps_get_structure(caps, i);
-        if (!gst_structure_has_name(fields, "video/x-raw"))
-            continue;
-        const GValue *formats = gst_structure_get_value(fields, "format");
-        does |= !formats || (G_VALUE_HOLDS_STRING(formats) && holds_16_bits(formats, of_colour));
-        for (unsigned j = 0; formats && GST_VALUE_HOLDS_LIST(formats) && j < gst_value_list_get_size(formats);
-             j++)
-            does |= holds_16_bits(gst_value_list_get_value(formats, j), of_colour);
+/* Those of the caps that keep 16 bits; for gray frames the gray ones, if there are any. */
+static GstCaps *keep_deep(GstCaps *caps, bool of_colour) {
+    for (bool are_gray = !of_colour;; are_gray = false) {
+        GstCaps *deep = deep_caps(are_gray),
+                *kept = gst_caps_intersect_full(caps, deep, GST_CAPS_INTERSECT_FIRST);
+        gst_caps_unref(deep);
+        if (!are_gray || !gst_caps_is_empty(kept))
+            return kept;
+        gst_caps_unref(kept);
     }
-    return does;
 }
 
-/* A converter accepts everything, so each element behind it is asked too. Displays show 8 bits. */
-static bool passes_16_bits(const GstElement *element, bool of_colour) {
-    bool does = true;
-    for (const GList *pad = element->srcpads; does && pad; pad = pad->next) {
-        GstPad *peer = GST_PAD_PEER(pad->data);
-        if (!peer)
+typedef bool link_visitor(GstPad *source, bool of_colour);
+
+/* Visits each link that carries our frames, up to an encoder or the like, for as long as the visits give
+ * true. */
+static bool visit_links(const GstElement *element, link_visitor *visit, bool of_colour) {
+    bool goes_on = true;
+    for (const GList *pad = element->srcpads; goes_on && pad; pad = pad->next) {
+        if (!GST_PAD_PEER(pad->data))
             continue;
-        GstElement *next = GST_PAD_PARENT(peer);
-        GstCaps *caps = gst_pad_query_caps(peer, NULL);
-        does = offers_16_bits(caps, of_colour) && !rp_gst_is_of_class(next, "Sink/Video") &&
-               (rp_gst_is_of_class(next, "Encoder") || rp_gst_is_of_class(next, "Muxer") ||
-                rp_gst_is_of_class(next, "Payloader") || passes_16_bits(next, of_colour));
-        gst_caps_unref(caps);
+        GstElement *next = GST_PAD_PARENT(GST_PAD_PEER(pad->data));
+        goes_on = visit(pad->data, of_colour) &&
+                  (rp_gst_is_of_class(next, "Encoder") || rp_gst_is_of_class(next, "Muxer") ||
+                   rp_gst_is_of_class(next, "Payloader") || visit_links(next, visit, of_colour));
     }
+    return goes_on;
+}
+
+/* Displays show 8 bits, whatever they accept. */
+static bool carries_16_bits(GstPad *source, bool of_colour) {
+    GstCaps *caps = gst_pad_peer_query_caps(source, NULL), *kept = keep_deep(caps, of_colour);
+    bool does =
+        !gst_caps_is_empty(kept) && !rp_gst_is_of_class(GST_PAD_PARENT(GST_PAD_PEER(source)), "Sink/Video");
+    gst_caps_unref(kept);
+    gst_caps_unref(caps);
     return does;
 }
 
 bool rp_gst_output_takes_16_bits(const rp_gst_output *output, bool of_colour) {
-    return passes_16_bits(GST_ELEMENT(output->source), of_colour);
+    return visit_links(GST_ELEMENT(output->source), carries_16_bits, of_colour);
+}
+
+static GstPadProbeReturn narrow_answer(GstPad *pad, GstPadProbeInfo *probe, void *of_colour) {
+    (void)pad;
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(probe);
+    GstCaps *caps = NULL;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+        gst_query_parse_caps_result(query, &caps);
+    if (caps && !gst_caps_is_any(caps)) {
+        GstCaps *kept = keep_deep(caps, of_colour != NULL);
+        gst_query_set_caps_result(query, kept);
+        gst_caps_unref(kept);
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+/* Left to itself, videoconvert gives pngenc 8-bit RGBA for 16-bit gray. */
+static bool insist_on_16_bits(GstPad *source, bool of_colour) {
+    gst_pad_add_probe(GST_PAD_PEER(source), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL,
+                      narrow_answer, of_colour ? source : NULL, NULL);
+    return true;
 }
 
 static void announce(rp_gst_output *output, const rp_layout *layout) {
@@ -130,6 +167,8 @@ static void announce(rp_gst_output *output, const rp_layout *layout) {
     if (output->is_playing && video->finfo->format == format && video->width == layout->width &&
         video->height == layout->height)
         return;
+    if (is_wide && !output->is_playing)
+        visit_links(GST_ELEMENT(output->source), insist_on_16_bits, layout->channels == 3);
     gst_video_info_set_format(video, format, layout->width, layout->height);
     gst_util_double_to_fraction(output->rate, &video->fps_n, &video->fps_d);
     GstCaps *caps = gst_video_info_to_caps(video);
