@@ -128,7 +128,7 @@ for_modules=(pkg-config:pkg-config libavformat-dev libswscale-dev libzstd-dev li
     libaravis-dev libusb-1.0-0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" "${for_modules[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then
-    packages+=(libcmocka-dev ffmpeg:ffmpeg python3-dev strace:strace
+    packages+=(libcmocka-dev ffmpeg:ffmpeg python3-dev strace:strace iproute2:ip
         g++:c++ man-db:man groff-base:groff zsh:zsh fish:fish dpkg-dev:dpkg-shlibdeps file:file
         libimage-exiftool-perl:exiftool)
     # Ubuntu has Chromium only as a snap, and lacks the virtual cameras' kernel. Those tests skip there.

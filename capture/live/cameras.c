@@ -54,7 +54,7 @@ static parsed_input parse_input(const char *input) {
 
 bool rp_is_live_camera(const char *input) {
     parsed_input parsed = parse_input(input);
-    return parsed.kind || rp_is_v4l2(parsed.address);
+    return parsed.kind ? access(input, F_OK) != 0 : rp_is_v4l2(parsed.address);
 }
 
 static rp_camera_thread *camera_of(rp_capture *source, int index) {

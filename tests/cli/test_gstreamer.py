@@ -1,4 +1,4 @@
-"""GStreamer pipelines as cameras and as -o. Nothing here opens a socket, but to a server of the test's own."""
+"""GStreamer pipelines as cameras and as -o. Only a port of the test's own is ever connected to."""
 
 import json
 import signal
@@ -133,7 +133,7 @@ def test_files_lose_no_frame_and_are_paired_by_their_times(recorded):
 
 
 def test_a_reader_that_waits_holds_a_file_up():
-    """The pipe takes a few frames, and everything before it fills up while the recording's first sets appear."""
+    """The pipe takes a few frames, and the queues before it fill up meanwhile."""
     source = "gst:videotestsrc num-buffers=120 ! video/x-raw,format=GRAY8,width=256,height=128"
     process = start_run(source, "--record", "rec", "-o", "-")
     wait_until(lambda: len(list(Path("rec/cam0").glob("[!.]*"))) >= 16, process)
@@ -272,6 +272,13 @@ def test_a_file_is_whole_also_after_ctrl_c():
     assert duration >= times[-1] >= 0.01 * (len(times) - 1) - 1e-6
 
 
+def test_pipelines_in_a_settings_file_are_no_paths():
+    text = f"inputs: ['a=gst:videotestsrc num-buffers=2 ! {SMALL}']\noutput: gst:filesink location=a.raw\n"
+    write_bytes("settings/rig.yaml", text.encode())
+    run("--config", "settings/rig.yaml")
+    assert Path("a.raw").stat().st_size == 2 * 16 * 16
+
+
 def test_a_sinks_error_ends_the_run():
     result = run("synthetic:1", "--frames", 50, "-o", "gst:filesink name=disk location=/dev/full", status=1)
     result.assert_mentions("disk", "cam0")
@@ -279,9 +286,9 @@ def test_a_sinks_error_ends_the_run():
 
 def test_the_recipe_makes_a_batch_for_each_frame():
     (command,) = commands_under("A network's input")
-    bars = "cam=gst:videotestsrc is-live=true pattern=white ! video/x-raw,format=NV12,width=64,height=32,framerate=5/1"
+    caps = "video/x-raw,format=NV12,width=64,height=32,framerate=5/1"
     assert command[1].startswith("cam=gst:")
-    run(bars, *command[2:], "--frames", 2)
+    run(f"cam=gst:videotestsrc is-live=true pattern=white ! {caps}", *command[2:], "--frames", 2)
     for number in range(2):
         batch = np.load(f"batch/{number}.npy")
         assert (batch.shape, batch.dtype) == ((1, 3, 640, 640), np.float16)

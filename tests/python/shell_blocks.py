@@ -48,6 +48,11 @@ NOT_RUN = [
         "it profiles the benchmark",
         lambda command: check_usage(command[command.index("rigpipe") :]),
     ),
+    (
+        r"(?s)rigpipe .*(genicam:|gst:|--network)",
+        "it would reach the network, or needs hardware; other tests have fakes for it",
+        check_usage,
+    ),
     (r"rigpipe bench", "it is the benchmark", check_usage),
     (r"python3 tests/bench/", "it is a benchmark", check_script),
     (r"(\w+=\S+ )*(tests/[\w/]+\.sh|\S*python3? -m pytest)", "it runs or sets up tests", check_script),
