@@ -43,7 +43,7 @@ def recorded_sets():
 def test_the_recipe_records_two_cameras_by_their_serial_numbers(network):
     network.plug_in(1)
     network.plug_in(2, clock=-1e9)
-    record, replay = commands_under("Industrial cameras")
+    (record,) = commands_under("Industrial cameras")
     result = run(*record[1:], "--frames", 12, wrapper=network.wrapper)
     result.assert_mentions("broadcast")
     result.assert_counts(sets_recorded=12, cameras=["left", "right"])
@@ -57,7 +57,7 @@ def test_the_recipe_records_two_cameras_by_their_serial_numbers(network):
     ]
     # On a loaded machine a fake may be a whole frame late.
     assert sum(left == right for left, right in ticks) >= 6, ticks
-    rigpipe(*replay, "--backend", "cpu")
+    run("rec", "-p", "demosaic", "-o", "out")
     assert {image.shape for image in read_folder("out").values()} == {(48, 64, 3)}
 
 
