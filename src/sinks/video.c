@@ -26,7 +26,7 @@ typedef struct video_file {
     rp_video_file_writer *writer;
     rp_new_file hidden;
     bool is_begun, is_hidden;
-    bool keeps_existing; /* a file of its name is only compared with it, at the end */
+    bool keeps_existing; /* until it is whole; then the two are compared, or it replaces the other */
     bool has_warned;
     int64_t frames, black_frames;
     int status; /* of the last step */
@@ -151,7 +151,8 @@ static int introduce_videos(rp_sink *sink, const rp_sinks *all, rp_error *error)
 
 static int begin_file(const video_sink *self, video_file *file, rp_error *error) {
     const char *path = file->settings.path;
-    file->keeps_existing = !self->sink.env->mode->replaces && access(path, F_OK) == 0;
+    const rp_sink_env *env = self->sink.env;
+    file->keeps_existing = (!env->mode->replaces || env->options->resume) && access(path, F_OK) == 0;
     RP_TRY(rp_new_file_begin(&file->hidden, path, error));
     file->is_begun = file->is_hidden = true;
     /* Naming the file closes its first descriptor. */
@@ -278,7 +279,7 @@ static void run_finish(void *user, int64_t index, int seat) {
 
 static int finish_videos(rp_sink *sink, rp_ending ending, rp_error *error) {
     video_sink *self = (video_sink *)sink;
-    /* A part of a video cannot be compared with the file that is there. */
+    /* A part of a video is no reason to give up the file that is there. */
     for (int i = 0; ending != RP_ENDED_WHOLE && i < sink->item_count; i++)
         if (self->files[i].keeps_existing)
             self->files[i].status = RP_ERROR_INCOMPLETE;

@@ -114,6 +114,12 @@ def test_a_file_that_was_cut(name, options, count):
     assert 36 <= failures(name, sound, count)[0] <= 38
 
 
+def test_a_cut_between_two_packets_moves_no_frame_that_waited_for_them():
+    sound, packets = make("v.avi")
+    Path("v.avi").write_bytes(Path("v.avi").read_bytes()[: packets[37][1]])
+    assert failures("v.avi", sound)[0] >= 35
+
+
 def test_a_stream_that_starts_between_key_frames():
     sound, packets = make("v.ts")
     Path("late.ts").write_bytes(Path("v.ts").read_bytes()[packets[5][0] :])

@@ -156,6 +156,9 @@ def test_a_full_disk_is_an_error_and_resume_does_it_again(name):
     result = run("in", "-o", name, status=1, wrapper=in_shell("trap '' XFSZ; ulimit -f 50"))
     result.assert_mentions(name, "cannot write", "free some space")
     assert 0 < count_frames(name) < 40
+    before = Path(name).read_bytes()
+    run("in", "-o", name, "--resume", status=1, wrapper=in_shell("trap '' XFSZ; ulimit -f 30"))
+    assert Path(name).read_bytes() == before
     run("in", "-o", name, "--resume")
     run("in", "-o", f"whole/{name}")
     assert Path(name).read_bytes() == Path("whole", name).read_bytes()

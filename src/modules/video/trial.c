@@ -48,6 +48,8 @@ int rp_trial_decode(rp_trial *self, int start, int end, rp_error *error) {
     }
     while (self->next < end)
         RP_TRY(decode_next(self, error));
+    if (self->ranks && self->stream->is_cut)
+        doubt_held_frames(self);
     if (self->ranks && avcodec_send_packet(self->codec, NULL) >= 0)
         take_frames(self);
     return RP_OK;
