@@ -86,10 +86,10 @@ static void catch_up(rp_syncer *self) {
         self->error = error;
 }
 
-static int64_t pause_after(const rp_syncer *self, int64_t age, int64_t last_sync) {
+static int64_t pause_after(const rp_syncer *self, int64_t last_sync) {
     if (self->is_lazy)
         return 20 * last_sync > 30 * RP_SECOND ? 20 * last_sync : 30 * RP_SECOND;
-    return age < 4 * RP_SECOND ? age / 4 + 50 * RP_MILLISECOND : RP_SECOND;
+    return RP_SECOND;
 }
 
 static void *keep_syncing(void *user) {
@@ -97,8 +97,8 @@ static void *keep_syncing(void *user) {
     pthread_mutex_lock(&self->lock);
     while (!self->is_ending && !self->noted)
         pthread_cond_wait(&self->changed, &self->lock);
-    for (int64_t start = rp_now_ns(), last_sync = 0; !self->is_ending;) {
-        int64_t now = rp_now_ns(), due = now + pause_after(self, now - start, last_sync);
+    for (int64_t last_sync = 0; !self->is_ending;) {
+        int64_t due = rp_now_ns() + pause_after(self, last_sync);
         while (!self->is_ending && rp_wait_until(&self->changed, &self->lock, due))
             continue;
         if (!self->is_ending)
