@@ -96,11 +96,13 @@ def test_a_camera_has_one_video(clip):
         ("refresh.mp4", "-c:v libx264 -g 12 -bf 0 -intra-refresh 1"),
         ("hevc.mp4", "-c:v libx265 -preset ultrafast -x265-params log-level=0:keyint=12:pools=none"),
         ("packed.avi", "-c:v libxvid -bf 2 -q:v 3"),
+        ("palette.avi", "-c:v rawvideo -pix_fmt pal8"),
+        ("yuyv.avi", "-c:v rawvideo -pix_fmt yuyv422"),
         ("mjpeg.avi", "-c:v mjpeg -strict -1"),
     ],
 )
 def test_every_frame_comes_in_order_and_seeking_is_exact(name, options):
-    write_video(name, options=f"{options} {YUV}")
+    write_video(name, options=f"{YUV} {options}")
     whole = read_all(name, "--threads", 1)
     assert distance(whole, decode(name)).max() <= 1
     for shard, threads in (("2/5", 4), ("6/7", 1)):
@@ -179,6 +181,7 @@ def test_depth_range_and_matrix(bits, matrix, full, chroma):
         ("v.mp4", "-c:v libx264 -qp 0", "gray", 8, 1),
         ("v.mp4", "-c:v libx264 -qp 0", "gray10le", 10, 1),
         ("v.mov", "-c:v png -pix_fmt gray16be", "gray16le", 16, 1),
+        ("v.avi", "-c:v rawvideo", "gray", 8, 1),
         ("v.avi", "-c:v rawvideo -pix_fmt bgr24", "rgb24", 8, 3),
     ],
 )

@@ -268,6 +268,6 @@ void rp_decoder_free(rp_decoder *self) {
     av_frame_free(&self->frame);
     av_packet_free(&self->packet);
     avcodec_free_context(&self->codec);
-    rp_demuxer_close(&self->reader.demuxer);
+    rp_packet_reader_close(&self->reader);
     free(self);
 }

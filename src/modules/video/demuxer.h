@@ -23,12 +23,12 @@ typedef struct rp_demuxer {
 } rp_demuxer;
 
 /* At the first packet; one that is open starts again. Close it after a failure too. */
-int rp_demuxer_open(rp_demuxer *demuxer, rp_error *error);
-void rp_demuxer_close(rp_demuxer *demuxer);
+int rp_demuxer_open(rp_demuxer *self, rp_error *error);
+void rp_demuxer_close(rp_demuxer *self);
 /* By FFmpeg's first name for the format, such as "mov". */
-bool rp_demuxer_reads(const rp_demuxer *demuxer, const char *name);
+bool rp_demuxer_reads(const rp_demuxer *self, const char *name);
 
 /* The stream's next packet; false at the end. Sets `*met_damage` if it came upon any on the way. */
-bool rp_demuxer_read(rp_demuxer *demuxer, int stream, AVPacket *packet, bool *met_damage);
+bool rp_demuxer_read(rp_demuxer *self, int stream, AVPacket *packet, bool *met_damage);
 
 #endif

@@ -14,12 +14,12 @@ AVRational rp_video_rate(const rp_video_settings *settings);
 
 /* Fills `parameters` for the muxer. Close it after a failure too. */
 int rp_encoder_open(const rp_video_settings *settings, rp_encoder **encoder, AVCodecParameters *parameters);
-void rp_encoder_close(rp_encoder *encoder); /* NULL is allowed */
+void rp_encoder_close(rp_encoder *self); /* NULL is allowed */
 
 /* Takes an image, or NULL for a black one. Packets come in the images' order, perhaps some calls later:
  * AVERROR(EAGAIN) if there is none yet. */
-int rp_encode(rp_encoder *encoder, const rp_image *image, int64_t time, AVPacket *packet);
+int rp_encode(rp_encoder *self, const rp_image *image, int64_t time, AVPacket *packet);
 /* After the last image: the packets that are left, and then AVERROR_EOF. */
-int rp_encoder_drain(rp_encoder *encoder, AVPacket *packet);
+int rp_encoder_drain(rp_encoder *self, AVPacket *packet);
 
 #endif

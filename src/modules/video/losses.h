@@ -20,7 +20,7 @@ typedef struct rp_listing {
 } rp_listing;
 
 /* Fills `lost` and each `lost_after`, and blames the packets that follow a loss. */
-int rp_find_losses(rp_listing *listing, const AVFormatContext *format, rp_error *error);
+int rp_find_losses(rp_listing *self, const AVFormatContext *format, rp_error *error);
 
 /* Gives their median; 0 if there are none. */
 int64_t rp_sort_numbers(int64_t *numbers, int count);

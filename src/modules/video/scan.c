@@ -3,6 +3,7 @@
 #include "core/grow.h"
 #include "modules/video/ending.h"
 #include "modules/video/nal.h"
+#include "modules/video/packets.h"
 
 /* Beyond any codec's reordering, and enough to show the usual interval. */
 enum { LOOK_AHEAD = 64 };
@@ -61,6 +62,7 @@ static int add_packet(scan *self, bool met_damage, rp_error *error) {
     const AVCodecDescriptor *facts = avcodec_descriptor_get(codec);
     /* FFV1 counts as such a codec, but its frames may inherit the coder's state. */
     bool stands_alone = facts && facts->props & AV_CODEC_PROP_INTRA_ONLY && codec != AV_CODEC_ID_FFV1;
+    stream->has_settings |= rp_brings_settings(packet);
     bool is_corrupt = packet->flags & AV_PKT_FLAG_CORRUPT ||
                       (self->parser && rp_has_blank_stretch(stream->header->codecpar, packet));
     rp_packet *entry = &grown[stream->packet_count++];

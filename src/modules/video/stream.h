@@ -51,6 +51,7 @@ typedef struct rp_video_stream {
     int packet_count;
     bool may_reorder; /* frames may be shown in another order than their packets' */
     rp_losses losses;
+    bool has_settings;  /* some packets bring a palette or new parameters, which hold for those after them */
     bool is_cut;        /* it ends in damage, or before its header says */
     int64_t unread;     /* frames after that end, if the header counts them; else 0 */
     bool has_no_chroma; /* it is monochrome, though its decoder gives gray chroma planes */
@@ -65,7 +66,7 @@ typedef struct rp_video_stream {
 } rp_video_stream;
 
 /* Gives the packet a fault, and makes it the blame of all that may depend on it. */
-void rp_blame_packet(rp_video_stream *stream, int packet, rp_fault fault);
+void rp_blame_packet(rp_video_stream *stream, int number, rp_fault fault);
 
 /* A decoder for the stream. Free it after a failure too. */
 int rp_open_codec(const rp_video_stream *stream, int threads, AVCodecContext **codec, rp_error *error);

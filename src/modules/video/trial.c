@@ -59,5 +59,5 @@ void rp_trial_close(rp_trial *self) {
     av_frame_free(&self->frame);
     av_packet_free(&self->packet);
     avcodec_free_context(&self->codec);
-    rp_demuxer_close(&self->reader.demuxer);
+    rp_packet_reader_close(&self->reader);
 }

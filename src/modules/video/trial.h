@@ -17,7 +17,7 @@ typedef struct rp_trial {
 } rp_trial;
 
 /* Sets `met_damage` where the decoder complains. `start` is a packet's, and none is decoded twice. */
-int rp_trial_decode(rp_trial *trial, int start, int end, rp_error *error);
-void rp_trial_close(rp_trial *trial);
+int rp_trial_decode(rp_trial *self, int start, int end, rp_error *error);
+void rp_trial_close(rp_trial *self);
 
 #endif
