@@ -20,6 +20,18 @@ static int open_batch(rp_sink *sink, rp_error *error) {
     return rp_add_item(sink, (int)(port - plan->ports), 0, 0, error);
 }
 
+static int state_shape(rp_sink *sink, const rp_sinks *all, rp_error *error) {
+    (void)all, (void)error;
+    const rp_port *port = rp_plan_batch(sink->env->engine->plan);
+    rp_batch_form form = port->batch->form;
+    size_t shape[4];
+    rp_batch_shape(port->batch, port->layouts, shape);
+    rp_log_write(sink->env->log, RP_NOTE, "%s gets the batch: %zu x %zu x %zu x %zu, %s, float%d",
+                 sink->destinations->text, shape[0], shape[1], shape[2], shape[3],
+                 form.is_planar ? "nchw" : "nhwc", form.is_half ? 16 : 32);
+    return RP_OK;
+}
+
 static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item, const char *path,
                       rp_error *error) {
     const rp_batch *batch = &((const batch_sink *)sink)->batch;
@@ -73,6 +85,7 @@ int rp_make_batch_sink(rp_sink_request *request, rp_error *error) {
     static const rp_sink_ops ops = {.name = "batch",
                                     .state = RP_KEEPS_NOTES,
                                     .open = open_batch,
+                                    .start = state_shape,
                                     .verify = verify_batch,
                                     .write = write_batch};
     const rp_options *options = request->options;

@@ -14,6 +14,7 @@ ON_ANY = [
     *("gain 1.5", "gamma srgb", "flip h", "average 2", "normalize", 'expr "v+x-y"', "( stats - )"),
 ]
 ON_PLAIN = ["resize 31x17", "resize 2200x9", "resize 7x400", "resize 1x1", "resize 170x170", "rotate 90"]
+ON_PLAIN += ["resize 90x60 fit=pad fill=7", "resize 45x300 method=nearest"]
 
 
 def make_rig(rng, channels, bayer):

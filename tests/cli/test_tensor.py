@@ -67,6 +67,7 @@ def test_absent_cameras_and_invalid_samples(backend, option, stand_in):
     arguments = ("rig", "-p", pipeline, "-o", "batch/{frame}.npy", "--threads", 1)
     result = run(*arguments, backend=backend)
     result.assert_counts(incomplete_sets=1, frames_written=10)
+    result.assert_mentions("2 x 5 x 7 x 2", "nhwc", "float16")
     whole = np.where(np.isnan(frame), stand_in, 0.5)
     assert_array_equal(np.load("batch/8.npy"), [whole, whole])
     assert_array_equal(np.load("batch/9.npy"), [np.full_like(whole, stand_in), whole])

@@ -104,7 +104,9 @@ def test_replaced_arrays_are_freed():
 
 def test_a_source_takes_arrays():
     np.save("frames.npy", np.full((40, 20, 20), 100, np.uint16))
-    source = rigpipe.open("frames.npy", stage("dark", np.full((20, 20), 10)), backend="cpu", threads=1)
+    source = rigpipe.open(
+        "frames.npy", stage("dark", np.full((20, 20), 10)), backend="cpu", threads=1, output="out"
+    )
     assert_array_equal(next(source)[0], 90)
     source.change("dark", np.full((20, 20), 30))
     assert_array_equal(list(source)[-1][0], 70)
@@ -127,6 +129,12 @@ def test_a_source_takes_arrays():
 def test_bad_arrays_are_named(given, error, words):
     with pytest.raises(error, match=words):
         run(given, [noise(SHAPE)])
+
+
+def test_astropys_mask_is_not_dropped():
+    image = pytest.importorskip("astropy.nddata").CCDData(X / 2, unit="adu", mask=X > 3)
+    with pytest.raises(TypeError, match="masked"):
+        run(None, [image])
 
 
 def described(frame):

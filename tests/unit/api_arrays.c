@@ -1,4 +1,4 @@
-/* Arrays and files from memory, and frames' descriptions, through the public calls. */
+/* Arrays and files from memory, frames' descriptions and batches, through the public calls. */
 #include "support.h"
 
 #include <rigpipe/rigpipe.h>
@@ -114,6 +114,29 @@ static void stages_read_a_description_and_the_next_set_has_none(void **state) {
     rp_pipeline_close(pipeline);
 }
 
+static void a_batch_outlives_its_pipeline(void **state) {
+    (void)state;
+    rp_pipeline *pipeline;
+    assert_int_equal(rp_context_set(context, "white", "200"), RP_OK);
+    assert_int_equal(rp_pipeline_open(context, "tensor type=f32 std@cam0=0.25 only=cam1,cam0", &pipeline),
+                     RP_OK);
+    rp_set *set = two_frames(), *result;
+    assert_int_equal(rp_pipeline_submit(pipeline, set, NULL, &result), RP_OK);
+    rp_pipeline_close(pipeline);
+    float batch[2][HEIGHT * WIDTH];
+    rp_tensor tensor = {.size = sizeof tensor};
+    assert_refused(rp_set_tensor(set, &tensor), "no batch");
+    assert_int_equal(rp_set_tensor(result, &tensor), RP_OK);
+    assert_memory_equal(tensor.shape, ((size_t[]){2, 1, HEIGHT, WIDTH}), sizeof tensor.shape);
+    assert_int_equal(tensor.cameras[0], 1);
+    assert_refused(rp_set_read_tensor(result, batch, sizeof *batch), "takes 320 bytes");
+    assert_int_equal(rp_set_read_tensor(result, batch, sizeof batch), RP_OK);
+    assert_true(batch[0][0] == 0.5f && batch[1][0] == 2);
+    assert_memory_equal(tensor.data, batch, sizeof batch);
+    rp_set_release(result);
+    rp_set_release(set);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, begin, end)
 
 int main(void) {
@@ -122,6 +145,7 @@ int main(void) {
         TEST(each_lens_file_is_its_own),
         TEST(bad_arrays_and_resuming_are_refused),
         TEST(stages_read_a_description_and_the_next_set_has_none),
+        TEST(a_batch_outlives_its_pipeline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* NumPy arrays as frames: H x W, H x W x C, and stacks of those. */
 #include "formats/image/codec.h"
 #include "formats/image/npy.h"
+#include "formats/image/npy_head.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -139,19 +140,11 @@ static int read_npy(rp_reader *reader, const rp_image *into, rp_error *error) {
 static int write_npy(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
                      rp_error *error) {
     (void)options;
-    enum { HEADER_BYTES = 128, PREFIX_BYTES = 10 };
     const rp_layout *layout = &image->layout;
-    char channels[16] = "",
-         header[HEADER_BYTES] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - PREFIX_BYTES};
-    if (layout->channels > 1)
-        snprintf(channels, sizeof channels, ", %d", layout->channels);
     const char *type = layout->type == RP_U8 ? "|u1" : layout->type == RP_U16 ? "<u2" : "<f4";
-    int used = PREFIX_BYTES + snprintf(header + PREFIX_BYTES, HEADER_BYTES - PREFIX_BYTES,
-                                       "{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d%s), }", type,
-                                       layout->height, layout->width, channels);
-    memset(header + used, ' ', HEADER_BYTES - used);
-    header[HEADER_BYTES - 1] = '\n';
-    RP_TRY(rp_write_all(file->descriptor, file->path, header, sizeof header, error));
+    rp_npy_head head = rp_npy_make_head(type, layout->channels > 1 ? 3 : 2,
+                                        (size_t[]){layout->height, layout->width, layout->channels});
+    RP_TRY(rp_write_all(file->descriptor, file->path, head.bytes, head.size, error));
     return rp_write_rows(file->descriptor, file->path, image, error);
 }
 

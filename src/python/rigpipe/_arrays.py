@@ -14,7 +14,8 @@ FILES: dict[int, bytes] = {}
 
 
 def as_numbers(given: Any, what: str) -> NDArray[Any]:
-    if np.ma.isMaskedArray(given):
+    # Astropy's images have a mask too.
+    if np.ma.isMaskedArray(given) or isinstance(getattr(given, "mask", None), np.ndarray):
         raise TypeError(f"{what}: its array is masked; give float32 with NaN where it is invalid")
     has_only_dlpack = hasattr(given, "__dlpack__") and not hasattr(given, "__array__")
     array = np.from_dlpack(given) if has_only_dlpack else np.asarray(given)
