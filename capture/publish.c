@@ -9,6 +9,7 @@ static int lend_buffer(void *set, int camera, const rp_layout *layout, rp_image 
 static int finish_frame(rp_frame *frame, const rp_frame_ref *ref, rp_tags tags, int status) {
     tags.time = ref->timed ? ref->time : 0;
     frame->tags = status == RP_OK ? tags : (rp_tags){0};
+    frame->has_time = status == RP_OK && ref->timed;
     frame->present = status == RP_OK;
     return status;
 }

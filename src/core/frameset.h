@@ -16,6 +16,7 @@ typedef struct rp_frame {
     rp_tags tags;
     size_t length; /* the bytes that are transferred: all of the layout's, or as many as a packet uses */
     bool present;
+    bool has_time; /* the time in its tags may be 0, as a video's first is */
     rp_buffer host, device;
     const rp_buffer *lent; /* if not NULL, it stands in for `host` */
     void *borrowed;        /* if not NULL, the table points at this memory, which is a caller's */

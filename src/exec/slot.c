@@ -120,6 +120,7 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
             set->frames[camera].present =
                 is_filled && port->layouts[camera].width && (from->present || port->batch);
             set->frames[camera].tags = from->tags;
+            set->frames[camera].has_time = from->has_time;
         }
         RP_TRY(rp_frameset_publish(set, error));
     }

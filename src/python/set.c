@@ -92,8 +92,9 @@ static PyObject *get_description(PyObject *object, PyObject *arguments) {
         return NULL;
     if (rp_set_description(set_of(object), camera, &own) != RP_OK)
         return PyErr_Format(PyExc_IndexError, "this set has no frame of camera number %d", camera);
-    return Py_BuildValue("iiiLdd", own.white_stated_by, own.is_picture, own.is_srgb, (long long)own.time,
-                         own.exposure, own.iso);
+    return Py_BuildValue("iiiNdd", own.white_stated_by, own.is_picture, own.is_srgb,
+                         own.has_time ? PyLong_FromLongLong(own.time) : Py_NewRef(Py_None), own.exposure,
+                         own.iso);
 }
 
 static PyObject *wait_for_set(PyObject *object, PyObject *unused) {

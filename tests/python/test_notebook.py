@@ -171,6 +171,15 @@ def test_frames_describe_themselves_also_in_the_next_pipeline(backend):
     assert described(plain) == ("", 255, "source", None, False, False, None, None, None)
 
 
+def test_a_time_of_zero_is_one():
+    for camera in "ab":
+        Path("rig", camera).mkdir(parents=True)
+        for time in (0, 40000000):
+            np.save(f"rig/{camera}/{time}.npy", noise())
+    for match, times in [("time", [0, 40000000]), ("key", [None, None])]:
+        assert [frames[0].time_ns for frames in rigpipe.open("rig", match=match, backend="cpu")] == times
+
+
 @pytest.fixture
 def scratch(monkeypatch):
     Path("scratch").mkdir()

@@ -136,6 +136,7 @@ int rp_set_description(rp_set *set, int camera, rp_frame_description *descriptio
                                           .white_stated_by = frame->layout.white_source,
                                           .is_picture = frame->layout.is_picture,
                                           .is_srgb = frame->layout.is_picture && frame->layout.is_srgb,
+                                          .has_time = frame->has_time,
                                           .time = frame->tags.time,
                                           .exposure = frame->tags.exposure,
                                           .iso = frame->tags.iso};
@@ -156,8 +157,10 @@ int rp_set_describe(rp_set *set, int camera, const rp_frame_description *descrip
     frame->layout.white_source = stated_by ? (rp_white_source)stated_by : frame->layout.white_source;
     frame->layout.is_picture = description->is_picture;
     frame->layout.is_srgb = description->is_picture && description->is_srgb;
-    frame->tags =
-        (rp_tags){.exposure = description->exposure, .iso = description->iso, .time = description->time};
+    frame->tags = (rp_tags){.exposure = description->exposure,
+                            .iso = description->iso,
+                            .time = description->has_time ? description->time : 0};
+    frame->has_time = description->has_time;
     return RP_OK;
 }
 

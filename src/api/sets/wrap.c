@@ -120,6 +120,7 @@ static int receive(const rp_view *view, const rp_camera *camera, rp_frameset *fr
     own->way = fits && on_device == on_gpu ? IN_PLACE : on_device ? BY_DEVICE : BY_HOST;
     frame->layout = layout;
     frame->tags = (rp_tags){0};
+    frame->has_time = false;
     frame->present = true;
     frame->borrowed = view->data;
     if (own->way == IN_PLACE)

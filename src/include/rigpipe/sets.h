@@ -79,10 +79,10 @@ typedef struct rp_frame_description {
     int white_stated_by; /* an rp_stated_by */
     int is_picture;      /* a curve or colour map has made it fit for viewing; else it holds counts */
     int is_srgb;         /* a picture's curve is sRGB's */
-    /* Each is 0 where the frame does not say. */
-    int64_t time;    /* in nanoseconds, on the clock that its set was matched by */
-    double exposure; /* in seconds */
-    double iso;
+    int has_time;        /* live frames have one, and those that are matched by time */
+    int64_t time;        /* in nanoseconds, on the clock that its set was matched by */
+    double exposure;     /* in seconds; 0 if the frame does not say */
+    double iso;          /* likewise */
 } rp_frame_description;
 
 /* RP_END if there is no such frame. Does not wait. */

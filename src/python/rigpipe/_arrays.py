@@ -69,7 +69,7 @@ def as_frame(given: Any, camera: str) -> Any:
 
 
 def remember_file(values: NDArray[Any], content: bytes) -> NDArray[Any]:
-    """A copy that cannot change. A stage that is given it reads `content`, which says more than the values."""
+    """A copy that cannot change. A stage reads `content` for it, which says more than the values."""
     array = np.frombuffer(values.tobytes(), values.dtype).reshape(values.shape)
     FILES[id(array)] = content
     weakref.finalize(array, FILES.pop, id(array))

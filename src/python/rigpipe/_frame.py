@@ -39,7 +39,7 @@ class Frame(ResultArray):
         return f"<Frame of {self.camera!r}: {self._describe()}>"
 
     @functools.cached_property
-    def _description(self) -> tuple[int, int, int, int, float, float]:
+    def _description(self) -> tuple[int, int, int, int | None, float, float]:
         return self._result.set.description(self._index)
 
     @property
@@ -59,12 +59,12 @@ class Frame(ResultArray):
     @property
     def time_ns(self) -> int | None:
         """On the clock that its set was matched by."""
-        return self._description[3] or None
+        return self._description[3]
 
     @property
     def time(self) -> float | None:
         """The same in seconds."""
-        return self._description[3] / 10**9 or None
+        return None if self.time_ns is None else self.time_ns / 10**9
 
     @property
     def exposure(self) -> float | None:
