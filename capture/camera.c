@@ -56,7 +56,7 @@ int rp_refuse_duplicate_name(const char *name, const char *origin, const char *o
                    origin, other_origin);
 }
 
-static void examine_low_bits(rp_camera *camera, const rp_image *image) {
+void rp_examine_low_bits(rp_camera *camera, const rp_image *image) {
     size_t samples = (size_t)image->layout.width * image->layout.channels;
     uint16_t in_any = 0, in_all = UINT16_MAX;
     for (int y = 0; y < image->layout.height; y++) {
@@ -83,7 +83,7 @@ void rp_examine_first_file(rp_camera *camera, rp_reader *reader) {
     rp_error ignored; /* the frame will fail by name when its turn comes */
     if (rp_image_allocate_unset(&image, &info->layout, &ignored) == RP_OK &&
         rp_reader_read(reader, &image, &ignored) == RP_OK)
-        examine_low_bits(camera, &image);
+        rp_examine_low_bits(camera, &image);
     rp_image_free(&image);
 }
 

@@ -18,6 +18,8 @@ int rp_apply_camera_options(const rp_camera *camera, rp_layout *layout, rp_error
 
 /* Notes what the file states, before the options are applied. Under --shift this decodes the page. */
 void rp_examine_first_file(rp_camera *camera, rp_reader *reader);
+/* Notes what --shift does to a first frame of RP_U16 as it is stored. */
+void rp_examine_low_bits(rp_camera *camera, const rp_image *image);
 /* Warns of each camera whose options contradict its first file. */
 void rp_warn_of_overrides(const rp_capture *source, const rp_log *log);
 

@@ -5,6 +5,8 @@
 #include "capture/files/directory.h"
 #include "capture/files/replay.h"
 #include "capture/live/cameras.h"
+#include "capture/split.h"
+#include "capture/stream/stream.h"
 #include "capture/synthetic.h"
 #include "core/home.h"
 
@@ -16,6 +18,7 @@ static const struct {
     int (*open)(const rp_capture_request *request, rp_capture **source, rp_error *error);
 } sole_inputs[] = {
     {rp_is_synthetic, rp_synthetic_open},
+    {rp_is_stream, rp_stream_open},
     {rp_is_recording, rp_replay_open},
 };
 
@@ -59,6 +62,12 @@ static int open_with_homes(rp_capture_request request, rp_capture **source, rp_e
     return status;
 }
 
+static int open_split(rp_capture_request request, rp_capture **source, rp_error *error) {
+    RP_TRY(rp_split_begin(request.options, source, &request.options, error));
+    RP_TRY(open_with_homes(request, &(*source)->inner, error));
+    return rp_split_add_cameras(*source, error);
+}
+
 int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_error *error) {
     rp_capture_request complete = *request;
     if (!request->input_count) {
@@ -66,7 +75,7 @@ int rp_capture_open(const rp_capture_request *request, rp_capture **source, rp_e
         complete.input_count = request->options->inputs.count;
     }
     *source = NULL;
-    int status = open_with_homes(complete, source, error);
+    int status = (request->options->splits.count ? open_split : open_with_homes)(complete, source, error);
     if (status != RP_OK) {
         rp_capture_close(*source);
         *source = NULL;
@@ -81,6 +90,7 @@ void rp_capture_close(rp_capture *source) {
         return;
     if (source->ops->live)
         source->ops->live->stop(source);
+    rp_capture_close(source->inner);
     if (source->ops->close)
         source->ops->close(source);
     for (int i = 0; i < source->camera_count; i++)

@@ -25,6 +25,7 @@ typedef struct rp_camera {
     rp_parts parts;          /* of those files */
     int64_t frame_count;     /* within --frames; -1 if there is no end */
     double rate;             /* frames a second, as its file or its driver says; 0 if neither does */
+    int column, columns;     /* it is that one of its frames' equal columns, by --split; else both are 0 */
     char origin[96];         /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
 } rp_camera;
 
@@ -109,9 +110,18 @@ struct rp_capture {
     const char **names; /* the cameras' names again, as a list */
     int camera_count;
     int64_t set_count; /* within --frames; -1 if there is no end */
+    /* The path of the pipe that it reads, or NULL. Each frame must then be loaded once and soon, `next` may
+     * give RP_AGAIN, and `rewind` works only until the second set has been asked for. */
+    const char *stream;
+    rp_capture *inner; /* the source that it wraps and owns, or NULL */
     char **inputs;     /* rp_capture_open's copies, up to a NULL; the source may point into them */
     bool can_wait;     /* it is live in form, but waits for whoever takes its sets, so none may be dropped */
 };
+
+/* Whether its sets can be gone through before the run, and again. */
+static inline bool rp_lists_sets(const rp_capture *source) {
+    return !source->ops->live && !source->stream;
+}
 
 typedef struct rp_capture_request {
     const char *const *inputs; /* if there are none, those of the options */

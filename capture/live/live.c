@@ -38,7 +38,7 @@ void rp_live_close(rp_live_source *source) {
 }
 
 static rp_live *live_of(rp_capture *source) {
-    return ((rp_live_source *)source)->live;
+    return ((rp_live_source *)(source->inner ? source->inner : source))->live;
 }
 
 static rp_set_queue *lock(rp_live *live) {

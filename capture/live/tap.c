@@ -178,7 +178,7 @@ static void release(rp_capture *source, int camera, const rp_frame_ref *ref) {
 
 static rp_account account(rp_capture *source, int camera) {
     tap *self = (tap *)source;
-    rp_account sum = rp_live_account(self->request.cameras, camera);
+    rp_account sum = self->request.cameras->ops->account(self->request.cameras, camera);
     pthread_mutex_lock(&self->lock);
     sum.dropped += self->dropped_frames[camera];
     pthread_mutex_unlock(&self->lock);
@@ -190,7 +190,7 @@ static int64_t dropped_sets(rp_capture *source) {
     pthread_mutex_lock(&self->lock);
     int64_t own = self->dropped_sets;
     pthread_mutex_unlock(&self->lock);
-    return own + rp_live_dropped_sets(self->request.cameras);
+    return own + self->request.cameras->ops->live->dropped_sets(self->request.cameras);
 }
 
 static int add_set(tap *self, rp_backend *backend, rp_error *error) {
@@ -268,6 +268,7 @@ rp_capture *rp_tap_new(const rp_tap_request *request) {
         return NULL;
     self->base = *request->cameras;
     self->base.ops = &ops;
+    self->base.inner = NULL;
     self->request = *request;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->changed, NULL);

@@ -26,7 +26,8 @@ typedef struct rp_tap_client {
 } rp_tap_client;
 
 typedef struct rp_tap_request {
-    rp_capture *cameras; /* an rp_live_source, which the tap starts and stops, but does not close */
+    rp_capture
+        *cameras; /* an rp_live_source or its wrapper; the tap starts and stops, but does not close it */
     const rp_tap_client *client;
     const rp_options *options;
     const rp_log *log;

@@ -92,6 +92,9 @@ static void introduce_cameras(const rp_capture *source, const rp_log *log) {
     enum { LISTED = 16 };
     if (source->ops->live)
         rp_log_write(log, RP_NOTE, "%d live camera%s", source->camera_count, rp_plural(source->camera_count));
+    else if (source->stream)
+        rp_log_write(log, RP_NOTE, "%d camera%s, from a pipe", source->camera_count,
+                     rp_plural(source->camera_count));
     else
         rp_log_write(log, RP_NOTE, "%d camera%s, %" PRId64 " set%s", source->camera_count,
                      rp_plural(source->camera_count), source->set_count, rp_plural(source->set_count));

@@ -22,6 +22,11 @@ static int refuse_conflicts(const rp_job *job, rp_error *error) {
                        "%s needs files, and live cameras' frames come only once; keep them with `rigpipe run "
                        "--record DIR`, and run on that",
                        resumes ? "--resume" : divider(job));
+    if (job->source->stream && (resumes || divider(job)))
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s needs files, and a pipe's frames come only once; save them to a file, and run on that",
+            resumes ? "--resume" : divider(job));
     const rp_sink *undivided = rp_sink_needing_every_set(&job->sinks);
     if (divider(job) && undivided)
         return rp_fail(error, RP_ERROR_INVALID,
@@ -40,7 +45,7 @@ static int choose_sets(rp_job *job, rp_error *error) {
     const rp_options *options = job->run_options;
     if (rp_job_resumes(job) || divider(job))
         rp_find_history(job->pipeline, &job->history);
-    rp_range all = {0, job->source->ops->live ? RP_ENDLESS : job->source->set_count};
+    rp_range all = {0, rp_lists_sets(job->source) ? job->source->set_count : RP_ENDLESS};
     rp_range own = divider(job) ? rp_shard_sets(options, all.end) : all;
     job->scope = (rp_scope){own, .allows_existing = rp_job_resumes(job)};
     if (options->report && !(job->report = rp_shard_path(options, options->report, false)))
@@ -195,7 +200,7 @@ static int prepare(rp_job *job, const char *const *inputs, int input_count, rp_e
     if (!job->member.rank && job->report)
         RP_TRY(rp_check_earlier_report(job->report, error));
     RP_TRY(rp_job_start(job, error));
-    if (!job->source->ops->live && job->purpose != RP_FOR_FEED)
+    if (rp_lists_sets(job->source) && job->purpose != RP_FOR_FEED)
         RP_TRY(set_schedule(job, inputs, input_count, error));
 
     const rp_engine *engine = &job->engine;

@@ -39,13 +39,8 @@ typedef struct prober {
 static int lend_canvas(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error) {
     (void)camera;
     canvas *own = owner;
-    if (rp_layout_bytes(layout) > own->capacity) {
-        rp_image_free(&own->image);
-        own->capacity = 0;
-        RP_TRY(rp_image_allocate(&own->image, layout, error));
-        own->capacity = rp_layout_bytes(layout);
-    }
-    *image = own->image = (rp_image){*layout, rp_layout_pitch(layout), own->image.data};
+    RP_TRY(rp_image_reuse(&own->image, &own->capacity, layout, error));
+    *image = own->image;
     return RP_OK;
 }
 
@@ -151,9 +146,12 @@ static int take_survey(prober *state, rp_error *error) {
     if (source->ops->live)
         return take_live_survey(state, error);
     int status;
-    while ((status = source->ops->next(source, state->refs, error)) == RP_OK) {
-        note_set(state);
-        if (state->batch_count + source->camera_count > BATCH)
+    while ((status = source->ops->next(source, state->refs, error)) == RP_OK || status == RP_AGAIN) {
+        if (status == RP_OK)
+            note_set(state);
+        /* A pipe's frames are in memory until they are read. */
+        if (state->batch_count + source->camera_count > BATCH ||
+            (source->stream && state->batch_count >= rp_pool_threads(state->pool)))
             read_batch(state);
     }
     read_batch(state);

@@ -101,6 +101,18 @@ int rp_image_allocate_unset(rp_image *image, const rp_layout *layout, rp_error *
     return RP_OK;
 }
 
+int rp_image_reuse(rp_image *image, size_t *capacity, const rp_layout *layout, rp_error *error) {
+    if (rp_layout_bytes(layout) > *capacity) {
+        rp_image larger;
+        RP_TRY(rp_image_allocate_unset(&larger, layout, error));
+        free(image->data);
+        image->data = larger.data;
+        *capacity = rp_layout_bytes(layout);
+    }
+    *image = (rp_image){*layout, rp_layout_pitch(layout), image->data};
+    return RP_OK;
+}
+
 void rp_image_free(rp_image *image) {
     free(image->data);
     image->data = NULL;

@@ -140,6 +140,8 @@ typedef struct rp_rect {
 int rp_image_allocate(rp_image *image, const rp_layout *layout, rp_error *error);
 /* For one that will be filled whole: only the padding is zeroed, and the memory suits the CPU's passes. */
 int rp_image_allocate_unset(rp_image *image, const rp_layout *layout, rp_error *error);
+/* Keeps the memory of earlier calls if that suffices, whatever it holds. Image and capacity start zeroed. */
+int rp_image_reuse(rp_image *image, size_t *capacity, const rp_layout *layout, rp_error *error);
 void rp_image_free(rp_image *image);
 
 static inline void *rp_image_row(const rp_image *image, int y) {

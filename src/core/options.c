@@ -9,14 +9,6 @@
 /* From a file for all cameras, and for one; then the same given directly. */
 enum { RANKS = 4 };
 
-struct rp_camera_setting {
-    rp_camera_setting *next;
-    const rp_option_row *option;
-    int rank;     /* a higher one wins */
-    char *camera; /* NULL for all */
-    char *value;
-};
-
 /* Every row says whether the option bears on what `run` writes for a set of files. If it does, `speller`
  * spells its value for the state file, and --resume refuses a change. */
 #define INFO(name, value, groups, speller, help)                                                             \
@@ -40,11 +32,10 @@ static void spell_tolerance(const rp_option_row *row, const void *values, rp_tex
         rp_text_print(text, "%" PRId64 "ns", options->tolerance);
 }
 
-static void spell_topics(const rp_option_row *row, const void *values, rp_text *text) {
-    (void)row;
-    const rp_strings *topics = &((const rp_options *)values)->topics;
-    for (int i = 0; i < topics->count; i++)
-        rp_text_print(text, "%s%s", i ? ", " : "", topics->items[i]);
+static void spell_list(const rp_option_row *row, const void *values, rp_text *text) {
+    const rp_strings *list = (const rp_strings *)((const char *)values + row->offset);
+    for (int i = 0; i < list->count; i++)
+        rp_text_print(text, "%s%s", i ? ", " : "", list->items[i]);
 }
 
 static const rp_option_row all_options[] = {
@@ -129,8 +120,11 @@ static const rp_option_row all_options[] = {
     {INFO("io", "auto|mmap|userptr", IN, NEUTRAL,
           "how a camera's driver delivers; auto avoids a copy where it can"),
      RP_TAKES_CAMERA, .apply = rp_option_io},
-    {INFO("topic", "[NAME=]TOPIC", IN, spell_topics, "of a bag, read only this topic; may be repeated"),
+    {INFO("topic", "[NAME=]TOPIC", IN, spell_list, "of a bag, read only this topic; may be repeated"),
      RP_TAKES_LIST, FIELD(topics)},
+    {INFO("split", "[CAM=]NAME,NAME", IN, spell_list,
+          "cut each frame into equal columns, as cameras of these names"),
+     RP_TAKES_LIST, FIELD(splits)},
     {INFO("match", "auto|key|time|order", IN, rp_spell_choice,
           "form sets by the number in the name, by time, or by position"),
      RP_TAKES_CHOICE, FIELD(match)},

@@ -25,7 +25,13 @@ typedef enum rp_set_rule {
     RP_SETS_UNRELATED,        /* each frame once, whatever the other cameras have */
 } rp_set_rule;
 
-typedef struct rp_camera_setting rp_camera_setting;
+typedef struct rp_camera_setting {
+    struct rp_camera_setting *next;
+    const rp_option_row *option;
+    int rank;     /* a higher one wins */
+    char *camera; /* NULL for all */
+    char *value;
+} rp_camera_setting;
 
 typedef struct rp_strings {
     const char **items;
@@ -49,7 +55,7 @@ typedef struct rp_options {
     char *pipeline, *output, *format, *depth, *report, *record, *preview;
     rp_strings configs; /* their paths; the context reads them */
     rp_strings inputs;  /* from a configuration file */
-    rp_strings topics;
+    rp_strings topics, splits;
     rp_strings darks, flats, flat_darks;
     int method, model; /* by the order of their choices */
     char *reference;

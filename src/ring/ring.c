@@ -50,6 +50,7 @@ struct rp_ring {
     pthread_mutex_t plan_lock; /* for whoever uses or changes the engine's plan */
 
     int64_t next_set, interval, next_due; /* feed's, for files */
+    bool has_left_stream;                 /* feed's: it stopped before a pipe's end */
     int64_t incomplete_sets;              /* submit's */
     int64_t clipped;                      /* collect's */
     atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
@@ -65,8 +66,7 @@ static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int sta
                      "camera %s: %s", ring->source->names[camera], error->message);
 }
 
-static void load_frame(rp_task *task) {
-    load_task *load = (load_task *)task;
+static void load_frame(load_task *load) {
     rp_ring *ring = load->ring;
     ring_entry *entry = &ring->entries[load->entry];
     const rp_frame_ref *ref = &entry->refs[load->camera];
@@ -80,7 +80,20 @@ static void load_frame(rp_task *task) {
                      : rp_capture_load(ring->source, load->camera, ref, entry->slot.ports, &error);
     end_load(ring, entry, load->camera, status, &error);
     load->seconds = rp_now() - start;
-    rp_rotation_release(&ring->rotation, load->entry);
+}
+
+/* Whether the camera's frames are cut from the same ones as those of the camera before it. */
+static bool is_later_column(const rp_capture *source, int camera) {
+    return camera < source->camera_count && source->inner && source->cameras[camera].column > 0;
+}
+
+/* One task takes all columns of a frame, as others would only wait for its decoding. */
+static void load_frames(rp_task *task) {
+    load_task *load = (load_task *)task;
+    load_frame(load);
+    for (int later = 1; is_later_column(load->ring->source, load->camera + later); later++)
+        load_frame(load + later);
+    rp_rotation_release(&load->ring->rotation, load->entry);
 }
 
 /* Files go at the pace of --fps, if it is given. */
@@ -95,6 +108,8 @@ static int await_file_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
         status = ring->schedule ? rp_schedule_next(ring->schedule, ring->source, entry->refs,
                                                    &entry->record.set, &entry->is_warm_up, error)
                                 : ring->source->ops->next(ring->source, entry->refs, error);
+    /* The same Ctrl-C often ends a pipe's writer, so its end proves nothing then. */
+    ring->has_left_stream = status != RP_OK && ring->rotation.is_stopping && ring->source->stream;
     return status == RP_AGAIN ? RP_END : status;
 }
 
@@ -128,9 +143,11 @@ static int feed(void *user, int index, rp_error *error) {
     RP_TRY((ring->source->ops->live ? await_live_set : await_file_set)(ring, entry, error));
     entry->delivery.set.number = entry->record.set;
     for (int camera = 0; camera < ring->source->camera_count; camera++) {
-        entry->loads[camera] = (load_task){{load_frame, NULL}, ring, index, .camera = camera};
+        entry->loads[camera] = (load_task){{load_frames, NULL}, ring, index, .camera = camera};
         entry->slot.ports[0].frames[camera].present = false;
-        if (!entry->refs[camera].present)
+    }
+    for (int camera = 0; camera < ring->source->camera_count; camera++) {
+        if (!entry->refs[camera].present || is_later_column(ring->source, camera))
             continue;
         int status = rp_capture_place(ring->source, camera, &entry->refs[camera], entry->slot.ports, error);
         if (status == RP_AGAIN) {
@@ -239,7 +256,9 @@ int rp_ring_wait(rp_ring *ring, double seconds, rp_error *error) {
     if (status != RP_END)
         return status;
     rp_counts counts = rp_statistics_counts(ring->statistics);
-    return counts.sets < counts.sets_expected && !counts.live ? RP_ERROR_INCOMPLETE : RP_END;
+    bool has_sets_left =
+        counts.sets_expected < 0 ? ring->has_left_stream : counts.sets < counts.sets_expected;
+    return has_sets_left && !counts.live ? RP_ERROR_INCOMPLETE : RP_END;
 }
 
 int rp_ring_set_schedule(rp_ring *ring, rp_schedule *schedule, int64_t sets, rp_error *error) {

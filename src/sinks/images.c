@@ -219,6 +219,7 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
     RP_TRY(check_format(sink, item, format, &image.layout, error));
     rp_reader *origin = NULL;
     int status = name_refusal(sink, item, rp_open_origin(sink, set, item, format, &origin, error), error);
+    rp_place_in_origin(origin, &env->source->cameras[item->source], &image.layout);
     rp_write_options options = {.quality = (int)env->options->quality,
                                 .overwrite = env->mode->replaces,
                                 .compression = env->options->compression,

@@ -146,10 +146,10 @@ static int render_rows(const rp_sink *sink, const rp_sink_set *set, int index, r
     return task->notes.failed ? rp_fail_memory(error) : RP_OK;
 }
 
-/* What live cameras saw cannot be measured again, so their list has its name from the first set on, and no
- * failure takes it away. Any other is hidden until it is whole. */
+/* What live cameras or a pipe gave cannot be measured again, so their list has its name from the first set
+ * on, and no failure takes it away. Any other is hidden until it is whole. */
 static bool grows_in_place(const list_sink *self) {
-    return self->sink.env->source->ops->live;
+    return !rp_lists_sets(self->sink.env->source);
 }
 
 static int reopen(list_file *list, const char *path, rp_error *error) {

@@ -44,6 +44,20 @@ int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_it
     return has_tags(format) ? open_frame(sink, set, item->source, reader, error) : RP_OK;
 }
 
+void rp_place_in_origin(const rp_reader *reader, const rp_camera *camera, rp_layout *layout) {
+    if (!reader || !camera->columns)
+        return;
+    const rp_layout *whole = &rp_reader_info(reader)->layout;
+    rp_placement *place = &layout->placement;
+    if (!place->is_moved && !place->is_warped)
+        *place = (rp_placement){.is_moved = true, .to_camera = {{1, 0, 0}, {0, 1, 0}}};
+    int left = whole->width / camera->columns * camera->column;
+    place->to_camera[0][2] += left;
+    place->camera_width = whole->width;
+    place->camera_height = whole->height;
+    layout->changes |= RP_CHANGED_PLACES;
+}
+
 rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame) {
     rp_origin origin = {.reader = reader, .changes = layout->changes, .series = frame->series};
     /* To a format that knows nothing of series, a false exposure is lost as in a merge of cameras. */

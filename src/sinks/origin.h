@@ -21,6 +21,8 @@ int rp_open_origin(const rp_sink *sink, const rp_sink_set *set, const rp_sink_it
 int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cameras *bands, int channels,
                   rp_origin *origin, rp_error *error);
 
+/* Makes the layout say where its pixels lie in the file's frame, of which --split may have cut its camera. */
+void rp_place_in_origin(const rp_reader *reader, const rp_camera *camera, rp_layout *layout);
 /* `reader` is rp_open_origin's. */
 rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame);
 

@@ -64,6 +64,9 @@ static int add_recording(rp_places *places, const char *folder, const rp_capture
 
 int rp_places_list(rp_places *places, const rp_sinks *sinks, const char *report, rp_error *error) {
     const rp_sink_env *env = sinks->all[0]->env;
+    places->keys = env->source->ops->live ? RP_KEYS_OF_8_DIGITS
+                   : env->source->stream  ? RP_KEYS_OF_ANY_DIGITS
+                                          : RP_KEYS_LISTED;
     if (env->options->record)
         RP_TRY(add_recording(places, env->options->record, env->source, error));
     for (int i = 0; i < sinks->count; i++) {
@@ -104,14 +107,15 @@ static bool meet(const char *a, const char *b) {
     return *a == *b || *a == '/' || *b == '/';
 }
 
-bool rp_paths_meet(const char *a, const char *b, bool is_live) {
+bool rp_paths_meet(const char *a, const char *b, rp_key_form keys) {
     size_t same = 0;
     while (a[same] && a[same] == b[same] && a[same] != '{')
         same++;
-    if (!is_live || (a[same] != '{' && b[same] != '{'))
+    if (keys == RP_KEYS_LISTED || (a[same] != '{' && b[same] != '{'))
         return a[same] == b[same] ? meet(a + same, b + same)
                                   : (!a[same] && b[same] == '/') || (!b[same] && a[same] == '/');
-    static const rp_path_fields any = {.frame = LIVE_KEY, .name = LIVE_KEY, .set = DIGITS};
+    const char *key = keys == RP_KEYS_OF_8_DIGITS ? LIVE_KEY : DIGITS;
+    const rp_path_fields any = {.frame = key, .name = key, .set = DIGITS};
     char *first = rp_path_expand(a + same, &any), *second = rp_path_expand(b + same, &any);
     bool do_meet = !first || !second || meet(first, second);
     free(first);

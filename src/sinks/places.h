@@ -21,7 +21,11 @@ typedef struct rp_place {
 } rp_place;
 
 /* Starts zeroed. */
+/* What can be said of the frames' keys before the run. */
+typedef enum rp_key_form { RP_KEYS_LISTED, RP_KEYS_OF_8_DIGITS, RP_KEYS_OF_ANY_DIGITS } rp_key_form;
+
 typedef struct rp_places {
+    rp_key_form keys;
     rp_place *all;
     size_t count, capacity;
 } rp_places;
@@ -32,9 +36,9 @@ int rp_places_add(rp_places *places, rp_place_kind kind, const char *what, char 
 int rp_places_list(rp_places *places, const rp_sinks *sinks, const char *report, rp_error *error);
 void rp_places_free(rp_places *places);
 
-/* Whether two paths can name one file, or one a folder of the other. For live input, placeholders stand for
- * any set's number; otherwise only for themselves. */
-bool rp_paths_meet(const char *a, const char *b, bool is_live);
+/* Whether two paths can name one file, or one a folder of the other. Placeholders stand for any set's
+ * number, or where the keys are listed only for themselves. */
+bool rp_paths_meet(const char *a, const char *b, rp_key_form keys);
 
 /* Refuses if another run writes to one of them. Shards of one division do not count. */
 int rp_places_claim(const rp_places *places, const rp_shard *shard, rp_claims *claims, rp_error *error);

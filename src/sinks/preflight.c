@@ -54,11 +54,12 @@ static int refuse_pair(const rp_place *a, const rp_place *b, rp_error *error) {
                    a->what, a->text, b->what, b->text);
 }
 
-static int check_pairs(const rp_places *places, bool is_live, rp_error *error) {
+static int check_pairs(const rp_places *places, rp_error *error) {
     for (const rp_place *b = places->all; b < places->all + places->count; b++) {
         for (const rp_place *a = places->all; a < b; a++) {
-            bool are_walked = !is_live && a->kind == RP_PLACE_SET_FILES && b->kind == RP_PLACE_SET_FILES;
-            if (!are_walked && rp_paths_meet(a->path, b->path, is_live))
+            bool are_walked = places->keys == RP_KEYS_LISTED && a->kind == RP_PLACE_SET_FILES &&
+                              b->kind == RP_PLACE_SET_FILES;
+            if (!are_walked && rp_paths_meet(a->path, b->path, places->keys))
                 return refuse_pair(a, b, error);
         }
     }
@@ -72,13 +73,13 @@ static bool is_recorded_beside(const char *index, const char *path) {
            access(index, F_OK) == 0;
 }
 
-/* What live input writes cannot be listed, so the inputs are held against its patterns. */
+/* What live or piped input writes cannot be listed, so the inputs are held against its patterns. */
 static int refuse_if_in_a_place(void *user, const char *input, rp_error *error) {
     const rp_places *places = user;
     char *path = access(input, F_OK) == 0 ? rp_path_resolve(input) : NULL;
     bool is_in = false;
     for (const rp_place *place = places->all; path && place < places->all + places->count; place++)
-        is_in |= rp_paths_meet(place->path, path, true) ||
+        is_in |= rp_paths_meet(place->path, path, places->keys) ||
                  (place->kind == RP_PLACE_INDEX && is_recorded_beside(place->path, path));
     free(path);
     return is_in ? rp_refuse_input(input, error) : RP_OK;
@@ -93,20 +94,19 @@ static int check_file(const rp_place *place, rp_safeguard *guard, rp_scope *scop
     if (guard->options->overwrite || scope->allows_existing)
         return RP_OK;
     return rp_fail(error, RP_ERROR_INVALID, "%s exists already; add %s--overwrite, or write somewhere else",
-                   place->text, guard->source->ops->live ? "" : "--resume or ");
+                   place->text, rp_lists_sets(guard->source) ? "--resume or " : "");
 }
 
 static int check_places(const rp_sinks *sinks, rp_places *places, rp_safeguard *guard, rp_scope *scope,
                         rp_error *error) {
-    bool is_live = guard->source->ops->live;
     /* First, so that what is found stays so. */
     RP_TRY(rp_places_claim(places, &guard->options->shard, &guard->claims, error));
     RP_TRY(rp_preflight_sets(sinks, guard, scope, error));
-    RP_TRY(check_pairs(places, is_live, error));
+    RP_TRY(check_pairs(places, error));
     for (const rp_place *place = places->all; place < places->all + places->count; place++)
         if (place->kind != RP_PLACE_SET_FILES && place->kind != RP_PLACE_FOLDER)
             RP_TRY(check_file(place, guard, scope, error));
-    return is_live ? rp_visit_inputs(guard, refuse_if_in_a_place, places, error) : RP_OK;
+    return rp_lists_sets(guard->source) ? RP_OK : rp_visit_inputs(guard, refuse_if_in_a_place, places, error);
 }
 
 int rp_preflight(const rp_sinks *sinks, const char *report, rp_safeguard *guard, rp_scope *scope,

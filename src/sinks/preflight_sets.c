@@ -1,6 +1,7 @@
 #include "sinks/preflight_sets.h"
 
 #include "capture/live/live.h"
+#include "capture/stream/stream.h"
 #include "core/path.h"
 #include "sinks/set_paths.h"
 
@@ -35,13 +36,13 @@ typedef struct item_folder {
 typedef int path_visitor(preflight *state, const rp_sink_item *item, const char *path);
 
 static int next_set(preflight *state, rp_capture *source) {
-    if (!source->ops->live)
+    if (rp_lists_sets(source))
         return source->ops->next(source, state->refs, state->error);
     if (state->set == 2 || state->set == source->set_count)
         return RP_END;
     for (int camera = 0; camera < source->camera_count; camera++) {
         state->refs[camera].present = true;
-        rp_live_name_frame(state->set, &state->refs[camera]);
+        (source->stream ? rp_stream_name_frame : rp_live_name_frame)(state->set, &state->refs[camera]);
     }
     return RP_OK;
 }
@@ -108,7 +109,7 @@ static int walk_sets(preflight *state, path_visitor *visit) {
     int status = state->refs && state->folders ? RP_OK : rp_fail_memory(state->error);
     for (state->set = 0; status == RP_OK && (status = next_set(state, source)) == RP_OK; state->set++)
         status = walk_items(state, visit);
-    if (!source->ops->live)
+    if (rp_lists_sets(source))
         source->ops->rewind(source);
     for (int i = 0; state->folders && i < state->sink->item_count; i++) {
         free(state->folders[i].pattern);
@@ -187,10 +188,10 @@ static int refuse_existing(preflight *state, const rp_sink_item *item, const cha
     struct stat file;
     if (!is_in_scope(state) || lstat(path, &file) != 0)
         return RP_OK;
-    bool is_live = state->sinks->all[0]->env->source->ops->live;
+    bool can_resume = rp_lists_sets(state->sinks->all[0]->env->source);
     return rp_fail(state->error, RP_ERROR_INVALID,
                    "%s exists already; add %s--overwrite, or write somewhere else", path,
-                   is_live ? "" : "--resume or ");
+                   can_resume ? "--resume or " : "");
 }
 
 static int check_all(preflight *state, rp_safeguard *guard) {

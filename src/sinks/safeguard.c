@@ -154,6 +154,8 @@ int rp_visit_inputs(const rp_safeguard *guard, rp_file_visitor *visit, void *use
     if (guard->recording)
         RP_TRY(visit_recording(guard, visit, user, error));
     RP_TRY(rp_visit_bag_files(guard->source, visit, user, error));
+    if (guard->source->stream) /* the shell may have put a file there */
+        return visit(user, guard->source->stream, error);
     return guard->source->ops->live ? RP_OK : visit_frames(guard->source, visit, user, error);
 }
 

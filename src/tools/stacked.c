@@ -28,7 +28,7 @@ int rp_stacked_open(rp_stacked *stacked, rp_context *context, const rp_options *
     if (second->next)
         return rp_fail(&context->error, RP_ERROR_INVALID, "this command merges the frames itself; drop %s",
                        second->feeder->ops->name);
-    if (stacked->job->source->set_count < 0)
+    if (stacked->job->source->ops->live && stacked->job->source->set_count < 0)
         return rp_fail(&context->error, RP_ERROR_INVALID,
                        "live cameras have no end; say how many sets with --frames");
     return RP_OK;

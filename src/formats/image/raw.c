@@ -1,54 +1,18 @@
 /* Headerless frames, one after another, as the options describe them. */
 #include "formats/image/codec.h"
-#include "formats/image/yuv.h"
+#include "formats/image/headerless.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 typedef struct raw_state {
-    rp_stored_rows rows;            /* for YUV, those of the first plane */
-    const rp_pixel_format *running; /* if its rows begin within groups; else NULL */
-    rp_yuv_coding
-        yuv; /* a file cannot state its matrix and range, so they are BT.601's, as ffmpeg takes them */
+    rp_headerless frame;
+    int64_t offset; /* of the current one */
 } raw_state;
 
 static int64_t frame_bytes(const rp_reader *reader) {
-    const raw_state *state = reader->state;
-    const rp_layout *layout = &reader->info.layout;
-    if (state->running)
-        return (int64_t)rp_pixel_format_row_bytes(state->running, (int64_t)layout->width * layout->height);
-    size_t bytes = state->rows.stride * layout->height;
-    if (state->yuv.format)
-        bytes += rp_yuv_chroma_stride(state->yuv.format, layout->width, state->rows.stride) *
-                 rp_yuv_chroma_rows(state->yuv.format, layout->height);
-    return (int64_t)bytes;
-}
-
-/* `name` may become the format's own spelling. */
-static int describe_format(rp_reader *reader, const rp_camera_options *camera, const char **name,
-                           rp_error *error) {
-    raw_state *state = reader->state;
-    state->yuv.format = rp_yuv_find(*name);
-    if (state->yuv.format) {
-        state->rows.row_bytes = rp_yuv_row_bytes(state->yuv.format, camera->width);
-        return rp_reader_describe(reader, camera->width, camera->height, 3, RP_U16, 8, error);
-    }
-    if (rp_coded_format_code(*name))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "--pixel-format %s is for live cameras alone; a file of JPEGs needs no options",
-                       *name);
-    const rp_pixel_format *format;
-    RP_TRY(rp_pixel_format_find(*name, &format, error));
-    RP_TRY(rp_reader_describe(reader, camera->width, camera->height, format->channels, format->packing->type,
-                              format->bits, error));
-    reader->info.layout.bayer = format->bayer;
-    reader->info.packet = format->packing->coding;
-    state->rows.unpack = format->packing->unpack;
-    state->rows.row_bytes = rp_pixel_format_row_bytes(format, camera->width);
-    state->running = !camera->stride && rp_rows_run_on(format, camera->width) ? format : NULL;
-    *name = format->name;
-    return RP_OK;
+    return (int64_t)((const raw_state *)reader->state)->frame.frame_bytes;
 }
 
 /* Whether the file's start could be words that hold so many bits, at either end. */
@@ -95,14 +59,11 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     const char *name = camera->pixel_format ? camera->pixel_format : format_of_extension(reader->extension);
     if (!camera->pixel_format)
         RP_TRY(check_not_packed(reader, camera, error));
-    RP_TRY(describe_format(reader, camera, &name, error));
-
-    raw_state *state = reader->state;
-    rp_stored_rows *rows = &state->rows;
-    rows->stride = camera->stride ? (size_t)camera->stride : rows->row_bytes;
-    if (rows->stride < rows->row_bytes)
-        return rp_fail(error, RP_ERROR_INVALID, "--stride %zu is less than the %zu bytes of %d %s pixels",
-                       rows->stride, rows->row_bytes, camera->width, name);
+    rp_headerless *frame = &((raw_state *)reader->state)->frame;
+    RP_TRY(rp_describe_headerless(camera, name, frame, error));
+    reader->info.layout = frame->layout;
+    reader->info.stored_bits = frame->stored_bits;
+    reader->info.packet = frame->format ? frame->format->packing->coding : RP_PIXELS;
 
     int64_t size = reader->file.st_size;
     if (size % frame_bytes(reader) == 0)
@@ -110,11 +71,11 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     rp_error_set(error,
                  "its %" PRId64 " bytes are not a whole number of %dx%d %s frames of %" PRId64
                  " bytes; it is truncated, or --size, --pixel-format or --stride is wrong",
-                 size, camera->width, camera->height, name, frame_bytes(reader));
+                 size, camera->width, camera->height, frame->name, frame_bytes(reader));
     int64_t stride = size / camera->height;
-    bool is_one_plane = !state->yuv.format || state->yuv.format->packing == RP_YUV_PACKED;
-    if (is_one_plane && size % camera->height == 0 && stride >= (int64_t)rows->row_bytes &&
-        stride < 2 * (int64_t)rows->row_bytes)
+    bool is_one_plane = !frame->yuv || frame->yuv->packing == RP_YUV_PACKED;
+    if (is_one_plane && size % camera->height == 0 && stride >= (int64_t)frame->row_bytes &&
+        stride < 2 * (int64_t)frame->row_bytes)
         rp_error_append(error, " (--stride %" PRId64 " would fit)", stride);
     return RP_ERROR_DATA;
 }
@@ -126,24 +87,25 @@ static void list_frames(rp_reader *reader, rp_contents *contents) {
 static int seek_frame(rp_reader *reader, rp_error *error) {
     (void)error;
     raw_state *state = reader->state;
-    state->rows.offset = reader->place.index * frame_bytes(reader);
+    state->offset = reader->place.index * frame_bytes(reader);
     return RP_OK;
 }
 
 static int read_raw(rp_reader *reader, const rp_image *into, rp_error *error) {
     const raw_state *state = reader->state;
-    if (!state->yuv.format && !state->running)
-        return rp_read_stored_rows(fileno(reader->stream), &state->rows, into, error);
-    uint8_t *frame = malloc(frame_bytes(reader));
-    if (!frame)
+    const rp_headerless *frame = &state->frame;
+    if (frame->format && !frame->runs_on) {
+        rp_stored_rows rows = {state->offset, frame->row_bytes, frame->stride,
+                               frame->format->packing->unpack};
+        return rp_read_stored_rows(fileno(reader->stream), &rows, into, error);
+    }
+    uint8_t *bytes = malloc(frame->frame_bytes);
+    if (!bytes)
         return rp_fail_memory(error);
-    int status =
-        rp_read_exactly(fileno(reader->stream), state->rows.offset, frame, frame_bytes(reader), error);
-    if (status == RP_OK && state->running)
-        rp_unpack_frame(state->running, frame, 0, into);
-    else if (status == RP_OK)
-        rp_yuv_to_rgb(&state->yuv, frame, state->rows.stride, into);
-    free(frame);
+    int status = rp_read_exactly(fileno(reader->stream), state->offset, bytes, frame->frame_bytes, error);
+    if (status == RP_OK)
+        rp_unpack_headerless(frame, bytes, into);
+    free(bytes);
     return status;
 }
 

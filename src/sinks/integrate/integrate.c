@@ -85,7 +85,11 @@ static int add_camera(integrate_sink *self, int port, int index, rp_error *error
     stacked_camera *own = &self->cameras[place];
     *own = (stacked_camera){.is_sum = settings.method == RP_STACK_SUM, .image.layout = *layout};
     feed->names[place] = item->camera;
-    feed->cameras[place] = (rp_camera){.layout = *layout, .format = input->format, .frame_count = 1};
+    feed->cameras[place] = (rp_camera){.layout = *layout,
+                                       .format = input->format,
+                                       .column = input->column,
+                                       .columns = input->columns,
+                                       .frame_count = 1};
     if (own->is_sum && input->frame_count > 0)
         feed->cameras[place].layout.white *= (double)input->frame_count;
     else if (own->is_sum) /* nothing bounds it */
