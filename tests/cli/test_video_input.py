@@ -169,7 +169,7 @@ def test_depth_range_and_matrix(bits, matrix, full, chroma):
     )
     r, b = luma + 2 * (1 - red) * v, luma + 2 * (1 - blue) * u
     expected = top * np.clip(np.dstack([r, (luma - red * r - blue * b) / (1 - red - blue), b]), 0, 1)
-    assert distance(read_all("v.mkv")[0], expected).max() <= 0.501
+    assert distance(read_all("v.mkv")[0], expected).max() <= (0.55 if bits == 8 else 0.501)
     assert probe("v.mkv")["cameras"][0]["white"] == top
 
 

@@ -1,6 +1,8 @@
 #include "formats/image/ycbcr.h"
 
-#include <stddef.h>
+#include "formats/image/ycbcr_bytes.h"
+
+#include <math.h>
 #include <sys/param.h>
 
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -38,21 +40,20 @@ SPECIALISED void convert_pixel(rp_colour_weights by, float y, float u, float v, 
 }
 
 /* Chroma is doubled first, as compilers vectorise three interleaved stores but not six. */
-SPECIALISED void convert_half(rp_colour_weights by, const void *const planes[3], bool is_bytes,
-                              uint16_t *restrict rgb, size_t width) {
+SPECIALISED void convert_half(rp_colour_weights by, const void *const planes[3], uint16_t *restrict rgb,
+                              size_t width) {
     enum { STRETCH = 2048 };
     const void *luma = planes[0];
     uint16_t chroma[2][STRETCH];
     for (size_t first = 0; first < width; first += STRETCH) {
         size_t count = MIN(STRETCH, width - first);
         for (int plane = 0; plane < 2; plane++) {
-            const void *row = planes[plane + 1];
+            const uint16_t *row = planes[plane + 1];
             for (size_t x = 0; x < (count + 1) / 2; x++)
-                chroma[plane][2 * x] = chroma[plane][2 * x + 1] =
-                    is_bytes ? ((const uint8_t *)row)[first / 2 + x] : ((const uint16_t *)row)[first / 2 + x];
+                chroma[plane][2 * x] = chroma[plane][2 * x + 1] = row[first / 2 + x];
         }
         for (size_t x = 0; x < count; x++) // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): filled above
-            convert_pixel(by, sample(luma, is_bytes, first + x), chroma[0][x], chroma[1][x],
+            convert_pixel(by, sample(luma, false, first + x), chroma[0][x], chroma[1][x],
                           rgb + 3 * (first + x));
     }
 }
@@ -60,10 +61,8 @@ SPECIALISED void convert_half(rp_colour_weights by, const void *const planes[3],
 SPECIALISED void convert(rp_colour_weights by, rp_row_kind kind, const void *const planes[3],
                          uint16_t *restrict rgb, size_t width) {
     const void *y = planes[0], *u = planes[1], *v = planes[2];
-    if (kind == RP_BYTES_HALF_CHROMA)
-        convert_half(by, planes, true, rgb, width);
-    else if (kind == RP_WORDS_HALF_CHROMA)
-        convert_half(by, planes, false, rgb, width);
+    if (kind == RP_WORDS_HALF_CHROMA)
+        convert_half(by, planes, rgb, width);
     else if (kind == RP_BYTES_FULL_CHROMA)
         for (size_t x = 0; x < width; x++)
             convert_pixel(by, sample(y, true, x), sample(u, true, x), sample(v, true, x), rgb + 3 * x);
@@ -88,6 +87,13 @@ __attribute__((target("avx512bw"))) static void convert_with_avx512(rp_colour_we
 
 void rp_convert_row(const rp_colour_weights *weights, rp_row_kind kind, const void *const planes[3],
                     uint16_t *rgb, int width) {
+    if (kind == RP_BYTES_HALF_CHROMA) {
+        rp_byte_weights by = {(int16_t)weights->black,          lroundf(weights->luma * 16384),
+                              lroundf(weights->red_v * 8192),   lroundf(weights->green_u * 8192),
+                              lroundf(weights->green_v * 8192), lroundf(weights->blue_u * 8192)};
+        rp_convert_byte_row(by, planes, rgb, width);
+        return;
+    }
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512bw"))
         convert_with_avx512(*weights, kind, planes, rgb, width);
