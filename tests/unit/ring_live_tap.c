@@ -59,8 +59,12 @@ static void close_cameras(rp_capture *source) {
 static void open_cameras(void) {
     static const rp_live_ops live_ops = {start, rp_live_release, rp_live_finish, rp_live_abandon,
                                          rp_live_dropped_sets};
-    static const rp_capture_ops ops = {
-        .next = rp_live_next, .load = load, .close = close_cameras, .place = place, .live = &live_ops};
+    static const rp_capture_ops ops = {.next = rp_live_next,
+                                       .load = load,
+                                       .close = close_cameras,
+                                       .account = rp_live_account,
+                                       .place = place,
+                                       .live = &live_ops};
     assert_ok(rp_options_set(&rig.options, "hold", "b", &rig.error), &rig.error);
     rp_live_source *source = calloc(1, sizeof *source);
     rig.source = &source->base;
