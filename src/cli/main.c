@@ -64,8 +64,9 @@ static const command commands[] = {
     {"stages", "[NAME]...", "Lists the stages, or explains some.", 0, false, describe_stages},
     {"devices", "[--network]", "Lists the cameras, the GPUs and the CPU.", RP_OPTIONS_DEVICES, false,
      list_devices},
-    {"bench", "[WORKLOAD]... [OPTION]...", "Times standard workloads beside this machine's limits.",
-     RP_OPTIONS_ENGINE, false, bench},
+    {"bench", "[WORKLOAD]... [OPTION]...",
+     "Times standard workloads, stages or a pipeline beside this machine's limits.",
+     RP_OPTIONS_BENCH | RP_OPTIONS_ENGINE, false, bench},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

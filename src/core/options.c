@@ -22,6 +22,7 @@ enum {
     RUN = RP_OPTIONS_RUN,
     CALIBRATE = RP_OPTIONS_CALIBRATE,
     ALIGN = RP_OPTIONS_ALIGN,
+    BENCH = RP_OPTIONS_BENCH,
     TOOLS = CALIBRATE | ALIGN,
 };
 
@@ -58,14 +59,14 @@ static const rp_option_row all_options[] = {
     {INFO("inputs", "INPUT", 0, NEUTRAL, "in a configuration file, the inputs"), RP_TAKES_LIST,
      FIELD(inputs)},
 
-    {INFO("pipeline", "TEXT", RUN | ALIGN, rp_spell_text, "the stages to run, joined by |"), RP_TAKES_TEXT,
-     FIELD(pipeline), .label = "the pipeline"},
+    {INFO("pipeline", "TEXT", RUN | ALIGN | BENCH, rp_spell_text, "the stages to run, joined by |"),
+     RP_TAKES_TEXT, FIELD(pipeline), .label = "the pipeline"},
     {INFO("output", "PATH", RUN | TOOLS, NEUTRAL,
           "a folder; for run also a file, a pattern with {cam}, {frame}, {name} or {set}, or -"),
      RP_TAKES_TEXT, FIELD(output)},
     {INFO("format", "png|tif|jpg|pnm|npy|raw|fits", RUN, rp_spell_text, "the output's format"), RP_TAKES_TEXT,
      FIELD(format)},
-    {INFO("depth", "8|16|f32", RUN, rp_spell_text,
+    {INFO("depth", "8|16|f32", RUN | BENCH, rp_spell_text,
           "8 maps white to 255, the others keep counts; by default, what the result needs"),
      RP_TAKES_TEXT, FIELD(depth)},
     {INFO("quality", "N", RUN, rp_spell_integer, "quality of JPEG and H.264; 95 and 85 unless given"),
@@ -104,7 +105,7 @@ static const rp_option_row all_options[] = {
      .label = "--bits or --white"},
     {INFO("shift", "N", IN, rp_spell_shift, "shift samples right first, for left-aligned sensors"),
      RP_TAKES_CAMERA, .max = 15, .apply = rp_option_shift},
-    {INFO("size", "WxH", IN, rp_spell_size, "the size of a camera's, or of headerless, frames"),
+    {INFO("size", "WxH", IN | BENCH, rp_spell_size, "the size of a camera's, or of headerless, frames"),
      RP_TAKES_CAMERA, .apply = rp_option_size},
     {INFO("pixel-format", "F", IN, rp_spell_pixel_format,
           "u8, u16le, u16be, raw10p, raw12p, a FourCC such as RG12 or MJPG, or a GenICam name such as "

@@ -1,94 +1,22 @@
-/* The public call that times the standard workloads, through the same planner, engine and ring as a job. */
+/* The public call that times workloads, through the same planner, engine and ring as a job. */
 #include "api/context.h"
 #include "capture/publish.h"
 #include "exec/adapt.h"
 #include "exec/open.h"
 #include "exec/slot.h"
 #include "ring/ring.h"
-#include "tools/bench_rig.h"
 #include "tools/bench_timing.h"
+#include "tools/bench_workloads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct workload {
-    const char *name;
-    rp_bench_shape shape;
-    const char *stages; /* @ stands for the rig's folder */
-    rp_type result;     /* 0 if it gives only lists */
-    enum {
-        ON_DEVICE,
-        CHANGING,  /* the same, with other gains for `wb` in every set */
-        STREAMING, /* from host memory to host memory */
-    } manner;
-} workload;
-
-#define LARGE                                                                                                \
-    {                                                                                                        \
-        RP_BAYER_RGGB, RP_U16, {                                                                             \
-            { 8, 4096, 3000 }                                                                                \
-        }                                                                                                    \
-    }
-#define LARGE_FLOAT_MAPS                                                                                     \
-    {                                                                                                        \
-        RP_BAYER_RGGB, RP_F32, {                                                                             \
-            { 8, 4096, 3000 }                                                                                \
-        }                                                                                                    \
-    }
-#define LARGE_MONO                                                                                           \
-    {                                                                                                        \
-        RP_BAYER_NONE, RP_U16, {                                                                             \
-            { 8, 4096, 3000 }                                                                                \
-        }                                                                                                    \
-    }
-#define MIXED                                                                                                \
-    {                                                                                                        \
-        RP_BAYER_RGGB, RP_U16, {                                                                             \
-            {5, 2064, 1544}, {1, 160, 120}, {                                                                \
-                2, 4095, 2999                                                                                \
-            }                                                                                                \
-        }                                                                                                    \
-    }
-#define SMALL                                                                                                \
-    {                                                                                                        \
-        RP_BAYER_RGGB, RP_U16, {                                                                             \
-            { 64, 640, 512 }                                                                                 \
-        }                                                                                                    \
-    }
-#define CALIBRATE "dark \"@/{cam}-dark.npy\" | flat \"@/{cam}-flat.npy\""
-#define DEVELOP                                                                                              \
-    CALIBRATE "| wb 1.9,1,1.4 | demosaic | ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5 | gamma srgb"
-#define UNDISTORT "undistort \"@/lens.yaml\""
-#define SPOTS "spots threshold=1000"
-#define NEAR "({cam0}+{cam1}+{cam2}+{cam3})"
-#define FAR "({cam4}+{cam5}+{cam6}+{cam7})"
-
-static const workload all_workloads[] = {
-    {"calibrate-large", LARGE, CALIBRATE, RP_U16, ON_DEVICE},
-    {"develop-large", LARGE, DEVELOP, RP_U8, ON_DEVICE},
-    {"develop-changing-large", LARGE, DEVELOP, RP_U8, CHANGING},
-    {"calibrate-float-large", LARGE_FLOAT_MAPS, CALIBRATE, RP_U16, ON_DEVICE},
-    {"develop-mixed", MIXED, DEVELOP, RP_U8, ON_DEVICE},
-    {"median-large", LARGE, "combine median", RP_U16, ON_DEVICE},
-    {"calibrate-small", SMALL, CALIBRATE, RP_U16, ON_DEVICE},
-    {"develop-small", SMALL, DEVELOP, RP_U8, ON_DEVICE},
-    {"undistort-large", LARGE_MONO, UNDISTORT, RP_U16, ON_DEVICE},
-    {"develop-undistort-large", LARGE, DEVELOP "|" UNDISTORT, RP_U8, ON_DEVICE},
-    {"best-large", LARGE, "demosaic best", RP_U16, ON_DEVICE},
-    {"expr-large", LARGE_MONO, "expr \"clip((v-64)*1.5, 0, white)\"", RP_U16, ON_DEVICE},
-    {"math-large", LARGE_MONO, "math (" NEAR "-" FAR ")/(" NEAR "+" FAR ") range=-1,1", RP_U16, ON_DEVICE},
-    {"stats-large", LARGE_MONO, "stats", 0, ON_DEVICE},
-    {"normalize-large", LARGE_MONO, "normalize", RP_U16, ON_DEVICE},
-    {"spots-large", LARGE_MONO, SPOTS, 0, ON_DEVICE},
-    {"stream-large", LARGE, CALIBRATE, RP_U16, STREAMING},
-};
-
 /* Several sets take turns, so that none finds its frames in a cache. */
 enum { ROTATED_SETS = 3 };
 
 typedef struct trial {
-    const workload *workload;
+    const rp_workload *workload;
     rp_bench_rig rig;
     rp_script *pipeline;
     rp_engine engine;
@@ -96,11 +24,14 @@ typedef struct trial {
     rp_ring *ring;
     int turn;
     double seconds, limit;
+    double *seconds_a_byte; /* of a copy; 0 until the run's first trial has measured it */
 } trial;
 
 static int parse_stages(trial *run, rp_error *error) {
     const char *stages = run->workload->stages;
-    RP_TRY(rp_bench_rig_write_files(&run->rig, strstr(stages, CALIBRATE), error));
+    if (run->workload->is_users)
+        return rp_script_parse(stages, &run->pipeline, error);
+    RP_TRY(rp_bench_rig_write_files(&run->rig, stages, error));
     rp_text text = {0};
     for (; *stages; stages++) {
         if (*stages != '@')
@@ -148,12 +79,26 @@ static int change_and_launch(void *user, rp_error *error) {
     return backend->ops->record(backend, RP_QUEUE_COMPUTE, slot->events[RP_COMPLETE], error);
 }
 
-static int time_on_device(trial *run, rp_error *error) {
-    rp_engine *engine = &run->engine;
-    size_t bytes = port_bytes(&engine->plan->ports[0]) + result_bytes(engine);
+/* The images that enter and leave, the maps, and the history of stages over time, each moved once. */
+static size_t fewest_bytes(const rp_engine *engine) {
+    const rp_plan *plan = engine->plan;
+    size_t bytes = 0;
+    for (const rp_port *port = plan->ports; port < plan->ports + plan->port_count; port++)
+        bytes += port->list ? 0 : port_bytes(port);
     for (int i = 0; i < engine->maps.count; i++)
         bytes += rp_layout_bytes(&engine->maps.all[i]->image.layout);
-    RP_TRY(rp_time_memory_limit(engine->backend, engine->request.pool, bytes, &run->limit, error));
+    for (int i = 0; i < plan->binding_count; i++) {
+        rp_map_use use = rp_map_use_of(plan, &plan->bindings[i]);
+        bytes += use.state_planes ? rp_state_bytes(&use) : 0;
+    }
+    return bytes;
+}
+
+static int time_on_device(trial *run, rp_error *error) {
+    rp_engine *engine = &run->engine;
+    if (!*run->seconds_a_byte)
+        RP_TRY(rp_time_copied_byte(engine->backend, engine->request.pool, run->seconds_a_byte, error));
+    run->limit = (double)fewest_bytes(engine) * *run->seconds_a_byte;
 
     RP_TRY(rp_engine_start(engine, error));
     for (int set = 0; set < ROTATED_SETS; set++) {
@@ -166,7 +111,7 @@ static int time_on_device(trial *run, rp_error *error) {
         RP_TRY(rp_slot_wait(slot, engine, error));
     }
     return rp_time_work(engine->backend,
-                        run->workload->manner == CHANGING ? change_and_launch : launch_next_set, run,
+                        run->workload->manner == RP_BENCH_CHANGING ? change_and_launch : launch_next_set, run,
                         &run->seconds, error);
 }
 
@@ -188,43 +133,68 @@ static int time_stream(trial *run, rp_error *error) {
     return status == RP_END ? RP_OK : status;
 }
 
+static int refuse_host_stages(const rp_script *script, rp_error *error) {
+    for (int i = 0; i < script->count; i++)
+        if (rp_has_shape(script->stages[i].stage, RP_SHAPE(END)))
+            return rp_fail(
+                error, RP_ERROR_INVALID,
+                "%s works on the host, over a whole run; time the stages before and after it apart",
+                rp_stage_entries[script->stages[i].stage].name);
+    return RP_OK;
+}
+
+/* A pipeline that ends by measuring or saving is timed without a further image. */
+static bool gives_result(const rp_script *script) {
+    return !script->count || rp_stage_of(&script->stages[script->count - 1])->effect != RP_ONLY_READS;
+}
+
+static double pixels_of(const rp_bench_rig *rig) {
+    double pixels = 0;
+    for (int i = 0; i < rig->source.camera_count; i++)
+        pixels += (double)rig->layouts[i].width * rig->layouts[i].height;
+    return pixels;
+}
+
 static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *table) {
-    const workload *load = run->workload;
+    const rp_workload *load = run->workload;
     rp_error *error = &context->error;
     rp_bench_rig_init(&run->rig, &load->shape);
-    run->rig.has_spots = strstr(load->stages, SPOTS);
+    run->rig.has_spots = strstr(load->stages, "spots ");
     RP_TRY(parse_stages(run, error));
+    RP_TRY(refuse_host_stages(run->pipeline, error));
     rp_plan_request request = {.pipeline = run->pipeline,
                                .options = &context->options,
                                .names = run->rig.names,
                                .layouts = run->rig.layouts,
                                .camera_count = run->rig.source.camera_count,
                                .result_type = load->result,
-                               .drops_result = !load->result,
+                               .drops_result = !gives_result(run->pipeline),
                                .pool = pool,
                                .log = table->length ? NULL : &context->log};
-    RP_TRY(rp_engine_open(&run->engine, &request, load->manner == STREAMING, error));
+    RP_TRY(rp_engine_open(&run->engine, &request, load->manner == RP_BENCH_STREAMING, error));
     rp_bench_rig_remove_files(&run->rig);
     const rp_backend *backend = run->engine.backend;
     if (!table->length)
         rp_text_print(table, "# %s (%s)\n# %-22s %10s %10s %9s %9s\n", backend->name, backend->device,
                       "workload", "ms per set", "limit, ms", "of limit", "Gpixel/s");
-    if (load->manner == STREAMING && strcmp(backend->name, "cpu") == 0) {
+    if (load->manner == RP_BENCH_STREAMING && strcmp(backend->name, "cpu") == 0) {
         rp_text_print(table, "# %s: the CPU has no bus to cross\n", load->name);
         return RP_OK;
     }
-    RP_TRY(load->manner == STREAMING ? time_stream(run, error) : time_on_device(run, error));
+    RP_TRY(load->manner == RP_BENCH_STREAMING ? time_stream(run, error) : time_on_device(run, error));
     rp_text_print(table, "%-24s %10.4f %10.4f %8.1f%% %9.2f\n", load->name, 1e3 * run->seconds,
                   1e3 * run->limit, 100 * run->limit / run->seconds,
-                  1e-9 * (double)port_bytes(run->engine.plan->ports) / sizeof(uint16_t) / run->seconds);
+                  1e-9 * pixels_of(&run->rig) / run->seconds);
     return RP_OK;
 }
 
-static int time_workload(const workload *load, rp_context *context, rp_pool *pool, rp_text *table) {
+static int time_workload(const rp_workload *load, rp_context *context, rp_pool *pool, double *seconds_a_byte,
+                         rp_text *table) {
     trial *run = calloc(1, sizeof *run);
     if (!run)
         return rp_fail_memory(&context->error);
     run->workload = load;
+    run->seconds_a_byte = seconds_a_byte;
     int status = run_trial(run, context, pool, table);
     if (status != RP_OK)
         rp_error_prepend(&context->error, "%s: ", load->name);
@@ -238,28 +208,15 @@ static int time_workload(const workload *load, rp_context *context, rp_pool *poo
     return rp_context_deliver(context, status);
 }
 
-static int choose_workload(const char *name, bool *chosen, rp_error *error) {
-    rp_error_set(error, "unknown workload '%s'; there are:", name);
-    for (int i = 0; i < RP_COUNT(all_workloads); i++) {
-        if (strcmp(name, all_workloads[i].name) == 0) {
-            chosen[i] = true;
-            return RP_OK;
-        }
-        rp_error_append(error, " %s", all_workloads[i].name);
-    }
-    return RP_ERROR_INVALID;
-}
-
 int rp_bench(rp_context *context, const char *const *workloads, int workload_count, const char **text) {
-    bool chosen[RP_COUNT(all_workloads)] = {0};
+    rp_workload chosen[RP_MAX_WORKLOADS];
     rp_text table = {0};
     rp_pool *pool = NULL;
-    int status = rp_pool_open((int)context->options.threads, &pool, &context->error);
-    for (int i = 0; status == RP_OK && i < workload_count; i++)
-        status = choose_workload(workloads[i], chosen, &context->error);
-    for (int i = 0; status == RP_OK && i < RP_COUNT(all_workloads); i++)
-        if (chosen[i] || !workload_count)
-            status = time_workload(&all_workloads[i], context, pool, &table);
+    double seconds_a_byte = 0;
+    int count = rp_choose_workloads(&context->options, workloads, workload_count, chosen, &context->error);
+    int status = count < 0 ? count : rp_pool_open((int)context->options.threads, &pool, &context->error);
+    for (int i = 0; status == RP_OK && i < count; i++)
+        status = time_workload(&chosen[i], context, pool, &seconds_a_byte, &table);
     rp_pool_close(pool);
     return rp_context_answer(context, status, &table, text);
 }

@@ -4,6 +4,7 @@
 #include "core/system.h"
 #include "core/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -17,7 +18,8 @@ typedef struct noise {
     int least, mask;
 } noise;
 
-static const noise frame_noise = {"frame", 0, 4095}, map_noises[] = {{"dark", 48, 31}, {"flat", 2500, 1023}};
+static const noise frame_noise = {"frame", 0, 4095},
+                   map_noises[] = {{"-dark.npy", 48, 31}, {"-flat.npy", 2500, 1023}};
 
 static uint64_t next_random(uint64_t *seed) {
     *seed = *seed * UINT64_C(6364136223846793005) + 1;
@@ -27,7 +29,7 @@ static uint64_t next_random(uint64_t *seed) {
 static void fill(const rp_image *image, noise kind, uint64_t seed) {
     for (int y = 0; y < image->layout.height; y++) {
         void *row = rp_image_row(image, y);
-        for (int x = 0; x < image->layout.width; x++) {
+        for (int x = 0; x < image->layout.width * image->layout.channels; x++) {
             uint64_t random = next_random(&seed);
             int count = kind.least + (int)(random & kind.mask);
             if (image->layout.type == RP_F32)
@@ -42,7 +44,9 @@ static void fill(const rp_image *image, noise kind, uint64_t seed) {
 static void paint_spots(const rp_image *image, uint64_t seed) {
     enum { COLUMNS = 40, ROWS = 25, RADIUS = 6, JITTER = 64 };
     fill(image, (noise){"background", 0, 255}, seed);
-    for (int cell = 0; cell < COLUMNS * ROWS; cell++) {
+    const int room = JITTER + 2 * RADIUS;
+    bool has_room = image->layout.width / COLUMNS >= room && image->layout.height / ROWS >= room;
+    for (int cell = 0; has_room && cell < COLUMNS * ROWS; cell++) {
         int x =
             cell % COLUMNS * (image->layout.width / COLUMNS) + RADIUS + (int)(next_random(&seed) % JITTER);
         int y = cell / COLUMNS * (image->layout.height / ROWS) + RADIUS + (int)(next_random(&seed) % JITTER);
@@ -80,6 +84,21 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     return RP_OK;
 }
 
+/* A wide lens with barrel distortion, slightly turned for rectifying. */
+static rp_own_lens make_lens(int width, int height) {
+    double across = width / 4096.0, down = height / 3000.0;
+    rp_own_lens own = {
+        "the benchmark's rig",
+        .lens = {width,
+                 height,
+                 {3200 * across, 0, 2050.5 * across, 0, 3190 * across, 1496.25 * down, 0, 0, 1},
+                 .distortion = {-0.26, 0.09, 0.001, -0.0005, -0.01},
+                 .rotation = {cos(0.01), -sin(0.01), 0, sin(0.01), cos(0.01), 0, 0, 0, 1}},
+        .is_rectifiable = true};
+    memcpy(own.lens.new_matrix, own.lens.matrix, sizeof own.lens.matrix);
+    return own;
+}
+
 void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape) {
     static const rp_capture_ops ops = {.next = next_set, .load = load};
     *rig =
@@ -87,45 +106,71 @@ void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape) {
                        .map_type = shape->map_type,
                        .sets_to_fill = INT64_MAX};
     for (int kind = 0; kind < RP_COUNT(shape->kinds); kind++) {
+        rig->lenses[kind] = make_lens(shape->kinds[kind].width, shape->kinds[kind].height);
         for (int copy = 0; copy < shape->kinds[kind].count; copy++) {
             int i = rig->source.camera_count++;
             snprintf(rig->name_texts[i], sizeof rig->name_texts[i], "cam%d", i);
             rig->names[i] = rig->name_texts[i];
-            rig->layouts[i] = (rp_layout){
-                shape->kinds[kind].width, shape->kinds[kind].height, 1, RP_U16, shape->bayer, .white = 4095};
+            rig->layouts[i] = (rp_layout){shape->kinds[kind].width,
+                                          shape->kinds[kind].height,
+                                          shape->channels,
+                                          RP_U16,
+                                          shape->bayer,
+                                          .white = 4095,
+                                          .white_source = RP_WHITE_OF_SOURCE,
+                                          .lens = &rig->lenses[kind]};
             rig->cameras[i] = (rp_camera){.name = rig->name_texts[i], .layout = rig->layouts[i]};
         }
     }
 }
 
-static void map_path(const rp_bench_rig *rig, int camera, noise kind, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/%s-%s.npy", rig->folder, rig->names[camera], kind.name);
+static int write_image(const rp_bench_rig *rig, const char *camera, const char *name, rp_image *image,
+                       rp_error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s%s", rig->folder, camera, name);
+    int status = rp_write_image(path, rp_format_of_path(path), image, &(rp_write_options){0}, error);
+    rp_image_free(image);
+    return status;
 }
 
-/* A wide lens for the large rig, with barrel distortion. */
-static const char LENS[] =
-    "K: [3200, 0, 2050.5, 0, 3190, 1496.25, 0, 0, 1]\nD: [-0.26, 0.09, 0.001, -0.0005, -0.01]\n";
-
-static void lens_path(const rp_bench_rig *rig, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%s/lens.yaml", rig->folder);
-}
-
-static int write_map(const rp_bench_rig *rig, int index, rp_error *error) {
-    int camera = index / RP_COUNT(map_noises);
-    noise kind = map_noises[index % RP_COUNT(map_noises)];
+static int write_map(const rp_bench_rig *rig, int camera, int kind, rp_error *error) {
     rp_layout layout = rig->layouts[camera];
     layout.type = rig->map_type;
     rp_image map;
     RP_TRY(rp_image_allocate(&map, &layout, error));
-    fill(&map, kind, ~(uint64_t)index);
-    char path[PATH_MAX];
-    map_path(rig, camera, kind, path);
-    int status = rp_write_image(path, rp_format_of_path(path), &map, &(rp_write_options){0}, error);
-    rp_image_free(&map);
-    return status;
+    fill(&map, map_noises[kind], ~(uint64_t)(camera * RP_COUNT(map_noises) + kind));
+    return write_image(rig, rig->names[camera], map_noises[kind].name, &map, error);
 }
 
-int rp_bench_rig_write_files(rp_bench_rig *rig, bool with_maps, rp_error *error) {
+#define POSITIONS "positions.npy"
+
+/* A slight turn. */
+static int write_positions(const rp_bench_rig *rig, rp_error *error) {
+    rp_image map;
+    RP_TRY(rp_image_allocate(&map, &(rp_layout){rig->layouts->width, rig->layouts->height, 2, .type = RP_F32},
+                             error));
+    for (int y = 0; y < map.layout.height; y++) {
+        float *to = rp_image_row(&map, y);
+        for (int x = 0; x < map.layout.width; x++) {
+            *to++ = 0.98f * (float)x + 0.02f * (float)y;
+            *to++ = 0.98f * (float)y + 0.01f * (float)x;
+        }
+    }
+    return write_image(rig, "", POSITIONS, &map, error);
+}
+
+static int write_texts(const rp_bench_rig *rig, rp_error *error) {
+    static const char *const files[][2] = {{"homography.txt", "1.01 0.02 -20\n-0.02 1.01 15\n1e-6 -1e-6 1\n"},
+                                           {"curve.txt", "0\n0.35\n0.6\n0.8\n0.92\n1\n"}};
+    for (int i = 0; i < RP_COUNT(files); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", rig->folder, files[i][0]);
+        RP_TRY(rp_write_file(path, files[i][1], strlen(files[i][1]), true, error));
+    }
+    return RP_OK;
+}
+
+int rp_bench_rig_write_files(rp_bench_rig *rig, const char *stages, rp_error *error) {
     const char *temporary = getenv("TMPDIR");
     rp_text text = {0};
     rp_text_print(&text, "%s/rigpipe-bench-XXXXXX", temporary && *temporary ? temporary : "/tmp");
@@ -134,25 +179,23 @@ int rp_bench_rig_write_files(rp_bench_rig *rig, bool with_maps, rp_error *error)
         return rp_fail_memory(error);
     if (!mkdtemp(rig->folder))
         return rp_fail_write(rig->folder, errno, error);
-    char path[PATH_MAX];
-    lens_path(rig, path);
-    RP_TRY(rp_write_file(path, LENS, strlen(LENS), true, error));
-    for (int i = 0; with_maps && i < rig->source.camera_count * RP_COUNT(map_noises); i++)
-        RP_TRY(write_map(rig, i, error));
-    return RP_OK;
+    for (int kind = 0; kind < RP_COUNT(map_noises); kind++)
+        for (int camera = 0; strstr(stages, map_noises[kind].name) && camera < rig->source.camera_count;
+             camera++)
+            RP_TRY(write_map(rig, camera, kind, error));
+    if (strstr(stages, POSITIONS))
+        RP_TRY(write_positions(rig, error));
+    return write_texts(rig, error);
 }
 
 void rp_bench_rig_remove_files(rp_bench_rig *rig) {
-    if (!rig->folder)
-        return;
-    char path[PATH_MAX];
-    for (int i = 0; i < rig->source.camera_count * RP_COUNT(map_noises); i++) {
-        map_path(rig, i / RP_COUNT(map_noises), map_noises[i % RP_COUNT(map_noises)], path);
-        unlink(path);
+    DIR *folder = rig->folder ? opendir(rig->folder) : NULL;
+    if (folder) {
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        closedir(folder);
+        rmdir(rig->folder);
     }
-    lens_path(rig, path);
-    unlink(path);
-    rmdir(rig->folder);
     free(rig->folder);
     rig->folder = NULL;
 }

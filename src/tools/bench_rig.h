@@ -1,23 +1,27 @@
-/* The benchmark's cameras: 12-bit noise that is already in memory, and their calibration files. */
+/* The benchmark's cameras: 12-bit noise that is already in memory, with their lenses and calibration files.
+ */
 #ifndef RP_TOOLS_BENCH_RIG_H
 #define RP_TOOLS_BENCH_RIG_H
 
 #include "capture/source.h"
+#include "formats/calibration/own_lens.h"
 
-enum { RP_BENCH_CAMERAS = 64 };
+enum { RP_BENCH_CAMERAS = 64, RP_BENCH_SIZES = 3 };
 
 typedef struct rp_bench_shape {
     rp_bayer bayer;
+    int channels;
     rp_type map_type;
     struct {
         int count, width, height;
-    } kinds[3];
+    } kinds[RP_BENCH_SIZES];
 } rp_bench_shape;
 
 typedef struct rp_bench_rig {
     rp_capture source;
     rp_camera cameras[RP_BENCH_CAMERAS];
     rp_layout layouts[RP_BENCH_CAMERAS];
+    rp_own_lens lenses[RP_BENCH_SIZES];
     char name_texts[RP_BENCH_CAMERAS][16];
     const char *names[RP_BENCH_CAMERAS];
     bool has_spots; /* its frames show 1000 each, on dim noise */
@@ -31,8 +35,8 @@ typedef struct rp_bench_rig {
 } rp_bench_rig;
 
 void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape);
-/* Makes the folder, with lens.yaml, and if asked {cam}-dark.npy and {cam}-flat.npy. */
-int rp_bench_rig_write_files(rp_bench_rig *rig, bool with_maps, rp_error *error);
+/* Makes the folder, with those of its calibration files that the stages name. */
+int rp_bench_rig_write_files(rp_bench_rig *rig, const char *stages, rp_error *error);
 void rp_bench_rig_remove_files(rp_bench_rig *rig);
 
 #endif

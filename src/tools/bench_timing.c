@@ -23,12 +23,14 @@ int rp_time_work(rp_backend *backend, rp_timed_work *work, void *user, double *s
     enum { BATCHES = 11 };
     const double batch_seconds = 0.02;
     double times[BATCHES];
-    for (int warming = 0; warming < 2; warming++)
-        RP_TRY(time_batch(backend, work, user, 2, seconds, error));
-    for (int i = 0; i < BATCHES; i++)
+    RP_TRY(time_batch(backend, work, user, 2, seconds, error));
+    RP_TRY(time_batch(backend, work, user, *seconds > batch_seconds ? 1 : 2, seconds, error));
+    /* Slow work varies less, and would make the whole benchmark take an hour. */
+    const int batches = *seconds > 5 * batch_seconds ? 3 : BATCHES;
+    for (int i = 0; i < batches; i++)
         RP_TRY(time_batch(backend, work, user, 1 + (int)(batch_seconds / *seconds), &times[i], error));
-    qsort(times, BATCHES, sizeof *times, compare_times);
-    *seconds = times[BATCHES / 2];
+    qsort(times, batches, sizeof *times, compare_times);
+    *seconds = times[batches / 2];
     return RP_OK;
 }
 
@@ -79,7 +81,7 @@ static int time_copies(copies *job, int status, rp_timed_work *work, double *sec
     return status;
 }
 
-int rp_time_memory_limit(rp_backend *backend, rp_pool *pool, size_t bytes, double *seconds, rp_error *error) {
+int rp_time_copied_byte(rp_backend *backend, rp_pool *pool, double *seconds, rp_error *error) {
     const size_t size = (size_t)1 << 30; /* far beyond any cache */
     bool on_cpu = strcmp(backend->name, "cpu") == 0;
     copies job = {.backend = backend, .pool = pool};
@@ -88,7 +90,7 @@ int rp_time_memory_limit(rp_backend *backend, rp_pool *pool, size_t bytes, doubl
     if (status == RP_OK && on_cpu)
         memset(job.from[0].device, 0x5a, size);
     RP_TRY(time_copies(&job, status, on_cpu ? copy_on_all_cores : queue_copies, seconds, error));
-    *seconds *= (double)bytes / (2.0 * (double)size);
+    *seconds /= 2.0 * (double)size;
     return RP_OK;
 }
 

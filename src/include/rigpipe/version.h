@@ -12,7 +12,8 @@ extern "C" {
  * they declare if its revision is at least this one.
  *
  * 1: release 1.0.0
- * 2: release 1.1.0 adds RP_TYPE_SIZE, arrays in place of files, frames' descriptions and tensors */
+ * 2: release 1.1.0 adds RP_TYPE_SIZE, arrays in place of files, frames' descriptions, tensors,
+ *    rp_printable and RP_OPTIONS_BENCH */
 #define RP_API_REVISION 2
 
 /* The loaded library's release, such as "1.0.0", and its RP_API_REVISION. */
