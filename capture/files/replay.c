@@ -3,7 +3,9 @@
 #include "capture/files/load.h"
 #include "capture/files/recording.h"
 #include "capture/files/scan.h"
+#include "core/path.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -160,6 +162,32 @@ static int read_index(replay *self, index_reader *index, const rp_capture_reques
     return status;
 }
 
+/* The index trails the frames, so a run that was killed leaves some that it does not list. */
+static void warn_of_unlisted_frames(const replay *self, const rp_capture_request *request) {
+    const entry *last =
+        (const entry *)self->entries.data + self->base.set_count * self->base.camera_count - 1;
+    while (!last->path)
+        last--;
+    const char *folder = request->inputs[0];
+    int64_t count = 0;
+    for (int i = 0; i < self->base.camera_count; i++) {
+        char *path = rp_path_join(folder, self->base.names[i]);
+        DIR *frames = path ? opendir(path) : NULL;
+        for (const struct dirent *file; frames && (file = readdir(frames));)
+            count += rp_is_recorded_name(file->d_name) &&
+                     rp_compare_keys(rp_stem(file->d_name), rp_span_of(last->key)) > 0;
+        if (frames)
+            closedir(frames);
+        free(path);
+    }
+    if (count)
+        rp_log_write(request->log, RP_WARNING,
+                     "%s: leaving out %" PRId64
+                     " frame%s after set %s, where the index ends, as after a crash; to "
+                     "read all frames, give the cameras' folders",
+                     folder, count, rp_plural(count), last->key);
+}
+
 /* Not all of a recording's files state their pattern and white, so the index's values become the camera's
  * options, unless the user gave others. */
 static int describe_files(rp_camera *camera, rp_error *error) {
@@ -184,6 +212,8 @@ int rp_replay_open(const rp_capture_request *request, rp_capture **source, rp_er
     free(index);
     RP_TRY(status);
     RP_TRY(rp_capture_check_options(*source, request->options, error));
+    if (!request->options->frames)
+        warn_of_unlisted_frames(self, request);
     bool asks_to_match = request->options->match != RP_MATCH_AUTO || request->options->tolerance_given;
     for (rp_camera *camera = self->base.cameras; camera < self->base.cameras + self->base.camera_count;
          camera++) {

@@ -151,6 +151,15 @@ def test_a_line_that_a_crash_has_cut_is_left_out(tail):
     result.assert_mentions("line 5", "cut short")
 
 
+def test_frames_that_the_index_has_not_reached_are_named():
+    write_recording()
+    assert "leaving out" not in run("rec").stderr
+    Path("rec/recording.jsonl").write_text("".join(VERSION_1.splitlines(keepends=True)[:2]))
+    result = run("rec")
+    result.assert_counts(sets=1)
+    result.assert_mentions("leaving out 2 frames after set 00000000")
+
+
 def test_a_missing_frame_fails_by_name():
     write_recording()
     Path("rec/right/00000002.tif").unlink()
