@@ -50,7 +50,7 @@ function(rigpipe_module name purpose)
   set_property(GLOBAL APPEND PROPERTY RIGPIPE_MODULES ${name})
 endfunction()
 
-rigpipe_module(video "videos" libavformat libavcodec libavutil libswscale)
+rigpipe_module(video "videos" libavformat libavcodec libavutil)
 rigpipe_module(bags "ROS bags" libzstd liblz4 bzlib.h:bz2 sqlite3)
 rigpipe_module(genicam "GigE Vision and USB3 Vision cameras" aravis-0.8)
 rigpipe_module(gstreamer "GStreamer sources and sinks" gstreamer-app-1.0 gstreamer-video-1.0)

@@ -12,7 +12,7 @@
 static const struct {
     const char *name, *purpose, *libraries;
 } modules[] = {
-    [RP_MODULE_VIDEO] = {"video", "videos", "libavformat-dev and libswscale-dev"},
+    [RP_MODULE_VIDEO] = {"video", "videos", "libavformat-dev"},
     [RP_MODULE_BAGS] = {"bags", "ROS bags", "libzstd-dev, liblz4-dev, libbz2-dev and libsqlite3-dev"},
     [RP_MODULE_GENICAM] = {"genicam", "GenICam cameras", "libaravis-dev and libusb-1.0-0-dev"},
     [RP_MODULE_GSTREAMER] = {"gstreamer", "GStreamer pipelines", "libgstreamer-plugins-base1.0-dev"},
