@@ -3,6 +3,10 @@
 
 #include "kernels/parts/curve.h"
 
+#ifndef __CUDACC__
+#include "kernels/engine/quads_cpu.h"
+#endif
+
 typedef struct rp_colormap_values {
     float low, scale;
     int size;
@@ -11,10 +15,22 @@ typedef struct rp_colormap_values {
 RP_MATHS void rp_colormap(const rp_colormap_values *values, int mode, const rp_vf *in, rp_vf *out) {
     rp_vf share;
     rp_vi entry = 3 * rp_find_entry((in[0] - values->low) * values->scale, values->size, &share);
+#ifdef __CUDACC__
     RP_UNROLL
     for (int channel = 0; channel < 3; channel++)
         out[channel] = rp_select(rp_is_valid(in[0]),
                                  rp_between_entries(rp_table_of(values) + channel, entry, 3, share), in[0]);
+#else
+    /* The second quad ends with the next entry, so as not to pass the table's end. */
+    rp_vi own[4], next[4];
+    rp_gather_quads((const char *)rp_table_of(values), entry * 4, own);
+    rp_gather_quads((const char *)(rp_table_of(values) + 2), entry * 4, next);
+    RP_UNROLL
+    for (int channel = 0; channel < 3; channel++)
+        out[channel] =
+            rp_select(rp_is_valid(in[0]),
+                      rp_between(rp_from_bits(own[channel]), rp_from_bits(next[channel + 1]), share), in[0]);
+#endif
 }
 
 #ifdef RP_HOST_HALF

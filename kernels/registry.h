@@ -106,6 +106,11 @@
     X(name, demosaic, 1, 1, 3) \
     X(name, demosaic, 2, 1, 3) \
     X(name, demosaic, 3, 1, 3) \
+    X(name, defects, 0, 1, 1) /* detected in mono, a mosaic and RGB; then listed */ \
+    X(name, defects, 1, 1, 1) \
+    X(name, defects, 0, 3, 3) \
+    X(name, defects, 6, 2, 1) \
+    X(name, defects, 7, 2, 1) \
     X(name, ccm, 0, 3, 3) \
     X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
     X(name, gamma, 6, 3, 3) \

@@ -4,6 +4,10 @@
 
 #include "kernels/engine/stage.h"
 
+#ifndef __CUDACC__
+#include "kernels/parts/networks.h"
+#endif
+
 /* Rounds of halving that bring `count` down to 1. */
 RP_MATHS int rp_halvings(int count) {
     int rounds = 0;
@@ -16,6 +20,13 @@ RP_MATHS int rp_halvings(int count) {
 /* Batcher's merge exchange. Its comparisons do not depend on the samples, so it suits vectors and registers.
  */
 RP_MATHS void rp_sort(rp_vf *v, int count) {
+#ifndef __CUDACC__
+    /* The CPU's compiler does not unroll the loops below. */
+    if (count == 8) {
+        rp_sort_8(v);
+        return;
+    }
+#endif
     int rounds = rp_halvings(count);
     RP_UNROLL_CAMERAS
     for (int round = rounds - 1; round >= 0; round--) {

@@ -83,32 +83,6 @@ RP_MATHS void keep_position(rp_planes positions, int x, rp_bounds bounds, rp_vf 
     *vector_at(positions, 2, x) = rp_select(inside, *vector_at(positions, 2, x), 0.0f);
 }
 
-RP_MATHS void sample_as(const rp_row_call *call, int sampling) {
-    const rp_picture in = call->picture;
-    EACH_VECTOR {
-        rp_vm inside = *vector_at(call->other, 2, x) > 0.0f;
-        if (!rp_any(inside)) {
-            for (int channel = 0; channel < in.channels; channel++)
-                *vector_at(call->row, channel, x) = rp_invalid();
-            continue;
-        }
-        rp_footprint at =
-            rp_find_footprint(in, sampling, *vector_at(call->other, 0, x), *vector_at(call->other, 1, x));
-        for (int channel = 0; channel < in.channels; channel++)
-            *vector_at(call->row, channel, x) =
-                rp_select(inside, rp_interpolate(in, sampling, &at, channel), rp_invalid());
-    }
-}
-
-static void sample_row(const rp_row_call *call, int sampling) {
-    if (sampling == RP_SAMPLE_NEAREST)
-        sample_as(call, RP_SAMPLE_NEAREST);
-    else if (sampling == RP_SAMPLE_COUNTS)
-        sample_as(call, RP_SAMPLE_COUNTS);
-    else
-        sample_as(call, RP_SAMPLE_ANY);
-}
-
 static void attach_map(const rp_row_call *call) {
     memcpy(vector_at(call->row, call->step->channels, 0), call->other.data, call->count * sizeof(float));
 }

@@ -5,6 +5,7 @@
 #include "cpu/engine_body.h"
 #include "cpu/frame_body.h"
 #include "cpu/levels_body.h"
+#include "cpu/sample_body.h"
 
 #define RUN_IF_USUAL(name, usual, MODE, IN, OUT)                                                             \
     if (RP_OP_##name == RP_OP_##usual && step.mode == (MODE) && step.channels == (IN)) {                     \
