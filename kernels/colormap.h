@@ -22,9 +22,9 @@ RP_MATHS void rp_colormap(const rp_colormap_values *values, int mode, const rp_v
                                  rp_between_entries(rp_table_of(values) + channel, entry, 3, share), in[0]);
 #else
     /* The second quad ends with the next entry, so as not to pass the table's end. */
-    rp_vi own[4], next[4];
-    rp_gather_quads((const char *)rp_table_of(values), entry * 4, own);
-    rp_gather_quads((const char *)(rp_table_of(values) + 2), entry * 4, next);
+    rp_vi offsets = entry * 4, own[4], next[4];
+    rp_gather_quads((const char *)rp_table_of(values), (rp_offset *)&offsets, own);
+    rp_gather_quads((const char *)(rp_table_of(values) + 2), (rp_offset *)&offsets, next);
     RP_UNROLL
     for (int channel = 0; channel < 3; channel++)
         out[channel] =

@@ -111,6 +111,8 @@
     X(name, defects, 0, 3, 3) \
     X(name, defects, 6, 2, 1) \
     X(name, defects, 7, 2, 1) \
+    X(name, lens_warp, 0, 1, 1) /* a plain pinhole */ \
+    X(name, lens_warp, 0, 3, 3) \
     X(name, ccm, 0, 3, 3) \
     X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
     X(name, gamma, 6, 3, 3) \

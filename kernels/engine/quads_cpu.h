@@ -6,15 +6,13 @@
 
 enum { RP_QUAD_BYTES = 16 };
 
-/* The 16 bytes at each lane's offset, as four words. */
-RP_MATHS void rp_gather_quads(const char *base, rp_vi offsets, rp_vi words[4]) {
+typedef uint32_t rp_offset __attribute__((may_alias));
+
+/* The 16 bytes at each lane's offset, as four words. The offsets are read from memory, which costs less than
+ * taking each out of a register. */
+RP_MATHS void rp_gather_quads(const char *base, const volatile rp_offset *offsets, rp_vi words[4]) {
     typedef int32_t quad __attribute__((vector_size(RP_QUAD_BYTES), aligned(1), may_alias));
-    /* Through memory, which costs less than taking each lane out of a register. */
-    const volatile union {
-        rp_vi vector;
-        uint32_t lanes[RP_LANES];
-    } spilt = {offsets};
-#define RP_QUAD(lane) (*(const quad *)(base + spilt.lanes[lane]))
+#define RP_QUAD(lane) (*(const quad *)(base + offsets[lane]))
 #if RP_LANES == 16
 #define RP_IN_EACH(a, b, c, d)                                                                               \
     a, b, c, d, 4 + a, 4 + b, 4 + c, 4 + d, 8 + a, 8 + b, 8 + c, 8 + d, 12 + a, 12 + b, 12 + c, 12 + d

@@ -3,9 +3,12 @@
 #include "kernels/engine/quads_cpu.h"
 
 enum { MOST_QUADS = 2, ROWS_AHEAD = 4 };
+/* The planes of `other`. The last two hold offsets in bytes. */
+enum { COLUMN, ROW, INSIDE, RIGHT, DOWN, UPPER, LOWER };
 
 /* `count` samples from each lane's offset on. */
-RP_MATHS void gather_samples(const char *base, rp_vi offsets, rp_type type, int count, rp_vf *samples) {
+RP_MATHS void gather_samples(const char *base, const rp_offset *offsets, rp_type type, int count,
+                             rp_vf *samples) {
     rp_vi words[4 * MOST_QUADS];
     rp_gather_quads(base, offsets, words);
     if (count * RP_TYPE_SIZE(type) > RP_QUAD_BYTES)
@@ -16,64 +19,96 @@ RP_MATHS void gather_samples(const char *base, rp_vi offsets, rp_type type, int 
             type == RP_F32 ? rp_from_bits(words[i]) : rp_to_float(words[i / 2] >> 16 * (i % 2) & 0xffff);
 }
 
-/* As rp_interpolate. False, and nothing is done, if a quad would pass the frame's end. */
-RP_MATHS bool sample_by_quads(rp_picture in, int sampling, rp_vf x, rp_vf y, rp_vf *pixel) {
-    const rp_footprint at = rp_find_footprint(in, sampling, x, y);
-    const int pitch = (int)in.pitch, channels = in.channels;
-    const rp_vi upper = __builtin_convertvector(y - at.down, rp_vi) * pitch +
-                        __builtin_convertvector(x - at.right, rp_vi) * (channels * RP_TYPE_SIZE(in.type));
-    const rp_vi lower =
-        upper + (sampling == RP_SAMPLE_COUNTS ? rp_splat_index(pitch) : (at.down > 0.0f) & pitch);
-    if (rp_any(lower > in.height * pitch - MOST_QUADS * RP_QUAD_BYTES))
-        return false;
-    rp_vf rows[2][6];
-    const int row_count = sampling == RP_SAMPLE_NEAREST ? 1 : 2;
-    /* Most warps go on below; the hardware does not foresee that from a tile's short rows. */
-    rp_fetch_ahead(in.data + upper[0] + (size_t)ROWS_AHEAD * pitch);
-    RP_UNROLL
-    for (int row = 0; row < row_count; row++) {
-        gather_samples(in.data, row ? lower : upper, in.type,
-                       sampling == RP_SAMPLE_NEAREST ? channels : 2 * channels, rows[row]);
-        if (sampling == RP_SAMPLE_NEAREST)
-            break;
-        RP_UNROLL
-        for (int channel = 0; channel < channels; channel++) {
-            rp_vf first = rows[row][channel], next = rows[row][channels + channel];
-            rows[row][channel] = rp_between(
-                first, sampling == RP_SAMPLE_ANY ? rp_select(at.right > 0.0f, next, first) : next, at.right);
+/* Fills the planes from RIGHT on. False if a quad would pass the frame's end. It has a loop of its own, as
+ * the core cannot look far enough ahead to overlap it with the gathering. */
+RP_MATHS bool find_quads(const rp_row_call *call, rp_picture in, int sampling) {
+    const rp_planes positions = call->other;
+    const int pitch = (int)in.pitch, last = in.height * pitch - MOST_QUADS * RP_QUAD_BYTES;
+    rp_vm passes_end = {0};
+    EACH_VECTOR {
+        const rp_vf u = *vector_at(positions, COLUMN, x), v = *vector_at(positions, ROW, x);
+        const rp_footprint at = rp_find_footprint(in, sampling, u, v);
+        rp_vi column = __builtin_convertvector(u, rp_vi), row = __builtin_convertvector(v, rp_vi);
+        if (sampling == RP_SAMPLE_COUNTS) {
+            column += column > in.width - 2;
+            row += row > in.height - 2;
+        }
+        const rp_vi upper = row * pitch + column * (in.channels * RP_TYPE_SIZE(in.type));
+        const rp_vi lower =
+            upper + (sampling == RP_SAMPLE_COUNTS ? rp_splat_index(pitch) : (at.down > 0.0f) & pitch);
+        passes_end |= lower > last;
+        *vector_at(positions, UPPER, x) = rp_from_bits(upper);
+        if (sampling == RP_SAMPLE_ANY)
+            *vector_at(positions, LOWER, x) = rp_from_bits(lower);
+        if (sampling != RP_SAMPLE_NEAREST) {
+            *vector_at(positions, RIGHT, x) =
+                sampling == RP_SAMPLE_COUNTS ? u - rp_to_float(column) : at.right;
+            *vector_at(positions, DOWN, x) = sampling == RP_SAMPLE_COUNTS ? v - rp_to_float(row) : at.down;
         }
     }
-    RP_UNROLL
-    for (int channel = 0; channel < channels; channel++)
-        pixel[channel] = sampling == RP_SAMPLE_NEAREST
-                             ? rows[0][channel]
-                             : rp_between(rows[0][channel], rows[1][channel], at.down);
-    return true;
+    return !rp_any(passes_end);
 }
 
-static void sample_vector(const rp_row_call *call, int sampling, int x) {
-    const rp_picture in = call->picture;
-    const rp_vm inside = *vector_at(call->other, 2, x) > 0.0f;
-    const rp_footprint at =
-        rp_find_footprint(in, sampling, *vector_at(call->other, 0, x), *vector_at(call->other, 1, x));
+/* One of the two rows of rp_interpolate. */
+RP_MATHS void sample_along(rp_picture in, int sampling, const char *base, const rp_vf *offsets, rp_vf right,
+                           rp_vf *pixel) {
+    rp_vf samples[6];
+    gather_samples(base, (const rp_offset *)offsets, in.type, 2 * in.channels, samples);
+    RP_UNROLL
+    for (int channel = 0; channel < in.channels; channel++) {
+        rp_vf first = samples[channel], next = samples[in.channels + channel];
+        pixel[channel] =
+            rp_between(first, sampling == RP_SAMPLE_ANY ? rp_select(right > 0.0f, next, first) : next, right);
+    }
+}
+
+RP_MATHS void sample_by_quads(rp_picture in, int sampling, rp_planes positions, int x, rp_vf *pixel) {
+    const rp_vf *upper = vector_at(positions, UPPER, x);
+    /* Most warps go on below; the hardware does not foresee that from a tile's short rows. */
+    rp_fetch_ahead(in.data + *(const rp_offset *)upper + (size_t)ROWS_AHEAD * in.pitch);
+    if (sampling == RP_SAMPLE_NEAREST) {
+        gather_samples(in.data, (const rp_offset *)upper, in.type, in.channels, pixel);
+        return;
+    }
+    const rp_vf right = *vector_at(positions, RIGHT, x), down = *vector_at(positions, DOWN, x);
+    rp_vf below[3];
+    sample_along(in, sampling, in.data, upper, right, pixel);
+    if (sampling == RP_SAMPLE_COUNTS)
+        sample_along(in, sampling, in.data + in.pitch, upper, right, below);
+    else
+        sample_along(in, sampling, in.data, vector_at(positions, LOWER, x), right, below);
+    RP_UNROLL
     for (int channel = 0; channel < in.channels; channel++)
-        *vector_at(call->row, channel, x) =
-            rp_select(inside, rp_interpolate(in, sampling, &at, channel), rp_invalid());
+        pixel[channel] = rp_between(pixel[channel], below[channel], down);
+}
+
+static void sample_by_lanes(const rp_row_call *call, int sampling) {
+    const rp_picture in = call->picture;
+    EACH_VECTOR {
+        const rp_vm inside = *vector_at(call->other, INSIDE, x) > 0.0f;
+        const rp_footprint at = rp_find_footprint(in, sampling, *vector_at(call->other, COLUMN, x),
+                                                  *vector_at(call->other, ROW, x));
+        for (int channel = 0; channel < in.channels; channel++)
+            *vector_at(call->row, channel, x) =
+                rp_any(inside) ? rp_select(inside, rp_interpolate(in, sampling, &at, channel), rp_invalid())
+                               : rp_invalid();
+    }
 }
 
 RP_MATHS void sample_as(const rp_row_call *call, int sampling, rp_type type, int channels) {
     rp_picture in = call->picture;
     in.type = type;
     in.channels = channels;
+    if (!find_quads(call, in, sampling)) {
+        sample_by_lanes(call, sampling);
+        return;
+    }
     const rp_planes positions = call->other, row = call->row;
     EACH_VECTOR {
-        rp_vm inside = *vector_at(positions, 2, x) > 0.0f;
+        rp_vm inside = *vector_at(positions, INSIDE, x) > 0.0f;
         rp_vf pixel[3] = {{0}};
-        if (rp_any(inside) &&
-            !sample_by_quads(in, sampling, *vector_at(positions, 0, x), *vector_at(positions, 1, x), pixel)) {
-            sample_vector(call, sampling, x);
-            continue;
-        }
+        if (rp_any(inside))
+            sample_by_quads(in, sampling, positions, x, pixel);
         for (int channel = 0; channel < channels; channel++)
             *vector_at(row, channel, x) = rp_select(inside, pixel[channel], rp_invalid());
     }
@@ -100,5 +135,5 @@ static void sample_row(const rp_row_call *call, int sampling) {
     else if (takes_quads && in.channels == 3)
         sample_pixels(call, sampling, 3);
     else
-        EACH_VECTOR sample_vector(call, sampling, x);
+        sample_by_lanes(call, sampling);
 }
