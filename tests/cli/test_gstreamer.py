@@ -236,6 +236,14 @@ def test_a_sink_gets_every_sample_and_a_name_stays_text():
     refused("in/plain", "--overwrite", "-o", "gst:filesink location=in/plain/1.png", mentions=["input"])
 
 
+def test_resume_does_not_replace_a_file_of_other_origin():
+    write_image("in.png", noise((2, 4), np.uint8))
+    write_bytes("mine.raw", b"precious")
+    result = run("in.png", "--resume", "-o", "gst:filesink location=mine.raw", status=None)
+    result.assert_mentions("mine.raw", "--overwrite")
+    assert (result.status > 0, Path("mine.raw").read_bytes()) == (True, b"precious")
+
+
 def test_an_element_of_8_bits_gets_white_as_255():
     write_image("in.png", np.array([[0, 2048, 4095, 4095, 4095]] * 2, np.uint16))
     result = run("in.png", "--bits", 12, "-o", "gst:video/x-raw,format=GRAY8 ! filesink location=out.raw")

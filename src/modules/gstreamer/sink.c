@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct gst_sink {
     rp_sink sink;
@@ -32,7 +33,7 @@ static int check_layout(const gst_sink *self, const rp_layout *layout, rp_error 
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "GStreamer takes gray or RGB, not %s; pick channels first",
                        rp_layout_describe(layout).text);
-    if (layout->type == RP_F32)
+    if (layout->type != RP_U8 && layout->type != RP_U16)
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "GStreamer takes no floats; give --depth 8 or --depth 16");
     if (layout->type == RP_U16 && !self->takes_16_bits[layout->channels == 3])
@@ -140,13 +141,26 @@ static int64_t find_set_time(gst_sink *self, const rp_sink_set *set) {
     return -1;
 }
 
+/* --resume lets existing files pass the job's checks, as other sinks compare them. A filesink would not. */
+static int prepare_files(const rp_sink *sink, rp_error *error) {
+    for (const rp_destination *file = sink->destinations; file < sink->destinations + sink->destination_count;
+         file++) {
+        if (file->kind != RP_TO_FILE)
+            continue;
+        if (!sink->env->mode->replaces && access(file->text, F_OK) == 0)
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%s exists already; add --overwrite, or write somewhere else", file->text);
+        rp_make_parent_folders(file->text);
+    }
+    return RP_OK;
+}
+
 static int push_set(rp_sink *sink, const rp_sink_set *set, rp_sink_task *tasks, rp_error *error) {
     gst_sink *self = (gst_sink *)sink;
     if (sink->env->mode->is_trial)
         return RP_OK;
-    for (int i = 0; !self->has_begun && i < sink->destination_count; i++)
-        if (sink->destinations[i].kind == RP_TO_FILE)
-            rp_make_parent_folders(sink->destinations[i].text);
+    if (!self->has_begun)
+        RP_TRY(prepare_files(sink, error));
     int64_t set_time = find_set_time(self, set);
     self->has_begun = true;
     for (int i = 0; i < sink->item_count; i++) {
