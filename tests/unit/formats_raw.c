@@ -74,7 +74,7 @@ static void pack_as_genicam(uint8_t *row, int x, int value, const rp_pixel_forma
     int bits = format->bits;
     if (strstr(format->name, "Packed")) {
         row[x / 2 * 3 + x % 2 * 2] = value >> (bits - 8);
-        row[x / 2 * 3 + 1] |= value % (1 << (bits - 8)) << x % 2 * 4;
+        row[x / 2 * 3 + 1] |= (value & (bits == 12 ? 15 : 3)) << (x % 2 ? 4 : 0);
         return;
     }
     for (int bit = 0; bit < bits; bit++)
@@ -94,7 +94,7 @@ static void genicams_rows_run_on_unless_they_have_a_stride(void **state) {
                 for (int x = 0; x < width; x++) {
                     int value = ((uint16_t *)rp_image_row(&image, y))[x] >>= 16 - format->bits;
                     pack_as_genicam(running, y * width + x, value, format);
-                    pack_as_genicam(padded + y * STRIDE, x, value, format);
+                    pack_as_genicam(padded + (size_t)y * STRIDE, x, value, format);
                 }
             }
             write_bytes("a.raw", running, (HEIGHT * width * (i < 3 ? format->bits : 12) + 7) / 8);
