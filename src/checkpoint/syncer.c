@@ -89,7 +89,7 @@ static void catch_up(rp_syncer *self) {
 static int64_t pause_after(const rp_syncer *self, int64_t last_sync) {
     if (self->is_lazy)
         return 20 * last_sync > 30 * RP_SECOND ? 20 * last_sync : 30 * RP_SECOND;
-    return RP_SECOND;
+    return RP_SECOND / 4;
 }
 
 static void *keep_syncing(void *user) {
