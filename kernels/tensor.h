@@ -122,6 +122,7 @@ static int set_up_tensor(const rp_setup *setup, rp_phase *phase, rp_error *error
 
 static const rp_stage rp_tensor_stage = {
     .group = RP_GROUP_OTHER,
+    .makes_batch = true,
     .summary = "Makes a network's input: (v / white - mean) / std of all cameras, in one contiguous batch.",
     .details =
         "It is the last stage, and its cameras must be equal in size and channels. `only=` chooses them "

@@ -238,6 +238,7 @@ typedef struct rp_stage {
 
     /* Its outputs. */
     rp_effect effect;
+    bool makes_batch; /* its frame kernel puts all cameras into one buffer; see plan/batch.h */
     bool approximate; /* even whole-numbered inputs give results that are only near the formula's */
     bool
         moves_saturation; /* a sample at white may end elsewhere than at the new white; so may any by a map */

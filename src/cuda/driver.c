@@ -65,6 +65,7 @@ int rp_driver_check(const rp_driver *driver, int result, const char *call, rp_er
         int major = driver->version / 1000, minor = driver->version % 1000 / 10;
         rp_error_append(error, ". This driver takes up to %d.%d, which `pip install '%s<%d.%d'` gives", major,
                         minor, rp_nvrtc_package(major), major, minor + 1);
+        return RP_ERROR_UNSUPPORTED;
     }
     if (strcmp(call, "cuLaunchKernel") == 0 &&
         (result == RP_CUDA_ERROR_INVALID_VALUE || result == RP_CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES))

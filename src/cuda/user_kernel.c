@@ -64,7 +64,7 @@ static int load_dynamic(rp_backend *backend, const rp_code *code, const rp_code 
     int status = link_and_load(backend, link, code, guards, program, error);
     FREE(cuLinkDestroy, link);
     /* PTX that is too new is no fault of the kernel's, and has its remedy already. */
-    if (status != RP_OK && *log && !strstr(error->message, "UNSUPPORTED_PTX_VERSION"))
+    if (status != RP_OK && status != RP_ERROR_UNSUPPORTED && *log)
         return rp_fail(error, RP_ERROR_INVALID, "%s does not link:\n%s", program->user_path, log);
     RP_TRY(status);
     RP_TRY(rp_buffer_reserve(backend, &program->faults, RP_MEMORY_HOST, sizeof(rp_faults), error));

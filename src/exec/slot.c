@@ -133,13 +133,16 @@ static rp_table table_of(const rp_slot *slot, const rp_plan *plan, const rp_fram
     return buffer ? slot->ports[buffer].table : input->table;
 }
 
+static bool fills_batch(const rp_plan *plan, const rp_pass *pass) {
+    return pass->output_count && pass->outputs[0] < plan->port_count && plan->ports[pass->outputs[0]].batch;
+}
+
 static rp_pass_arguments arguments_of(const rp_slot *slot, const rp_engine *engine, const rp_frameset *input,
                                       int index) {
     const rp_pass *pass = &engine->plan->passes[index];
     const rp_ready_pass *ready = &engine->passes[index];
     /* A batch has a place for absent cameras too. */
-    bool takes_all =
-        pass->is_merged || (pass->is_alone && rp_only_step(pass)->operation == RP_OP_tensor_fill);
+    bool takes_all = pass->is_merged || fills_batch(engine->plan, pass);
     rp_pass_arguments arguments = {.tiles = ready->tiles.device,
                                    .members = ready->members.device,
                                    .values = slot->values.device,

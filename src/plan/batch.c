@@ -6,7 +6,7 @@
 
 bool rp_script_makes_batch(const rp_script *script) {
     int last = script->count - 1;
-    return last >= 0 && script->stages[last].stage == RP_OP_tensor && !rp_is_handed_off(script, last);
+    return last >= 0 && rp_stage_of(&script->stages[last])->makes_batch && !rp_is_handed_off(script, last);
 }
 
 static int check_cameras(const rp_node *node, const char *const *names, const rp_selection *cameras,

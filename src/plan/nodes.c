@@ -389,7 +389,7 @@ static int try_stage(stage_use *use, rp_error *error) {
                               use->invocation->depth ? RP_PORT_HANDOFF : RP_PORT_RESULT, position, use->tip,
                               error);
     RP_TRY(find_list_input(use, error));
-    if (stage == RP_OP_tensor)
+    if (rp_stage_of(use->invocation)->makes_batch)
         return add_batch(use, error);
     bool saves = rp_has_shape(stage, RP_SHAPE(OUTPUT));
     use->first_port = use->plan->port_count + saves; /* after its masks' */

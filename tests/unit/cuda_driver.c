@@ -50,7 +50,7 @@ static void ptx_that_is_too_new_names_the_drivers_own_compiler(void **state) {
     (void)state;
     rp_driver driver = {.cuGetErrorName = name_error, .version = 12020};
     rp_error error;
-    assert_int_equal(rp_driver_check(&driver, 222, "cuLinkAddData", &error), RP_ERROR_DEVICE);
+    assert_int_equal(rp_driver_check(&driver, 222, "cuLinkAddData", &error), RP_ERROR_UNSUPPORTED);
     assert_contains(error.message, "up to 12.2, which `pip install 'nvidia-cuda-nvrtc-cu12<12.3'`");
     driver.version = 13000;
     rp_driver_check(&driver, 222, "cuLinkAddData", &error);
