@@ -4,13 +4,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from command import ROOT
+from command import BINARY, ROOT, run
 from images import read_image
 from manual import blocks, broken_links
 from products import SHOTS, call
 
 LEGAL = ("LICENSE", "NOTICE")
 DOCUMENTS = ("README.md", "CHANGELOG.md", *LEGAL)
+MODULES = sorted(path.name.partition("-")[0] for path in BINARY.parent.glob("modules/*.so"))
 
 
 def assert_copies(folder, names):
@@ -37,3 +38,12 @@ def check_documents(prefix):
     for shot in SHOTS.glob("*/*.png"):
         picture = Path(home, "rigpipe-out", shot.relative_to(SHOTS)).with_suffix(".jpg")
         assert read_image(picture).shape == (*read_image(shot).shape, 3)
+
+
+def check_modules(command, env=None):
+    """The command, which takes an input as its last word, reads a video. All modules are found alike."""
+    if "video" not in MODULES:
+        return
+    if not Path("clip.mkv").exists():
+        run("synthetic:1", "--size", "32x32", "--frames", 2, "-o", "clip.mkv")
+    call(*command, "clip.mkv", env=env)

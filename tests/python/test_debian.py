@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from command import BINARY, ROOT, rigpipe
-from installation import LEGAL, assert_copies, check_documents, files_in
+from installation import LEGAL, MODULES, assert_copies, check_documents, check_modules, files_in
 from products import IS_SANITIZED, SHOTS, call, need, soname
 
 CONFIG = BINARY.parent / "CPackConfig.cmake"
@@ -22,7 +22,7 @@ def test_the_packages():
     call("cpack", "--config", CONFIG, "-B", Path("packages").resolve())
     packages = {field(path, "Package"): path for path in Path("packages").glob("*.deb")}
     has_mpi = (BINARY.parent / "rigpipe-mpi").exists()
-    assert set(packages) == {"rigpipe", *["rigpipe-mpi"] * has_mpi}
+    assert set(packages) == {"rigpipe", *["rigpipe-mpi"] * has_mpi, *(f"rigpipe-{name}" for name in MODULES)}
     for name, path in packages.items():
         call("dpkg-deb", "--raw-extract", path, name)
         listing = call("dpkg-deb", "--contents", path).splitlines()
@@ -31,7 +31,7 @@ def test_the_packages():
     version = field(packages["rigpipe"], "Version")
     needs = field(packages["rigpipe"], "Depends") + field(packages["rigpipe"], "Recommends")
     assert "libpng" in needs
-    assert not re.search("mpi|cuda|nvidia|nvrtc|python", needs)
+    assert not re.search("mpi|cuda|nvidia|nvrtc|python|libav|aravis|gstreamer|sqlite", needs)
     soversion = soname(BINARY.with_name("librigpipe.so")).rpartition(".")[2]
     assert Path("rigpipe/DEBIAN/shlibs").read_text() == f"librigpipe {soversion} rigpipe (>= {version})\n"
 
@@ -62,6 +62,12 @@ def test_the_packages():
     job = ["--bayer", "rggb", "--backend", "cpu", "-p", "demosaic | stats -"]
     printed = call("rigpipe/usr/bin/rigpipe", "run", manual / "samples/shots", *job)
     assert printed == rigpipe("run", SHOTS, *job).stdout.decode()
+
+    assert [name for name in files if name.startswith("lib/rigpipe/")] == []
+    for name in MODULES:
+        assert field(packages[f"rigpipe-{name}"], "Depends").startswith(f"rigpipe (= {version}), ")
+        call("dpkg-deb", "--extract", packages[f"rigpipe-{name}"], "rigpipe")
+    check_modules(["rigpipe/usr/bin/rigpipe", "run"])
 
     if has_mpi:
         assert files_in("rigpipe-mpi/usr") == {

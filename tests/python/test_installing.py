@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from command import ROOT, rigpipe
-from installation import DOCUMENTS, LEGAL, assert_copies, check_documents
+from installation import DOCUMENTS, LEGAL, assert_copies, check_documents, check_modules
 from products import SHOTS, call, import_package, library_folder, python
 
 
@@ -51,6 +51,10 @@ def samples(prefix, tmp_path_factory):
 
 def test_the_installed_command_starts(prefix):
     assert call(Path(prefix) / "bin/rigpipe", "stages", "gain")
+
+
+def test_the_installed_command_finds_its_modules(prefix):
+    check_modules([Path(prefix) / "bin/rigpipe", "run"])
 
 
 def test_the_installed_documents_and_first_job(prefix):
@@ -174,3 +178,9 @@ for frames in rigpipe.open({str(SHOTS / "sky")!r}, "{text}", bayer="rggb", backe
     print(numpy.array_equal(frames[0], numpy.load(frames[0].key + ".npy")))
 """
     assert call(sys.executable, "-c", script, env={"PYTHONPATH": os.path.abspath("site")}) == "True\nTrue\n"
+
+    check_modules(["site/bin/rigpipe", "run"])
+    call(*pip, "install", "--no-deps", "--no-index", "--ignore-installed", "--prefix", "prefix", wheel)
+    for site in ("site", *Path("prefix").glob("lib/python*/site-packages")):
+        script = "import sys, rigpipe; list(rigpipe.open(sys.argv[1], backend='cpu'))"
+        check_modules([sys.executable, "-c", script], env={"PYTHONPATH": os.path.abspath(site)})
