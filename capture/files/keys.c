@@ -120,11 +120,11 @@ static int check_keys_differ(const rp_file_camera *camera, rp_error *error) {
                    share_folder(a, a + 1) ? "" : "{cam}/", rp_span_end(rp_stem(a->path)));
 }
 
-static int put_folders_in_key(rp_rig *rig, rp_file *file, size_t shared, rp_error *error) {
+static int put_before_key(rp_rig *rig, rp_file *file, rp_span folders, const char *joint, rp_error *error) {
     size_t length = strlen(file->path);
-    rp_span folders = rp_span_between(file->path + shared, rp_span_end(rp_folder_of(file->path)));
     rp_text text = {0};
-    rp_text_print(&text, "%s%c%.*s%.*s", file->path, '\0', RP_SPAN(folders), RP_SPAN(rp_file_key(file)));
+    rp_text_print(&text, "%s%c%.*s%s%.*s", file->path, '\0', RP_SPAN(folders), joint,
+                  RP_SPAN(rp_file_key(file)));
     for (size_t i = length; !text.failed && i < text.length; i++)
         if (text.data[i] == '/')
             text.data[i] = '-';
@@ -153,11 +153,42 @@ int rp_key_by_folders(rp_rig *rig, int first, rp_error *error) {
                                      strncmp(camera->files.at[i].path, shared.text, shared.length) != 0))
                 shared.length--;
     for (rp_file_camera *camera = start; camera < end; camera++) {
-        for (size_t i = 0; i < camera->files.count; i++)
-            RP_TRY(put_folders_in_key(rig, &camera->files.at[i], shared.length, error));
+        for (rp_file *file = camera->files.at; file < camera->files.at + camera->files.count; file++) {
+            rp_span own = rp_span_between(file->path + shared.length, rp_span_end(rp_folder_of(file->path)));
+            RP_TRY(put_before_key(rig, file, own, "", error));
+        }
         rp_file_list_sort(&camera->files);
     }
     return RP_OK;
+}
+
+/* Of the nearest folder that is named by one; empty if there is none. */
+static rp_span date_of_folder(const rp_file *file) {
+    for (const char *end = rp_span_end(rp_folder_of(file->path)), *start; end > file->path; end = start) {
+        for (start = end - 1; start > file->path && start[-1] != '/';)
+            start--;
+        rp_name_time time = rp_find_time(rp_span_between(start, end));
+        if (time.kind == RP_DATE)
+            return time.text;
+    }
+    return (rp_span){0};
+}
+
+/* Whether all keys are times of day, and some camera's lie in the folders of several dates. */
+static bool passes_midnight(const rp_rig *rig) {
+    bool passes = false;
+    for (const rp_file_camera *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
+        const rp_file_list *files = &camera->files;
+        const rp_span first = date_of_folder(files->at);
+        for (const rp_file *file = files->at; file < files->at + files->count; file++) {
+            rp_span date = date_of_folder(file);
+            if (!date.length || rp_has_folders_in_key(file) ||
+                rp_find_time(rp_file_key(file)).kind != RP_TIME_OF_DAY)
+                return false;
+            passes |= !rp_span_equal(date, first);
+        }
+    }
+    return passes;
 }
 
 static bool lacks_keys(const rp_file_camera *camera) {
@@ -187,6 +218,12 @@ int rp_assign_keys(rp_rig *rig, rp_error *error) {
             key_lone_file(camera, rules, rule_count, style);
             narrow_to_unix_times(&camera->files);
         }
+    }
+    const bool needs_dates = passes_midnight(rig);
+    for (rp_file_camera *camera = rig->cameras; camera < end; camera++) {
+        for (size_t i = 0; needs_dates && i < camera->files.count; i++)
+            RP_TRY(
+                put_before_key(rig, &camera->files.at[i], date_of_folder(&camera->files.at[i]), "_", error));
         rp_file_list_sort(&camera->files);
         RP_TRY(check_keys_differ(camera, error));
     }

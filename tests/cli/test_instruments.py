@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from command import refused, rigpipe, run
-from images import files_under, write_bytes
+from images import files_under, write_bytes, write_image
 
 MAVIC = ("D.JPG", "MS_G.TIF", "MS_NIR.TIF", "MS_R.TIF", "MS_RE.TIF")
 SEQUOIA = ("GRE.TIF", "NIR.TIF", "RED.TIF", "REG.TIF", "RGB.JPG")
@@ -109,6 +109,21 @@ def test_times_are_read_in_their_unit(spell):
 def test_small_decimals_are_seconds():
     write_sets([(f"in/a/t{a}.png", f"in/b/t{b}.png") for a, b in (("10", "10.03"), ("10.5", "10.53"))])
     assert [run("in", "--tolerance", limit).report["sets"] for limit in ("29ms", "30ms")] == [4, 2]
+
+
+@pytest.mark.parametrize("folder", ["{cam}/{date}", "{cam}/{date}/M31"])
+def test_times_of_day_take_the_dates_of_their_folders(folder):
+    times = ["2024-01-05_23-59-58", "2024-01-05_23-59-59", "2024-01-06_00-00-01", "2024-01-06_23-59-58"]
+    for camera in "ab":
+        for value, time in enumerate(times):
+            date, clock = time.split("_")
+            write_image(
+                f"{folder.format(cam=camera, date=date)}/{clock}.png", np.full((4, 4), value, np.uint8)
+            )
+    rows = csv.DictReader(io.StringIO(rigpipe("run", "a=a", "b=b", "-p", "stats -").stdout.decode()))
+    assert [(row["frame"], row["min"], row["set"]) for row in rows] == [
+        (time, str(value), str(value)) for value, time in enumerate(times) for _ in "ab"
+    ]
 
 
 def mavic(folder, clock, counter):
