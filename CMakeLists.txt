@@ -58,7 +58,7 @@ endfunction()
 rigpipe_folder(core src/core Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(rp_core PUBLIC src/include src .)
 if(SKBUILD)
-  set(library_folder lib)
+  set(library_folder libexec) # `pip install --target` leaves lib out
 else()
   file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
 endif()

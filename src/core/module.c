@@ -24,9 +24,9 @@ static const char *const places[] = {
     "modules",                          /* the build folder */
     "../" RP_LIBRARY_FOLDER "/rigpipe", /* an installed command; a package that pip put into a --target */
     "rigpipe",                          /* the installed library */
-    "../../../rigpipe",                 /* the package in site-packages */
-    "../modules",                       /* a test in the build folder */
-    "../../modules",                    /* the package in the build folder */
+    "../../../../" RP_LIBRARY_FOLDER "/rigpipe", /* the package in site-packages */
+    "../modules",                                /* a test in the build folder */
+    "../../modules",                             /* the package in the build folder */
 };
 
 static bool find_own_file(char path[PATH_MAX]) {
