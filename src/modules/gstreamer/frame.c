@@ -110,6 +110,11 @@ static int describe_mosaic(const GstStructure *caps, size_t stride, rp_gst_frame
     return RP_OK;
 }
 
+/* GStreamer's macro for this reads through a pointer that may be misaligned. */
+static int big_endian(const uint8_t *bytes) {
+    return bytes[0] << 8 | bytes[1];
+}
+
 /* The caps of a stream over HTTP state no size, so it is read from the first start-of-frame segment. */
 static int describe_jpeg(rp_gst_frame *frame, rp_error *error) {
     strcpy(frame->format, "JPEG");
@@ -117,10 +122,9 @@ static int describe_jpeg(rp_gst_frame *frame, rp_error *error) {
     uint8_t head[9];
     for (size_t at = 2;
          gst_buffer_extract(frame->buffer, at, head, sizeof head) == sizeof head && head[0] == 0xff;
-         at += head[1] == 0xff ? 1 : 2 + GST_READ_UINT16_BE(head + 2))
+         at += head[1] == 0xff ? 1 : 2 + big_endian(head + 2))
         if (head[1] >= 0xc0 && head[1] <= 0xc2)
-            return set_layout(frame, GST_READ_UINT16_BE(head + 7), GST_READ_UINT16_BE(head + 5), 3,
-                              RP_BAYER_NONE, error);
+            return set_layout(frame, big_endian(head + 7), big_endian(head + 5), 3, RP_BAYER_NONE, error);
     return rp_fail(error, RP_ERROR_DATA,
                    "it does not begin as a JPEG does; put jpegparse at the pipeline's end");
 }
