@@ -3,6 +3,7 @@
 #   tests/run.sh [--sanitize|--threads] [PYTEST_ARGUMENT...]
 # --sanitize runs those of the C code in build/sanitize, under AddressSanitizer and UndefinedBehaviorSanitizer.
 # --threads runs the tests of live input, the preview, lists and sets in build/threads, under ThreadSanitizer.
+# --thin, one of the pytest arguments, leaves out most cases of the tests that have many.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
