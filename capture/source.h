@@ -33,16 +33,16 @@ enum { RP_NAME_SIZE = 256 };
 
 /* One camera's part in a set. */
 typedef struct rp_frame_ref {
-    bool present;
     int64_t index;           /* the source's own handle for the frame */
     const char *path;        /* NULL unless it is a file; lives as long as the source */
     rp_page page;            /* within that file */
     char key[RP_NAME_SIZE];  /* {frame}, spelt as in this frame's own name */
     char name[RP_NAME_SIZE]; /* {name}: the file's stem, or the key for pages and where there is no file */
-    bool repeat;             /* --hold has used it in an earlier set */
-    bool timed;              /* it has a time and a skew, in nanoseconds */
-    int64_t time, skew;      /* the skew is from its set's time */
-    int64_t arrival;         /* of a live frame, by rp_now_ns */
+    bool present;
+    bool repeat;        /* --hold has used it in an earlier set */
+    bool timed;         /* it has a time and a skew, in nanoseconds */
+    int64_t time, skew; /* the skew is from its set's time */
+    int64_t arrival;    /* of a live frame, by rp_now_ns */
     const rp_frame_series
         *series; /* if it is merged from several, of which `path` and `page` name the first */
 } rp_frame_ref;

@@ -15,12 +15,13 @@ RP_MATHS void rp_gather_quads(const char *base, const volatile rp_offset *offset
 #define RP_QUAD(lane) (*(const quad *)(base + offsets[lane]))
 #if RP_LANES == 16
 #define RP_IN_EACH(a, b, c, d)                                                                               \
-    a, b, c, d, 4 + a, 4 + b, 4 + c, 4 + d, 8 + a, 8 + b, 8 + c, 8 + d, 12 + a, 12 + b, 12 + c, 12 + d
+    a, b, c, d, 4 + (a), 4 + (b), 4 + (c), 4 + (d), 8 + (a), 8 + (b), 8 + (c), 8 + (d), 12 + (a), 12 + (b),  \
+        12 + (c), 12 + (d)
 #define RP_PAIR(lane) _mm256_set_m128i((__m128i)RP_QUAD((lane) + 4), (__m128i)RP_QUAD(lane))
 #define RP_QUADS(lane)                                                                                       \
     (rp_vi) _mm512_inserti64x4(_mm512_castsi256_si512(RP_PAIR(lane)), RP_PAIR((lane) + 8), 1)
 #elif RP_LANES == 8
-#define RP_IN_EACH(a, b, c, d) a, b, c, d, 4 + a, 4 + b, 4 + c, 4 + d
+#define RP_IN_EACH(a, b, c, d) a, b, c, d, 4 + (a), 4 + (b), 4 + (c), 4 + (d)
 #define RP_QUADS(lane) (rp_vi) _mm256_set_m128i((__m128i)RP_QUAD((lane) + 4), (__m128i)RP_QUAD(lane))
 #else
 #define RP_IN_EACH(a, b, c, d) a, b, c, d

@@ -85,7 +85,7 @@ static void add_part(segment *to, rp_stretch at, int first, int end) {
 
 static void find_segments(tile *self, const rp_joined *joined, int entry, float *scratch) {
     segment *open = self->segments;
-    for (int i = 0; i < joined->count; i++) {
+    for (int i = 0; i == 0 || i < joined->count; i++) {
         const rp_tile *own = &joined->passes[i].entries[entry];
         self->run = rp_begin_tile(joined->rows, &joined->passes[i], &joined->arguments[i], own, scratch);
         rp_stretch at = rp_stretch_of(&self->run, own, 0);
@@ -150,7 +150,7 @@ static void size_ring(segment *own, const segment *reader) {
 
 static size_t ring_floats(const segment *own) {
     /* An odd count of cache lines keeps the rows off each other's cache sets. */
-    return own->ring_rows * (own->planes | 1) * own->plane;
+    return (size_t)own->ring_rows * (own->planes | 1) * own->plane;
 }
 
 static size_t table_floats(const segment *own) {
