@@ -222,7 +222,7 @@ static void make_rows(tile *self, segment *own, int bottom) {
         const rp_box batch = batch_from(own, own->next_row);
         if (own->lead)
             make_rows(self, own - 1, source_of(own, batch).bottom);
-        if (own->form)
+        if (own->lead && own->form)
             own->form->rows(own->values, own->lead->mode,
                             &(rp_row_batch){batch, (const float *const *)own[-1].rows, own->rows,
                                             own[-1].plane, own->plane, own->lead->channels,
