@@ -54,3 +54,29 @@ bool rp_is_rotation(const double matrix[9]) {
             return false;
     return rp_matrix_determinant(matrix) > 0;
 }
+
+void rp_pose_apply(const rp_pose *pose, const double point[3], double result[3]) {
+    rp_matrix_apply(pose->rotation, point, result);
+    for (int i = 0; i < 3; i++)
+        result[i] += pose->translation[i];
+}
+
+rp_pose rp_pose_chain(const rp_pose *first, const rp_pose *then) {
+    rp_pose both;
+    rp_matrix_multiply(then->rotation, first->rotation, both.rotation);
+    rp_pose_apply(then, first->translation, both.translation);
+    return both;
+}
+
+rp_pose rp_pose_inverse(const rp_pose *pose) {
+    const double *t = pose->translation;
+    rp_pose inverse = RP_POSE_IDENTITY;
+    rp_matrix_invert(pose->rotation, inverse.rotation);
+    rp_matrix_apply(inverse.rotation, (double[]){-t[0], -t[1], -t[2]}, inverse.translation);
+    return inverse;
+}
+
+rp_pose rp_pose_between(const rp_pose *from, const rp_pose *to) {
+    rp_pose to_rig = rp_pose_inverse(from);
+    return rp_pose_chain(&to_rig, to);
+}

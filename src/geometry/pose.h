@@ -9,6 +9,21 @@ typedef struct rp_pose {
     double rotation[9], translation[3];
 } rp_pose;
 
+#define RP_POSE_IDENTITY                                                                                     \
+    {                                                                                                        \
+        {1, 0, 0, 0, 1, 0, 0, 0, 1}, {                                                                       \
+            0, 0, 0                                                                                          \
+        }                                                                                                    \
+    }
+
+/* `result` may be `point`. */
+void rp_pose_apply(const rp_pose *pose, const double point[3], double result[3]);
+rp_pose rp_pose_chain(const rp_pose *first, const rp_pose *then);
+/* Exact also for a rotation that a file has rounded. */
+rp_pose rp_pose_inverse(const rp_pose *pose);
+/* From one camera to another, given the pose of each in their rig. */
+rp_pose rp_pose_between(const rp_pose *from, const rp_pose *to);
+
 double rp_vector_length(const double vector[3]);
 
 /* From an axis whose length is the angle in radians. */

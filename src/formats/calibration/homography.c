@@ -2,6 +2,7 @@
 
 #include "core/image.h"
 #include "formats/calibration/unknown.h"
+#include "formats/calibration/version.h"
 #include "formats/image/npy.h"
 #include "formats/text/brackets.h"
 #include "formats/text/matlab.h"
@@ -10,22 +11,6 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The version of the files that we write. A file without the key has version 1. */
-enum { VERSION = 1 };
-
-static int check_version(const rp_node *root, rp_error *error) {
-    const rp_node *stated = rp_node_find(root, "rigpipeformat");
-    int64_t version = VERSION;
-    if (stated && (!rp_parse_integer(stated->text, &version) || version < 1))
-        return rp_fail_node(error, stated, "this is the version of the file's form, a whole number from 1");
-    if (version > VERSION)
-        return rp_fail_node(
-            error, stated,
-            "the file has version %.20s, and this rigpipe reads up to version %d; use a newer rigpipe",
-            stated->text, VERSION);
-    return RP_OK;
-}
 
 static int take_matrix(const rp_numbers *numbers, rp_homography *homography, rp_error *error) {
     if (!rp_numbers_fit(numbers, 3, 3) && !rp_numbers_fit(numbers, 2, 3))
@@ -76,7 +61,7 @@ static int find_matrix(const rp_node *root, const rp_node **matrix, rp_error *er
 static int take_document(const rp_node *root, rp_homography *homography, rp_error *error) {
     const rp_node *matrix;
     rp_numbers numbers;
-    RP_TRY(check_version(root, error));
+    RP_TRY(rp_check_calibration_version(root, error));
     RP_TRY(find_matrix(root, &matrix, error));
     RP_TRY(rp_node_numbers(matrix, &numbers, error));
     if (take_matrix(&numbers, homography, error) != RP_OK) {
@@ -167,7 +152,7 @@ int rp_homography_write(const char *path, const rp_homography *homography, bool 
         return rp_name_file(path, rp_fail_memory(error), error);
     locale_t previous = uselocale(plain);
     rp_text text = {0};
-    rp_text_print(&text, "%%YAML:1.0\n---\nrigpipe_format: %d\n", VERSION);
+    rp_text_print(&text, "%%YAML:1.0\n---\nrigpipe_format: %d\n", RP_CALIBRATION_VERSION);
     if (homography->width && homography->height)
         rp_text_print(&text, "width: %d\nheight: %d\n", homography->width, homography->height);
     if (homography->input_width && homography->input_height)

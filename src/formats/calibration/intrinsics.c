@@ -8,7 +8,8 @@
 #define DISTORTION_KEYS                                                                                      \
     "distortioncoefficients|distortioncoeffs|distcoeffs|distcoeff|distcoefs|distortioncoefficient|"          \
     "distortionmatrix|distortion|dist|d"
-#define PINHOLE_MODELS "plumbbob|rationalpolynomial|radtan|radialtangential|brownconrady|pinhole|none"
+#define PINHOLE_MODELS                                                                                       \
+    "plumbbob|rational|rationalpolynomial|radtan|radialtangential|brownconrady|pinhole|none"
 #define FISHEYE_MODELS "equidistant|equi|fisheye|kannalabrandt|kb4"
 
 rp_lens_model rp_find_lens_model(const char *name) {
@@ -133,6 +134,8 @@ static int read_distortion(const rp_lens_entry *entry, const rp_node *matrix, rp
 static int read_size(const rp_lens_entry *entry, const rp_lens_request *request, rp_lens *lens,
                      rp_error *error) {
     const rp_node *both = rp_lens_entry_value(entry, "resolution|imagesize|imgsize|framesize|dim");
+    if (!both && entry->mapping != entry->root) /* at the top, it could be a board's */
+        both = rp_lens_entry_array(entry, "size");
     const rp_node *width = rp_lens_entry_value(entry, both ? "imagewidth" : "imagewidth|imgwidth|width");
     const rp_node *height = rp_lens_entry_value(entry, both ? "imageheight" : "imageheight|imgheight|height");
     rp_stated_size size;

@@ -1,14 +1,13 @@
-/* Opens a calibration, and finds or computes the rectification. */
+/* Reads a lens, and finds or computes the rectification. */
 #include "formats/calibration/lens.h"
 
 #include "core/hash.h"
 #include "formats/calibration/intrinsics.h"
+#include "formats/calibration/lens_file.h"
 #include "formats/calibration/lens_frames.h"
 #include "formats/calibration/own_lens.h"
-#include "formats/calibration/ros_ini.h"
-#include "formats/calibration/unknown.h"
+#include "formats/calibration/poses.h"
 #include "formats/image/npy.h"
-#include "formats/text/yaml.h"
 #include "geometry/matrix.h"
 #include "geometry/stereo.h"
 
@@ -31,24 +30,6 @@ static void drop_fourth_column(rp_numbers *numbers) {
     numbers->columns = 3;
 }
 
-static int take_rotation(const rp_node *node, const rp_numbers *numbers, double rotation[9],
-                         rp_error *error) {
-    if (numbers->count == 3)
-        rp_rotation_from_vector(numbers->values, rotation);
-    else if (rp_numbers_fit(numbers, 3, 3) && rp_is_rotation(numbers->values))
-        memcpy(rotation, numbers->values, 9 * sizeof *rotation);
-    else
-        return rp_fail_node(error, node,
-                            "this is not a rotation; give an orthonormal 3x3 matrix or a Rodrigues vector");
-    return RP_OK;
-}
-
-static int read_rotation(const rp_node *node, double rotation[9], rp_error *error) {
-    rp_numbers numbers;
-    RP_TRY(rp_node_numbers(node, &numbers, error));
-    return take_rotation(node, &numbers, rotation, error);
-}
-
 static int read_projection(const rp_node *node, found_lens *found, rp_error *error) {
     rp_numbers numbers;
     RP_TRY(rp_node_numbers(node, &numbers, error));
@@ -62,44 +43,24 @@ static int read_projection(const rp_node *node, found_lens *found, rp_error *err
     return status;
 }
 
-/* Without `rotation`, `translation` is Kalibr's 4x4 transform. */
-static int read_pose(const rp_node *rotation, const rp_node *translation, rp_pose *pose, rp_error *error) {
-    rp_numbers numbers;
-    RP_TRY(rp_node_numbers(translation, &numbers, error));
-    if (rotation ? numbers.count != 3 : !rp_numbers_fit(&numbers, 4, 4))
-        return rp_fail_node(error, translation, "these %d numbers are not a %s", numbers.count,
-                            rotation ? "translation; give 3" : "transform; give 4 rows of 4");
-    for (int i = 0; i < 3; i++)
-        pose->translation[i] = numbers.values[rotation ? i : 4 * i + 3];
-    if (pose->translation[0] == 0 && pose->translation[1] == 0 && pose->translation[2] == 0)
-        return rp_fail_node(error, translation,
-                            "the cameras are at one place; calibrate them as a stereo pair");
-    if (rotation)
-        return read_rotation(rotation, pose->rotation, error);
-    drop_fourth_column(&numbers);
-    return take_rotation(translation, &numbers, pose->rotation, error);
-}
-
 /* A chain's cameras pair up in order: cam0 with cam1, cam2 with cam3. */
 static int rectify_from_pose(const rp_lens_entries *entries, int index, const rp_lens_request *request,
                              found_lens *found, rp_error *error) {
     const rp_lens_entry *first = &entries->items[index & ~1];
-    bool paired = (index | 1) < entries->count;
-    const rp_node *rotation = NULL, *translation = paired ? rp_lens_entry_array(first + 1, "tcncnm1") : NULL;
-    if (!translation && entries->count == 2) {
-        const rp_node *shared = first[0].mapping == first[1].mapping ? first->mapping : first->root;
-        rotation = rp_node_find(shared, "r|rotation|rotationmatrix|rot");
-        translation = rotation ? rp_node_find(shared, "t|translation|translationvector|trans") : NULL;
-    }
+    const rp_node *translation = NULL;
+    rp_pose pose;
+    if ((index | 1) < entries->count)
+        RP_TRY(rp_read_pair_pose(entries, index & ~1, index | 1, &pose, &translation, error));
     if (!translation)
         return rp_fail(
             error, RP_ERROR_INVALID,
             "this camera has neither a rectification (R1 and P1, or rectification_matrix and "
             "projection_matrix) nor a pose to a second camera (R and T, or T_cn_cnm1); add them to "
             "this file from a stereo calibration, or use undistort");
-    rp_pose pose;
+    if (rp_vector_length(pose.translation) < 1e-9)
+        return rp_fail_node(error, translation,
+                            "the cameras are at one place; calibrate them as a stereo pair");
     rp_lens pair[2];
-    RP_TRY(read_pose(rotation, translation, &pose, error));
     for (int i = 0; i < 2; i++)
         RP_TRY(rp_lens_entry_read(first + i, request, &pair[i], error));
     if (pair[0].model != pair[1].model)
@@ -128,7 +89,7 @@ static int read_entry(const rp_lens_entries *entries, int index, const rp_lens_r
         if (!rotation || !projection)
             return rectify_from_pose(entries, index, request, found, error);
         RP_TRY(read_projection(projection, found, error));
-        RP_TRY(read_rotation(rotation, lens->rotation, error));
+        RP_TRY(rp_read_rotation(rotation, lens->rotation, error));
         /* ROS writes a lone camera with the identity. */
         found->is_of_pair |=
             entries->count > 1 || lens->rotation[0] + lens->rotation[4] + lens->rotation[8] != 3;
@@ -168,44 +129,19 @@ static rp_lens_use describe_use(const char *source, int index, bool is_exclusive
     return use;
 }
 
-static int parse_document(char *text, rp_document *document, rp_lens_entries *entries, rp_error *error) {
-    RP_TRY(rp_is_ros_ini(text) ? rp_document_parse_ros_ini(document, text, error)
-                               : rp_document_parse_yaml(document, text, RP_YAML_CALIBRATION, error));
-    return rp_lens_entries_find(document->root, entries, error);
-}
-
-static int read_document(const char *path, rp_document *document, rp_lens_entries *entries, rp_error *error) {
-    if (rp_is_npy_file(path))
-        return rp_fail(error, RP_ERROR_INVALID, "one array is not a whole lens; give K=FILE and D=FILE");
-    char *text;
-    RP_TRY(rp_read_text_file(path, &text, error));
-    const char *guess = rp_guess_foreign_format(path, text);
-    bool is_foreign = guess || !(rp_is_ros_ini(text) || rp_begins_as_yaml(text));
-    int status = parse_document(text, document, entries, error);
-    free(text);
-    if (status == RP_OK || !is_foreign)
-        return status;
-    return rp_refuse_unknown_format(
-        guess,
-        "give YAML or JSON from OpenCV, ROS or Kalibr, ROS's INI, or the camera matrix "
-        "and the coefficients as K=FILE and D=FILE",
-        error);
-}
-
 static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_use *use, rp_error *error) {
     int index = 0;
-    rp_document document = {0};
-    rp_lens_entries entries = {0};
-    int status = read_document(request->path, &document, &entries, error);
+    rp_lens_file file;
+    const rp_lens_entries *entries = &file.entries;
+    int status = rp_lens_file_open(request->path, &file, error);
     if (status == RP_OK)
-        status = rp_lens_entries_choose(&entries, request, &index, error);
+        status = rp_lens_entries_choose(entries, request, &index, error);
     if (status == RP_OK)
-        status = read_entry(&entries, index, request, found, error);
+        status = read_entry(entries, index, request, found, error);
     if (status == RP_OK)
         *use = describe_use(request->path, index,
-                            is_for_one_camera(&entries, index, request, found->is_of_pair), request, found);
-    free(entries.items);
-    rp_document_free(&document);
+                            is_for_one_camera(entries, index, request, found->is_of_pair), request, found);
+    rp_lens_file_close(&file);
     return rp_name_file(request->path, status, error);
 }
 
