@@ -8,12 +8,19 @@ static int64_t distance(int64_t a, int64_t b) {
     return a == RP_NEVER || b == RP_NEVER ? RP_NEVER : imaxabs(a - b);
 }
 
-/* Two frames match if they lie within the tolerance, and neither is nearer to the other camera's next
- * frame. */
+/* Without it, jitter would part cameras that run half an interval apart in every other set. */
+static int64_t with_leeway(int64_t apart) {
+    return apart - apart / 8;
+}
+
+static bool is_next_clearly_nearer(const rp_timeline *line, int64_t time) {
+    return line->second <= time || distance(line->second, time) < with_leeway(distance(line->first, time));
+}
+
 static bool are_partners(const rp_time_matcher *matcher, const rp_timeline *a, const rp_timeline *b) {
     int64_t apart = distance(a->first, b->first);
-    return apart <= matcher->tolerance && apart <= distance(a->second, b->first) &&
-           apart <= distance(a->first, b->second);
+    return (matcher->is_tolerance_given ? apart : with_leeway(apart)) <= matcher->tolerance &&
+           !is_next_clearly_nearer(a, b->first) && !is_next_clearly_nearer(b, a->first);
 }
 
 static bool is_too_early(const rp_time_matcher *matcher, const rp_timeline *line,

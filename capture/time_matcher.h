@@ -22,6 +22,7 @@ typedef struct rp_timeline {
 typedef struct rp_time_matcher {
     int count;
     int64_t tolerance;
+    bool is_tolerance_given;                /* by the user, so it holds to the letter */
     int64_t unmatched_frames, nearest_miss; /* over the sets that lacked a running camera */
     int64_t tolerance_at_miss;
     rp_timeline lines[RP_MAX_CAMERAS];

@@ -139,6 +139,7 @@ static int match(walk *state, rp_error *error) {
     if (!matching->set_times)
         return rp_fail_memory(error);
     state->matcher.count = rig->count;
+    state->matcher.is_tolerance_given = options->tolerance_given;
     state->matcher.tolerance = options->tolerance_given ? options->tolerance : shortest / 2;
     while (form_set(state))
         continue;

@@ -281,6 +281,7 @@ rp_set_queue *rp_set_queue_new(rp_capture *source, const rp_capture_request *req
     queue->options = request->options;
     queue->log = request->log ? *request->log : (rp_log){0};
     queue->matcher.count = count;
+    queue->matcher.is_tolerance_given = request->options->tolerance_given;
     queue->start_up_sets = 2 * count;
     for (int i = 0; i < count; i++)
         queue->cameras[i].held = NO_BUFFER;

@@ -37,7 +37,7 @@ def tick_of(frame, bits):
 
 
 def recorded_sets():
-    return [json.loads(line)["frames"] for line in Path("rec/recording.jsonl").read_text().splitlines()[1:]]
+    return [json.loads(line)["frames"] for line in Path("rec/recording.jsonl").read_text().split("\n")[1:-1]]
 
 
 def test_the_recipe_records_two_cameras_by_their_serial_numbers(network):
@@ -189,6 +189,9 @@ def test_an_unplugged_camera_returns_with_its_settings_beside_another_kind(netwo
     def frames_of_a():
         return sorted(Path("rec/a").glob("[!.]*"))
 
+    def whole_sets():
+        return "".join(str(int(all(frames))) for frames in recorded_sets())
+
     wait_until(lambda: len(frames_of_a()) >= 3, process)
     fake.kill()
     fake.wait()
@@ -196,6 +199,7 @@ def test_an_unplugged_camera_returns_with_its_settings_beside_another_kind(netwo
     wait_until(lambda: register_of(fake, 0x124), process)
     before = len(frames_of_a())
     wait_until(lambda: len(frames_of_a()) >= before + 5, process)
+    wait_until(lambda: re.search("0.*1{5}", whole_sets()), process)
     process.send_signal(signal.SIGINT)
     result = finish(process)
     result.assert_mentions("camera a is back")
@@ -203,9 +207,6 @@ def test_an_unplugged_camera_returns_with_its_settings_beside_another_kind(netwo
     assert register_of(fake, 0x40C) == 5
     assert read_image(frames_of_a()[-1]).shape == (8, 32)
     tick_of(read_image(frames_of_a()[-1]), 10)
-    whole = [all(frames) for frames in recorded_sets()]
-    assert any(whole[-8:])
-    assert not all(whole)
 
 
 def test_only_the_listing_and_a_lookup_broadcast(network):

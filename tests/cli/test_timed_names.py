@@ -37,11 +37,20 @@ def test_nanosecond_names_pair_with_the_nearest_and_report_their_skew():
     assert probe("mav0", "--match", "key")["sets"] == 7
 
 
+def test_jitter_does_not_part_cameras_that_are_half_an_interval_apart():
+    jitter = np.random.default_rng(1).integers(-1, 2, (2, 30))
+    a, b = (np.arange(30) * 100 + [[10], [60]] + jitter).tolist()
+    write_times(a=a, b=b)
+    assert streamed("mav0")[0] == np.ravel([a, b], "F").tolist()
+
+
 def test_a_wide_tolerance_still_takes_the_nearest():
     write_times(a=[0, 100, 200], b=[90, 205])
     samples, result = streamed("mav0", "--tolerance", "1s", "-p", "combine sum", "--depth", 16)
     assert samples == [0, 190, 405]
     assert accounts(result.report)["a"]["unmatched"] == 1
+    write_times("far/{camera}/{stamp}.png", a=[10, 20], b=[900])
+    assert streamed("far", "--tolerance", "1s")[0] == [10, 0, 20, 900]
 
 
 @pytest.mark.parametrize(

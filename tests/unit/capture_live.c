@@ -89,6 +89,14 @@ static void free_running_cameras_form_whole_sets(void **state) {
     assert_int_equal(rp_live_account(rig.source, 0).unmatched, 1);
 }
 
+/* The short first step also makes the intervals seem shorter than they are. */
+static void cameras_half_an_interval_apart_stay_together(void **state) {
+    (void)state;
+    open_live(NULL, NULL, (int[]){200, 200, 0});
+    play("a0 b20 a120 b218 a320 b422 a521 b619 a718 b818 a920");
+    assert_string_equal(take_sets(5), "0: 0 20, 1: 120 218, 2: 320 422, 3: 521 619, 4: 718 818");
+}
+
 static void a_set_waits_for_a_late_frame_but_not_for_ever(void **state) {
     (void)state;
     open_live(NULL, NULL, (int[]){100, 100, 0});
@@ -152,6 +160,7 @@ static void skewed_cameras_are_told_of_the_tolerance(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         rig_test(free_running_cameras_form_whole_sets),
+        rig_test(cameras_half_an_interval_apart_stay_together),
         rig_test(a_set_waits_for_a_late_frame_but_not_for_ever),
         rig_test(the_others_go_on_without_a_lost_camera),
         rig_test(irregular_triggers_give_whole_sets),
