@@ -161,19 +161,11 @@ def test_a_print_that_lacks_numbers_is_refused(stage, text, mentions):
     [
         (
             "undistort",
-            "c.toml",
-            b"[cameras.0]\nsize = [5, 5]\nmatrix = [[4, 0, 2], [0, 4, 2], [0, 0, 1]]\n",
-            "TOML",
-        ),
-        ("rectify", "c.txt", b"P0: 4 0 2 0 0 4 2 0 0 0 1 0\nP1: 4 0 2 -1 0 4 2 0 0 0 1 0\n", "KITTI"),
-        (
-            "undistort",
             "c.txt",
             b"# CAMERA_ID, MODEL, WIDTH, HEIGHT, PARAMS[]\n1 PINHOLE 5 5 4 4 2 2\n",
             "COLMAP",
         ),
         ("rectify", "c.txt", b"cam0=[4 0 2; 0 4 2; 0 0 1]\ndoffs=0\n", "Middlebury"),
-        ("rectify", "SN1.conf", b"[LEFT_CAM_HD]\nfx=4\nfy=4\n", "ZED"),
         ("undistort", "c.txt", b"camera {\n  fx: 4\n  fy: 4\n}\n", "Protocol"),
         ("undistort", "c.txt", b"4 0 2\n0 4 2\n0 0 1\n", "K=FILE"),
         ("undistort", "c.mat", b"MATLAB 5.0 MAT-file\0\1", "MAT-file"),

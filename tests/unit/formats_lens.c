@@ -105,7 +105,6 @@ static void unusable_files_are_refused(void **state) {
     (void)state;
     static const bad_text cases[] = {
         {"", "no camera matrix"},
-        {"<?xml version=\"1.0\"?>\n<opencv_storage/>", "XML is not supported"},
         {"K: [0, 0, 0, 0, 0, 0, 0, 0, 0]\nD: []", "line 1: K: the focal length"},
         {"K: [500, 0, 0, 0, 500, 0, 320, 240, 1]\nD: []", "transpose"},
         {"K: " MATRIX "\nD: [.Nan, 0, 0, 0, 0]", "line 2: D: '.Nan' is not a finite"},

@@ -31,6 +31,10 @@ static void every_form_gives_one_pose(void **state) {
         "cam1: {" LENS ", T_cam_imu: [0,-1,0,1, 1,0,0,7, 0,0,1,3, 0,0,0,1]}",
         "cam0: {" LENS ", T_imu_cam: [1,0,0,-5, 0,1,0,0, 0,0,1,0, 0,0,0,1]}\n"
         "cam1: {" LENS ", T_imu_cam: [0,1,0,-7, -1,0,0,1, 0,0,1,-3, 0,0,0,1]}",
+        /* A rectification turns the camera's coordinates, and P's last column is K t. */
+        "LEFT.K: " MATRIX "\nLEFT.D: []\nLEFT.R: [0, 0, 0]\nLEFT.P: [2,0,5,0, 0,2,4,0, 0,0,1,0]\n"
+        "RIGHT.K: " MATRIX
+        "\nRIGHT.D: []\nRIGHT.R: [0,1,0, -1,0,0, 0,0,1]\nRIGHT.P: [2,0,5,19, 0,2,4,10, 0,0,1,3]",
     };
     for (int i = 0; i < RP_COUNT(forms); i++) {
         assert_pose(forms[i], "cam0", &(rp_pose)RP_POSE_IDENTITY);
@@ -43,6 +47,24 @@ static void a_chain_is_followed_to_its_end(void **state) {
     assert_pose("cam0: {" LENS "}\ncam1: {" LENS ", T_cn_cnm1: [1,0,0,1, 0,1,0,0, 0,0,1,0, 0,0,0,1]}\n"
                 "cam2: {" LENS ", T_cn_cnm1: [0,-1,0,0, 1,0,0,0, 0,0,1,2, 0,0,0,1]}",
                 "cam2", &(rp_pose){{0, -1, 0, 1, 0, 0, 0, 0, 1}, {0, 1, 2}});
+}
+
+static void a_file_of_one_camera_keeps_its_origin(void **state) {
+    (void)state;
+    assert_pose("{" LENS ", T_BS: {rows: 4, cols: 4, data: [0,1,0,-2, -1,0,0,1, 0,0,1,-3, 0,0,0,1]}}", "a",
+                &(rp_pose){{0, -1, 0, 1, 0, 0, 0, 0, 1}, {1, 2, 3}});
+}
+
+static void caliscope_gives_its_own_poses(void **state) {
+    (void)state;
+    need_yaml();
+    rp_lens_request request = {data_path("caliscope-4cam/camera_array.toml"), .camera = "cam_2",
+                               .width = 1280, .height = 720};
+    rp_rig_camera camera;
+    rp_error error;
+    assert_ok(rp_rig_camera_read(&request, &camera, &(bool){false}, &(rp_lens_use){0}, &error), &error);
+    assert_near((double[]){camera.lens.matrix[0], camera.pose.rotation[5], camera.pose.translation[1]},
+                (double[]){637.2293, -0.7869, 0.6726}, 3, 1e-4);
 }
 
 static void unusable_rigs_are_refused(void **state) {
@@ -67,6 +89,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_form_gives_one_pose),
         scratch_test(a_chain_is_followed_to_its_end),
+        scratch_test(a_file_of_one_camera_keeps_its_origin),
+        scratch_test(caliscope_gives_its_own_poses),
         scratch_test(unusable_rigs_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

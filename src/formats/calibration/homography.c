@@ -6,6 +6,8 @@
 #include "formats/image/npy.h"
 #include "formats/text/brackets.h"
 #include "formats/text/matlab.h"
+#include "formats/text/sections.h"
+#include "formats/text/xml.h"
 #include "formats/text/yaml.h"
 
 #include <locale.h>
@@ -107,11 +109,14 @@ static bool is_yaml(const char *text) {
 
 static int read_text(char **text, rp_grid *grid, rp_document *document, rp_homography *homography,
                      rp_error *error) {
-    if (!is_yaml(*text)) {
+    if (rp_is_xml(*text)) {
+        RP_TRY(rp_document_parse_xml(document, *text, error));
+    } else if (is_yaml(*text)) {
+        RP_TRY(rp_document_parse_yaml(document, *text, RP_YAML_CALIBRATION, error));
+    } else {
         RP_TRY(rp_grid_parse(text, NULL, grid, error));
         return take_grid(grid, homography, error);
     }
-    RP_TRY(rp_document_parse_yaml(document, *text, RP_YAML_CALIBRATION, error));
     return take_document(document->root, homography, error);
 }
 
@@ -121,12 +126,14 @@ static int read_file(const char *path, char **text, rp_grid *grid, rp_document *
         RP_TRY(rp_grid_read_npy(path, grid, error));
         return take_grid(grid, homography, error);
     }
-    RP_TRY(rp_read_text_file(path, text, error));
+    RP_TRY(rp_read_text_or_xml(path, text, error));
     const char *guess = rp_guess_foreign_format(path, *text);
+    if (*rp_skip_comments(*text) == '[' && rp_begins_with_assignment(*text))
+        guess = "TOML or INI";
     int status = read_text(text, grid, document, homography, error);
     return status != RP_OK && guess
-               ? rp_refuse_unknown_format(guess, "give the matrix as YAML, JSON, rows of numbers or .npy",
-                                          error)
+               ? rp_refuse_unknown_format(
+                     guess, "give the matrix as YAML, JSON, XML, rows of numbers or .npy", error)
                : status;
 }
 

@@ -7,7 +7,7 @@
 
 #define DISTORTION_KEYS                                                                                      \
     "distortioncoefficients|distortioncoeffs|distcoeffs|distcoeff|distcoefs|distortioncoefficient|"          \
-    "distortionmatrix|distortion|dist|d"
+    "distortionmatrix|distortions|distortion|dist|d"
 #define PINHOLE_MODELS                                                                                       \
     "plumbbob|rational|rationalpolynomial|radtan|radialtangential|brownconrady|pinhole|none"
 #define FISHEYE_MODELS "equidistant|equi|fisheye|kannalabrandt|kb4"
@@ -133,7 +133,8 @@ static int read_distortion(const rp_lens_entry *entry, const rp_node *matrix, rp
 
 static int read_size(const rp_lens_entry *entry, const rp_lens_request *request, rp_lens *lens,
                      rp_error *error) {
-    const rp_node *both = rp_lens_entry_value(entry, "resolution|imagesize|imgsize|framesize|dim");
+    const rp_node *both =
+        rp_lens_entry_value(entry, "resolution|cameraresolution|imagesize|imgsize|framesize|dim");
     if (!both && entry->mapping != entry->root) /* at the top, it could be a board's */
         both = rp_lens_entry_array(entry, "size");
     const rp_node *width = rp_lens_entry_value(entry, both ? "imagewidth" : "imagewidth|imgwidth|width");

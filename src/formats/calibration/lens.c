@@ -83,9 +83,8 @@ static int read_entry(const rp_lens_entries *entries, int index, const rp_lens_r
     rp_lens *lens = &found->lens;
     RP_TRY(rp_lens_entry_read(entry, request, lens, error));
     if (request->rectify) {
-        const rp_node *rotation = rp_lens_entry_array(entry, "rectificationmatrix|rectification|rect|r");
-        const rp_node *projection =
-            rp_lens_entry_array(entry, "projectionmatrix|projection|projmatrix|proj|p");
+        const rp_node *rotation = rp_lens_entry_array(entry, RP_RECTIFICATION_KEYS);
+        const rp_node *projection = rp_lens_entry_array(entry, RP_PROJECTION_KEYS);
         if (!rotation || !projection)
             return rectify_from_pose(entries, index, request, found, error);
         RP_TRY(read_projection(projection, found, error));
@@ -133,7 +132,7 @@ static int read_file(const rp_lens_request *request, found_lens *found, rp_lens_
     int index = 0;
     rp_lens_file file;
     const rp_lens_entries *entries = &file.entries;
-    int status = rp_lens_file_open(request->path, &file, error);
+    int status = rp_lens_file_open(request, &file, error);
     if (status == RP_OK)
         status = rp_lens_entries_choose(entries, request, &index, error);
     if (status == RP_OK)

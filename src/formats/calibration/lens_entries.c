@@ -95,15 +95,19 @@ static int collect(const rp_node *root, const rp_node *node, const char *outer_n
                    rp_lens_entries *entries, rp_error *error) {
     const rp_node *stated = rp_node_find(node, "cameraname|name");
     char unused[8];
+    /* Only Anipose and Caliscope mean the camera's by a plain `matrix`. Anipose's keys just count. */
+    bool is_anipose = rp_node_find(node, "distortions");
     /* A section such as `intrinsics:` belongs to the camera around it. */
-    bool keyed = *node->key && split_key(node->key, RP_CAMERA_MATRIX_KEYS, unused) < 0;
+    bool keyed =
+        *node->key && split_key(node->key, RP_CAMERA_MATRIX_KEYS, unused) < 0 && !(is_anipose && stated);
     rp_lens_entry entry = {.name = keyed    ? node->key
                                    : stated ? stated->text
                                             : outer_name,
                            .mapping = node,
                            .root = root};
     for (const rp_node *child = node->first; child; child = child->next) {
-        if (split_key(child->key, RP_CAMERA_MATRIX_KEYS, entry.label) >= 0 && rp_node_is_array(child))
+        if (split_key(child->key, RP_CAMERA_MATRIX_KEYS, entry.label) >= 0 && rp_node_is_array(child) &&
+            (is_anipose || split_key(child->key, "matrix", unused) < 0))
             RP_TRY(add_entry(entries, &entry, child, error));
         else if (depth < DEEPEST_ENTRY && holds_mappings(child) && strcmp(child->key, "<<") != 0)
             RP_TRY(collect(root, child, node->kind == RP_NODE_LIST ? "" : entry.name, depth + 1, entries,
@@ -148,11 +152,47 @@ static bool is_named(const rp_lens_entry *entry, const char *name) {
 /* The other names of M1 and M2, and of their like. */
 static int position_in_pair(const rp_lens_entries *entries, const char *name) {
     const rp_lens_entry *pair = entries->items;
-    if (entries->count != 2 || !*pair[0].label || !*pair[1].label)
+    if (entries->count != 2)
+        return -1;
+    bool has_sides = strcmp(name_of(pair), "left") == 0 && strcmp(name_of(pair + 1), "right") == 0;
+    if (!has_sides && (!*pair[0].label || !*pair[1].label))
         return -1;
     int index = rp_choice_index(
-        strcmp(pair->label, "left") == 0 ? "left|right|cam0|cam1|1|2" : "left|right|cam0|cam1", name);
+        strcmp(name_of(pair), "left") == 0 ? "left|right|cam0|cam1|1|2" : "left|right|cam0|cam1", name);
     return index < 0 ? -1 : index % 2;
+}
+
+/* What follows a word that only says that it is a camera: the 2 of image_02, and the A of trial1-camA. */
+static const char *distinct_part(const char *name) {
+    static const char *const words[] = {"cameras", "camera", "cam", "image", "port"};
+    const char *part = name;
+    for (const char *at = name; *at; at++) {
+        for (int i = 0; (at == name || strchr("-_. ", at[-1])) && i < RP_COUNT(words); i++) {
+            if (strncasecmp(at, words[i], strlen(words[i])) == 0) {
+                part = at + strlen(words[i]);
+                break;
+            }
+        }
+    }
+    part += strspn(part, "-_. ");
+    while (*part == '0' && rp_is_digit(part[1]))
+        part++;
+    return part;
+}
+
+/* The one entry that a name means without spelling it out; -1 if there is none. */
+static int find_by_other_name(const rp_lens_entries *entries, const char *name) {
+    int found = position_in_pair(entries, name), matches = 0;
+    if (found >= 0 || (entries->count == 2 && *entries->items->label))
+        return found;
+    const char *part = distinct_part(name);
+    for (int i = 0; *part && i < entries->count; i++) {
+        if (strcasecmp(distinct_part(name_of(&entries->items[i])), part) == 0) {
+            found = i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : -1;
 }
 
 int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request *request, int *index,
@@ -174,7 +214,7 @@ int rp_lens_entries_choose(const rp_lens_entries *entries, const rp_lens_request
     /* The name that a lone camera gets says nothing of its side. */
     bool is_nameless = request->camera_count == 1 && !request->entry && strcmp(name, "cam0") == 0;
     if (!matches)
-        *index = is_nameless ? -1 : position_in_pair(entries, name);
+        *index = is_nameless ? -1 : find_by_other_name(entries, name);
     if (*index >= 0)
         return RP_OK;
     rp_error_set(error, "no entry is named '%s'; ", name);
@@ -193,5 +233,6 @@ bool rp_lens_entries_name_another(const rp_lens_entries *entries, int index, con
     for (int i = 0; i < entries->count; i++)
         if (is_named(&entries->items[i], name))
             return i != index;
-    return position_in_pair(entries, name) == !index;
+    int other = find_by_other_name(entries, name);
+    return other >= 0 && other != index;
 }

@@ -6,7 +6,9 @@
 #include "formats/text/document.h"
 
 #define RP_CAMERA_MATRIX_KEYS                                                                                \
-    "cameramatrix|k|m|mtx|intrinsicmatrix|intrinsics|intrinsic|cameramat|cammatrix|cm"
+    "cameramatrix|k|m|mtx|intrinsicmatrix|intrinsics|intrinsic|cameramat|cammatrix|cm|matrix"
+#define RP_RECTIFICATION_KEYS "rectificationmatrix|rectification|rect|r"
+#define RP_PROJECTION_KEYS "projectionmatrix|projection|projmatrix|proj|p"
 
 typedef struct rp_lens_entry {
     const char *name;       /* its mapping's key or camera_name; "" without one */

@@ -10,7 +10,7 @@ typedef struct rp_lens_file {
 } rp_lens_file;
 
 /* Close it whatever the status. */
-int rp_lens_file_open(const char *path, rp_lens_file *file, rp_error *error);
+int rp_lens_file_open(const rp_lens_request *request, rp_lens_file *file, rp_error *error);
 void rp_lens_file_close(rp_lens_file *file);
 
 #endif

@@ -1,5 +1,7 @@
 #include "formats/calibration/poses.h"
 
+#include "geometry/matrix.h"
+
 #include <string.h>
 
 #define ROTATION_KEYS "r|rotation|rotationmatrix|rot|rvec"
@@ -53,6 +55,27 @@ static int read_transform(const rp_node *node, rp_pose *pose, rp_error *error) {
     return take_rotation(node, &rotation, pose->rotation, error);
 }
 
+/* A rectified pair's P is K [I | t], from coordinates that both share, and R turns a camera into those. */
+static int read_rectified_pose(const rp_lens_entry *entry, rp_pose *pose, const rp_node **source,
+                               rp_error *error) {
+    const rp_node *rotation = rp_lens_entry_array(entry, RP_RECTIFICATION_KEYS);
+    const rp_node *projection = rp_lens_entry_array(entry, RP_PROJECTION_KEYS);
+    rp_numbers numbers = {0};
+    if (rotation && projection)
+        RP_TRY(rp_node_numbers(projection, &numbers, error));
+    const double *p = numbers.values;
+    double inverse[9];
+    if (!rp_numbers_fit(&numbers, 3, 4) ||
+        !rp_matrix_invert((double[]){p[0], p[1], p[2], p[4], p[5], p[6], p[8], p[9], p[10]}, inverse))
+        return RP_OK;
+    rp_pose to_rig = {0};
+    RP_TRY(rp_read_rotation(rotation, to_rig.rotation, error));
+    rp_matrix_apply(inverse, (double[]){-p[3], -p[7], -p[11]}, to_rig.translation);
+    *pose = rp_pose_inverse(&to_rig);
+    *source = projection;
+    return RP_OK;
+}
+
 /* From the coordinates that the file's cameras share: a rig's, a room's or an IMU's. */
 static int read_own_pose(const rp_lens_entry *entry, rp_pose *pose, const rp_node **source, rp_error *error) {
     const rp_node *rotation = rp_lens_entry_array(entry, ROTATION_KEYS);
@@ -60,10 +83,10 @@ static int read_own_pose(const rp_lens_entry *entry, rp_pose *pose, const rp_nod
         return read_parts(rotation, *source, pose, error);
     if ((*source = rp_lens_entry_array(entry, FROM_BODY_KEYS)))
         return read_transform(*source, pose, error);
-    if ((*source = rp_lens_entry_array(entry, TO_BODY_KEYS))) {
-        RP_TRY(read_transform(*source, pose, error));
-        *pose = rp_pose_inverse(pose);
-    }
+    if (!(*source = rp_lens_entry_array(entry, TO_BODY_KEYS)))
+        return read_rectified_pose(entry, pose, source, error);
+    RP_TRY(read_transform(*source, pose, error));
+    *pose = rp_pose_inverse(pose);
     return RP_OK;
 }
 

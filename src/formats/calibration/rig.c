@@ -7,6 +7,7 @@
 #include "formats/calibration/poses.h"
 #include "geometry/matrix.h"
 
+#include <math.h>
 #include <string.h>
 
 static int read_camera(const rp_lens_entries *entries, const rp_lens_request *request, int *index,
@@ -19,6 +20,8 @@ static int read_camera(const rp_lens_entries *entries, const rp_lens_request *re
         return rp_fail(error, RP_ERROR_INVALID,
                        "it does not say where this camera is (R and t, T_cn_cnm1 or T_cam_imu); give a "
                        "calibration of the whole rig, as from rigpipe calibrate --board");
+    if (!isfinite(rp_vector_length(camera->pose.translation) + camera->pose.rotation[0]))
+        return rp_fail_node(error, source, "the pose's numbers are too large; check them");
     RP_TRY(rp_lens_entry_read(&entries->items[*index], request, lens, error));
     memcpy(lens->rotation, (double[])RP_MATRIX_IDENTITY, sizeof lens->rotation);
     memcpy(lens->new_matrix, lens->matrix, sizeof lens->new_matrix);
@@ -30,7 +33,7 @@ int rp_rig_camera_read(const rp_lens_request *request, rp_rig_camera *camera, bo
                        rp_lens_use *use, rp_error *error) {
     int index = 0;
     rp_lens_file file;
-    int status = rp_lens_file_open(request->path, &file, error);
+    int status = rp_lens_file_open(request, &file, error);
     if (status == RP_OK)
         status = read_camera(&file.entries, request, &index, camera, is_carried, error);
     rp_lens_file_close(&file);

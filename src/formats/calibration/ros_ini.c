@@ -59,12 +59,7 @@ static int read_line(ini_reader *reader, char *line, rp_error *error) {
         return RP_OK;
     if (isalpha((unsigned char)*line) || !reader->numbers)
         return start_label(reader, line, error);
-    rp_node *added;
-    for (const char *word; (word = strsep(&line, " \t"));)
-        if (*word)
-            RP_TRY(rp_document_add(reader->document, reader->numbers, RP_NODE_TEXT, "", word, reader->line,
-                                   &added, error));
-    return RP_OK;
+    return rp_document_add_words(reader->document, reader->numbers, line, " \t", error);
 }
 
 int rp_document_parse_ros_ini(rp_document *document, char *text, rp_error *error) {

@@ -5,13 +5,12 @@
 
 #include <string.h>
 
-/* Whether a line begins with a word and then `mark`. */
-static bool has_assignment(const char *text, char mark) {
+/* Whether a line begins with a word and then a brace. */
+static bool opens_block(const char *text) {
     static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (text = rp_skip_comments(text); *text; text = rp_skip_comments(text + strcspn(text, "\n"))) {
-        const char *end = text + strspn(text, word), *found = end + strspn(end, " \t");
-        if (end > text && *found == mark &&
-            (mark == '{' || !strchr("\n", found[1 + strspn(found + 1, " \t")])))
+        const char *end = text + strspn(text, word);
+        if (end > text && end[strspn(end, " \t")] == '{')
             return true;
     }
     return false;
@@ -22,26 +21,17 @@ const char *rp_guess_foreign_format(const char *path, const char *text) {
         const char *name, *sign, *extensions;
     } formats[] = {
         {"COLMAP's cameras.txt", "CAMERA_ID, MODEL", NULL},
-        {"KITTI's", "calib_time:", NULL},
-        {"KITTI's", "\nP1: ", NULL},
         {"mrcal's", "'lensmodel'", "cameramodel"},
         {"Middlebury's", "doffs=", NULL},
-        {"a ZED camera's", "[LEFT_CAM_", NULL},
         {"Hugin's or PTGui's", NULL, "pto|pts"},
         {"OpenPTV's", NULL, "ori|addpar"},
         {"a colour table other than .cube", NULL, "3dl|spi1d|spi3d|csp|vlt|mga|m3d|look"},
-        {"TOML", NULL, "toml"},
     };
-    for (int i = 0; i < RP_COUNT(formats); i++) {
-        const char *sign = formats[i].sign ? strstr(text, formats[i].sign) : NULL;
-        /* OpenCV's P1 is a matrix, and KITTI's a row of bare numbers. */
-        if ((sign && (*sign != '\n' || rp_is_digit(sign[strlen(formats[i].sign)]))) ||
+    for (int i = 0; i < RP_COUNT(formats); i++)
+        if ((formats[i].sign && strstr(text, formats[i].sign)) ||
             (formats[i].extensions && rp_choice_index(formats[i].extensions, rp_extension_of(path)) >= 0))
             return formats[i].name;
-    }
-    if (*rp_skip_comments(text) == '[' && !strcasestr(text, "[image]") && has_assignment(text, '='))
-        return "TOML, or INI other than ROS's";
-    return has_assignment(text, '{') ? "Protocol Buffers' text" : NULL;
+    return opens_block(text) ? "Protocol Buffers' text" : NULL;
 }
 
 bool rp_begins_as_yaml(const char *text) {

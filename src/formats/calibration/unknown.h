@@ -6,8 +6,8 @@
 
 #include <stdbool.h>
 
-/* What the text seems to be, as in "TOML"; NULL if it is no format known to be foreign. It is a guess, so use
- * it only for a file that could not be read. */
+/* What the text seems to be, as in "mrcal's"; NULL if it is no format known to be foreign. It is a guess, so
+ * use it only for a file that could not be read. */
 const char *rp_guess_foreign_format(const char *path, const char *text);
 /* Whether it begins as a YAML or JSON calibration would. */
 bool rp_begins_as_yaml(const char *text);

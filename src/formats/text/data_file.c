@@ -85,14 +85,10 @@ static int check_text(char *text, size_t length, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID,
                        "this is not a text file; check the path, or save it as text");
     drop_marks_and_returns(text);
-    if (*rp_skip_comments(text) == '<')
-        return rp_fail(
-            error, RP_ERROR_UNSUPPORTED,
-            "XML is not supported; save it as YAML (OpenCV does so for a name that ends in .yaml)");
     return RP_OK;
 }
 
-int rp_read_text_file(const char *path, char **text, rp_error *error) {
+int rp_read_text_or_xml(const char *path, char **text, rp_error *error) {
     rp_text bytes = {0};
     int status = read_bytes(path, &bytes, error);
     if (status == RP_OK && !bytes.failed && bytes.length >= 2 &&
@@ -107,6 +103,16 @@ int rp_read_text_file(const char *path, char **text, rp_error *error) {
         *text = NULL;
     }
     return status;
+}
+
+int rp_read_text_file(const char *path, char **text, rp_error *error) {
+    RP_TRY(rp_read_text_or_xml(path, text, error));
+    if (!rp_is_xml(*text))
+        return RP_OK;
+    free(*text);
+    *text = NULL;
+    return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                   "XML is not supported here; save it as plain text, or as YAML if it is from OpenCV");
 }
 
 int rp_write_text_file(const char *path, rp_text *text, bool overwrite, rp_error *error) {

@@ -29,6 +29,15 @@ int rp_document_add(rp_document *document, rp_node *parent, rp_node_kind kind, c
     return RP_OK;
 }
 
+int rp_document_add_words(rp_document *document, rp_node *list, char *text, const char *separators,
+                          rp_error *error) {
+    rp_node *added;
+    for (const char *word; (word = strsep(&text, separators));)
+        if (*word)
+            RP_TRY(rp_document_add(document, list, RP_NODE_TEXT, "", word, list->line, &added, error));
+    return RP_OK;
+}
+
 void rp_document_free(rp_document *document) {
     for (rp_node *node = document->newest, *older; node; node = older) {
         older = node->older;

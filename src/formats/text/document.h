@@ -1,4 +1,5 @@
-/* YAML, JSON and ROS's INI as one kind of tree. Private to src/formats. Messages have no path. */
+/* YAML, JSON, XML and the other syntaxes of calibrations as one kind of tree. Private to src/formats.
+ * Messages have no path. */
 #ifndef RP_FORMATS_TEXT_DOCUMENT_H
 #define RP_FORMATS_TEXT_DOCUMENT_H
 
@@ -29,6 +30,9 @@ typedef struct rp_document {
 /* Makes a node from copies of the strings, as the last child of `parent` unless that is NULL. */
 int rp_document_add(rp_document *document, rp_node *parent, rp_node_kind kind, const char *key,
                     const char *text, int line, rp_node **node, rp_error *error);
+/* Adds each word of the text to the list. Cuts the text up. */
+int rp_document_add_words(rp_document *document, rp_node *list, char *text, const char *separators,
+                          rp_error *error);
 void rp_document_free(rp_document *document);
 
 typedef struct rp_folded_key {
