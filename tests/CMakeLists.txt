@@ -18,6 +18,10 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# cli/test_boards.py looks at the corners themselves, which the command does not print.
+add_executable(find_board cli/find_board.c)
+target_link_libraries(find_board PRIVATE rp_tools)
+
 # fuzz/targets/NAME.c is a quick seeded test, or with RIGPIPE_LIBFUZZER a fuzzer: see fuzz/run.sh.
 # MODULE_NAME.c links that module.
 option(RIGPIPE_LIBFUZZER "Link the fuzz targets with libFuzzer (needs Clang)" OFF)

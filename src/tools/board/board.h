@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "geometry/transform.h"
+#include "tools/board/symmetry.h"
 
 enum { RP_MAX_TARGET_SQUARES = 64 }; /* along one side */
 
@@ -25,14 +26,18 @@ static inline int rp_target_corner_count(const rp_target *target) {
     return target->columns * target->rows;
 }
 
+/* Of a ChArUco board. */
+static inline int rp_target_marker_count(const rp_target *target) {
+    return (target->columns + 1) * (target->rows + 1) / 2;
+}
+
 /* In the board's plane, from corner 0. Seen from the front, x runs right and y down, so z points away. */
 static inline rp_position rp_target_position(const rp_target *target, int id) {
     int column = id % target->columns, row = id / target->columns;
     return (rp_position){column * target->square, row * target->square};
 }
 
-/* Two cameras may number one chessboard differently. Symmetries are numbered from 0, the identity, to 7. */
-enum { RP_SYMMETRIES = 8 };
+/* Two cameras may number one chessboard differently. */
 typedef enum rp_symmetry_kind {
     RP_SYMMETRY_NONE,     /* it cannot happen: markers, or the board's shape, rule it out */
     RP_SYMMETRY_TURN,     /* the turned board looks the same */
@@ -49,12 +54,21 @@ typedef struct rp_target_corner {
     double x, y; /* pixel centres are at whole numbers */
 } rp_target_corner;
 
+/* Before 4.6, OpenCV began a ChArUco board of an even number of rows with a marker, not a black square. */
+typedef enum rp_target_layout {
+    RP_LAYOUT_CURRENT,
+    RP_LAYOUT_LEGACY,
+    /* The part in view fits both. If other views show a legacy board, take 1 from each of this one's ids. */
+    RP_LAYOUT_EITHER,
+} rp_target_layout;
+
 typedef struct rp_target_view {
     /* In the order of their ids. None if the target was not found. A chessboard has all of them, numbered as
      * seen from the front; a ChArUco board has four or more, which are not all in one line. */
     rp_target_corner *corners;
     int count;
     bool is_mirrored; /* a ChArUco board seen from behind; its ids are the true ones */
+    rp_target_layout layout;
 
     /* If it was not found, what was there instead, for advice. */
     int seen_columns, seen_rows; /* the largest grid, counted as --board counts; 0 without one */

@@ -1,0 +1,172 @@
+#include "tools/board/charuco.h"
+
+#include "tools/board/markers.h"
+
+/* Of a marker over its square, for a board whose --marker is absent or wrong. The usual ones come first. */
+static const double SIZES[] = {0.75, 0.68, 0.82, 0.61, 0.54, 0.47, 0.89};
+
+static int bit_errors(uint64_t a, uint64_t b) {
+    return __builtin_popcountll(a ^ b);
+}
+
+static int tolerated_errors(const rp_dictionary *dictionary) {
+    return dictionary->side * dictionary->side / 10;
+}
+
+/* Markers fill the white squares row by row. Square (x, y) has corner (x, y) at its bottom right. */
+static rp_place square_of_marker(const rp_target *target, rp_target_layout layout, int id) {
+    int columns = target->columns + 1, y = (2 * id + (layout != RP_LAYOUT_LEGACY)) / columns;
+    int x = 2 * id - y * columns;
+    return (rp_place){x + ((x + y + (layout != RP_LAYOUT_LEGACY)) & 1), y};
+}
+
+/* -1 if the square is black or off the board. */
+static int marker_of_square(const rp_target *target, rp_target_layout layout, rp_place square) {
+    bool is_on_board =
+        square.x >= 0 && square.y >= 0 && square.x <= target->columns && square.y <= target->rows;
+    bool is_white = (square.x + square.y) % 2 == (layout != RP_LAYOUT_LEGACY);
+    return is_on_board && is_white ? (square.y * (target->columns + 1) + square.x) / 2 : -1;
+}
+
+static rp_place square_on_board(const rp_numbering *numbering, rp_place square) {
+    rp_place corner = rp_numbering_apply(numbering, square);
+    return (rp_place){corner.x + !(numbering->symmetry & RP_REVERSE_X),
+                      corner.y + !(numbering->symmetry & RP_REVERSE_Y)};
+}
+
+typedef struct proposal {
+    rp_numbering numbering;
+    int matches; /* markers that are where it expects them; 0 if too much speaks against it */
+} proposal;
+
+typedef struct contest {
+    const rp_target *target;
+    const rp_lattice *lattice;
+    const rp_markers *markers;
+    proposal best[2]; /* of the current and the legacy layout */
+    int rival;        /* the most matches of any other numbering */
+} contest;
+
+static int count_matches(const contest *c, const rp_numbering *numbering) {
+    const rp_dictionary *dictionary = c->target->dictionary;
+    int matches = 0, conflicts = 0, outside = 0;
+    for (const rp_marker *marker = c->markers->at; marker < c->markers->at + c->markers->count; marker++) {
+        int id =
+            marker_of_square(c->target, numbering->layout, square_on_board(numbering, marker->square->place));
+        int errors =
+            id < 0 ? 64 : bit_errors(marker->codes[numbering->symmetry], rp_dictionary_code(dictionary, id));
+        matches += errors <= tolerated_errors(dictionary);
+        conflicts += errors > 3 * tolerated_errors(dictionary) && marker->square->is_enclosed;
+    }
+    if (matches < 2 || 4 * conflicts > matches)
+        return 0;
+    for (int i = 0; i < c->lattice->count; i++)
+        outside += rp_numbering_id(numbering, c->target, c->lattice->nodes[i].place) < 0;
+    return outside > (c->lattice->count >= 12) ? 0 : matches;
+}
+
+static bool is_same(const rp_numbering *a, const rp_numbering *b) {
+    return a->symmetry == b->symmetry && a->shift.x == b->shift.x && a->shift.y == b->shift.y;
+}
+
+/* Weighs the numbering under which this marker has this id. */
+static void propose(contest *c, const rp_marker *marker, int id, int symmetry, rp_target_layout layout) {
+    proposal new = {{symmetry, {0, 0}, layout}, 0}, *best = &c->best[layout];
+    rp_place is = square_on_board(&new.numbering, marker->square->place);
+    rp_place should_be = square_of_marker(c->target, layout, id);
+    new.numbering.shift = (rp_place){should_be.x - is.x, should_be.y - is.y};
+    if (best->matches && is_same(&new.numbering, &best->numbering))
+        return;
+    new.matches = count_matches(c, &new.numbering);
+    int beaten = new.matches > best->matches ? best->matches : new.matches;
+    if (beaten > c->rival)
+        c->rival = beaten;
+    if (new.matches > best->matches)
+        *best = new;
+}
+
+static bool decide(const contest *c, rp_numbering *numbering) {
+    const proposal *current = &c->best[RP_LAYOUT_CURRENT], *legacy = &c->best[RP_LAYOUT_LEGACY];
+    const proposal *winner = legacy->matches > current->matches ? legacy : current;
+    if (winner->matches <= c->rival)
+        return false;
+    *numbering = winner->numbering;
+    if (legacy->matches != current->matches)
+        return true;
+    /* With an odd number of columns, the layouts differ only at the sides, and by a shift of one square. */
+    rp_numbering shifted = legacy->numbering;
+    shifted.shift.x++;
+    numbering->layout = RP_LAYOUT_EITHER;
+    return c->target->columns % 2 == 0 && is_same(&shifted, numbering);
+}
+
+static contest hold_contest(const rp_target *target, const rp_lattice *lattice, const rp_markers *markers) {
+    contest c = {.target = target, .lattice = lattice, .markers = markers};
+    for (int id = 0; markers->count >= 2 && id < rp_target_marker_count(target); id++) {
+        uint64_t code = rp_dictionary_code(target->dictionary, id);
+        for (const rp_marker *marker = markers->at; marker < markers->at + markers->count; marker++) {
+            for (int symmetry = 0; symmetry < RP_SYMMETRIES; symmetry++) {
+                if (bit_errors(marker->codes[symmetry], code) > tolerated_errors(target->dictionary))
+                    continue;
+                propose(&c, marker, id, symmetry, RP_LAYOUT_CURRENT);
+                if (target->rows % 2)
+                    propose(&c, marker, id, symmetry, RP_LAYOUT_LEGACY);
+            }
+        }
+    }
+    return c;
+}
+
+bool rp_charuco_number(const rp_target *target, const rp_lattice *lattice, rp_numbering *numbering) {
+    rp_squares squares;
+    rp_markers markers;
+    rp_squares_list(lattice, &squares);
+    for (int i = target->marker > 0 ? -1 : 0; i < RP_COUNT(SIZES); i++) {
+        rp_markers_read(&squares, target->dictionary->side, i < 0 ? target->marker : SIZES[i], &markers);
+        contest c = hold_contest(target, lattice, &markers);
+        if (decide(&c, numbering))
+            return true;
+    }
+    return false;
+}
+
+/* Of the markers that are exactly the dictionary's, the most that have one symmetry. */
+static int count_known(const rp_dictionary *dictionary, const rp_markers *markers, int *symmetry) {
+    int counts[RP_SYMMETRIES] = {0};
+    for (int id = 0; id < dictionary->count; id++) {
+        uint64_t code = rp_dictionary_code(dictionary, id);
+        for (int s = 0; s < RP_SYMMETRIES; s++) {
+            bool is_there = false;
+            for (int i = 0; i < markers->count; i++)
+                is_there |= markers->at[i].codes[s] == code;
+            counts[s] += is_there;
+        }
+    }
+    *symmetry = 0;
+    for (int s = 1; s < RP_SYMMETRIES; s++)
+        if (counts[s] > counts[*symmetry])
+            *symmetry = s;
+    return counts[*symmetry];
+}
+
+const rp_dictionary *rp_charuco_recognise(const rp_lattice *lattice, int *symmetry) {
+    rp_squares squares;
+    rp_markers markers;
+    rp_squares_list(lattice, &squares);
+    const rp_dictionary *best = NULL;
+    int most = 2, upright = 0;
+    for (const rp_dictionary *dictionary = rp_dictionaries; dictionary->name; dictionary++) {
+        if (dictionary > rp_dictionaries && dictionary->codes == dictionary[-1].codes)
+            continue;
+        for (int i = 0; i < RP_COUNT(SIZES); i++) {
+            rp_markers_read(&squares, dictionary->side, SIZES[i], &markers);
+            int known = markers.count > most ? count_known(dictionary, &markers, &upright) : 0;
+            if (known > most && 2 * known > markers.count) {
+                most = known;
+                best = dictionary;
+                *symmetry = upright;
+            }
+        }
+    }
+    return best;
+}
