@@ -96,6 +96,15 @@ typedef struct rp_map_facts {
     double mean, cell_means[4], channel_means[RP_MAX_CHANNELS];
 } rp_map_facts;
 
+typedef enum rp_pair_role { RP_UNPAIRED, RP_FIRST_OF_PAIR, RP_SECOND_OF_PAIR } rp_pair_role;
+
+/* A camera's place in a stereo pair. */
+typedef struct rp_pairing {
+    rp_pair_role role;
+    int partner;   /* the other camera's index */
+    bool is_named; /* by pairs=; otherwise the cameras' order has made the pair */
+} rp_pairing;
+
 /* What a stage is given. It is set up in one or more phases: for each camera, or once for those it merges. */
 typedef struct rp_setup {
     const rp_stage_option *options; /* the stage's, and what was typed for each; see rp_option */
@@ -106,6 +115,15 @@ typedef struct rp_setup {
     int camera_index, camera_count;
     bool is_limited;    /* only= is given */
     int place_in_batch; /* of the camera, for `tensor` */
+    bool is_for_gpu;    /* known only to a stage that depends_on_backend */
+
+    /* All the cameras of this phase's input, for a frame kernel that reads others than its own. It finds
+     * their frames in the pass's `in`, and which of them the set has in its `presence`. */
+    const char *const *camera_names;
+    const char *layouts; /* see rp_layout_of */
+    size_t layout_stride;
+    rp_pairing pairing;                   /* for a stage that has `pairs` */
+    const rp_argument *partner_arguments; /* as `arguments`; NULL without a partner */
 
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
     const rp_layout *source; /* of the camera's frames, before any stage */
@@ -156,7 +174,7 @@ typedef struct rp_phase {
 
     /* These are compiled in, so another number in an option should leave them as they are. */
     int operation; /* the stage's own at first */
-    int mode;      /* passed to the operation's function */
+    int mode;      /* passed to the operation's function; a frame kernel's RP_MODE on the GPU */
     int radius;    /* of a stencil */
     bool is_exact; /* a warp leads from whole positions to whole ones */
 
@@ -176,7 +194,8 @@ typedef struct rp_phase {
     int tiles;            /* the camera's blocks, or RP_ONCE_FOR_ALL */
     int list;             /* which of the stage's lists it fills, */
     size_t list_capacity; /* with this many records at most; 0 if it fills none */
-    bool writes;          /* it gives new images, of `layout`, in the type that it reads */
+    bool writes;          /* it gives new images, of `layout`, */
+    rp_type written_type; /* in this type; 0 for the one that it reads */
     rp_batch_form batch;  /* that `tensor` fills */
 
     rp_type stored_type;     /* that a launch of its own must read, or that an OUTPUT stores; 0 for any */
@@ -202,6 +221,16 @@ typedef enum rp_dry_run_use {
     RP_FINDS_INVALID,    /* there is none if the frames' content can make samples invalid too */
     RP_FINDS_SATURATION, /* there is none, and no `prepare`, if a saturated sample still is at white */
 } rp_dry_run_use;
+
+/* What a stage does with the stereo pairs of its option `pairs`; see plan/pairs.h. */
+typedef enum rp_pair_use {
+    RP_NO_PAIRS,
+    RP_FORMS_PAIRS, /* it is set up for both cameras */
+    RP_JOINS_PAIRS, /* for the first, whose image needs both frames from then on; the others go no further */
+} rp_pair_use;
+
+#define RP_PAIRS_OPTION_ROW(help)                                                                            \
+    { "pairs", "L:R,...", help, .optional = true, .for_all = true, .is_fixed = true }
 
 /* What a stage does to the images, and so to the truth of their tags. */
 typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp_effect;
@@ -232,6 +261,9 @@ typedef struct rp_stage {
     const char *reads_list; /* its frame kernels also get the latest list of this name; may be NULL */
     const char *constants[RP_MAX_CONSTANTS]; /* a FORMULA's names beside v, x and y; its values are theirs */
     rp_dry_run_use dry_run;
+    rp_pair_use pairs;
+    bool takes_colours;      /* its sink also gets the images from which its pairs were joined */
+    bool depends_on_backend; /* its tiles or its work memory do, though not its results */
     /* How many of a camera's earlier frames can bear on a result, by the options alone; RP_ENDLESS if all.
      * NULL for none. */
     int64_t (*history)(const rp_setup *setup);
@@ -270,6 +302,11 @@ static inline const rp_argument *rp_option(const rp_setup *setup, const char *na
 
 static inline double rp_number(const rp_setup *setup, const char *name) {
     return rp_option(setup, name)->numbers[0];
+}
+
+/* Any camera's, as it enters the phase. Its width is 0 if the camera has no image there. */
+static inline const rp_layout *rp_layout_of(const rp_setup *setup, int camera) {
+    return (const rp_layout *)(setup->layouts + camera * setup->layout_stride);
 }
 
 /* Gives the operation a table of zeros to fill. */

@@ -164,12 +164,12 @@ static int check_set(const rp_pipeline *pipeline, const rp_set *set, rp_error *e
     bool room[RP_MAX_CAMERAS];
     if (rp_plan_fills(plan, plan->port_count - 1, rp_presence(plan, frames, room)))
         return RP_OK;
-    const rp_node *merge = &plan->graph.nodes[plan->graph.nodes[rp_plan_result(plan)->node].merge];
-    const int *lacking = merge->members;
-    while (frames->frames[*lacking].present)
+    int lacking = 0;
+    while (frames->frames[lacking].present || !plan->needed[lacking])
         lacking++;
-    return rp_fail(error, RP_ERROR_INVALID, "the set lacks camera %s, and the merge needs all of its cameras",
-                   pipeline->names[*lacking]);
+    return rp_fail(error, RP_ERROR_INVALID, "the set lacks camera %s, and %s of its cameras",
+                   pipeline->names[lacking],
+                   rp_graph_joins_pairs(&plan->graph) ? "a pair needs both" : "the merge needs all");
 }
 
 /* The passes read counts or floats. */

@@ -173,14 +173,14 @@ static char *frame_kernel_source(const rp_pass *pass) {
     const rp_stage_entry *entry = &rp_stage_entries[step->operation];
     rp_text source = {0};
     rp_text_print(&source,
-                  "#include \"kernels/%s.h\"\n"
+                  "#define RP_MODE %d\n#include \"kernels/%s.h\"\n"
                   "extern \"C\" __global__ void __launch_bounds__(RP_BLOCK_THREADS)\n" RP_KERNEL_NAME
                   "(const rp_pass_arguments pass) {\n"
                   "    rp_tile tile = pass.tiles[blockIdx.x];\n"
                   "    auto values = (const rp_%s_values *)(pass.values + tile.values + %d);\n"
                   "    rp_frame_tile at = rp_begin_frame_tile(&pass, tile, values);\n"
                   "    if (%s)\n        rp_%s(values, &at);\n}\n",
-                  entry->file, entry->name, step->offset,
+                  step->mode, entry->file, entry->name, step->offset,
                   pass->runs_once ? "true" : "!pass.presence || pass.presence[tile.camera].present",
                   entry->name);
     return rp_text_finish(&source);

@@ -76,10 +76,13 @@ static void name_incomplete_set(const rp_engine *engine, const rp_frameset *set,
                                 bool skipped) {
     rp_error lacking = {""};
     bool room[RP_MAX_CAMERAS];
-    const char *consequence = skipped ? ", and is skipped: the merge needs all of its cameras"
-                              : rp_presence(engine->plan, set, room)
-                                  ? ", so a chain is skipped: its merge needs all of its cameras"
-                                  : "";
+    const char *consequence = "";
+    if (rp_presence(engine->plan, set, room) && rp_graph_joins_pairs(&engine->plan->graph))
+        consequence = skipped ? ", and is skipped: a pair needs both of its cameras"
+                              : ", so a pair is skipped: it needs both of its cameras";
+    else if (rp_presence(engine->plan, set, room))
+        consequence = skipped ? ", and is skipped: the merge needs all of its cameras"
+                              : ", so a chain is skipped: its merge needs all of its cameras";
     for (int camera = 0; camera < set->count; camera++)
         if (!set->frames[camera].present)
             rp_error_append(&lacking, "%s%s", *lacking.message ? ", " : "", engine->request.names[camera]);

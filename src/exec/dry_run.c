@@ -63,6 +63,7 @@ int rp_dry_run(const rp_plan_request *request, int position, rp_image *results, 
     engine.request.layouts = layouts;
     engine.request.result_type = RP_F32;
     engine.request.writes_result = engine.request.drops_result = engine.request.lends_result = false;
+    engine.request.is_for_gpu = false;
     engine.request.maps = &engine.maps;
     engine.request.log = NULL;
 

@@ -65,9 +65,18 @@ static int plan_with_survey(rp_engine *engine, rp_plan_request *request, rp_erro
     return status;
 }
 
+static bool depends_on_backend(const rp_script *script) {
+    for (int i = 0; i < script->count; i++)
+        if (rp_stage_of(&script->stages[i])->depends_on_backend)
+            return true;
+    return false;
+}
+
 /* The CPU decodes faster as it reads, so there the source's offer of packets is declined. */
 static int make_plan(void *user, rp_error *error) {
     rp_engine *engine = user;
+    if (depends_on_backend(engine->request.pipeline))
+        engine->request.is_for_gpu = engine->backend->gpu >= 0;
     rp_plan_request request = engine->request;
     engine->takes_packets = rp_has_packets(&request) && engine->backend->gpu >= 0;
     rp_layout *layouts = calloc((unsigned)request.camera_count, sizeof *layouts);
@@ -114,7 +123,8 @@ int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps
     engine->request.maps = &engine->maps;
     engine->request.dry_run = rp_dry_run;
     /* The maps are read while the GPU starts, unless the plan depends on whether there is one. */
-    bool at_once = request->options->backend != RP_BACKEND_CPU && !rp_has_packets(request);
+    bool at_once = request->options->backend != RP_BACKEND_CPU && !rp_has_packets(request) &&
+                   !depends_on_backend(request->pipeline);
     RP_TRY(rp_do_both(open_own_backend, make_plan, engine, at_once, error));
     engine->transfer = rp_choose_transfer(request->options->transfer, engine->backend, engine->plan);
     return RP_OK;

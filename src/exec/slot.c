@@ -117,8 +117,9 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
         bool is_filled = rp_plan_fills(engine->plan, i, present);
         for (int camera = 0; camera < set->count; camera++) {
             const rp_frame *from = &input->frames[port->merged ? port->first_member : camera];
-            set->frames[camera].present =
-                is_filled && port->layouts[camera].width && (from->present || port->batch);
+            set->frames[camera].present = is_filled && port->layouts[camera].width &&
+                                          (from->present || port->batch) &&
+                                          rp_port_has_frames_for(engine->plan, port, camera, present);
             set->frames[camera].tags = from->tags;
             set->frames[camera].has_time = from->has_time;
         }

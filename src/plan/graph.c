@@ -16,7 +16,11 @@ int rp_graph_add(rp_graph *graph, rp_node_kind kind, int input, int count, rp_no
         const rp_camera_state *from = &before->cameras[camera];
         cameras[camera] = (rp_camera_state){.layout = from->layout,
                                             .stored = kind == RP_NODE_STEP ? RP_F32 : from->stored,
-                                            .effects = from->effects};
+                                            .effects = from->effects,
+                                            .pairing = from->pairing,
+                                            .is_joined = from->is_joined,
+                                            .second = from->second,
+                                            .is_dropped = from->is_dropped};
     }
     *node = &grown[graph->count];
     **node = (rp_node){.kind = kind,
@@ -49,18 +53,41 @@ void rp_graph_free(rp_graph *graph) {
     *graph = (rp_graph){0};
 }
 
-static bool has_members(const rp_node *merge, const bool *present) {
+static bool has_members(const rp_graph *graph, const rp_node *merge, const bool *present) {
     for (int i = 0; i < merge->member_count; i++)
-        if (!present[merge->members[i]])
+        if (!rp_has_frames_for(&graph->nodes[merge->input], merge->members[i], present))
             return false;
     return true;
 }
 
+static bool has_a_pair_or_needs_none(const rp_node *node, const bool *present) {
+    bool needs_pair = false;
+    for (int camera = 0; camera < node->count; camera++) {
+        if (rp_has_frames_for(node, camera, present))
+            return true;
+        needs_pair |= node->cameras[camera].is_joined;
+    }
+    return !needs_pair;
+}
+
+static bool has_frames(const rp_graph *graph, const rp_node *node, const bool *present) {
+    return node->merge ? has_members(graph, &graph->nodes[node->merge], present)
+                       : has_a_pair_or_needs_none(node, present);
+}
+
 bool rp_graph_runs(const rp_graph *graph, int node, const bool *present) {
     for (int last = node; present && last < graph->nodes[node].end; last++)
-        if (rp_is_leaf(graph, last) && has_members(&graph->nodes[graph->nodes[last].merge], present))
+        if (rp_is_leaf(graph, last) && has_frames(graph, &graph->nodes[last], present))
             return true;
     return !present;
+}
+
+bool rp_graph_joins_pairs(const rp_graph *graph) {
+    for (const rp_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+        for (int camera = 0; camera < node->count; camera++)
+            if (node->cameras[camera].is_joined)
+                return true;
+    return false;
 }
 
 const rp_phase *rp_first_phase(const rp_node *node) {

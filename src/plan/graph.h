@@ -51,6 +51,10 @@ typedef struct rp_camera_state {
     rp_storage port;  /* in the node's port */
     bool has_mask;    /* in that port's mask */
     unsigned effects; /* the bits above */
+    rp_pairing pairing;
+    bool is_joined;  /* its image is made from a pair, */
+    int second;      /* with this camera's frame */
+    bool is_dropped; /* it has gone no further than a stage that joins pairs, and has no image in any plan */
 
     rp_planned_phase *planned; /* NULL if the stage is not for this camera */
     rp_map *file_map;          /* that an option names */
@@ -95,9 +99,18 @@ typedef struct rp_graph {
 int rp_graph_add(rp_graph *graph, rp_node_kind kind, int input, int count, rp_node **node, rp_error *error);
 void rp_graph_free(rp_graph *graph);
 
-/* Whether the node runs for a set that has these cameras: it does if some chain through it has all that its
- * merges need. With NULL, all are there. */
+/* Whether a set that has these cameras gives the camera an image at the node, which comes before any merge.
+ * With NULL, all are there. */
+static inline bool rp_has_frames_for(const rp_node *node, int camera, const bool *present) {
+    const rp_camera_state *own = &node->cameras[camera];
+    return !own->is_dropped && (!present || (present[camera] && (!own->is_joined || present[own->second])));
+}
+
+/* Whether the node runs for such a set: it does if some chain through it has all that its merges need, and
+ * one whole pair if it joins pairs. */
 bool rp_graph_runs(const rp_graph *graph, int node, const bool *present);
+
+bool rp_graph_joins_pairs(const rp_graph *graph);
 
 /* The camera's phase; NULL if the node leaves the camera alone. */
 static inline const rp_phase *rp_phase_at(const rp_node *node, int camera) {

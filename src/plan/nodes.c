@@ -3,6 +3,7 @@
 #include "formats/text/data_file.h"
 #include "kernels/engine/stage.h"
 #include "plan/batch.h"
+#include "plan/pairs.h"
 #include "plan/phase.h"
 #include "plan/ports.h"
 
@@ -14,10 +15,11 @@ typedef struct stage_use {
     const rp_invocation *invocation;
     const rp_stage *stage;
     rp_selection selected;
-    int tip;             /* the node whose images go on */
-    int first_port;      /* of the stage's own */
-    int list_input;      /* as in rp_node */
-    bool points_already; /* the message of a failure shows its place in the pipeline */
+    rp_pairing pairings[RP_MAX_CAMERAS]; /* by camera */
+    int tip;                             /* the node whose images go on */
+    int first_port;                      /* of the stage's own */
+    int list_input;                      /* as in rp_node */
+    bool points_already;                 /* the message of a failure shows its place in the pipeline */
 
     /* The next node. Its cameras move into the graph once it is known which kind it is. */
     rp_node next;
@@ -66,6 +68,8 @@ static void begin_next(stage_use *use, bool prepares) {
                           .count = tip->count};
     for (const rp_camera_state *camera = tip->cameras; camera < tip->cameras + tip->count; camera++)
         use->next.reads_floats |= camera->layout.width && camera->stored != RP_U16;
+    for (int camera = 0; camera < tip->count; camera++)
+        use->next.cameras[camera].pairing = use->pairings[camera];
 }
 
 static int parse_expression(stage_use *use, const char *camera, rp_expression_inputs inputs,
@@ -160,7 +164,7 @@ static unsigned effects_of(const rp_stage *stage, const rp_camera_state *camera)
     bool masks = file && (file->facts.has_invalid || rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0);
     return (copies ? 0 : RP_COMPUTED_SAMPLES) | (stage->approximate ? RP_APPROXIMATED : 0) |
            (leaves_gaps || masks ? RP_INVALIDATED : 0) |
-           (camera->expression ? RP_INVALIDATED | RP_UNPREDICTABLE : 0) |
+           (camera->expression || stage->pairs == RP_JOINS_PAIRS ? RP_INVALIDATED | RP_UNPREDICTABLE : 0) |
            (stage->moves_saturation || file ? RP_MOVED_SATURATION : 0);
 }
 
@@ -181,11 +185,13 @@ static int add_next(stage_use *use, rp_node_kind kind, int count, rp_node **adde
         to->planned = from->planned;
         to->file_map = from->file_map;
         to->expression = from->expression;
+        to->pairing = use->stage->pairs ? use->pairings[camera] : to->pairing;
         *from = (rp_camera_state){0};
         const rp_phase *phase = rp_phase_at(node, camera);
         if (!phase)
             continue;
         to->layout = phase->layout;
+        to->stored = phase->written_type ? phase->written_type : to->stored;
         to->effects |= effects_of(use->stage, to);
         use->plan->reads_tags |= phase->reads_tags;
     }
@@ -377,6 +383,29 @@ static int add_batch(stage_use *use, rp_error *error) {
     return RP_OK;
 }
 
+/* `before` are the cameras that were selected, of which the pairs' first ones are left. */
+static int join_pairs(stage_use *use, const rp_selection *before, rp_error *error) {
+    rp_graph *graph = &use->plan->graph;
+    rp_keep_whole_pairs(tip_of(use), use->pairings, &use->selected);
+    if (rp_has_colours_taken(use->request->pipeline, use->position)) {
+        RP_TRY(rp_add_colours(use->request, use->plan, use->tip, &use->selected, error));
+        use->tip = graph->count - 1;
+    }
+    rp_node *unused;
+    RP_TRY(use->selected.count ? run_phases(use, false, 0, error)
+                               : rp_graph_add(graph, RP_NODE_STORE, use->tip, 0, &unused, error));
+    use->tip = graph->count - 1;
+    rp_end_pairs(use->request, use->plan, use->invocation, before, use->pairings);
+    return RP_OK;
+}
+
+static int run_on_pairs(stage_use *use, rp_error *error) {
+    const rp_selection before = use->selected;
+    RP_TRY(rp_choose_pairs(use->request, use->invocation, tip_of(use), &use->selected, use->pairings, error));
+    return use->stage->pairs == RP_JOINS_PAIRS ? join_pairs(use, &before, error)
+                                               : run_phases(use, false, 0, error);
+}
+
 static int try_stage(stage_use *use, rp_error *error) {
     const rp_node *tip = tip_of(use);
     int stage = use->invocation->stage, position = use->position;
@@ -384,6 +413,9 @@ static int try_stage(stage_use *use, rp_error *error) {
                                    rp_camera_names(use->request, tip), tip->count, &use->selected, error);
     use->points_already = status != RP_OK;
     RP_TRY(status);
+    RP_TRY(rp_leave_out_dropped(use->request, use->invocation, tip, &use->selected, error));
+    if (use->stage->pairs)
+        return run_on_pairs(use, error);
     if (rp_has_shape(stage, RP_SHAPE(END)))
         return rp_add_handoff(use->request, use->plan,
                               use->invocation->depth ? RP_PORT_HANDOFF : RP_PORT_RESULT, position, use->tip,

@@ -123,6 +123,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                                 int camera) {
     const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
     const rp_map *map = node->cameras[camera].file_map;
+    const rp_node *input = &plan->graph.nodes[node->input];
     const rp_frame *frame =
         request->frames ? &request->frames[node->merge ? node->first_member : camera] : NULL;
     return (rp_setup){.options = rp_stage_of(stage)->options,
@@ -131,6 +132,11 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .camera_count = node->count,
                       .is_limited = stage->only,
                       .place_in_batch = place_in_batch(plan, camera),
+                      .is_for_gpu = request->is_for_gpu,
+                      .camera_names = rp_camera_names(request, input),
+                      .layouts = (const char *)&input->cameras->layout,
+                      .layout_stride = sizeof *input->cameras,
+                      .pairing = node->cameras[camera].pairing,
                       .map = map ? &map->facts : NULL,
                       .source = &request->layouts[node->merge ? node->first_member : camera],
                       .tags = frame && frame->present ? &frame->tags : NULL,
@@ -243,6 +249,19 @@ static int close_memory_files(resolved *found, rp_claim *claim, int status, rp_e
     return status;
 }
 
+static int call_with_partner(const rp_plan_request *request, rp_plan *plan, const rp_node *node,
+                             rp_setup setup, rp_phase *phase, rp_map **map, rp_error *error) {
+    const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
+    resolved found;
+    setup.partner_arguments = found.arguments;
+    int status = resolve(stage, setup.camera_names[setup.pairing.partner], &found, error);
+    if (status == RP_OK)
+        status = open_memory_files(request, rp_stage_of(stage), &found, error);
+    if (status == RP_OK)
+        status = call(request, plan, node, &setup, phase, map, error);
+    return release(&found, close_memory_files(&found, &(rp_claim){0}, status, error));
+}
+
 int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node *node, int camera,
                     int number, const rp_image *dry_run, rp_planned_phase **planned, rp_error *error) {
     const rp_invocation *stage = rp_stage_at_position(request->pipeline, node->position);
@@ -262,7 +281,9 @@ int rp_set_up_phase(const rp_plan_request *request, rp_plan *plan, const rp_node
     if (status == RP_OK)
         status = open_memory_files(request, rp_stage_of(stage), &found, error);
     if (status == RP_OK)
-        status = call(request, plan, node, &setup, &phase, &map, error);
+        status = rp_stage_of(stage)->pairs && setup.pairing.role
+                     ? call_with_partner(request, plan, node, setup, &phase, &map, error)
+                     : call(request, plan, node, &setup, &phase, &map, error);
     status = close_memory_files(&found, &phase.claim, status, error);
     rp_image_free(&phase.made);
     RP_TRY(release(&found, status));

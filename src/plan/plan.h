@@ -13,6 +13,7 @@ typedef enum rp_role {
     RP_PORT_LIST,
     RP_PORT_MASK,    /* which of the next port's samples are valid */
     RP_PORT_HANDOFF, /* floats from a branch, for a second job */
+    RP_PORT_COLOURS, /* the first cameras' images before pairs are joined, in 8 bits; see takes_colours */
     RP_PORT_BATCH,   /* see batch.h */
     RP_PORT_RESULT,
 } rp_role;
@@ -75,7 +76,7 @@ typedef struct rp_plan {
     rp_port *ports;      /* the first is the input, the last the result; they are buffers 0, 1, ... */
     rp_scratch *scratch; /* the buffers after those */
     int pass_count, port_count, scratch_count, block_count;
-    bool *needed;            /* by camera: some merge is skipped in a set without it */
+    bool *needed;            /* by camera: some merge or pair is skipped in a set without it */
     bool trusts_container;   /* a curve or 8 bits take an integer container's top for white */
     bool leaves_input_depth; /* by default some images get another type or scale than their input has */
     bool reads_tags;         /* some values must be brought up to date for every set */
@@ -91,6 +92,17 @@ void rp_plan_free(rp_plan *plan); /* NULL is allowed */
 /* Whether the port is filled in a set that has these cameras. It is not if it depends on a merge that lacks
  * one. With NULL, all are there. */
 bool rp_plan_fills(const rp_plan *plan, int port, const bool *present);
+
+/* For a port that is filled: whether the set has the frames that the camera's image there is made from. */
+static inline bool rp_port_has_frames_for(const rp_plan *plan, const rp_port *port, int camera,
+                                          const bool *present) {
+    return port->merged || rp_has_frames_for(&plan->graph.nodes[port->node], camera, present);
+}
+
+/* Whether the camera has an image in the port of no plan at all. */
+static inline bool rp_port_drops(const rp_plan *plan, const rp_port *port, int camera) {
+    return port->node != RP_NONE && !rp_port_has_frames_for(plan, port, camera, NULL);
+}
 
 static inline rp_port *rp_plan_result(const rp_plan *plan) {
     return &plan->ports[plan->port_count - 1];

@@ -119,6 +119,19 @@ int rp_add_handoff(const rp_plan_request *request, rp_plan *plan, rp_role role, 
     return fill_last_port(request, plan, node, RP_F32, error);
 }
 
+int rp_add_colours(const rp_plan_request *request, rp_plan *plan, int node, const rp_selection *cameras,
+                   rp_error *error) {
+    RP_TRY(rp_add_port(plan, RP_PORT_COLOURS, RP_NONE, node, error));
+    rp_node *step;
+    RP_TRY(rp_graph_add(&plan->graph, RP_NODE_STEP, node, 0, &step, error));
+    step->shapes = RP_SHAPE(OUTPUT);
+    connect_last_node(plan, plan->port_count - 1);
+    plan->ports[plan->port_count - 1].depth = RP_U8;
+    for (int i = 0; i < cameras->count; i++)
+        RP_TRY(choose_storage(request, plan, plan->port_count - 1, cameras->cameras[i], error));
+    return RP_OK;
+}
+
 int rp_add_result_as(const rp_plan_request *request, rp_plan *plan, int node, rp_type type, rp_error *error) {
     RP_TRY(rp_add_port(plan, RP_PORT_RESULT, RP_NONE, node, error));
     return fill_last_port(request, plan, node, type, error);

@@ -15,6 +15,9 @@ int rp_add_written_port(rp_plan *plan, rp_role role, int position, int node, rp_
 /* A port, and a node that stores the images of `node` in it as floats, for a second job. */
 int rp_add_handoff(const rp_plan_request *request, rp_plan *plan, rp_role role, int position, int node,
                    rp_error *error);
+/* A port, and a node that stores these cameras' images of `node` in it in 8 bits, and goes on. */
+int rp_add_colours(const rp_plan_request *request, rp_plan *plan, int node, const rp_selection *cameras,
+                   rp_error *error);
 /* The last port, for the images of `node`, which the request may leave unstored. */
 int rp_add_result(const rp_plan_request *request, rp_plan *plan, int node, rp_error *error);
 

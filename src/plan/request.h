@@ -31,6 +31,7 @@ typedef struct rp_plan_request {
     bool drops_result; /* nothing will read it, so it need not be copied from where it last was */
     bool lends_result; /* only the host will read it, so it may be the input itself */
     bool is_live;      /* its frames will not wait */
+    bool is_for_gpu;   /* as in rp_setup */
     rp_maps *maps;     /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log;             /* may be NULL */

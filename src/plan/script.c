@@ -290,18 +290,19 @@ void rp_script_print(const rp_script *script, rp_text *text) {
     }
 }
 
-/* Takes the longest name that fits, because a name may hold commas itself. */
-static int camera_at(const char *list, const char *const *names, int count, rp_error *error) {
+/* Takes the longest name that fits, because a name may hold separators itself. */
+int rp_camera_at(const char *list, const char *separators, const char *const *names, int count,
+                 rp_error *error) {
     int found = -1;
     for (int i = 0; i < count; i++) {
         size_t length = strlen(names[i]);
-        bool fits = strncmp(list, names[i], length) == 0 && (!list[length] || list[length] == ',');
+        bool fits = strncmp(list, names[i], length) == 0 && strchr(separators, list[length]);
         if (fits && (found < 0 || length > strlen(names[found])))
             found = i;
     }
     if (found >= 0)
         return found;
-    char *unknown = strndup(list, strcspn(list, ","));
+    char *unknown = strndup(list, strcspn(list, separators));
     int status = unknown ? rp_find_camera(unknown, names, count, error) : rp_fail_memory(error);
     free(unknown);
     return status;
@@ -313,7 +314,7 @@ int rp_select_cameras(const rp_script *script, const rp_invocation *invocation, 
     for (selected->count = 0; !invocation->only && selected->count < count; selected->count++)
         selected->cameras[selected->count] = selected->count;
     for (const char *list = invocation->only; list && *list; list += *list == ',') {
-        int camera = camera_at(list, names, count, error);
+        int camera = rp_camera_at(list, ",", names, count, error);
         if (camera < 0)
             return rp_refuse_at(script->text, invocation->only_span, error);
         if (!listed[camera])

@@ -55,6 +55,9 @@ typedef struct rp_selection {
     int count, cameras[RP_MAX_CAMERAS];
 } rp_selection;
 
+/* The index of the camera whose name begins the list, up to one of the separators; or a negative status. */
+int rp_camera_at(const char *list, const char *separators, const char *const *names, int count,
+                 rp_error *error);
 /* The cameras that the stage is for, in the order of only= if it has that. Refuses a name that is not among
  * them. */
 int rp_select_cameras(const rp_script *script, const rp_invocation *invocation, const char *const *names,

@@ -74,13 +74,14 @@ static bool are_built_alike(const rp_planned_phase *first, const rp_planned_phas
     const rp_phase *a = &first->phase, *b = &second->phase;
     bool maps_are_values =
         first->map && second->map && first->map->is_small_table && second->map->is_small_table;
-    bool are_alike =
-        rp_layout_same_shape(&a->layout, &b->layout) && a->passes_through == b->passes_through &&
-        a->more == b->more && a->operation == b->operation && a->mode == b->mode && a->radius == b->radius &&
-        a->is_exact == b->is_exact && a->values_size == b->values_size && a->reads_tags == b->reads_tags &&
-        (first->map == second->map || maps_are_values) && a->state_planes == b->state_planes &&
-        a->work_bytes == b->work_bytes && a->tiles == b->tiles && a->list == b->list &&
-        a->list_capacity == b->list_capacity && a->writes == b->writes && a->stored_type == b->stored_type;
+    bool are_alike = rp_layout_same_shape(&a->layout, &b->layout) && a->passes_through == b->passes_through &&
+                     a->more == b->more && a->operation == b->operation && a->mode == b->mode &&
+                     a->radius == b->radius && a->is_exact == b->is_exact &&
+                     a->values_size == b->values_size && a->reads_tags == b->reads_tags &&
+                     (first->map == second->map || maps_are_values) && a->state_planes == b->state_planes &&
+                     a->work_bytes == b->work_bytes && a->tiles == b->tiles && a->list == b->list &&
+                     a->list_capacity == b->list_capacity && a->writes == b->writes &&
+                     a->written_type == b->written_type && a->stored_type == b->stored_type;
     return are_alike && (!rp_has_shape(a->operation, RP_SHAPE(USER)) ||
                          memcmp(a->values, b->values, sizeof(rp_user_launch)) == 0);
 }
@@ -143,11 +144,13 @@ static int update_node(updater *state, int index, rp_error *error) {
                          (!state->has_moved && !(node->shapes & ~(RP_SHAPE(WARP) | RP_SHAPE(ATTACH))));
     for (int camera = 0; camera < node->count; camera++) {
         const rp_planned_phase *planned = node->cameras[camera].planned;
+        const rp_pairing *pairing = &node->cameras[camera].pairing;
         bool is_rescaled =
-            state->rescaled[node->input] && (node->member_count || input->cameras[camera].is_stale);
+            state->rescaled[node->input] && (node->member_count || input->cameras[camera].is_stale ||
+                                             (pairing->role && input->cameras[pairing->partner].is_stale));
         if (planned && (is_changed || planned->phase.reads_tags || (is_rescaled && !ignores_scale)))
             RP_TRY(set_up_again(state, index, camera, error));
-        else if (is_rescaled)
+        else if (is_rescaled && !node->cameras[camera].is_dropped)
             RP_TRY(take_scale(state, index, camera, &input->cameras[camera].layout, error));
     }
     RP_TRY(check_storage(state, index, error));

@@ -95,6 +95,7 @@ static int walk_items(preflight *state, path_visitor *visit) {
             is_filled = rp_plan_fills(plan, item->port, present);
         const rp_frame_ref *frame = &state->refs[item->source];
         if (!is_filled || !frame->present || !plan->ports[item->port].layouts[item->index].width ||
+            !rp_port_has_frames_for(plan, &plan->ports[item->port], item->index, present) ||
             !rp_has_set_files(sink, item))
             continue;
         RP_TRY(visit_item(state, item, visit));

@@ -142,7 +142,7 @@ int rp_add_target_items(rp_sink *sink, rp_error *error) {
             int destination = find_target(sink, port->role == RP_PORT_RESULT  ? sink->env->options->output
                                                 : port->role == RP_PORT_SAVED ? port->destinations[index]
                                                                               : NULL);
-            if (destination >= 0)
+            if (destination >= 0 && !rp_port_drops(plan, port, index))
                 RP_TRY(rp_add_item(sink, i, index, destination, error));
         }
     }
