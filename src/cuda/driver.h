@@ -56,6 +56,7 @@
     CALL(cuModuleLoadData, "", (void **module, const void *image))                                           \
     CALL(cuModuleUnload, "", (void *module))                                                                 \
     CALL(cuModuleGetFunction, "", (void **function, void *module, const char *name))                         \
+    CALL(cuFuncSetAttribute, "", (void *function, int attribute, int value))                                 \
     CALL(cuLaunchKernel, "",                                                                                 \
          (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,               \
           unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters,        \
@@ -100,6 +101,8 @@
     CONSTANT(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                                                             \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                               \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                               \
+    CONSTANT(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                      \
+    CONSTANT(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                             \
     CONSTANT(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                   \
     CONSTANT(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                                \
     CONSTANT(CU_STREAM_NON_BLOCKING, 1)                                                                      \
