@@ -14,7 +14,8 @@ static const rp_stage rp_integrate_stage = {
                "with a note.\n"
                "It works on the host. For `median` and `sigma` it keeps the frames in a nameless file in "
                "`TMPDIR`, or else in `/var/tmp`, at 2 or 4 bytes a sample.",
-    .options = {{"value", "mean|median|sum|sigma", "the method", .choices = "mean|median|sum|sigma"},
+    .options = {{"value", "mean|median|sum|sigma|min|max", "the method",
+                 .choices = "mean|median|sum|sigma|min|max"},
                 {"kappa", "K", "for sigma", .fallback = "3", RP_NUMBER(0, 1e6)}},
     .history = rp_endless_history,
 };

@@ -7,6 +7,8 @@
     STAGE(dark, SAMPLE)                                                                                      \
     STAGE(flat, SAMPLE)                                                                                      \
     STAGE(gain, SAMPLE)                                                                                      \
+    STAGE(radiance, SAMPLE)                                                                                  \
+    STAGE(reflectance, SAMPLE)                                                                               \
     STAGE(wb, SAMPLE)                                                                                        \
     STAGE(demosaic, STENCIL)                                                                                 \
     STAGE(ccm, COLOUR)                                                                                       \

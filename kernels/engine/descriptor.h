@@ -128,6 +128,7 @@ typedef struct rp_setup {
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
     const rp_layout *source; /* of the camera's frames, before any stage */
     const rp_tags *tags;     /* the frame's; NULL until there is one. See rp_phase's reads_tags */
+    double time; /* with the tags: seconds since the input's first frame; NaN if this one has no time */
     double likely_white; /* the input's white; if nobody stated it, that of the depth which the first frames
                             reach */
     unsigned constants_used; /* of a FORMULA: a bit for each of the stage's constants that it names */
@@ -248,6 +249,7 @@ typedef enum rp_effect { RP_CHANGES_SAMPLES, RP_MOVES_PIXELS, RP_ONLY_READS } rp
     "units and row order, see input.md#maps."
 
 #define RP_ENDLESS INT64_MAX
+#define RP_FIRST_FRAME (RP_ENDLESS - 1)
 
 /* Its texts are the user's reference: ASCII, with `code` in backticks and manual pages as NAME.md#HEADING. */
 typedef struct rp_stage {
@@ -264,8 +266,8 @@ typedef struct rp_stage {
     rp_pair_use pairs;
     bool takes_colours;      /* its sink also gets the images from which its pairs were joined */
     bool depends_on_backend; /* its tiles or its work memory do, though not its results */
-    /* How many of a camera's earlier frames can bear on a result, by the options alone; RP_ENDLESS if all.
-     * NULL for none. */
+    /* How many of a camera's earlier frames can bear on a result, by the options alone; RP_ENDLESS if all,
+     * and RP_FIRST_FRAME if only its first can. NULL for none. */
     int64_t (*history)(const rp_setup *setup);
 
     /* Its outputs. */

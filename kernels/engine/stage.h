@@ -43,7 +43,8 @@ typedef struct rp_sample {
     float *state; /* see rp_recall */
     unsigned long long state_stride;
     bool inside;
-    float x, y; /* on the GPU alone, for formulas */
+    rp_vf x; /* the pixel's position */
+    float y;
 } rp_sample;
 
 RP_MATHS rp_vf rp_by_site(const float *table, rp_sample at) {

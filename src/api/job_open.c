@@ -111,8 +111,8 @@ static int take_up_earlier_work(rp_job *job, const char *const *inputs, int inpu
     rp_checkpoint *checkpoint = job->checkpoint;
     if (!checkpoint->keeps_state)
         return rp_fail(error, RP_ERROR_INVALID, "--resume has no output to go on with; add -o");
-    RP_TRY(rp_resume(checkpoint, job->history.total, job->engine.plan->needed, rp_ring_statistics(job->ring),
-                     error));
+    RP_TRY(rp_resume(checkpoint, job->history.total, job->history.needs_first, job->engine.plan->needed,
+                     rp_ring_statistics(job->ring), error));
     if (!checkpoint->has_past)
         checkpoint->may_replace = !job->scope.has_existing;
     checkpoint->may_replace |= job->options.overwrite;

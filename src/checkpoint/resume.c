@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define REMEDY "write somewhere else, or start afresh with --overwrite in place of --resume"
 
@@ -13,6 +14,8 @@ typedef struct review {
     rp_checkpoint *checkpoint;
     rp_statistics *statistics;
     int64_t history;
+    bool needs_first;
+    bool has_first[RP_MAX_CAMERAS]; /* the camera's first frame has been passed */
     const bool *needed;
     rp_head head;
     rp_past past;
@@ -44,8 +47,10 @@ static int check_settings(review *state, rp_error *error) {
 }
 
 static void taint_all(review *state) {
-    for (int i = 0; i < state->checkpoint->record.camera_count; i++)
-        state->tainted[i] = state->history;
+    for (int i = 0; i < state->checkpoint->record.camera_count; i++) {
+        bool may_have_other_first = state->needs_first && !state->has_first[i];
+        state->tainted[i] = MAX(state->tainted[i], may_have_other_first ? INT64_MAX : state->history);
+    }
 }
 
 /* Whether no set was put in or taken out between it and the last that had a record. */
@@ -79,6 +84,8 @@ static bool has_same_input(review *state, const rp_past_set *earlier) {
     else
         for (int i = 0; i < record->camera_count; i++)
             state->tainted[i] -= state->tainted[i] && fed_every_stage && state->refs[i].present;
+    for (int i = 0; i < record->camera_count; i++)
+        state->has_first[i] |= record->fate == RP_SET_WRITTEN && record->frames[i].flags & RP_FRAME_SERVED;
     return is_same && !has_failed && !is_tainted && !record->counts.records_lost;
 }
 
@@ -282,9 +289,9 @@ static int review_past(review *state, int64_t place, rp_error *error) {
     return RP_OK;
 }
 
-int rp_resume(rp_checkpoint *checkpoint, int64_t history, const bool *needed, rp_statistics *statistics,
-              rp_error *error) {
-    review state = {checkpoint, statistics, history, .needed = needed};
+int rp_resume(rp_checkpoint *checkpoint, int64_t history, bool needs_first, const bool *needed,
+              rp_statistics *statistics, rp_error *error) {
+    review state = {checkpoint, statistics, history, needs_first, .needed = needed};
     int64_t place;
     int status = rp_head_read(&checkpoint->journal, &place, &state.head, error);
     checkpoint->repeats_shard = false;

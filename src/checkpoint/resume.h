@@ -6,8 +6,8 @@
 
 /* Reads the state file, if there is one, and refuses changed settings or another recording. Marks the sets
  * that need not be done again, and adds them to the statistics. Leaves the source at its first set. `history`
- * is rp_history's total, and `needed` the plan's. */
-int rp_resume(rp_checkpoint *checkpoint, int64_t history, const bool *needed, rp_statistics *statistics,
-              rp_error *error);
+ * is rp_history's total, `needs_first` is as there, and `needed` is the plan's. */
+int rp_resume(rp_checkpoint *checkpoint, int64_t history, bool needs_first, const bool *needed,
+              rp_statistics *statistics, rp_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #define RP_CORE_IMAGE_H
 
 #include "core/error.h"
+#include "core/radiometry.h"
 
 #include <rigpipe/table.h>
 #include <stdbool.h>
@@ -89,7 +90,9 @@ typedef struct rp_layout {
 typedef struct rp_tags {
     double exposure; /* in seconds */
     double iso;
-    int64_t time; /* in nanoseconds, on the clock that its set was matched by */
+    int64_t time;  /* in nanoseconds, on the clock that its set was matched by */
+    int64_t taken; /* in nanoseconds since 1970, as its file says */
+    rp_radiometry radiometry;
 } rp_tags;
 
 /* Owns nothing. Channels are interleaved; samples are in the host's byte order. */

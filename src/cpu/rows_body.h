@@ -38,6 +38,8 @@
             EACH_VECTOR {                                                                                    \
                 at.map =                                                                                     \
                     counts ? widen(counts + x) : *vector_at(map, step.map_channels > 1 ? channel : 0, x);    \
+                at.x = rp_to_float(columns_from(call->x + x));                                               \
+                at.y = (float)call->y;                                                                       \
                 at.state = state + x;                                                                        \
                 rp_vf *v = vector_at(row, channel, x);                                                       \
                 *v = rp_##name(values, step.mode, *v, at);                                                   \

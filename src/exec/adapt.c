@@ -66,7 +66,19 @@ bool rp_frame_differs(const rp_engine *engine, const rp_frameset *set, int camer
     return frame->present && !rp_layout_equal(&layout, &engine->plan->ports->layouts[camera]);
 }
 
+static void note_start(rp_plan_request *request, const rp_frameset *set) {
+    int64_t time;
+    for (const rp_frame *frame = set->frames; frame < set->frames + set->count; frame++) {
+        if (rp_frame_time(frame, &time) && (!request->has_start || time < request->start)) {
+            request->start = time;
+            request->has_start = true;
+        }
+    }
+}
+
 int rp_engine_follow(rp_engine *engine, const rp_frameset *set, int camera, rp_error *error) {
+    if (!engine->request.has_start)
+        note_start(&engine->request, set);
     bool differs = engine->plan->reads_tags;
     for (int i = 0; !differs && i < set->count; i++)
         differs = (camera == RP_ALL_CAMERAS || camera == i) && rp_frame_differs(engine, set, i);

@@ -126,6 +126,8 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
     const rp_node *input = &plan->graph.nodes[node->input];
     const rp_frame *frame =
         request->frames ? &request->frames[node->merge ? node->first_member : camera] : NULL;
+    int64_t time;
+    bool has_time = frame && rp_frame_time(frame, &time);
     return (rp_setup){.options = rp_stage_of(stage)->options,
                       .camera = rp_camera_names(request, node)[camera],
                       .camera_index = camera,
@@ -140,6 +142,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .map = map ? &map->facts : NULL,
                       .source = &request->layouts[node->merge ? node->first_member : camera],
                       .tags = frame && frame->present ? &frame->tags : NULL,
+                      .time = has_time ? (double)(time - request->start) / 1e9 : NAN,
                       .constants_used = constants_used(node, camera),
                       .record_size = node->first_list == RP_NONE
                                          ? 0

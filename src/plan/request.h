@@ -23,9 +23,11 @@ typedef struct rp_plan_request {
         *layouts; /* a width of 0: the camera has given no frame yet; a coding: it gives packets */
     int camera_count;
     const rp_frame *frames; /* the set whose tags stages may read; NULL if there is none yet */
-    rp_type origin;         /* the type that the default output follows; 0 for each camera's own */
-    rp_type result_type;    /* 0 for each camera's default */
-    bool writes_result;     /* to files or a stream, */
+    bool has_start;
+    int64_t start;       /* the earliest rp_frame_time in the first set that had one */
+    rp_type origin;      /* the type that the default output follows; 0 for each camera's own */
+    rp_type result_type; /* 0 for each camera's default */
+    bool writes_result;  /* to files or a stream, */
     const struct rp_format *result_format;        /* of this format; NULL if the user names none */
     const struct rp_format *const *input_formats; /* by camera; it or any of them may be NULL */
     bool drops_result; /* nothing will read it, so it need not be copied from where it last was */
@@ -48,6 +50,12 @@ typedef struct rp_plan_request {
      * camera's result as floats, for the caller to free, also after a failure. May be NULL. */
     int (*dry_run)(const struct rp_plan_request *request, int position, rp_image *results, rp_error *error);
 } rp_plan_request;
+
+/* The time that its set was matched by, or else the one in its file. False if it has neither. */
+static inline bool rp_frame_time(const rp_frame *frame, int64_t *time) {
+    *time = frame->has_time ? frame->tags.time : frame->tags.taken;
+    return frame->present && (frame->has_time || *time);
+}
 
 static inline bool rp_has_packets(const rp_plan_request *request) {
     for (int camera = 0; camera < request->camera_count; camera++)

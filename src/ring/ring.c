@@ -54,6 +54,7 @@ struct rp_ring {
     int64_t incomplete_sets;              /* submit's */
     int64_t clipped;                      /* collect's */
     atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
+    atomic_bool has_first[RP_MAX_CAMERAS]; /* a frame of the camera has been submitted */
 };
 
 static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int status, const rp_error *error) {
@@ -105,7 +106,7 @@ static int await_file_set(rp_ring *ring, ring_entry *entry, rp_error *error) {
     entry->record.set = ring->next_set++; /* unless the schedule says otherwise */
     int status = RP_AGAIN;
     while (status == RP_AGAIN && !ring->rotation.is_stopping)
-        status = ring->schedule ? rp_schedule_next(ring->schedule, ring->source, entry->refs,
+        status = ring->schedule ? rp_schedule_next(ring->schedule, ring->source, ring->has_first, entry->refs,
                                                    &entry->record.set, &entry->is_warm_up, error)
                                 : ring->source->ops->next(ring->source, entry->refs, error);
     /* The same Ctrl-C often ends a pipe's writer, so its end proves nothing then. */
@@ -160,6 +161,12 @@ static int feed(void *user, int index, rp_error *error) {
     return RP_OK;
 }
 
+static void note_first_frames(rp_ring *ring, const ring_entry *entry) {
+    for (int camera = 0; camera < ring->source->camera_count; camera++)
+        if (entry->slot.ports->frames[camera].present && !ring->has_first[camera])
+            ring->has_first[camera] = true;
+}
+
 /* RP_AGAIN if nothing of the set can be processed. */
 static int admit_and_submit(rp_ring *ring, ring_entry *entry, rp_error *error) {
     bool name_gaps = !ring->source->ops->live || rp_is_milestone(ring->incomplete_sets + 1);
@@ -169,6 +176,7 @@ static int admit_and_submit(rp_ring *ring, ring_entry *entry, rp_error *error) {
     ring->incomplete_sets += entry->record.counts.incomplete_sets;
     RP_TRY(status);
     RP_TRY(rp_slot_submit(&entry->slot, ring->engine, error));
+    note_first_frames(ring, entry);
     return ring->schedule ? rp_clip_meter_take(&entry->clipped, ring->engine, error) : RP_OK;
 }
 

@@ -22,8 +22,8 @@ typedef struct rp_schedule {
     rp_range range;
 } rp_schedule;
 
-/* As the source's `next`, but it may give RP_AGAIN. */
-int rp_schedule_next(rp_schedule *schedule, rp_capture *source, rp_frame_ref *refs, int64_t *set,
-                     bool *is_warm_up, rp_error *error);
+/* As the source's `next`, but it may give RP_AGAIN. `has_first` is for rp_warm_up_wants. */
+int rp_schedule_next(rp_schedule *schedule, rp_capture *source, const atomic_bool *has_first,
+                     rp_frame_ref *refs, int64_t *set, bool *is_warm_up, rp_error *error);
 
 #endif

@@ -34,6 +34,8 @@ void rp_find_history(const rp_script *script, rp_history *history) {
                 (rp_history){RP_ENDLESS, .endless_stage = rp_stage_entries[script->stages[i].stage].name};
             return;
         }
+        history->needs_first |= own == RP_FIRST_FRAME;
+        own = own == RP_FIRST_FRAME ? 0 : own;
         history->total += own;
         if (own)
             history->by_stage[history->stage_count++] = own;
@@ -142,4 +144,11 @@ int64_t rp_warm_up_start(rp_warm_up *warm_up, int64_t position, int64_t set) {
     for (int stage = warm_up->history->stage_count; stage-- > 0;)
         set = go_back(warm_up, position, set, warm_up->history->by_stage[stage]);
     return set;
+}
+
+bool rp_warm_up_wants(const rp_warm_up *warm_up, const rp_frame_ref *refs, const atomic_bool *has_first) {
+    for (int i = 0; warm_up && warm_up->history->needs_first && i < warm_up->source->camera_count; i++)
+        if (refs[i].present && !has_first[i])
+            return true;
+    return false;
 }

@@ -12,6 +12,7 @@ typedef struct rp_history {
     const char *endless_stage; /* the first stage that makes it endless, or NULL; with it none is listed */
     int64_t by_stage[RP_MAX_STAGES]; /* of those that remember */
     int stage_count;
+    bool needs_first; /* each camera's first frame does too */
 } rp_history;
 
 /* Reads the files of users' kernels. */
@@ -28,5 +29,9 @@ void rp_warm_up_close(rp_warm_up *warm_up); /* NULL is allowed */
  * true history at `position`, so the answer is never before that. Reads frames, as a damaged one gives no
  * history. */
 int64_t rp_warm_up_start(rp_warm_up *warm_up, int64_t position, int64_t set);
+
+/* Whether a set before that start must be computed too, as it may hold a camera's first frame. `has_first`
+ * says which cameras have had one. A frame may fail anywhere, so only the ring knows, and a few sets late. */
+bool rp_warm_up_wants(const rp_warm_up *warm_up, const rp_frame_ref *refs, const atomic_bool *has_first);
 
 #endif

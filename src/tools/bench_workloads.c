@@ -60,6 +60,7 @@ static const struct {
     {"dark \"@/{cam}-dark.npy\"", ANY},
     {"flat \"@/{cam}-flat.npy\"", ANY},
     {"gain 1.5", ANY},
+    {"radiance", MONO},
     {"wb auto", MOSAIC | RGB},
     {"demosaic", MOSAIC},
     {CCM, RGB},

@@ -7,7 +7,8 @@ import pytest
 from command import assert_mentions, rigpipe
 
 # A kernel is the user's own code, and integrate works on the host over a whole run.
-UNTIMED = {"kernel", "integrate"}
+# On the device, reflectance is a gain.
+UNTIMED = {"kernel", "integrate", "reflectance"}
 
 
 def bench(*arguments, backend="cpu"):

@@ -1,12 +1,13 @@
 """`expr`, and every operator of the language."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from command import run
-from images import read_folder, write_bytes
+from images import ramp, read_folder, read_image, write_bytes, write_image
 from reference.expressions import OPERATORS, PER_SAMPLE
 from rigs import MOSAICS, PICTURES, Camera, Rig, assert_identical, cameras_from, for_each
 
@@ -59,3 +60,25 @@ def test_each_frame_brings_its_own_exposure(backend):
         "2": 25,
         "4": 400,
     }
+
+
+@pytest.mark.parametrize("sets", [[], ["--shard", "1/2"]])
+def test_time_counts_from_the_first_frame_of_the_input(sets, backend):
+    seconds = {"23:59:58": 0, "23:59:59": 1} | {
+        f"00:00:{second:02}": 2 + second for second in range(0, 40, 4)
+    }
+    for number, time in enumerate(seconds):
+        write_image(f"in/{number}.tif", ramp(), datetime=f"2024:03:0{1 + (number > 1)} {time}")
+    run("in", "-p", "expr time", "-o", "out/{frame}.tif", *sets, backend=backend)
+    found = {int(path.stem): read_image(path)[0, 0] for path in Path("out").glob("*.tif")}
+    assert 11 in found
+    assert found.items() <= dict(enumerate(seconds.values())).items()
+
+
+def test_time_is_that_of_the_names_and_a_frame_without_one_is_named():
+    for name in ("1700000000.25", "1700000001.75"):
+        write_image(f"in/{name}.png", ramp())
+    run("in", "--match", "time", "-p", "expr time", "-o", "out/{set}.tif")
+    assert [frame[0, 0] for frame in read_folder("out").values()] == [0, 1.5]
+    write_image("plain.png", ramp())
+    run("plain.png", "-p", "expr time", "-o", "none.tif", status=1).assert_mentions("plain.png", "time")

@@ -54,6 +54,18 @@ def test_each_method_matches_the_reference(before, method, backend):
         assert_identical(images, process(rig, pipeline, "on-cpu"))
 
 
+@pytest.mark.parametrize(("method", "extreme"), [("min", np.fmin), ("max", np.fmax)])
+def test_extremes_leave_out_invalid_samples(method, extreme, backend):
+    random = np.random.default_rng(1)
+    frames = np.float32(
+        np.where(random.random((3, 9, 21, 3)) < 0.5, random.normal(0, 9, (3, 9, 21, 3)), np.nan)
+    )
+    for number, frame in enumerate(frames):
+        write_image(f"in/{number}.tif", frame)
+    run("in", "-p", f"integrate {method}", "-o", "out.tif", backend=backend)
+    np.testing.assert_array_equal(read_image("out.tif"), extreme.reduce(frames))
+
+
 @pytest.mark.parametrize("after", ["wb 2,1,1.5 | demosaic | flip v", "demosaic | grid"])
 def test_later_stages_run_on_the_one_image(after, backend):
     """8-bit output shows the white that `sum` leaves."""

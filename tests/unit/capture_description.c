@@ -20,7 +20,7 @@ static rp_frame next_frame(void) {
     rp_backend heap = {.ops = &(rp_backend_ops){.allocate = allocate, .release = release}};
     rp_frameset set;
     assert_ok(rp_frameset_init(&set, &heap, 1, RP_MAPPED, &rig.error), &rig.error);
-    set.frames[0].tags = (rp_tags){9, 9, 9};
+    set.frames[0].tags = (rp_tags){.exposure = 9, .iso = 9, .time = 9};
     assert_int_equal(next_set(), RP_OK);
     assert_ok(rp_capture_load(rig.source, 0, rig.refs, &set, &rig.error), &rig.error);
     rp_frame frame = set.frames[0];

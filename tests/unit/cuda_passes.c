@@ -23,6 +23,11 @@ static int set_up(void **state) {
     write_map("colour.ppm", 3, RP_U16);
     write_map("floats.raw", 1, RP_F32);
     write_map("positions.tif", 2, RP_F32);
+    rp_error error;
+    assert_ok(rp_write_image("ones.tif", &rp_format_tiff,
+                             &(rp_image){{1, 1, 1, .type = RP_F32}, sizeof(float), &(float){1}},
+                             &(rp_write_options){0}, &error),
+              &error);
     static const char *const texts[][2] = {
         {"list.csv", "1,1\n"},
         {"curve.txt", "0\n1\n"},
@@ -179,6 +184,7 @@ static void every_kind_of_pass_compiles(void **state) {
         {"gain 2", {{6, 4, 1, RP_U16, .coding = RP_MIPI10, .white = 1023}, MONO}, 2, RP_U16},
         {"demosaic | resize 3x2 | resize 4x4 fit=pad | tensor", {MOSAIC}, 2, 0},
         {"resize 9x9 method=nearest", {MONO, COLOUR}, 2, RP_U16},
+        {"radiance | reflectance ones.tif box=0,0,1,1 albedo=0.5", {MONO}, 1, RP_F32},
         {"bands", {MONO}, 5, RP_U16},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16},
     };

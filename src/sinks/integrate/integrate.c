@@ -116,7 +116,8 @@ static int add_cameras(integrate_sink *self, int port, rp_error *error) {
     if (!feed->cameras || !feed->names || !self->cameras)
         return rp_fail_memory(error);
     for (int i = 0; i < chosen.count; i++)
-        RP_TRY(add_camera(self, port, chosen.cameras[i], error));
+        if (!rp_port_drops(env->engine->plan, own, chosen.cameras[i]))
+            RP_TRY(add_camera(self, port, chosen.cameras[i], error));
     return RP_OK;
 }
 

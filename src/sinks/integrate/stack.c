@@ -24,6 +24,7 @@ struct rp_stack {
     /* Mean and sum. Only NaN writes to `invalid`, so most stacks never occupy its pages. */
     double *sums;
     uint32_t *invalid;
+    rp_image extremes; /* min and max; a sample is NaN until a frame has a valid one */
     /* Median and sigma. */
     rp_spool *spool;
     const rp_image *dark; /* NULL unless the frames are equalised */
@@ -31,9 +32,20 @@ struct rp_stack {
     size_t level_capacity;
 };
 
+static int prepare_extremes(rp_stack *stack, rp_error *error) {
+    rp_layout floats = {stack->layout.width, stack->layout.height, stack->layout.channels, .type = RP_F32};
+    RP_TRY(rp_image_allocate(&stack->extremes, &floats, error));
+    for (int y = 0; y < floats.height; y++)
+        for (size_t i = 0; i < stack->row_samples; i++)
+            ((float *)rp_image_row(&stack->extremes, y))[i] = NAN;
+    return RP_OK;
+}
+
 static int prepare_storage(rp_stack *stack, const char *folder, rp_error *error) {
     if (stack->settings.method == RP_STACK_MEDIAN || stack->settings.method == RP_STACK_SIGMA)
         return rp_spool_open(folder, &stack->spool, error);
+    if (stack->settings.method == RP_STACK_MIN || stack->settings.method == RP_STACK_MAX)
+        return prepare_extremes(stack, error);
     /* Under a job's limit calloc would succeed, and the kernel would kill the run later. */
     if (stack->samples * sizeof *stack->sums <= rp_usable_memory())
         stack->sums = calloc(stack->samples, sizeof *stack->sums);
@@ -69,6 +81,7 @@ void rp_stack_close(rp_stack *stack) {
         return;
     rp_spool_close(stack->spool);
     free(stack->levels);
+    rp_image_free(&stack->extremes);
     free(stack->sums);
     free(stack->invalid);
     free(stack);
@@ -113,6 +126,16 @@ static void sum_row(const rp_stack *stack, const rp_image *frame, int y) {
     }
 }
 
+static void widen_row(const rp_stack *stack, const rp_image *frame, int y) {
+    float *extremes = rp_image_row(&stack->extremes, y),
+          sign = stack->settings.method == RP_STACK_MAX ? 1 : -1;
+    const void *row = rp_image_row(frame, y);
+    for (size_t i = 0; i < stack->row_samples; i++) {
+        float v = frame->layout.type == RP_U16 ? (float)((const uint16_t *)row)[i] : ((const float *)row)[i];
+        extremes[i] = sign * v > sign * extremes[i] || isnan(extremes[i]) ? v : extremes[i];
+    }
+}
+
 int rp_stack_add(rp_stack *stack, const rp_image *frame, rp_error *error) {
     if (!has_size_of(stack, &frame->layout))
         return rp_fail(error, RP_ERROR_DATA,
@@ -126,7 +149,7 @@ int rp_stack_add(rp_stack *stack, const rp_image *frame, rp_error *error) {
         RP_TRY(rp_spool_add(stack->spool, frame, error));
     else
         for (int y = 0; y < frame->layout.height; y++)
-            sum_row(stack, frame, y);
+            (stack->sums ? sum_row : widen_row)(stack, frame, y);
     stack->count++;
     return RP_OK;
 }
@@ -154,6 +177,13 @@ static void finish_summed_row(void *user, int64_t y, int worker) {
         double divisor = stack->settings.method == RP_STACK_MEAN ? (double)valid : 1;
         row[i] = valid == 0 ? NAN : (float)(stack->sums[index] / divisor);
     }
+}
+
+static void copy_extremes(void *user, int64_t y, int worker) {
+    (void)worker;
+    const finishing *work = user;
+    memcpy(rp_image_row(work->result, (int)y), rp_image_row(&work->stack->extremes, (int)y),
+           work->stack->row_samples * sizeof(float));
 }
 
 static void read_into_band(void *user, int64_t frame, int worker) {
@@ -279,6 +309,6 @@ int rp_stack_finish(const rp_stack *stack, rp_pool *pool, const rp_image *result
     finishing work = {.stack = stack, .result = result};
     if (stack->spool && stack->count > 0)
         return finish_spooled(&work, pool, error);
-    rp_pool_loop(pool, stack->layout.height, finish_summed_row, &work);
+    rp_pool_loop(pool, stack->layout.height, stack->extremes.data ? copy_extremes : finish_summed_row, &work);
     return RP_OK;
 }

@@ -6,7 +6,14 @@
 
 /* In the order of the stage's choices. The median of an even count is the mean of the middle two. Sigma
  * averages what lies within kappa x 1.4826 MAD of the median, and gives the median if nothing does. */
-typedef enum rp_stack_method { RP_STACK_MEAN, RP_STACK_MEDIAN, RP_STACK_SUM, RP_STACK_SIGMA } rp_stack_method;
+typedef enum rp_stack_method {
+    RP_STACK_MEAN,
+    RP_STACK_MEDIAN,
+    RP_STACK_SUM,
+    RP_STACK_SIGMA,
+    RP_STACK_MIN,
+    RP_STACK_MAX
+} rp_stack_method;
 
 typedef struct rp_stack_settings {
     rp_stack_method method;

@@ -3,6 +3,7 @@
 #ifdef RP_HAVE_CFITSIO
 #include "core/text.h"
 #include "formats/image/fits/shot.h"
+#include "formats/image/tags/time.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,11 +14,6 @@ static double positive_card(const rp_fits_reader *fits, const char *key, const c
     own = own > 0 ? own : rp_fits_number(rp_fits_own_header(fits), other_key, 0);
     own = own > 0 ? own : rp_fits_inherit_number(fits, key, 0);
     return own > 0 ? own : fmax(0, rp_fits_inherit_number(fits, other_key, 0));
-}
-
-rp_tags rp_fits_read_tags(const rp_fits_reader *fits) {
-    return (rp_tags){.exposure = positive_card(fits, "EXPTIME", "EXPOSURE"),
-                     .iso = positive_card(fits, "ISOSPEED", "ISO")};
 }
 
 #define TIME_FORM "%Y-%m-%dT%H:%M:%S"
@@ -36,6 +32,14 @@ static void read_time(const rp_fits_reader *fits, rp_shot *shot) {
     if (digits)
         snprintf(shot->time + used, sizeof shot->time - used, ".%.*s", digits < 9 ? digits : 9, rest + 1);
     shot->has_zone = !rp_fits_inherit_text(fits, "TIMESYS", text) || rp_choice_index("UTC|UT|GMT", text) >= 0;
+}
+
+rp_tags rp_fits_read_tags(const rp_fits_reader *fits) {
+    rp_shot shot = {0};
+    read_time(fits, &shot);
+    return (rp_tags){.exposure = positive_card(fits, "EXPTIME", "EXPOSURE"),
+                     .iso = positive_card(fits, "ISOSPEED", "ISO"),
+                     .taken = rp_shot_nanoseconds(&shot)};
 }
 
 /* In degrees, or as degrees, minutes and seconds. NaN if there is no such card. */

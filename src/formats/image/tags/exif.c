@@ -1,5 +1,8 @@
 #include "formats/image/tags/exif.h"
 
+#include "formats/image/tags/radiometry.h"
+#include "formats/image/tags/time.h"
+
 #include <string.h>
 
 enum {
@@ -30,9 +33,9 @@ static const tag_rule page_rules[] = {
     {RP_TAG_TIME_TAKEN, RP_TAG_TIME_TAKEN, 0},  /* TIFF/EP has it here, */
     {RP_TAG_EXPOSURE, RP_TAG_EXPOSURE, CAMERA}, /* and these two */
     {RP_TAG_ISO, RP_TAG_ISO, CAMERA},
-    {282, 283, PLACES},  /* resolution */
-    {296, 296, PLACES},  /* and its unit */
-    {50713, 50714, ANY}, /* black level */
+    {282, 283, PLACES}, /* resolution */
+    {296, 296, PLACES}, /* and its unit */
+    {RP_TAG_BLACK_PATTERN, RP_TAG_BLACK_LEVEL, ANY},
     {RP_TAG_EXIF, RP_TAG_EXIF, 0},
     {RP_TAG_GPS, RP_TAG_GPS, 0},
     /* carry.c corrects or drops the rest. */
@@ -102,10 +105,11 @@ void rp_exif_read_block(int descriptor, uint64_t start, unsigned changes, rp_exi
         rp_exif_read(&header, header.first, changes, exif);
 }
 
-static bool tells_exposure(uint16_t tag, const void *user) {
+static bool tells_of_frame(uint16_t tag, const void *user) {
     (void)user;
     return tag == RP_TAG_EXPOSURE || tag == RP_TAG_EXIF || tag == RP_TAG_ISO ||
-           (tag >= RP_TAG_ISO_STANDARD && tag <= RP_TAG_ISO_SPEED);
+           (tag >= RP_TAG_ISO_STANDARD && tag <= RP_TAG_ISO_SPEED) || rp_tells_time(tag) ||
+           rp_tells_radiometry(tag);
 }
 
 static double positive_real(const rp_exif *exif, uint16_t tag) {
@@ -118,13 +122,18 @@ rp_tags rp_exif_tags(const rp_exif *exif) {
         iso = 0;
     for (int tag = RP_TAG_ISO_SPEED; iso == 0 && tag >= RP_TAG_ISO_STANDARD; tag--)
         iso = positive_real(exif, tag);
-    return (rp_tags){.exposure = positive_real(exif, RP_TAG_EXPOSURE), .iso = iso};
+    rp_shot shot = {0};
+    rp_read_exif_time(&exif->main, &exif->photo, &shot);
+    rp_tags tags = {
+        .exposure = positive_real(exif, RP_TAG_EXPOSURE), .iso = iso, .taken = rp_shot_nanoseconds(&shot)};
+    rp_read_radiometry(&exif->main, &tags);
+    return tags;
 }
 
 rp_tags rp_exif_read_tags(const rp_tiff_header *header, uint64_t offset) {
     rp_exif found = {0};
-    rp_tiff_read_directory(header, offset, tells_exposure, NULL, &found.main);
-    rp_tiff_read_directory(header, rp_tiff_number(&found.main, RP_TAG_EXIF, 0), tells_exposure, NULL,
+    rp_tiff_read_directory(header, offset, tells_of_frame, NULL, &found.main);
+    rp_tiff_read_directory(header, rp_tiff_number(&found.main, RP_TAG_EXIF, 0), tells_of_frame, NULL,
                            &found.photo);
     rp_tags tags = rp_exif_tags(&found);
     rp_exif_free(&found);

@@ -15,6 +15,7 @@ enum {
 };
 
 enum {
+    RP_TAG_BITS = 258,
     RP_TAG_MAKE = 271,
     RP_TAG_MODEL = 272,
     RP_TAG_ORIENTATION = 274,
@@ -43,6 +44,8 @@ enum {
     RP_TAG_COLOUR_SPACE = 40961,
     RP_TAG_GDAL_METADATA = 42112,
     RP_TAG_GDAL_NO_DATA = 42113,
+    RP_TAG_BLACK_PATTERN = 50713,
+    RP_TAG_BLACK_LEVEL = 50714,
 };
 
 /* Each value follows the tag that gives its sign. */

@@ -1,5 +1,6 @@
 #include "formats/image/tags/shot.h"
 
+#include "formats/image/tags/time.h"
 #include "formats/image/tags/xmp.h"
 
 #include <math.h>
@@ -7,43 +8,6 @@
 #include <string.h>
 
 enum { TIME_LENGTH = sizeof "2020:01:31 10:00:00" - 1 };
-
-/* In `form`, 9 stands for any digit and ? for any letter. `text` may go on. */
-static bool has_form(const char *text, const char *form) {
-    for (; *form; form++, text++)
-        if (!*text || (*form == '9' ? !rp_is_digit(*text) : *form != '?' && *form != *text))
-            return false;
-    return true;
-}
-
-static int two_digits(const char *text) {
-    return 10 * (text[0] - '0') + text[1] - '0';
-}
-
-/* A camera whose clock was never set writes zeros or blanks. */
-static bool is_time(const char *text) {
-    return has_form(text, "9999?99?99?99:99:99") && two_digits(text + 5) != 0;
-}
-
-static void read_time(const rp_exif *exif, rp_shot *shot) {
-    const char *taken = rp_tiff_text(&exif->photo, RP_TAG_TIME_TAKEN),
-               *changed = rp_tiff_text(&exif->main, RP_TAG_TIME);
-    if (!is_time(taken))
-        taken = rp_tiff_text(&exif->main, RP_TAG_TIME_TAKEN);
-    const char *time = is_time(taken) ? taken : changed;
-    if (!is_time(time))
-        return;
-    const char *fraction = time == taken ? rp_tiff_text(&exif->photo, RP_TAG_SUBSECONDS_TAKEN) : "",
-               *zone = rp_tiff_text(&exif->photo, time == taken ? RP_TAG_ZONE_TAKEN : RP_TAG_ZONE);
-    if (!*fraction && strcmp(time, changed) == 0)
-        fraction = rp_tiff_text(&exif->photo, RP_TAG_SUBSECONDS);
-    size_t digits = strspn(fraction, "0123456789");
-    snprintf(shot->time, sizeof shot->time, "%.4s-%.2s-%.2sT%.8s%s%.*s", time, time + 5, time + 8, time + 11,
-             digits ? "." : "", digits < 9 ? (int)digits : 9, fraction);
-    shot->has_zone = has_form(zone, "+99:99") || has_form(zone, "-99:99");
-    if (shot->has_zone)
-        shot->zone_minutes = (*zone == '-' ? -1 : 1) * (60 * two_digits(zone + 1) + two_digits(zone + 4));
-}
 
 /* NaN if it is missing or damaged. */
 static double read_angle(const rp_tiff_directory *gps, uint16_t tag, char negative) {
@@ -69,7 +33,7 @@ static void read_place(const rp_tiff_directory *gps, rp_shot *shot) {
 void rp_read_exif_shot(const rp_reader *reader, rp_shot *shot) {
     rp_exif exif = {0};
     reader->info.format->codec->read_exif(reader, 0, &exif);
-    read_time(&exif, shot);
+    rp_read_exif_time(&exif.main, &exif.photo, shot);
     read_place(&exif.gps, shot);
     const char *make = rp_tiff_text(&exif.main, RP_TAG_MAKE), *model = rp_tiff_text(&exif.main, RP_TAG_MODEL);
     if (strncmp(model, make, strlen(make)) == 0)
@@ -86,7 +50,7 @@ void rp_read_exif_shot(const rp_reader *reader, rp_shot *shot) {
 
 static void add_time(rp_exif *exif, const rp_shot *shot) {
     const char *time = shot->time;
-    if (!is_time(time))
+    if (!rp_is_time(time))
         return;
     char text[32];
     snprintf(text, sizeof text, "%.4s:%.2s:%.2s %.8s", time, time + 5, time + 8, time + 11);

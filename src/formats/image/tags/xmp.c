@@ -35,7 +35,7 @@ void rp_xmp_of_band(const char *name, rp_text *packet) {
 #include <expat.h>
 
 /* The properties that may be kept, in any namespace, as makers use different ones. Black levels, radiometric
- * factors, vignetting and lens models are left out, or a later program would apply them a second time. */
+ * factors, irradiance and vignetting are left out, or a later program would apply them a second time. */
 static const struct {
     unsigned invalid_after;
     const char *names;
@@ -50,6 +50,12 @@ static const struct {
     {RP_CHANGED_CAMERA,
      "ExposureTime|FNumber|ISOSpeedRatings|BandName|CentralWavelength|WavelengthFWHM|RigName|RigCameraIndex"},
     {RP_CHANGED_PLACES, "Yaw|Pitch|Roll|GimbalYawDegree|GimbalPitchDegree|GimbalRollDegree"},
+    {RP_CHANGED_PLACES | RP_CHANGED_CAMERA,
+     "ModelType|PrincipalPoint|PerspectiveFocalLength|PerspectiveFocalLengthUnits|PerspectiveDistortion|"
+     "FisheyePolynomial|FisheyeAffineMatrix|FisheyeAffineSymmetric|RigRelatives|"
+     "RigRelativesReferenceRigCameraIndex|RigTranslations|RigTranslationsUnits|"
+     "RigTranslationsReferenceRigCameraIndex|CalibratedFocalLength|CalibratedOpticalCenterX|"
+     "CalibratedOpticalCenterY|DewarpData|DewarpFlag"},
 };
 
 /* Each kept property repeats its namespace, so their number is limited. */
@@ -151,50 +157,58 @@ static void keep_lasting(const char *packet, unsigned changes, rp_text *kept) {
     free(valid.data);
 }
 
-typedef struct band_search {
+typedef struct property_search {
     XML_Parser parser;
-    bool is_inside;
-    rp_text name;
-} band_search;
+    char wanted[64]; /* its local name, between separators */
+    bool is_inside, is_in_item;
+    rp_text *items;
+} property_search;
 
-static bool is_band_name(const char *name) {
-    return strstr(name, SEPARATOR "BandName" SEPARATOR);
+static void end_item(property_search *search) {
+    if (search->is_in_item)
+        rp_text_add_zeros(search->items, 1);
+    search->is_in_item = false;
 }
 
-static void on_band_start(void *user, const char *name, const char **attributes) {
-    band_search *search = user;
-    search->is_inside |= is_band_name(name);
-    for (; *attributes && !search->name.length; attributes += 2)
-        if (is_band_name(attributes[0]))
-            rp_text_print(&search->name, "%s", attributes[1]);
-}
-
-static void on_band_text(void *user, const char *text, int length) {
-    band_search *search = user;
+static void on_property_text(void *user, const char *text, int length) {
+    property_search *search = user;
     for (int i = 0; search->is_inside && i < length; i++)
-        if (search->name.length || (unsigned char)text[i] > ' ')
-            rp_text_add(&search->name, text + i, 1);
+        if ((search->is_in_item |= (unsigned char)text[i] > ' '))
+            rp_text_add(search->items, text + i, 1);
 }
 
-/* Of a list of names, the first is taken. */
-static void on_band_end(void *user, const char *name) {
-    band_search *search = user;
-    search->is_inside &= !search->name.length && !is_band_name(name);
-    if (search->name.length)
+static void on_property_start(void *user, const char *name, const char **attributes) {
+    property_search *search = user;
+    search->is_inside |= !search->items->length && strstr(name, search->wanted);
+    for (; *attributes && !search->items->length; attributes += 2)
+        if (strstr(attributes[0], search->wanted))
+            rp_text_add(search->items, attributes[1], strlen(attributes[1]) + 1);
+}
+
+static void on_property_end(void *user, const char *name) {
+    property_search *search = user;
+    end_item(search);
+    search->is_inside &= !strstr(name, search->wanted);
+    if (search->items->length && !search->is_inside)
         XML_StopParser(search->parser, XML_FALSE);
 }
 
-static void find_band_name(const char *packet, char *name, size_t size) {
-    band_search search = {0};
-    search.parser = make_parser(&search, on_band_start, on_band_end);
-    if (search.parser) {
-        XML_SetCharacterDataHandler(search.parser, on_band_text);
-        XML_Parse(search.parser, packet, (int)strlen(packet), true);
-    }
-    if (search.name.length && search.name.length < size && !search.name.failed)
-        snprintf(name, size, "%s", search.name.data);
+/* Appends the property's value, or each item of its list, with a NUL after each. */
+static void find_property(const char *packet, const char *name, rp_text *items) {
+    property_search search = {.items = items};
+    snprintf(search.wanted, sizeof search.wanted, SEPARATOR "%s" SEPARATOR, name);
+    if (!strstr(packet, name) || !(search.parser = make_parser(&search, on_property_start, on_property_end)))
+        return;
+    XML_SetCharacterDataHandler(search.parser, on_property_text);
+    XML_Parse(search.parser, packet, (int)strlen(packet), true);
     XML_ParserFree(search.parser);
-    free(search.name.data);
+    items->failed |= search.is_inside; /* the packet is damaged there */
+}
+
+#else
+
+static void find_property(const char *packet, const char *name, rp_text *items) {
+    (void)packet, (void)name, (void)items;
 }
 
 #endif
@@ -208,12 +222,28 @@ void rp_xmp_keep(const char *packet, unsigned changes, rp_text *kept) {
 #endif
 }
 
+/* Of a list of names, the first is taken. */
 void rp_xmp_band_name(const char *packet, char *name, size_t size) {
+    rp_text items = {0};
+    find_property(packet, "BandName", &items);
     memset(name, 0, size);
-#ifdef RP_HAVE_EXPAT
-    if (*packet)
-        find_band_name(packet, name, size);
-#else
-    (void)packet;
-#endif
+    if (items.length && !items.failed && strlen(items.data) < size)
+        snprintf(name, size, "%s", items.data);
+    free(items.data);
+}
+
+int rp_xmp_numbers(const char *packet, const char *name, double *numbers, int most) {
+    rp_text items = {0};
+    find_property(packet, name, &items);
+    bool is_good = items.length && !items.failed;
+    for (size_t i = 0; is_good && i + 1 < items.length; i++)
+        if (!items.data[i])
+            items.data[i] = ',';
+    int count = 0;
+    char *rest = items.data;
+    for (const char *word; is_good && (word = strtok_r(count ? NULL : items.data, ", \t\r\n", &rest));
+         count++)
+        is_good = count < most && rp_parse_number(word, &numbers[count]);
+    free(items.data);
+    return is_good ? count : 0;
 }

@@ -9,6 +9,9 @@
 void rp_xmp_keep(const char *packet, unsigned changes, rp_text *kept);
 /* `name` is empty if the packet names no band, the name does not fit, or the build lacks expat. */
 void rp_xmp_band_name(const char *packet, char *name, size_t size);
+/* Reads a property that is a list of numbers, in any namespace. Returns how many there are; 0 if it is
+ * missing or damaged, has more than `most`, or the build lacks expat. */
+int rp_xmp_numbers(const char *packet, const char *name, double *numbers, int most);
 /* Appends a packet that only names a band. */
 void rp_xmp_of_band(const char *name, rp_text *packet);
 /* Appends the text with XML's special characters escaped. */
