@@ -84,7 +84,7 @@ rp_symmetry_kind rp_target_symmetry_kind(const rp_target *target, int symmetry) 
 }
 
 int rp_target_renumber(const rp_target *target, int symmetry, int id) {
-    rp_place place = {id % target->columns, id / target->columns};
-    place = rp_symmetry_apply(symmetry, place, (rp_place){target->columns - 1, target->rows - 1});
+    rp_grid_place place = {id % target->columns, id / target->columns};
+    place = rp_symmetry_apply(symmetry, place, (rp_grid_place){target->columns - 1, target->rows - 1});
     return place.y * target->columns + place.x;
 }

@@ -63,8 +63,9 @@ typedef enum rp_target_layout {
 } rp_target_layout;
 
 typedef struct rp_target_view {
-    /* In the order of their ids. None if the target was not found. A chessboard has all of them, numbered as
-     * seen from the front; a ChArUco board has four or more, which are not all in one line. */
+    /* In the order of their ids. None if the target was not found. A chessboard is numbered as seen from the
+     * front, and lacks at most a sixth of them, which something has spoilt. A ChArUco board has four or more,
+     * which are not all in one line. */
     rp_target_corner *corners;
     int count;
     bool is_mirrored; /* a ChArUco board seen from behind; its ids are the true ones */

@@ -14,24 +14,24 @@ static int tolerated_errors(const rp_dictionary *dictionary) {
 }
 
 /* Markers fill the white squares row by row. Square (x, y) has corner (x, y) at its bottom right. */
-static rp_place square_of_marker(const rp_target *target, rp_target_layout layout, int id) {
+static rp_grid_place square_of_marker(const rp_target *target, rp_target_layout layout, int id) {
     int columns = target->columns + 1, y = (2 * id + (layout != RP_LAYOUT_LEGACY)) / columns;
     int x = 2 * id - y * columns;
-    return (rp_place){x + ((x + y + (layout != RP_LAYOUT_LEGACY)) & 1), y};
+    return (rp_grid_place){x + ((x + y + (layout != RP_LAYOUT_LEGACY)) & 1), y};
 }
 
 /* -1 if the square is black or off the board. */
-static int marker_of_square(const rp_target *target, rp_target_layout layout, rp_place square) {
+static int marker_of_square(const rp_target *target, rp_target_layout layout, rp_grid_place square) {
     bool is_on_board =
         square.x >= 0 && square.y >= 0 && square.x <= target->columns && square.y <= target->rows;
     bool is_white = (square.x + square.y) % 2 == (layout != RP_LAYOUT_LEGACY);
     return is_on_board && is_white ? (square.y * (target->columns + 1) + square.x) / 2 : -1;
 }
 
-static rp_place square_on_board(const rp_numbering *numbering, rp_place square) {
-    rp_place corner = rp_numbering_apply(numbering, square);
-    return (rp_place){corner.x + !(numbering->symmetry & RP_REVERSE_X),
-                      corner.y + !(numbering->symmetry & RP_REVERSE_Y)};
+static rp_grid_place square_on_board(const rp_numbering *numbering, rp_grid_place square) {
+    rp_grid_place corner = rp_numbering_apply(numbering, square);
+    return (rp_grid_place){corner.x + !(numbering->symmetry & RP_REVERSE_X),
+                           corner.y + !(numbering->symmetry & RP_REVERSE_Y)};
 }
 
 typedef struct proposal {
@@ -72,9 +72,9 @@ static bool is_same(const rp_numbering *a, const rp_numbering *b) {
 /* Weighs the numbering under which this marker has this id. */
 static void propose(contest *c, const rp_marker *marker, int id, int symmetry, rp_target_layout layout) {
     proposal new = {{symmetry, {0, 0}, layout}, 0}, *best = &c->best[layout];
-    rp_place is = square_on_board(&new.numbering, marker->square->place);
-    rp_place should_be = square_of_marker(c->target, layout, id);
-    new.numbering.shift = (rp_place){should_be.x - is.x, should_be.y - is.y};
+    rp_grid_place is = square_on_board(&new.numbering, marker->square->place);
+    rp_grid_place should_be = square_of_marker(c->target, layout, id);
+    new.numbering.shift = (rp_grid_place){should_be.x - is.x, should_be.y - is.y};
     if (best->matches && is_same(&new.numbering, &best->numbering))
         return;
     new.matches = count_matches(c, &new.numbering);

@@ -1,8 +1,22 @@
 #include "tools/board/chessboard.h"
 
+/* A glint or a shadow's edge may hide a few corners, but each outer line must be certain. */
+static bool is_filled(const rp_lattice *lattice, rp_rect core) {
+    const rp_rect sides[] = {{core.x, core.y, core.width, 1},
+                             {core.x, core.y + core.height - 1, core.width, 1},
+                             {core.x, core.y, 1, core.height},
+                             {core.x + core.width - 1, core.y, 1, core.height}};
+    for (int i = 0; i < RP_COUNT(sides); i++)
+        if (2 * rp_lattice_count_in(lattice, sides[i]) <= sides[i].width * sides[i].height)
+            return false;
+    return true;
+}
+
 bool rp_chessboard_number(const rp_target *target, const rp_lattice *lattice, rp_numbering *numbering) {
     rp_rect core = rp_lattice_core(lattice);
-    if (rp_lattice_count_in(lattice, core) < core.width * core.height)
+    rp_patch middle;
+    if (!is_filled(lattice, core) || !rp_lattice_patch(lattice, core.x + (core.width - 1) / 2.0,
+                                                       core.y + (core.height - 1) / 2.0, &middle))
         return false;
     double best = -INFINITY;
     for (int symmetry = 0; symmetry < RP_SYMMETRIES; symmetry++) {
@@ -12,17 +26,14 @@ bool rp_chessboard_number(const rp_target *target, const rp_lattice *lattice, rp
             continue;
         bool from_right = symmetry & (is_transposed ? RP_REVERSE_Y : RP_REVERSE_X);
         bool from_bottom = symmetry & (is_transposed ? RP_REVERSE_X : RP_REVERSE_Y);
-        rp_place start = {core.x + from_right * (core.width - 1), core.y + from_bottom * (core.height - 1)};
-        rp_place inward = {from_right ? -1 : 1, from_bottom ? -1 : 1};
-        rp_vector row =
-            rp_lattice_node(lattice, start.x + !is_transposed * inward.x, start.y + is_transposed * inward.y)
-                ->at -
-            rp_lattice_node(lattice, start.x, start.y)->at;
-        int polarity = rp_lattice_polarity((rp_place){start.x - from_right, start.y - from_bottom});
+        rp_grid_place start = {core.x + from_right * (core.width - 1),
+                               core.y + from_bottom * (core.height - 1)};
+        rp_vector row = (symmetry & RP_REVERSE_X ? -1 : 1) * (is_transposed ? middle.v : middle.u);
+        int polarity = rp_lattice_polarity((rp_grid_place){start.x - from_right, start.y - from_bottom});
         double merit = creal(row) / rp_length(row) - 2 * polarity;
         if (merit > best) {
             best = merit;
-            *numbering = rp_numbering_through(symmetry, start, (rp_place){0, 0});
+            *numbering = rp_numbering_through(symmetry, start, (rp_grid_place){0, 0});
         }
     }
     return best > -INFINITY;

@@ -64,8 +64,8 @@ static step take_step(const window *w, rp_vector at, double contrast) {
         rp_least_squares_add(&problem, RP_COUNT(terms), terms, difference, weight);
     }
     /* Under much blur, a slope looks like a move. */
-    problem.normal[2][2] *= 1.05;
-    problem.normal[3][3] *= 1.05;
+    problem.normal[2][2] *= 1.02;
+    problem.normal[3][3] *= 1.02;
     if (!rp_least_squares_solve(&problem, contrast > 0 ? 4 : 2))
         return (step){NAN, NAN};
     return (step){CMPLX(creal(problem.unknowns[0]), creal(problem.unknowns[1])), sqrt(squares / weights)};
@@ -115,6 +115,20 @@ static double contrast_of(const rp_scale *scale, const rp_corner *corner, double
     return least > 0.4 * sum / 4 ? sum / 4 : 0;
 }
 
+/* Stripes along the squares' diagonals pass the other tests, but their slopes along u and v go together. */
+static bool is_striped(const window *w, const rp_patch *patch) {
+    double uu = 0, uv = 0, vv = 0;
+    for (int i = 0; i < w->count; i++) {
+        rp_vector gradient;
+        rp_scale_sample_smooth(w->scale, patch->at + w->pairs[i].reach, &gradient);
+        double u = rp_dot(gradient, patch->u), v = rp_dot(gradient, patch->v);
+        uu += u * u;
+        uv += u * v;
+        vv += v * v;
+    }
+    return uv * uv > 0.6 * uu * vv;
+}
+
 /* The coarsest at which the plain band beside each edge is still a few pixels wide. */
 static const rp_scale *rough_scale(const rp_scales *scales, const rp_corner *corner) {
     return rp_scales_pick(scales, corner->clear * rp_patch_width(&corner->patch) / 2.2);
@@ -122,7 +136,7 @@ static const rp_scale *rough_scale(const rp_scales *scales, const rp_corner *cor
 
 bool rp_corner_find(const rp_scales *scales, rp_corner *corner) {
     double width = rp_patch_width(&corner->patch);
-    if (!(width > 3))
+    if (!(width > 3.5))
         return false;
     const rp_scale *scale = rough_scale(scales, corner);
     window w;
@@ -131,7 +145,8 @@ bool rp_corner_find(const rp_scales *scales, rp_corner *corner) {
     if (isnan(mismatch))
         return false;
     corner->contrast = contrast_of(scale, corner, fmax(corner->clear * width / 2, 1));
-    return mismatch < 0.4 * corner->contrast;
+    corner->mismatch = mismatch / corner->contrast;
+    return corner->mismatch < 0.3 && !is_striped(&w, &corner->patch);
 }
 
 /* The finest at which the edges are still sharp. A finer one would add noise and no detail. */

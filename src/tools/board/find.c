@@ -41,7 +41,7 @@ static void take_corners(search *s, const rp_numbering *numbering) {
         if (id >= 0 && rp_lattice_refine(&s->lattice, node, &at))
             s->corners[count++] = (rp_target_corner){id, creal(at), cimag(at)};
     }
-    int needed = s->target->is_charuco ? 4 : rp_target_corner_count(s->target);
+    int all = rp_target_corner_count(s->target), needed = s->target->is_charuco ? 4 : all - all / 6;
     if (count < needed || count <= s->view->count || !span_a_plane(s->target, s->corners, count))
         return;
     qsort(s->corners, count, sizeof *s->corners, compare_ids);
@@ -71,9 +71,8 @@ static void take_advice(search *s) {
         dictionary && dictionary->codes != target->dictionary->codes ? dictionary->name : NULL;
 }
 
-/* Whether no other lattice can have more of the target. */
 static bool is_done(const search *s) {
-    return 2 * s->view->count > rp_target_corner_count(s->target);
+    return s->view->count == rp_target_corner_count(s->target);
 }
 
 static bool search_scale(search *s, const rp_scale *scale) {

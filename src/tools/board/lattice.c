@@ -12,17 +12,24 @@ enum {
     MAX_GUESSES = 8,
 };
 
-/* Cubic terms keep the others right at the lattice's rim, but amplify noise beyond it. */
-static bool fit_patch(const rp_lattice *lattice, double x, double y, int term_count, rp_patch *patch) {
+static void add_to_fit(rp_least_squares *problem, int term_count, double s, double t, rp_vector at) {
+    double terms[] = {1, s, t, s * s, s * t, t * t, s * s * s, s * s * t, s * t * t, t * t * t};
+    double far = 1 + s * s + t * t;
+    rp_least_squares_add(problem, term_count, terms, at, 1 / (far * far * far));
+}
+
+/* `guess` is where (x, y) itself may be, or NULL. Cubic terms keep the others right at the lattice's rim, but
+ * amplify noise beyond it. */
+static bool fit_patch(const rp_lattice *lattice, double x, double y, const rp_vector *guess, int term_count,
+                      rp_patch *patch) {
     rp_least_squares problem = {0};
+    if (guess)
+        add_to_fit(&problem, term_count, 0, 0, *guess);
     for (int row = (int)ceil(y) - FIT_REACH; row <= (int)y + FIT_REACH; row++) {
         for (int column = (int)ceil(x) - FIT_REACH; column <= (int)x + FIT_REACH; column++) {
             const rp_node *node = rp_lattice_node(lattice, column, row);
-            if (!node)
-                continue;
-            double s = column - x, t = row - y, far = 1 + s * s + t * t;
-            double terms[] = {1, s, t, s * s, s * t, t * t, s * s * s, s * s * t, s * t * t, t * t * t};
-            rp_least_squares_add(&problem, term_count, terms, node->at, 1 / (far * far * far));
+            if (node)
+                add_to_fit(&problem, term_count, column - x, row - y, node->at);
         }
     }
     /* Higher terms that the nodes leave open become 0. */
@@ -36,16 +43,18 @@ static bool fit_patch(const rp_lattice *lattice, double x, double y, int term_co
 }
 
 bool rp_lattice_patch(const rp_lattice *lattice, double x, double y, rp_patch *patch) {
-    return fit_patch(lattice, x, y, CUBIC, patch);
+    return fit_patch(lattice, x, y, NULL, CUBIC, patch);
 }
 
-static void add_node(rp_lattice *lattice, rp_place place, const rp_corner *corner) {
+static void add_node(rp_lattice *lattice, rp_grid_place place, const rp_corner *corner) {
     if (lattice->count == 0)
         lattice->first = lattice->last = place;
-    rp_place *first = &lattice->first, *last = &lattice->last;
-    *first = (rp_place){place.x < first->x ? place.x : first->x, place.y < first->y ? place.y : first->y};
-    *last = (rp_place){place.x > last->x ? place.x : last->x, place.y > last->y ? place.y : last->y};
-    lattice->nodes[lattice->count++] = (rp_node){place, corner->patch.at, corner->contrast};
+    rp_grid_place *first = &lattice->first, *last = &lattice->last;
+    *first =
+        (rp_grid_place){place.x < first->x ? place.x : first->x, place.y < first->y ? place.y : first->y};
+    *last = (rp_grid_place){place.x > last->x ? place.x : last->x, place.y > last->y ? place.y : last->y};
+    lattice->nodes[lattice->count++] = (rp_node){place, corner->patch.at, corner->contrast, corner->mismatch};
+    lattice->mismatch += (corner->mismatch - lattice->mismatch) / lattice->count;
     lattice->places[place.y][place.x].node = (int16_t)lattice->count;
 }
 
@@ -63,17 +72,22 @@ static bool is_close(const rp_patch *patch, rp_vector at) {
 }
 
 /* Adds the corner that the patch predicts, if it is there with about the contrast of its neighbours. */
-static bool seek(rp_lattice *lattice, const rp_saddles *saddles, rp_place place, const rp_patch *patch,
+static bool seek(rp_lattice *lattice, const rp_saddles *saddles, rp_grid_place place, const rp_patch *patch,
                  double contrast) {
     rp_saddle *near[MAX_GUESSES * 4];
     double radius = 0.4 * fmax(rp_length(patch->u), rp_length(patch->v));
     int count = rp_saddles_near(saddles, patch->at, radius, near, RP_COUNT(near));
     for (int i = -1; i < count; i++) {
-        rp_corner corner = {*patch, rp_lattice_polarity(place), lattice->clear, 0};
-        if (i >= 0)
+        rp_corner corner = {.patch = *patch, .polarity = rp_lattice_polarity(place), .clear = lattice->clear};
+        if (i >= 0) {
+            if (!is_close(patch, near[i]->at) ||
+                (lattice->count >= 3 &&
+                 !fit_patch(lattice, place.x, place.y, &near[i]->at, CUBIC, &corner.patch)))
+                continue;
             corner.patch.at = near[i]->at;
-        if (is_close(patch, corner.patch.at) && rp_corner_find(lattice->scales, &corner) &&
-            is_close(patch, corner.patch.at) && corner.contrast > 0.2 * contrast) {
+        }
+        if (rp_corner_find(lattice->scales, &corner) && is_close(patch, corner.patch.at) &&
+            corner.contrast > 0.2 * contrast) {
             add_node(lattice, place, &corner);
             return true;
         }
@@ -82,7 +96,7 @@ static bool seek(rp_lattice *lattice, const rp_saddles *saddles, rp_place place,
 }
 
 /* Seeks an empty place if it has gained neighbours since the last try. */
-static bool extend(rp_lattice *lattice, const rp_saddles *saddles, rp_place place) {
+static bool extend(rp_lattice *lattice, const rp_saddles *saddles, rp_grid_place place) {
     if (place.x < MARGIN || place.y < MARGIN || place.x >= RP_LATTICE_SIDE - MARGIN ||
         place.y >= RP_LATTICE_SIDE - MARGIN || rp_lattice_node(lattice, place.x, place.y))
         return false;
@@ -97,7 +111,7 @@ static bool extend(rp_lattice *lattice, const rp_saddles *saddles, rp_place plac
         return false;
     lattice->places[place.y][place.x].support = (int8_t)support;
     rp_patch patch;
-    return fit_patch(lattice, place.x, place.y, QUADRATIC, &patch) &&
+    return fit_patch(lattice, place.x, place.y, NULL, QUADRATIC, &patch) &&
            seek(lattice, saddles, place, &patch, contrast / support);
 }
 
@@ -112,7 +126,7 @@ static bool plant(rp_lattice *lattice, const rp_saddles *saddles, const rp_saddl
     rp_patch square = {.at = seed->at, .u = is_dark ? v : u, .v = is_dark ? u : v};
     for (int i = 0; i < 4; i++) {
         int x = i % 2, y = i / 2;
-        rp_place place = {RP_LATTICE_SIDE / 2 + is_dark + x, RP_LATTICE_SIDE / 2 + y};
+        rp_grid_place place = {RP_LATTICE_SIDE / 2 + is_dark + x, RP_LATTICE_SIDE / 2 + y};
         rp_patch patch = square;
         patch.at = rp_patch_apply(&square, x, y);
         if (!seek(lattice, saddles, place, &patch, i ? lattice->nodes[0].contrast : 0))
@@ -126,9 +140,9 @@ bool rp_lattice_grow(rp_lattice *lattice, const rp_saddles *saddles, const rp_sa
     if (!plant(lattice, saddles, seed))
         return false;
     for (int i = 0; i < lattice->count; i++) {
-        rp_place place = lattice->nodes[i].place;
+        rp_grid_place place = lattice->nodes[i].place;
         for (int j = 0; j < 9; j++)
-            extend(lattice, saddles, (rp_place){place.x + j % 3 - 1, place.y + j / 3 - 1});
+            extend(lattice, saddles, (rp_grid_place){place.x + j % 3 - 1, place.y + j / 3 - 1});
         rp_saddle *covered[MAX_GUESSES];
         int count =
             rp_saddles_near(saddles, lattice->nodes[i].at, 2 * saddles->scale->pixel, covered, MAX_GUESSES);
@@ -150,20 +164,30 @@ bool rp_lattice_refine(const rp_lattice *lattice, const rp_node *node, rp_vector
     return is_whole;
 }
 
-int rp_lattice_count_in(const rp_lattice *lattice, rp_rect places) {
+static int count_nodes(const rp_lattice *lattice, rp_rect places, double most_mismatch) {
     int count = 0;
-    for (int y = places.y; y < places.y + places.height; y++)
-        for (int x = places.x; x < places.x + places.width; x++)
-            count += rp_lattice_node(lattice, x, y) != NULL;
+    for (int y = places.y; y < places.y + places.height; y++) {
+        for (int x = places.x; x < places.x + places.width; x++) {
+            const rp_node *node = rp_lattice_node(lattice, x, y);
+            count += node && node->mismatch < most_mismatch;
+        }
+    }
     return count;
 }
 
+int rp_lattice_count_in(const rp_lattice *lattice, rp_rect places) {
+    return count_nodes(lattice, places, INFINITY);
+}
+
+/* Beyond a thin margin, the background can complete a corner, though a poor one. */
 static bool is_stray(const rp_lattice *lattice, rp_rect line) {
-    return 4 * rp_lattice_count_in(lattice, line) <= line.width * line.height;
+    int length = line.width * line.height;
+    return rp_lattice_count_in(lattice, line) < length &&
+           4 * count_nodes(lattice, line, 0.05 + 1.5 * lattice->mismatch) <= length;
 }
 
 rp_rect rp_lattice_core(const rp_lattice *lattice) {
-    rp_place first = lattice->first, last = lattice->last;
+    rp_grid_place first = lattice->first, last = lattice->last;
     for (;;) {
         int width = last.x - first.x + 1, height = last.y - first.y + 1;
         if (width > 1 && is_stray(lattice, (rp_rect){first.x, first.y, 1, height}))

@@ -11,9 +11,9 @@
 enum { RP_LATTICE_SIDE = 2 * RP_MAX_TARGET_SQUARES + 16 };
 
 typedef struct rp_node {
-    rp_place place;
+    rp_grid_place place;
     rp_vector at;
-    double contrast;
+    double contrast, mismatch; /* as in rp_corner */
 } rp_node;
 
 /* x and y turn the same way as the image's. A square has the place of its corner with the least x and y. */
@@ -21,7 +21,8 @@ typedef struct rp_lattice {
     const rp_scales *scales;
     double clear; /* as in rp_corner */
     int count;
-    rp_place first, last; /* the bounds of the nodes */
+    rp_grid_place first, last; /* the bounds of the nodes */
+    double mismatch;           /* their mean */
     rp_node nodes[RP_LATTICE_SIDE * RP_LATTICE_SIDE];
     struct {
         int16_t node;   /* its index plus 1, or 0 */
@@ -30,7 +31,7 @@ typedef struct rp_lattice {
 } rp_lattice;
 
 /* 1 for a light square, -1 for a dark one. */
-static inline int rp_lattice_polarity(rp_place square) {
+static inline int rp_lattice_polarity(rp_grid_place square) {
     return (square.x + square.y) % 2 ? -1 : 1;
 }
 

@@ -4,7 +4,8 @@
 
 enum { MAX_CELLS = RP_MAX_MARKER_SIDE + 2 }; /* along a side, with the border */
 
-static void add_square(const rp_lattice *lattice, rp_place place, const rp_node *by, rp_squares *squares) {
+static void add_square(const rp_lattice *lattice, rp_grid_place place, const rp_node *by,
+                       rp_squares *squares) {
     int corners = 0;
     for (int i = 0; i < 4; i++) {
         const rp_node *node = rp_lattice_node(lattice, place.x + i % 2, place.y + i / 2);
@@ -23,7 +24,7 @@ void rp_squares_list(const rp_lattice *lattice, rp_squares *squares) {
     squares->count = 0;
     for (const rp_node *node = lattice->nodes; node < lattice->nodes + lattice->count; node++)
         for (int i = 0; i < 4; i++)
-            add_square(lattice, (rp_place){node->place.x - i % 2, node->place.y - i / 2}, node, squares);
+            add_square(lattice, (rp_grid_place){node->place.x - i % 2, node->place.y - i / 2}, node, squares);
 }
 
 typedef struct cells {
@@ -48,7 +49,7 @@ static bool sample_cells(const rp_scales *scales, const rp_square *square, doubl
 
 /* Takes back some of what blur has mixed into a bit from its neighbours. */
 static float sharpened(const cells *c, int x, int y) {
-    return 2 * c->at[y][x] - (c->at[y][x - 1] + c->at[y][x + 1] + c->at[y - 1][x] + c->at[y + 1][x]) / 4;
+    return 3 * c->at[y][x] - 2 * (c->at[y][x - 1] + c->at[y][x + 1] + c->at[y - 1][x] + c->at[y + 1][x]) / 4;
 }
 
 static bool is_border(const cells *c, int x, int y) {
@@ -58,22 +59,26 @@ static bool is_border(const cells *c, int x, int y) {
 /* False unless the cells have two clear levels, and the border has the lower one. */
 static bool read_marker(const cells *c, rp_marker *marker) {
     int bits = c->side - 2, faults = 0;
-    float low = INFINITY, high = -INFINITY;
-    for (int i = 0; i < c->side * c->side; i++) {
-        low = fminf(low, c->at[i / c->side][i % c->side]);
-        high = fmaxf(high, c->at[i / c->side][i % c->side]);
+    float low = 0, high = -INFINITY;
+    for (int y = 0; y < c->side; y++) {
+        for (int x = 0; x < c->side; x++) {
+            if (is_border(c, x, y))
+                low += c->at[y][x] / (float)(4 * (c->side - 1));
+            else if (c->at[y][x] > high)
+                high = c->at[y][x];
+        }
     }
-    if (high - low < 0.4 * marker->square->contrast)
+    if (high - low < 0.3 * marker->square->contrast)
         return false;
-    float threshold = (low + high) / 2;
+    float threshold = low + 0.44 * (high - low);
     for (int y = 0; y < c->side; y++) {
         for (int x = 0; x < c->side; x++) {
             if (is_border(c, x, y)) {
                 faults += c->at[y][x] > threshold;
             } else if (sharpened(c, x, y) > threshold) {
                 for (int symmetry = 0; symmetry < RP_SYMMETRIES; symmetry++) {
-                    rp_place bit =
-                        rp_symmetry_apply(symmetry, (rp_place){x - 1, y - 1}, (rp_place){bits - 1, bits - 1});
+                    rp_grid_place bit = rp_symmetry_apply(symmetry, (rp_grid_place){x - 1, y - 1},
+                                                          (rp_grid_place){bits - 1, bits - 1});
                     marker->codes[symmetry] |= UINT64_C(1) << (bit.y * bits + bit.x);
                 }
             }

@@ -7,7 +7,7 @@
 enum { RP_MAX_SQUARES_READ = 128 }; /* more would tell nothing new */
 
 typedef struct rp_square {
-    rp_place place;
+    rp_grid_place place;
     bool is_enclosed; /* all its corners are nodes, so the patch is exact */
     double contrast;  /* of its corners */
     rp_patch patch;   /* around its middle */
