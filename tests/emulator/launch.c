@@ -147,6 +147,8 @@ static int run_warp(block *at, warp *own) {
             lanes |= (uint32_t)(!it->guard || (own->registers[it->guard][lane] & 1) != it->is_negated)
                      << lane;
         }
+        if (it->is_dropped)
+            continue;
         count(&at->counted, it);
         waiting &= ~group;
         if (steer(own, it, lanes)) {

@@ -325,6 +325,28 @@ static int take_statement(parser *p) {
     return RP_OK;
 }
 
+/* The assembler drops what nobody reads, and the kernels count on that for loads that would be out of bounds. */
+static int drop_unread(program *parsed, rp_error *error) {
+    int *readers = calloc(parsed->registers, sizeof *readers);
+    if (!readers)
+        return rp_fail_memory(error);
+    for (const instruction *it = parsed->code; it < parsed->code + parsed->length; it++) {
+        readers[it->guard]++;
+        for (int i = it->opcode <= OP_ld ? it->results : 0; i < it->count; i++)
+            readers[it->operands[i]]++;
+    }
+    for (size_t place = parsed->length; place--;) {
+        instruction *it = &parsed->code[place];
+        it->is_dropped = it->opcode <= OP_ld && !HAS(it, volatile);
+        for (int i = 0; i < it->results; i++)
+            it->is_dropped &= !readers[it->operands[i]];
+        for (int i = it->results; it->is_dropped && i < it->count; i++)
+            readers[it->operands[i]]--;
+    }
+    free(readers);
+    return RP_OK;
+}
+
 int parse_program(const char *text, program *parsed, rp_error *error) {
     static const char *const own[OWN_REGISTERS] = {
         "",         "%tid.x",   "%tid.y",   "%tid.z",    "%ntid.x",   "%ntid.y",   "%ntid.z",
@@ -339,7 +361,7 @@ int parse_program(const char *text, program *parsed, rp_error *error) {
     if (status == RP_OK && p.dynamic_shared)
         parsed->first_values[p.dynamic_shared] = parsed->shared_bytes = (parsed->shared_bytes + 15) & ~15u;
     free(p.symbols);
-    return status;
+    return status == RP_OK ? drop_unread(parsed, error) : status;
 }
 
 void free_program(program *parsed) {

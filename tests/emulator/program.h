@@ -14,7 +14,7 @@
     X(mov) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(abs) X(neg) X(min) X(max) X(copysign) X(rcp)   \
     X(sqrt) X(rsqrt) X(ex2) X(lg2) X(and) X(or) X(xor) X(not) X(lop3) X(shl) X(shr) X(shf) X(bfe) X(bfi)     \
     X(bfind) X(brev) X(clz) X(popc) X(prmt) X(dp2a) X(dp4a) X(setp) X(selp) X(cvt) X(cvta) X(ld) X(st)       \
-    X(atom) X(red) X(prefetch) X(membar) X(fence) X(shfl) X(vote) X(redux) X(bar) X(barrier) X(bra) X(call)  \
+    X(atom) X(red) X(prefetch) X(membar) X(fence) X(nanosleep) X(shfl) X(vote) X(redux) X(bar) X(barrier) X(bra) X(call)  \
     X(ret) X(exit) X(trap)
 
 /* The words after an opcode. Those that are not listed are refused. */
@@ -44,7 +44,7 @@ typedef struct instruction {
     uint64_t modifiers;
     type type, source_type;
     int guard; /* a predicate's register, or 0 */
-    bool is_negated;
+    bool is_negated, is_dropped;
     int operands[MAX_OPERANDS], count;
     int results;    /* how many registers the first operand has */
     int64_t offset; /* of the address in brackets */
