@@ -31,6 +31,7 @@
     STAGE(resize, PARTS)                                                                                     \
     STAGE(undistort, PARTS)                                                                                  \
     STAGE(rectify, PARTS)                                                                                    \
+    STAGE(project, PARTS)                                                                                    \
     STAGE(warp, WARP)                                                                                        \
     STAGE(remap, WARP)                                                                                       \
     STAGE(combine, ACROSS)                                                                                   \
@@ -43,8 +44,10 @@
     STAGE(background, SAMPLE)                                                                                \
     STAGE(integrate, END)                                                                                    \
     STAGE(normalize, SAMPLE)                                                                                 \
+    STAGE(balance, SAMPLE)                                                                                   \
     STAGE(stats, PARTS)                                                                                      \
     STAGE(spots, PARTS)                                                                                      \
+    STAGE(triangulate, PARTS)                                                                                \
     STAGE(kernel, USER)                                                                                      \
     STAGE(tensor, PARTS)                                                                                     \
     STAGE(save, OUTPUT)
@@ -55,6 +58,7 @@
     PART(move, WARP, "parts/move")                                                                           \
     PART(lens_warp, WARP, "parts/lens")                                                                      \
     PART(lens_precise, WARP, "parts/lens_precise")                                                           \
+    PART(panorama, WARP, "project")                                                                          \
     PART(area, GATHER, "parts/area")                                                                         \
     PART(nearest, GATHER, "parts/nearest")                                                                   \
     PART(wb_auto, SAMPLE, "wb")                                                                              \
@@ -79,6 +83,9 @@
     KERNEL(normalize_span, "normalize")                                                                      \
     KERNEL(normalize_count, "normalize")                                                                     \
     KERNEL(normalize_narrow, "normalize")                                                                    \
+    KERNEL(balance_sample, "balance")                                                                        \
+    KERNEL(balance_compare, "balance")                                                                       \
+    KERNEL(balance_solve, "balance")                                                                         \
     KERNEL(spots_mark, "spots")                                                                              \
     KERNEL(spots_link, "spots")                                                                              \
     KERNEL(spots_size, "spots")                                                                              \
@@ -87,6 +94,7 @@
     KERNEL(spots_scale, "spots")                                                                             \
     KERNEL(spots_weigh, "spots")                                                                             \
     KERNEL(spots_report, "spots")                                                                            \
+    KERNEL(triangulate_note, "triangulate")                                                                  \
     KERNEL(shrink_mosaic, "parts/shrink_mosaic")                                                             \
     KERNEL(tensor_fill, "tensor")                                                                            \
     KERNEL(kernel_describe, "kernel")                                                                        \

@@ -8,7 +8,8 @@
 typedef struct rp_spots_values {
     rp_u64 mask_offset, nodes_offset, totals_offset; /* in the work memory, after the regions */
     float threshold;
-    unsigned least_area; /* 0 if any will do, and then areas are not counted beforehand */
+    unsigned least_area,
+        most_area; /* 0 and RP_ANY_AREA if any will do; then areas are not counted beforehand */
     unsigned capacity, words_per_row, words, tiles;
 } rp_spots_values, rp_spots_mark_values, rp_spots_link_values, rp_spots_size_values, rp_spots_count_values,
     rp_spots_number_values, rp_spots_scale_values, rp_spots_weigh_values, rp_spots_report_values;
@@ -20,7 +21,7 @@ typedef struct rp_region {
     unsigned padding;
 } rp_region;
 
-enum { RP_REPORTED_BY_BLOCK = 256, RP_NOT_LISTED = 0x7fffffff };
+enum { RP_REPORTED_BY_BLOCK = 256, RP_NOT_LISTED = 0x7fffffff, RP_ANY_AREA = 1 << 30 };
 
 RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = {(unsigned *)(at->work + values->mask_offset),
@@ -71,21 +72,26 @@ RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_frame_tile *
     }
 }
 
-/* Counts in each root, until its region is known to be large enough. */
+/* Counts in each root, until its region is known to be large enough, or too large. */
 RP_MATHS void rp_spots_size(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
+    const unsigned enough = values->most_area < RP_ANY_AREA ? values->most_area + 1 : values->least_area;
     RP_EACH_NODE(mask, at) {
         unsigned *root = &mask.nodes[rp_find_root(mask.nodes, node)];
-        if (rp_atomic_read(root) - RP_ROOT < values->least_area)
+        if (rp_atomic_read(root) - RP_ROOT < enough)
             rp_atomic_add(root, rp_length_of(stretch));
     }
+}
+
+RP_MATHS bool rp_is_kept_root(const rp_spots_values *values, unsigned node) {
+    return node >= RP_ROOT + values->least_area && node <= RP_ROOT + values->most_area;
 }
 
 RP_MATHS unsigned rp_count_own_spots(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
     unsigned count = 0;
     RP_EACH_NODE(mask, at) {
-        count += mask.nodes[node] >= RP_ROOT + values->least_area;
+        count += rp_is_kept_root(values, mask.nodes[node]);
     }
     return count;
 }
@@ -115,7 +121,7 @@ RP_MATHS void rp_spots_number(const rp_spots_values *values, const rp_frame_tile
     RP_EACH_NODE(mask, at) {
         if (mask.nodes[node] < RP_ROOT)
             continue;
-        bool is_spot = mask.nodes[node] >= RP_ROOT + values->least_area,
+        bool is_spot = rp_is_kept_root(values, mask.nodes[node]),
              listed = is_spot && place < values->capacity;
         rp_region empty = RP_ZEROED;
         if (listed)
@@ -231,7 +237,7 @@ static int choose_spots_kernel(const rp_setup *setup, bool sizes) {
 
 static int set_up_spots(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     const rp_layout *layout = &phase->layout;
-    const rp_argument *min_area = rp_option(setup, "min_area");
+    const rp_argument *min_area = rp_option(setup, "min_area"), *max_area = rp_option(setup, "max_area");
     if (layout->channels != 1 || layout->bayer != RP_BAYER_NONE)
         return rp_fail(error, RP_ERROR_INVALID,
                        "it needs mono, not %s; put %sgray first, or choose cameras with only=",
@@ -239,6 +245,10 @@ static int set_up_spots(const rp_setup *setup, rp_phase *phase, rp_error *error)
     rp_spots_values *values = phase->values;
     values->threshold = (float)rp_number(setup, "threshold");
     values->least_area = min_area->numbers[0] > 1 ? (unsigned)min_area->numbers[0] : 0;
+    values->most_area = max_area->text ? (unsigned)max_area->numbers[0] : RP_ANY_AREA;
+    if (values->most_area < values->least_area)
+        return rp_fail(error, RP_ERROR_INVALID, "max_area=%s is below min_area=%s; raise it", max_area->text,
+                       min_area->text);
     values->capacity = (unsigned)fmin(rp_number(setup, "capacity"), (double)rp_divide_up(layout->width, 2) *
                                                                         rp_divide_up(layout->height, 2));
     values->words_per_row = rp_divide_up(layout->width, 32);
@@ -249,7 +259,8 @@ static int set_up_spots(const rp_setup *setup, rp_phase *phase, rp_error *error)
     values->totals_offset = values->nodes_offset + sizeof(unsigned) * 16 * values->words;
     phase->work_bytes = values->totals_offset + sizeof(unsigned) * values->tiles;
 
-    phase->operation = choose_spots_kernel(setup, values->least_area || min_area->varies);
+    phase->operation = choose_spots_kernel(setup, values->least_area || min_area->varies || max_area->text ||
+                                                      max_area->varies);
     phase->more = phase->operation != RP_OP_spots_report;
     phase->tiles = phase->more ? (int)values->tiles : rp_divide_up(values->capacity, RP_REPORTED_BY_BLOCK);
     phase->list_capacity = phase->more ? 0 : values->capacity;
@@ -271,6 +282,8 @@ static const rp_stage rp_spots_stage = {
     .options = {{"value", "FILE.csv", "where the rows go; - for standard output", .optional = true},
                 {"threshold", "T", "the level in counts, taken as float32", RP_ANY_NUMBER},
                 {"min_area", "N", "smaller regions are left out", .fallback = "1",
+                 RP_NUMBER(1, RP_MAX_PIXELS), .whole = true},
+                {"max_area", "N", "larger regions are left out", .optional = true,
                  RP_NUMBER(1, RP_MAX_PIXELS), .whole = true},
                 {"capacity", "N", "for each frame; further spots are counted, and fail the run",
                  .fallback = "65536", RP_NUMBER(1, 1 << 24), .whole = true}},

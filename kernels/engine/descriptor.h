@@ -3,8 +3,10 @@
 #define RP_KERNELS_DESCRIPTOR_H
 
 #include "core/image.h"
+#include "core/text.h"
 #include "kernels/registry.h"
 
+#include <rigpipe/lists.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,9 +71,10 @@ typedef struct rp_stage_option {
     rp_text_kind text;
     bool optional; /* it has no default and may still be left out */
     bool whole;
-    bool for_all;   /* it cannot be set for one camera */
-    bool is_fixed;  /* it cannot change while running */
-    char separator; /* of the list, if not a comma */
+    bool for_all;     /* it cannot be set for one camera */
+    bool is_fixed;    /* it cannot change while running */
+    bool may_be_bare; /* a bare word that is one of its choices is meant for it */
+    char separator;   /* of the list, if not a comma */
 } rp_stage_option;
 
 typedef struct rp_argument {
@@ -113,6 +116,7 @@ typedef struct rp_setup {
 
     const char *camera;
     int camera_index, camera_count;
+    int selected_count; /* how many of those the stage is for */
     bool is_limited;    /* only= is given */
     int place_in_batch; /* of the camera, for `tensor` */
     bool is_for_gpu;    /* known only to a stage that depends_on_backend */
@@ -127,7 +131,9 @@ typedef struct rp_setup {
 
     const rp_map_facts *map; /* of the file that a MAP or MASK option names */
     const rp_layout *source; /* of the camera's frames, before any stage */
-    const rp_tags *tags;     /* the frame's; NULL until there is one. See rp_phase's reads_tags */
+    const rp_layout
+        *listed;         /* of the image whose list the stage reads; NULL if the camera has no such list */
+    const rp_tags *tags; /* the frame's; NULL until there is one. See rp_phase's reads_tags */
     double time; /* with the tags: seconds since the input's first frame; NaN if this one has no time */
     double likely_white; /* the input's white; if nobody stated it, that of the depth which the first frames
                             reach */
@@ -214,6 +220,10 @@ typedef struct rp_list_kind {
     const char *file_option;    /* the name of the option that says where its rows go */
     const char *columns;        /* NULL if they are a user's, and the records come in any order; */
     const char *columns_option; /* then this option has them */
+    /* NULL, unless the host makes one list for the whole set. It appends the records, from each present
+     * camera's list that the stage reads, and the note that the stage's frame kernel has left in place of a
+     * list. */
+    void (*join)(const rp_list *const *inputs, const rp_list *const *notes, int count, rp_text *records);
 } rp_list_kind;
 
 /* What a merge's `prepare` learns from a dry run. */
@@ -281,7 +291,13 @@ typedef struct rp_stage {
     size_t values_size;
     rp_set_up *prepare; /* phases for each member, before a merge; may be NULL */
     rp_set_up *set_up;
-    /* Refuses two cameras whose claims clash. `file` is the stage's first path, as typed. May be NULL. */
+    /* If the option `review_option` is given, this sees all members' dry runs before `prepare`, and may
+     * replace them. There are dry runs then also where the frames' content can make samples invalid, in which
+     * case RP_AGAIN drops them. The setup holds only the options. */
+    int (*review)(const rp_setup *setup, rp_image *dry_runs, int count, bool is_predictable, rp_error *error);
+    const char *review_option;
+    /* Refuses two cameras whose claims clash. `file` is the stage's first path, as typed, if it has one. May
+     * be NULL. */
     int (*check_claims)(const rp_claim *a, const rp_claim *b, const char *file, rp_error *error);
 
     /* For a curve that level_table.h can stand in for: whether it can in this mode, and where

@@ -32,10 +32,12 @@ typedef struct parabola {
     double x, height, from;
 } parabola;
 
-static void measure_row(float *row, int width, parabola *envelope) {
+/* The row goes on for `margin` pixels past each end, with those of the other. */
+static void measure_row(float *row, int width, int margin, parabola *envelope) {
     int count = 0;
-    for (int x = 0; x < width; x++) {
-        parabola next = {x, (double)row[x] * row[x], 0};
+    for (int x = -margin; x < width + margin; x++) {
+        double distance = row[x < 0 ? x + width : x < width ? x : x - width];
+        parabola next = {x, distance * distance, 0};
         for (; count; count--) {
             const parabola *last = &envelope[count - 1];
             next.from = (next.height - last->height) / (2 * (next.x - last->x)) + (next.x + last->x) / 2;
@@ -52,15 +54,20 @@ static void measure_row(float *row, int width, parabola *envelope) {
     }
 }
 
-/* Both are floats, and `distances` has one channel. Where nothing is invalid, the distance is width + height.
- */
+static bool rp_wraps_around(const rp_layout *layout) {
+    return layout->placement.full_turn == layout->width;
+}
+
+/* Both are floats, and `distances` has one channel; they may be one image. Where nothing is invalid, the
+ * distance is width + height. */
 static int rp_measure_distances(const rp_image *image, const rp_image *distances, rp_error *error) {
-    parabola *envelope = calloc(image->layout.width, sizeof *envelope);
+    int margin = rp_wraps_around(&image->layout) ? image->layout.width / 2 : 0;
+    parabola *envelope = calloc(image->layout.width + 2 * margin, sizeof *envelope);
     if (!envelope)
         return rp_fail_memory(error);
     measure_columns(image, distances, (float)(image->layout.width + image->layout.height));
     for (int y = 0; y < image->layout.height; y++)
-        measure_row(rp_image_row(distances, y), image->layout.width, envelope);
+        measure_row(rp_image_row(distances, y), image->layout.width, margin, envelope);
     free(envelope);
     return RP_OK;
 }

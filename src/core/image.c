@@ -26,7 +26,7 @@ bool rp_placement_equal(const rp_placement *a, const rp_placement *b) {
         if (a->to_camera[i / 3][i % 3] != b->to_camera[i / 3][i % 3])
             return false;
     return a->is_moved == b->is_moved && a->is_warped == b->is_warped && a->camera_width == b->camera_width &&
-           a->camera_height == b->camera_height;
+           a->camera_height == b->camera_height && a->full_turn == b->full_turn;
 }
 
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {

@@ -86,3 +86,14 @@ rp_lens_survey rp_survey_lens(const rp_lens *lens, double reach, int width, int 
     }
     return found;
 }
+
+double rp_widest_angle(const rp_lens *lens) {
+    if (lens->model != RP_LENS_FISHEYE)
+        return fmin(atan(rp_survey_lens(lens, INFINITY, 0, 0).turning_point), M_PI_2 - 1e-4);
+    for (int step = 1; step <= STEPS; step++) {
+        double before = M_PI * (step - 1) / STEPS, at = M_PI * step / STEPS;
+        if (!has_risen(distort(lens, before), distort(lens, at)))
+            return find_top(lens, before, at);
+    }
+    return M_PI;
+}

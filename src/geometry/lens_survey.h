@@ -11,5 +11,7 @@ typedef struct rp_lens_survey {
 
 /* Of the rays (x, y, 1) up to a radius of `reach`, which may be infinite, for a frame of this size. */
 rp_lens_survey rp_survey_lens(const rp_lens *lens, double reach, int width, int height);
+/* The angle from the axis up to which the model holds. A fisheye's may be over 90 degrees. */
+double rp_widest_angle(const rp_lens *lens);
 
 #endif

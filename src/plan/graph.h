@@ -67,14 +67,15 @@ typedef struct rp_node {
     int input; /* the node whose images it takes */
     int end;   /* the nodes that depend on it are those after it, up to but without this one */
 
-    int position;      /* of its stage in the pipeline; or RP_DECODING, or RP_NONE */
-    unsigned shapes;   /* of its cameras' operations */
-    bool prepares;     /* its phases come from the stage's `prepare` */
-    bool had_dry_run;  /* and were given one */
-    bool reads_floats; /* as in rp_setup */
-    int first_list;    /* the port of the stage's first list, or RP_NONE */
-    int list_input;    /* the port of the list that it reads, or RP_NONE */
-    int port;          /* that it fills with images or a list, or RP_NONE */
+    int position;       /* of its stage in the pipeline; or RP_DECODING, or RP_NONE */
+    unsigned shapes;    /* of its cameras' operations */
+    bool prepares;      /* its phases come from the stage's `prepare` */
+    bool had_dry_run;   /* and were given one */
+    bool reads_floats;  /* as in rp_setup */
+    int selected_count; /* likewise */
+    int first_list;     /* the port of the stage's first list, or RP_NONE */
+    int list_input;     /* the port of the list that it reads, or RP_NONE */
+    int port;           /* that it fills with images or a list, or RP_NONE */
     char *user_path, *user_source;
 
     int *members; /* of a merge: which of the input's cameras it takes */

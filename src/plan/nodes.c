@@ -61,6 +61,8 @@ static void begin_next(stage_use *use, bool prepares) {
     use->next = (rp_node){.input = use->tip,
                           .position = use->position,
                           .prepares = prepares,
+                          .selected_count = use->selected.count,
+                          .list_input = use->list_input,
                           .first_list = use->stage->lists->name ? use->first_port : RP_NONE,
                           .merge = tip->merge,
                           .first_member = tip->first_member,
@@ -178,6 +180,7 @@ static int add_next(stage_use *use, rp_node_kind kind, int count, rp_node **adde
     node->prepares = use->next.prepares;
     node->had_dry_run = use->dry_runs;
     node->reads_floats = use->next.reads_floats;
+    node->selected_count = use->next.selected_count;
     node->first_list = use->next.first_list;
     node->list_input = use->list_input;
     for (int camera = 0; camera < node->count; camera++) {
@@ -288,25 +291,56 @@ static unsigned effects_of_members(const stage_use *use) {
     return effects;
 }
 
+/* RP_AGAIN if the stage has no use for them. */
+static int review_dry_runs(stage_use *use, bool is_predictable, rp_error *error) {
+    rp_argument arguments[RP_MAX_OPTIONS];
+    RP_TRY(rp_resolve_arguments(use->invocation, NULL, arguments, error));
+    const rp_selection *members = &use->selected;
+    rp_image *images = calloc(members->count, sizeof *images);
+    if (!images)
+        return rp_fail_memory(error);
+    for (int i = 0; i < members->count; i++)
+        images[i] = use->dry_runs[members->cameras[i]];
+    int status = use->stage->review(&(rp_setup){.options = use->stage->options, .arguments = arguments},
+                                    images, members->count, is_predictable, error);
+    for (int i = 0; i < members->count; i++)
+        use->dry_runs[members->cameras[i]] = images[i];
+    free(images);
+    return status;
+}
+
+static void drop_dry_runs(stage_use *use) {
+    for (int camera = 0; use->dry_runs && camera < use->request->camera_count; camera++)
+        rp_image_free(&use->dry_runs[camera]);
+    free(use->dry_runs);
+    use->dry_runs = NULL;
+}
+
 static int prepare_members(stage_use *use, rp_error *error) {
     const rp_plan_request *request = use->request;
     int status = RP_OK;
     /* For all members or none, so that all are treated alike. */
     unsigned effects = effects_of_members(use);
     rp_dry_run_use purpose = use->stage->dry_run;
-    use->is_prepared = request->dry_run && !(effects & RP_RAN_USER_KERNEL) &&
-                       (purpose == RP_FINDS_INVALID ? !(effects & RP_UNPREDICTABLE)
-                                                    : purpose && effects & RP_MOVED_SATURATION);
+    bool is_predictable = !(effects & RP_UNPREDICTABLE);
+    bool reviews = use->stage->review && rp_setting_text(use->invocation, use->stage->review_option, NULL);
+    use->is_prepared =
+        request->dry_run && !(effects & RP_RAN_USER_KERNEL) &&
+        (purpose == RP_FINDS_INVALID ? is_predictable || reviews : purpose && effects & RP_MOVED_SATURATION);
     if (use->is_prepared)
         status = (use->dry_runs = calloc(request->camera_count, sizeof(rp_image)))
                      ? request->dry_run(request, use->position, use->dry_runs, error)
                      : rp_fail_memory(error);
+    if (status == RP_OK && use->is_prepared && reviews)
+        status = review_dry_runs(use, is_predictable, error);
+    if (status == RP_AGAIN) {
+        drop_dry_runs(use);
+        use->is_prepared = false;
+        status = RP_OK;
+    }
     if (status == RP_OK && use->stage->prepare && (use->is_prepared || purpose != RP_FINDS_SATURATION))
         status = run_phases(use, true, 0, error);
-    for (int camera = 0; use->dry_runs && camera < request->camera_count; camera++)
-        rp_image_free(&use->dry_runs[camera]);
-    free(use->dry_runs);
-    use->dry_runs = NULL;
+    drop_dry_runs(use);
     return status;
 }
 
@@ -360,7 +394,6 @@ static int merge(stage_use *use, rp_error *error) {
 static int find_list_input(stage_use *use, rp_error *error) {
     const char *wanted = use->stage->reads_list;
     const rp_node *nodes = use->plan->graph.nodes;
-    use->list_input = RP_NONE;
     for (int at = use->tip; wanted && at != RP_NONE && nodes[at].merge == tip_of(use)->merge;
          at = nodes[at].input) {
         const rp_list_form *form = nodes[at].port == RP_NONE ? NULL : use->plan->ports[nodes[at].port].list;
@@ -414,6 +447,7 @@ static int try_stage(stage_use *use, rp_error *error) {
     use->points_already = status != RP_OK;
     RP_TRY(status);
     RP_TRY(rp_leave_out_dropped(use->request, use->invocation, tip, &use->selected, error));
+    use->list_input = RP_NONE;
     if (use->stage->pairs)
         return run_on_pairs(use, error);
     if (rp_has_shape(stage, RP_SHAPE(END)))
@@ -427,6 +461,8 @@ static int try_stage(stage_use *use, rp_error *error) {
     use->first_port = use->plan->port_count + saves; /* after its masks' */
     RP_TRY(saves ? rp_add_written_port(use->plan, RP_PORT_SAVED, position, use->tip, error)
                  : rp_add_list_ports(use->plan, use->invocation, position, use->tip, error));
+    if (use->stage->lists->join)
+        use->plan->ports[use->first_port].list->input = use->list_input;
     return rp_has_shape(stage, RP_MERGING) ? merge(use, error) : run_phases(use, false, 0, error);
 }
 

@@ -118,6 +118,11 @@ static int place_in_batch(const rp_plan *plan, int camera) {
     return RP_NONE;
 }
 
+static const rp_layout *listed_layout(const rp_plan *plan, const rp_node *node, int camera) {
+    const rp_port *port = node->list_input == RP_NONE ? NULL : &plan->ports[node->list_input];
+    return port && port->layouts[camera].width ? &plan->graph.nodes[port->node].cameras[camera].layout : NULL;
+}
+
 /* All but the arguments, the members and the dry run. */
 static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
                                 int camera) {
@@ -132,6 +137,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .camera = rp_camera_names(request, node)[camera],
                       .camera_index = camera,
                       .camera_count = node->count,
+                      .selected_count = node->selected_count,
                       .is_limited = stage->only,
                       .place_in_batch = place_in_batch(plan, camera),
                       .is_for_gpu = request->is_for_gpu,
@@ -141,6 +147,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .pairing = node->cameras[camera].pairing,
                       .map = map ? &map->facts : NULL,
                       .source = &request->layouts[node->merge ? node->first_member : camera],
+                      .listed = listed_layout(plan, node, camera),
                       .tags = frame && frame->present ? &frame->tags : NULL,
                       .time = has_time ? (double)(time - request->start) / 1e9 : NAN,
                       .constants_used = constants_used(node, camera),
@@ -308,8 +315,9 @@ int rp_check_claims(const rp_plan_request *request, const rp_node *node, rp_erro
         const rp_phase *b = rp_phase_at(node, second);
         if (!b || !b->claim.item)
             continue;
-        const char *option = stage->options[rp_find_text_option(stage, RP_TEXT_FILES)].name;
-        const char *file = rp_setting_text(invocation, option, names[second]);
+        int option = rp_find_text_option(stage, RP_TEXT_FILES);
+        const char *file =
+            option < 0 ? NULL : rp_setting_text(invocation, stage->options[option].name, names[second]);
         for (int first = 0; first < second; first++) {
             const rp_phase *a = rp_phase_at(node, first);
             int status = a && a->claim.item ? stage->check_claims(&a->claim, &b->claim, file, error) : RP_OK;

@@ -22,6 +22,7 @@ typedef enum rp_role {
 typedef struct rp_list_form {
     const rp_list_kind *kind;
     int position; /* of its stage in the pipeline */
+    int input;    /* of a kind that joins: the port of the lists that it reads */
     rp_columns columns;
 } rp_list_form;
 

@@ -64,8 +64,29 @@ static bool takes_path(const rp_stage_option *option) {
            strstr(option->usage, "PATTERN");
 }
 
+/* The option beside the value that may go without its name; NULL if there is none. */
+static const rp_stage_option *find_bare_option(const rp_stage *stage) {
+    for (int i = 0; i < rp_option_count(stage); i++)
+        if (stage->options[i].may_be_bare)
+            return &stage->options[i];
+    return NULL;
+}
+
+static const char *key_of_bare_word(const rp_stage *stage, const char *word) {
+    const rp_stage_option *option = find_bare_option(stage);
+    return option && rp_choice_index(option->choices, word) >= 0 ? option->name : "value";
+}
+
+static int refuse_second_value(const rp_stage *stage, rp_error *error) {
+    const rp_stage_option *option = find_bare_option(stage);
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "it takes one value%s%s; join stages with |, numbers with commas, and put double quotes "
+                   "around a path or expression with spaces",
+                   option ? ", and one of " : "", option ? option->choices : "");
+}
+
 static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error *error) {
-    const char *key = word->key ? word->key : "value";
+    const char *key = word->key ? word->key : key_of_bare_word(rp_stage_of(invocation), word->value);
     if (strcasecmp(key, "only") == 0)
         return set_only(invocation, word, error);
     rp_setting setting = {find_option(rp_stage_of(invocation), key, error), word->camera, .span = word->span};
@@ -78,9 +99,7 @@ static int add_setting(rp_invocation *invocation, const rp_word *word, rp_error 
                                                                    : ", or use a second stage with only=");
     if (rp_find_setting(invocation, setting.option, word->camera))
         return word->key ? rp_fail(error, RP_ERROR_INVALID, "%s is given twice", key)
-                         : rp_fail(error, RP_ERROR_INVALID,
-                                   "it takes one value; join stages with |, numbers with commas, and put "
-                                   "double quotes around a path or expression with spaces");
+                         : refuse_second_value(rp_stage_of(invocation), error);
     if (invocation->setting_count == (RP_MAX_CAMERAS + 1) * RP_MAX_OPTIONS)
         return rp_fail(error, RP_ERROR_INVALID, "it has options for more than the limit of %d cameras",
                        RP_MAX_CAMERAS);

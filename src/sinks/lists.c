@@ -42,9 +42,35 @@ const rp_list *rp_sorted_list(const rp_frameset *port, int camera, const rp_list
     return list;
 }
 
+bool rp_has_list(const rp_frameset *port, int camera, const rp_list_form *form) {
+    for (int earlier = 0; form->kind->join && earlier < camera; earlier++)
+        if (port->frames[earlier].present)
+            return false;
+    return port->frames[camera].present;
+}
+
+const rp_list *rp_joined_list(const rp_frameset *ports, int port, const rp_list_form *form, rp_text *room) {
+    const rp_list *inputs[RP_MAX_CAMERAS], *notes[RP_MAX_CAMERAS];
+    int count = 0;
+    for (int camera = 0; camera < ports[port].count; camera++) {
+        if (ports[port].frames[camera].present) {
+            inputs[count] = rp_frameset_image(&ports[form->input], camera).data;
+            notes[count++] = rp_frameset_image(&ports[port], camera).data;
+        }
+    }
+    rp_text_add_zeros(room, sizeof(rp_list));
+    form->kind->join(inputs, notes, count, room);
+    if (room->failed)
+        return NULL;
+    rp_list *list = (rp_list *)room->data;
+    list->record_size = form->columns.record_size;
+    list->found = list->capacity = (room->length - sizeof *list) / list->record_size;
+    return list;
+}
+
 /* A user's list has just the columns that the user gave it, and one of those may be called `set`. */
-static bool has_set_column(const rp_list_form *form) {
-    return form->kind->columns;
+static rp_csv_origin origin_of(const rp_list_form *form) {
+    return form->kind->join ? RP_CSV_SET : form->kind->columns ? RP_CSV_FRAME_AND_SET : RP_CSV_FRAME;
 }
 
 /* A port's cameras share a file if their paths lead to it. Sharing between ports is refused later. */
@@ -99,6 +125,8 @@ static int connect_port(list_sink *self, int index, rp_error *error) {
     for (int camera = 0; camera < port->count; camera++) {
         RP_TRY(rp_add_item(sink, index, camera, -1, error));
         rp_sink_item *item = &sink->items[sink->item_count - 1];
+        if (port->list->kind->join)
+            item->camera = RP_MERGED_NAME;
         const char *pattern = destination_of(script, port, item->camera);
         if (!port->layouts[camera].width)
             continue;
@@ -106,7 +134,10 @@ static int connect_port(list_sink *self, int index, rp_error *error) {
             RP_TRY(connect_item(self, item, pattern, error));
         } else if (!sink->env->has_caller && !port->is_read &&
                    !next_list_has_file(script, port, item->camera)) {
-            rp_error_set(error, "camera %s's list would go nowhere; give ", item->camera);
+            if (port->list->kind->join)
+                rp_error_set(error, "its list would go nowhere; give ");
+            else
+                rp_error_set(error, "camera %s's list would go nowhere; give ", item->camera);
             rp_append_usage(&options[rp_option_index(options, port->list->kind->file_option)], error);
             return RP_ERROR_INVALID;
         }
@@ -135,15 +166,30 @@ static int open_lists(rp_sink *sink, rp_error *error) {
     return RP_OK;
 }
 
+static void add_joined_rows(const rp_sink_set *set, int port, const rp_list_form *form, rp_text *rows) {
+    rp_text room = {0};
+    const rp_list *list = rp_joined_list(set->slot->ports, port, form, &room);
+    if (list)
+        rp_csv_add_rows(rows, NULL, NULL, list, &form->columns);
+    rows->failed |= !list;
+    free(room.data);
+}
+
 static int render_rows(const rp_sink *sink, const rp_sink_set *set, int index, rp_sink_task *task,
                        rp_error *error) {
     const rp_sink_item *item = &sink->items[index];
     const rp_list_form *form = &((const list_sink *)sink)->forms[item->port];
-    rp_csv_add_rows(&task->data, set->refs[item->source].key, item->camera,
-                    rp_sorted_list(&set->slot->ports[item->port], item->index, form), &form->columns);
+    const rp_frameset *port = &set->slot->ports[item->port];
+    if (!rp_has_list(port, item->index, form))
+        return RP_OK;
+    if (form->kind->join)
+        add_joined_rows(set, item->port, form, &task->data);
+    else
+        rp_csv_add_rows(&task->data, set->refs[item->source].key, item->camera,
+                        rp_sorted_list(port, item->index, form), &form->columns);
     rp_pack_number(&task->notes, item->destination);
     rp_pack_bytes(&task->notes, rp_bytes_of(&task->data));
-    return task->notes.failed ? rp_fail_memory(error) : RP_OK;
+    return task->data.failed || task->notes.failed ? rp_fail_memory(error) : RP_OK;
 }
 
 /* What live cameras or a pipe gave cannot be measured again, so their list has its name from the first set
@@ -195,11 +241,8 @@ static int append_rows(list_sink *self, int index, rp_bytes rows, int64_t set, r
     rp_text *text = &self->text;
     text->length = 0;
     if (!file->is_begun)
-        rp_csv_add_header(text, &form->columns, has_set_column(form));
-    if (has_set_column(form))
-        rp_csv_add_with_set(text, rows, set);
-    else if (rows.size)
-        rp_text_add(text, rows.at, rows.size);
+        rp_csv_add_header(text, &form->columns, origin_of(form));
+    rp_csv_add_with_set(text, rows, set, origin_of(form));
     int status = text->failed ? rp_fail_memory(error)
                  : self->sink.destinations[index].kind == RP_TO_FILE
                      ? append_to_file(self, index, text, error)

@@ -9,7 +9,7 @@ import pytest
 from scipy import ndimage
 
 from calibrations import TUMVI_FILE, tumvi_lens, write_table
-from command import DATA, ROOT
+from command import DATA, ROOT, run
 from images import read_image, write_image
 from recipes import commands_under, follow, provide
 from reference import Frame, apply_pipeline
@@ -194,7 +194,7 @@ def test_surround_view(backend):
     provide("car", "surround-view")
     outline = np.pad(np.zeros((400, 250), np.uint8), ((300, 300), (375, 375)), constant_values=255)
     write_image("outline.png", outline)
-    follow("Surround view", backend)[0].assert_counts(launches_per_set=1)
+    follow("Surround view", backend)
     top = read_image("top.png").astype(float)
 
     views = np.stack([floor_seen_by(camera) for camera in ("front", "back", "left", "right")])
@@ -202,6 +202,21 @@ def test_surround_view(backend):
     covered = seen.any(axis=0)
     assert covered.mean() > 0.88
     assert not top[outline == 0].any()
+
+    def mismatch(pictures):
+        pairs = [(i, j, seen[i] & seen[j]) for i in (0, 1) for j in (2, 3)]
+        return np.abs([(pictures[i] - pictures[j])[both].mean(axis=0) for i, j, both in pairs]).mean()
+
+    before = views
+    balancing = commands_under("Surround view")[0][-1].rpartition("|")[0]
+    run("car", "-p", balancing, "-o", "{cam}.tif", "--depth", "f32")
+    views = np.stack([read_image(f"{camera}.tif") for camera in ("front", "back", "left", "right")])
+    print(f"the overlaps' means differ by {mismatch(views):.2f}; before, by {mismatch(before):.2f}")
+    assert mismatch(views) < 3.5 < 9 < mismatch(before)
+    assert views[seen].mean() == pytest.approx(before[seen].mean(), rel=0.002)
+    views = np.minimum(views, 255)
+    is_one_view = (np.abs(views - top) < 1).all(axis=3).any(axis=0)
+    assert is_one_view[seen.sum(axis=0) > 1].mean() > 0.8, "the views mix far from their seams"
     between = (top > np.fmin.reduce(views) - 2) & (top < np.fmax.reduce(views) + 2)
     assert between[covered].mean() > 0.9999, "something other than the floor shows"
 

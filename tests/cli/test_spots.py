@@ -141,3 +141,14 @@ def test_the_most_cameras_and_the_widest_frame(backend):
     cameras = [Camera(f"c{i}", {1: lit(rng, rng.random((3, 5)) < 0.4)}) for i in range(1023)]
     cameras.append(Camera("widest", {1: lit(rng, np.arange(262144)[None].repeat(2, axis=0) != 9)}))
     check_spots(Rig(cameras), 1000, backend)
+
+
+@pytest.mark.parametrize(("least", "most"), [(1, 1), (1, 40), (3, 9)])
+def test_max_area_leaves_out_larger_regions(least, most, backend):
+    rng = np.random.default_rng(most)
+    samples = lit(rng, rng.random((50, 90)) < 0.35)
+    options = f"threshold=1000 min_area={least} max_area={most}"
+    measure(Rig([Camera("a", {1: samples})]), f"spots s.csv {options}", backend=backend)
+    expected = expected_spots(samples, 1000, least)
+    assert 0 < (expected[:, 2] <= most).mean() < 1
+    np.testing.assert_allclose(read_list("s.csv")[1]["1", "a"], expected[expected[:, 2] <= most], rtol=1e-9)

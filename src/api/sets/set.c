@@ -229,18 +229,34 @@ int rp_set_read_tensor(rp_set *set, void *to, size_t size) {
     return download(set->slot.backend, to, data, size, error_of(set));
 }
 
+/* NULL if memory ran out. */
+static const rp_list *list_of(rp_set *set, int port, int camera) {
+    const rp_list_form *form = &set->pool->forms[port];
+    if (!form->kind->join)
+        return rp_sorted_list(&set->slot.ports[port], camera, form);
+    if (!set->joined && !(set->joined = calloc(set->slot.port_count, sizeof *set->joined)))
+        return NULL;
+    rp_text *room = &set->joined[port];
+    return room->failed   ? NULL
+           : room->length ? (const rp_list *)room->data
+                          : rp_joined_list(set->slot.ports, port, form, room);
+}
+
 int rp_set_list(rp_set *set, int index, rp_list_view *list) {
     for (int port = 0; port < set->slot.port_count; port++) {
         const rp_list_form *form = &set->pool->forms[port];
         const rp_frameset *lists = &set->slot.ports[port];
         for (int camera = 0; form->kind && camera < lists->count; camera++) {
-            if (!lists->frames[camera].present || index--)
+            if (!rp_has_list(lists, camera, form) || index--)
                 continue;
             RP_TRY(RP_CHECK_STRUCT(rp_list_view, list, error_of(set)));
             RP_TRY(rp_set_wait(set));
-            const rp_list *own = rp_sorted_list(lists, camera, form);
+            const rp_list *own = list_of(set, port, camera);
+            if (!own)
+                return rp_fail_memory(error_of(set));
+            const char *name = form->kind->join ? RP_MERGED_NAME : rp_set_name(set, port, camera);
             *list = (rp_list_view){
-                sizeof *list,       form->kind->name, form->position,   rp_set_name(set, port, camera),
+                sizeof *list,       form->kind->name, form->position,   name,
                 form->columns.text, own + 1,          own->record_size, (int64_t)rp_list_kept(own),
                 (int64_t)own->found};
             return RP_OK;

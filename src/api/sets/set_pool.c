@@ -41,10 +41,18 @@ int rp_set_pool_open(rp_context *context, rp_backend *backend, const rp_plan *pl
     return RP_OK;
 }
 
+static void forget_joined_lists(rp_set *set) {
+    for (int port = 0; set->joined && port < set->slot.port_count; port++)
+        free(set->joined[port].data);
+    free(set->joined);
+    set->joined = NULL;
+}
+
 static void destroy_set(rp_set *set) {
     rp_error ignored;
     if (set->slot.events[RP_COMPLETE])
         set->slot.backend->ops->host_wait(set->slot.backend, set->slot.events[RP_COMPLETE], &ignored);
+    forget_joined_lists(set);
     rp_slot_release(&set->slot);
     free(set->labels.data);
     free(set->label_offsets);
@@ -100,6 +108,7 @@ int rp_set_pool_take(rp_set_pool *pool, rp_set **set, rp_error *error) {
     (*set)->pool = pool;
     (*set)->next = NULL;
     (*set)->was_shown = false;
+    forget_joined_lists(*set);
     pool->sharers++;
     return RP_OK;
 }

@@ -16,7 +16,8 @@ struct rp_set {
     rp_text labels;
     size_t *label_offsets;
     int rig_count;
-    bool was_shown; /* the caller has its addresses, and may have queued work on them */
+    rp_text *joined; /* by port: the lists of the whole set, each made when it is first asked for */
+    bool was_shown;  /* the caller has its addresses, and may have queued work on them */
 };
 
 /* It shares the back end and the context until it is closed and its last set is released. `plan` is NULL for

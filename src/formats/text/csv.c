@@ -10,11 +10,11 @@
 
 #define SET_COLUMN "set"
 
-void rp_csv_add_header(rp_text *text, const rp_columns *columns, bool with_set) {
-    rp_text_print(text, "frame,camera");
+void rp_csv_add_header(rp_text *text, const rp_columns *columns, rp_csv_origin origin) {
+    rp_text_print(text, origin == RP_CSV_SET ? SET_COLUMN : "frame,camera");
     for (int i = 0; i < columns->count; i++)
         rp_text_print(text, ",%s", columns->all[i].name);
-    rp_text_print(text, "%s\n", with_set ? "," SET_COLUMN : "");
+    rp_text_print(text, "%s\n", origin == RP_CSV_FRAME_AND_SET ? "," SET_COLUMN : "");
 }
 
 /* A spreadsheet would run what begins like a formula, also after blanks; an apostrophe prevents that. */
@@ -42,14 +42,16 @@ static void add_field(rp_text *text, const rp_column *column, const void *record
 void rp_csv_add_rows(rp_text *text, const char *frame, const char *camera, const rp_list *list,
                      const rp_columns *columns) {
     rp_text lead = {0};
-    add_name(&lead, frame);
-    rp_text_add(&lead, ",", 1);
-    add_name(&lead, camera);
+    if (frame) {
+        add_name(&lead, frame);
+        rp_text_add(&lead, ",", 1);
+        add_name(&lead, camera);
+    }
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     text->failed |= lead.failed || !plain;
     locale_t before = uselocale(plain);
     for (size_t row = 0; !text->failed && row < rp_list_kept(list); row++) {
-        rp_text_add(text, lead.data, lead.length);
+        rp_text_add(text, frame ? lead.data : "", lead.length);
         for (int i = 0; i < columns->count; i++)
             add_field(text, &columns->all[i], (const char *)(list + 1) + row * columns->record_size);
         rp_text_add(text, "\n", 1);
@@ -60,16 +62,18 @@ void rp_csv_add_rows(rp_text *text, const char *frame, const char *camera, const
     free(lead.data);
 }
 
-void rp_csv_add_with_set(rp_text *text, rp_bytes rows, int64_t set) {
-    char ending[24];
-    int ending_length = snprintf(ending, sizeof ending, ",%" PRId64 "\n", set);
+void rp_csv_add_with_set(rp_text *text, rp_bytes rows, int64_t set, rp_csv_origin origin) {
+    char field[24];
+    int length = snprintf(field, sizeof field, origin == RP_CSV_SET ? "%" PRId64 : ",%" PRId64, set);
     bool is_quoted = false; /* a name may hold a line break */
     for (size_t start = 0, at = 0; at < rows.size; at++) {
         is_quoted ^= rows.at[at] == '"';
         if (rows.at[at] != '\n' || is_quoted)
             continue;
+        rp_text_add(text, field, origin == RP_CSV_SET ? length : 0);
         rp_text_add(text, rows.at + start, at - start);
-        rp_text_add(text, ending, ending_length);
+        rp_text_add(text, field, origin == RP_CSV_FRAME_AND_SET ? length : 0);
+        rp_text_add(text, "\n", 1);
         start = at + 1;
     }
 }

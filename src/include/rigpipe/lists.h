@@ -17,6 +17,14 @@ typedef struct rp_spot {
 } rp_spot;
 #define RP_SPOT_COLUMNS "x:f64,y:f64,area:i64,sum:f64,peak:f64"
 
+/* A record of the list "points". */
+typedef struct rp_point {
+    double x, y, z;    /* in the rig's coordinates */
+    double error;      /* the root mean square distance of its spots from where it appears, in pixels */
+    long long cameras; /* that see it */
+} rp_point;
+#define RP_POINT_COLUMNS "x:f64,y:f64,z:f64,error:f64,cameras:i64"
+
 /* A record of the list "stats". A mosaic's channels are R, Gr, Gb and B. */
 typedef struct rp_channel_stats {
     long long channel;

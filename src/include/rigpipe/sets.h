@@ -114,10 +114,10 @@ RP_API int rp_set_tensor(rp_set *set, rp_tensor *tensor);
 /* Waits, and copies the batch to the host. `size` must be exactly its bytes. */
 RP_API int rp_set_read_tensor(rp_set *set, void *to, size_t size);
 
-/* What a stage found in one camera's frame. */
+/* What a stage found in one camera's frame. "points" are of the whole set, and their camera is "combined". */
 typedef struct rp_list_view {
     size_t size;
-    const char *name; /* "stats", "histogram", "spots" or "kernel" */
+    const char *name; /* "stats", "histogram", "spots", "points" or "kernel" */
     int stage;        /* its place in the pipeline, from 0 */
     const char *camera;
     const char *columns; /* as "x:f64,area:i64", laid out as in a C struct; lists.h has the built-in ones */
