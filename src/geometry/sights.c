@@ -114,7 +114,7 @@ rp_sight *rp_find_sight(const rp_sights *sights, const double point[3]) {
                  i = sights->next_in_cell[i]) {
                 rp_sight *sight = &sights->all[i];
                 double dx = sight->pixel[0] - pixel[0], dy = sight->pixel[1] - pixel[1];
-                if (dx * dx + dy * dy < least && !sight->is_used) {
+                if (dx * dx + dy * dy < least && (!sight->is_used || sight->lender)) {
                     least = dx * dx + dy * dy;
                     nearest = sight;
                 }
@@ -160,7 +160,8 @@ bool rp_refine_meeting(rp_sight *const *sights, int count, rp_meeting *meeting) 
             return false;
         double square = offsets[0] * offsets[0] + offsets[1] * offsets[1];
         meeting->squares += square;
-        meeting->worst = square > meeting->worst ? square : meeting->worst;
+        meeting->worst_sight = square >= meeting->worst ? i : meeting->worst_sight;
+        meeting->worst = square >= meeting->worst ? square : meeting->worst;
     }
     return isfinite(meeting->squares);
 }

@@ -21,6 +21,7 @@ typedef struct rp_sight {
     double direction[3], to_pixels[2][3];
     double spread; /* the largest angle that a pixel spans here, in radians */
     bool is_used;
+    struct rp_sight_match *lender; /* the match that has it, if that would give it up */
 } rp_sight;
 
 typedef struct rp_sights {
@@ -39,12 +40,14 @@ typedef struct rp_sights {
 bool rp_sights_init(rp_sights *sights, const rp_spot_view *view, double reach);
 void rp_sights_free(rp_sights *sights);
 
-/* The unused sight nearest to where the point appears; NULL if none is within reach. */
+/* The sight nearest to where the point appears, of those that are unused or on offer; NULL if none is within
+ * reach. */
 rp_sight *rp_find_sight(const rp_sights *sights, const double point[3]);
 
 typedef struct rp_meeting {
     double point[3];
     double squares, worst; /* the sum and the largest of the squared offsets */
+    int worst_sight;
 } rp_meeting;
 
 /* Moves the point one Gauss-Newton step towards the least offsets. False if it lies behind a camera, or the

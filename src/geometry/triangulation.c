@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct match {
+typedef struct rp_sight_match {
     rp_meeting meeting;
     int count;
     rp_sight **sights;
@@ -31,6 +31,10 @@ typedef struct matcher {
     rp_sight **members; /* their memory */
     match **ranking;
     plane *planes;
+    match *accepted;
+    int accepted_count;
+    rp_sight **accepted_members; /* their memory, and where it is free */
+    size_t members_used;
 } matcher;
 
 static int compare_planes(const void *first, const void *second) {
@@ -158,13 +162,34 @@ static void search_pair(matcher *self, int a, int b, int needed) {
 
 static bool is_free(const match *candidate) {
     for (int i = 0; i < candidate->count; i++)
-        if (candidate->sights[i]->is_used)
+        if (candidate->sights[i]->is_used && !candidate->sights[i]->lender)
             return false;
     return true;
 }
 
+/* A match lends only its worst sight, and only once. */
+static void give_up_worst(match *lender) {
+    lender->sights[lender->meeting.worst_sight] = lender->sights[--lender->count];
+    rp_refine_meeting(lender->sights, lender->count, &lender->meeting);
+}
+
+static void keep_match(matcher *self, const match *found) {
+    match *kept = &self->accepted[self->accepted_count++];
+    *kept = *found;
+    kept->sights =
+        memcpy(self->accepted_members + self->members_used, found->sights, found->count * sizeof(rp_sight *));
+    self->members_used += found->count;
+    for (int i = 0; i < found->count; i++) {
+        rp_sight *sight = found->sights[i];
+        if (sight->lender)
+            give_up_worst(sight->lender);
+        sight->lender = NULL;
+        sight->is_used = true;
+    }
+}
+
 /* Returns whether some match lost a spot to a better one, and so may fit again without it. */
-static bool accept_matches(matcher *self, rp_text *points) {
+static bool accept_matches(matcher *self) {
     int count = 0;
     for (match *found = self->best; found < self->best + self->first_match[self->count]; found++)
         if (found->count)
@@ -173,15 +198,10 @@ static bool accept_matches(matcher *self, rp_text *points) {
     bool has_losers = false;
     for (int rank = 0; rank < count; rank++) {
         match *found = self->ranking[rank];
-        if (is_free(found)) {
-            const double *at = found->meeting.point;
-            rp_point point = {at[0], at[1], at[2], sqrt(found->meeting.squares / found->count), found->count};
-            rp_text_add(points, (const char *)&point, sizeof point);
-            for (int i = 0; i < found->count; i++)
-                found->sights[i]->is_used = true;
-        } else {
+        if (is_free(found))
+            keep_match(self, found);
+        else
             has_losers |= !found->sights[0]->is_used;
-        }
         found->count = 0;
     }
     return has_losers;
@@ -203,17 +223,42 @@ static int choose_partner(const matcher *self) {
     return partner;
 }
 
-static void match_all(matcher *self, int least_cameras, rp_text *points) {
+static void match_the_rest(matcher *self, int least_cameras) {
     enum { MOST_ROUNDS = 4 };
-    /* One pair finds what all cameras see. That usually leaves few spots for the search over all pairs. */
-    search_pair(self, 0, choose_partner(self), self->count);
-    accept_matches(self, points);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         for (int a = 0; a < self->count; a++)
             for (int b = a + 1; b < self->count; b++)
                 search_pair(self, a, b, least_cameras);
-        if (!accept_matches(self, points))
+        if (!accept_matches(self))
             break;
+    }
+}
+
+/* Two particles that touch in a frame are one spot, which fits neither well. A match that has cameras to
+ * spare offers such a spot to one that has too few. Returns whether any did. */
+static bool offer_poor_fits(matcher *self, int least_cameras) {
+    const double poor = self->tolerance / 3;
+    bool any = false;
+    for (match *kept = self->accepted; kept < self->accepted + self->accepted_count; kept++) {
+        if (kept->count > least_cameras && kept->meeting.worst > poor * poor) {
+            kept->sights[kept->meeting.worst_sight]->lender = kept;
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void match_all(matcher *self, int least_cameras, rp_text *points) {
+    /* One pair finds what all cameras see. That usually leaves few spots for the search over all pairs. */
+    search_pair(self, 0, choose_partner(self), self->count);
+    accept_matches(self);
+    match_the_rest(self, least_cameras);
+    if (offer_poor_fits(self, least_cameras))
+        match_the_rest(self, least_cameras);
+    for (const match *kept = self->accepted; kept < self->accepted + self->accepted_count; kept++) {
+        const double *at = kept->meeting.point;
+        rp_point point = {at[0], at[1], at[2], sqrt(kept->meeting.squares / kept->count), kept->count};
+        rp_text_add(points, (const char *)&point, sizeof point);
     }
 }
 
@@ -232,7 +277,11 @@ static bool prepare(matcher *self, const rp_spot_view *views, int count) {
     self->members = malloc((sights * self->count + 1) * sizeof(rp_sight *));
     self->ranking = malloc(sights * sizeof(match *));
     self->planes = malloc(sights * sizeof(plane));
-    if (!self->best || !self->members || !self->ranking || !self->planes)
+    /* A match uses up two sights or more, and lends at most one. */
+    self->accepted = malloc(sights * sizeof(match));
+    self->accepted_members = malloc(2 * sights * sizeof(rp_sight *));
+    if (!self->accepted || !self->accepted_members || !self->best || !self->members || !self->ranking ||
+        !self->planes)
         return false;
     for (size_t i = 0; i < sights; i++)
         self->best[i].sights = self->members + i * self->count;
@@ -248,6 +297,8 @@ void rp_triangulate(const rp_spot_view *views, int count, double tolerance, int 
         match_all(&self, least_cameras, points);
     for (int i = 0; i < self.count; i++)
         rp_sights_free(&self.cameras[i]);
+    free(self.accepted);
+    free(self.accepted_members);
     free(self.best);
     free(self.members);
     free(self.ranking);

@@ -61,8 +61,8 @@ def test_a_thousand_particles():
         [score(points[points[:, 0] == i], one, 0.004) for i, one in enumerate(clouds)], axis=0
     )
     print(f"found {found:.2%}, false {false:.2%}")
-    assert found >= 0.98
-    assert false < 0.01
+    assert found > 0.99
+    assert false < 0.001
 
 
 def test_points_and_errors_are_those_of_least_squares(backend):
@@ -141,6 +141,22 @@ def test_a_spot_beyond_the_tolerance_is_left_out():
     for tolerance, count in ((1, 3), (3, 4)):
         run(*rig.arguments, "-p", f"{PIPELINE} tolerance={tolerance}", "--overwrite")
         assert read_points()[:, 5].tolist() == [count]
+
+
+def test_a_shared_spot_serves_the_particle_that_needs_it():
+    """Two particles nearly line up for cam0. cam1 misses the second."""
+    cameras = cameras_looking_in(SQUARE, 200)
+    write_rig(cameras)
+    axis = np.array(cameras[0]["R"][6:])
+    cloud = np.array([0.2 * axis, -0.2 * axis + [0.016, 0, 0]])
+    images = [
+        draw_particles((200, 200), seen_by(one, cloud[: 2 - (i == 1)])) for i, one in enumerate(cameras)
+    ]
+    run(*Rig([Camera(f"cam{i}", {1: image}) for i, image in enumerate(images)]).arguments, "-p", PIPELINE)
+    points = read_points()
+    assert points[:, 5].tolist() == [3, 3]
+    np.testing.assert_allclose(points[0, 1:4], cloud[0], atol=1e-4)
+    np.testing.assert_allclose(points[1, 1:4], cloud[1], atol=0.01)
 
 
 def test_shards_and_a_resumed_run_give_the_same_rows():
