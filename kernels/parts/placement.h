@@ -27,6 +27,7 @@ static void rp_place(rp_phase *phase, const double rows[2][3]) {
                               .camera_height = phase->layout.height,
                               .to_camera = {{1, 0, 0}, {0, 1, 0}}};
     rp_add_turn(now->turn, rows);
+    now->full_turn = rows[0][0] != 0 ? (int)fmin(round(now->full_turn / fabs(rows[0][0])), INT32_MAX) : 0;
     if (now->is_warped)
         return;
     for (int axis = 0; axis < 2; axis++) {

@@ -55,7 +55,7 @@ typedef struct rp_placement {
     int camera_width, camera_height; /* of the frame that the source gave */
     double to_camera[2][3];          /* from a pixel's centre (x, y, 1) to its position in that frame */
     int turn[2][2]; /* the signs of its first two columns, which also outlast a warp; zeros until a move */
-    int full_turn;  /* a panorama's width; while the image has that width, its left and right edges meet */
+    int full_turn; /* of a panorama, in pixels; while the image is that wide, its left and right edges meet */
 } rp_placement;
 
 /* What a frame's samples are: their arrangement in memory, and their meaning. A source states it, each stage

@@ -146,7 +146,8 @@ def test_an_edge_that_all_share_leaves_the_seam_sharp(dtype):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "blend"), [(np.uint16, "blend"), (np.uint16, "blend width=6"), (np.float32, "blend")]
+    ("dtype", "blend"),
+    [(np.uint16, "blend"), (np.uint16, "blend width=6"), (np.float32, "blend"), (np.uint16, "bin 2 | blend")],
 )
 def test_a_seam_may_lie_across_the_panoramas_ends(dtype, blend, backend):
     """Turning the rig by half a turn must only shift the result."""
@@ -158,8 +159,10 @@ def test_a_seam_may_lie_across_the_panoramas_ends(dtype, blend, backend):
     write_rig(
         [camera | {"R": (np.reshape(camera["R"], (3, 3)) * [-1, 1, -1]).tolist()} for camera in cameras]
     )
-    np.testing.assert_allclose(np.roll(first, 48, axis=1), rig.process(pipeline)["combined/1"], atol=0.01)
-    assert 1100 < first[3, 0] < 1900
+    np.testing.assert_allclose(
+        np.roll(first, first.shape[1] // 2, axis=1), rig.process(pipeline)["combined/1"], atol=0.01
+    )
+    assert 1100 < first[1, 0] < 1900
 
 
 def test_refusals():
