@@ -64,7 +64,7 @@ typedef enum rp_target_layout {
 
 typedef struct rp_target_view {
     /* In the order of their ids. None if the target was not found. A chessboard is numbered as seen from the
-     * front, and lacks at most a sixth of them, which something has spoilt. A ChArUco board has four or more,
+     * front, and lacks at most a fifth of them, which something has spoilt. A ChArUco board has four or more,
      * which are not all in one line. */
     rp_target_corner *corners;
     int count;

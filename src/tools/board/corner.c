@@ -146,13 +146,13 @@ bool rp_corner_find(const rp_scales *scales, rp_corner *corner) {
         return false;
     corner->contrast = contrast_of(scale, corner, fmax(corner->clear * width / 2, 1));
     corner->mismatch = mismatch / corner->contrast;
-    return corner->mismatch < 0.3 && !is_striped(&w, &corner->patch);
+    return corner->contrast > 0 && !is_striped(&w, &corner->patch);
 }
 
 /* The finest at which the edges are still sharp. A finer one would add noise and no detail. */
 static const rp_scale *sharp_scale(const rp_scales *scales, const rp_corner *corner) {
     const rp_scale *scale = rough_scale(scales, corner);
-    while (scale > scales->at && contrast_of(scale - 1, corner, scale[-1].pixel) > 0.4 * corner->contrast)
+    while (scale > scales->at && contrast_of(scale - 1, corner, scale[-1].pixel) > 0.5 * corner->contrast)
         scale--;
     return scale;
 }
@@ -161,7 +161,7 @@ bool rp_corner_refine(const rp_scales *scales, rp_corner *corner) {
     const rp_scale *scale = sharp_scale(scales, corner);
     double width = rp_patch_width(&corner->patch);
     window w;
-    open_window(&w, scale, corner, fmin(0.6, 24 * scale->pixel / width), MAX_ALONG);
+    open_window(&w, scale, corner, fmin(0.6, 20 * scale->pixel / width), MAX_ALONG);
     double mismatch = settle(&w, &corner->patch.at, corner->contrast, 0.003 * scale->pixel, 1 + 0.1 * width);
     return mismatch < 0.6 * corner->contrast;
 }

@@ -41,7 +41,8 @@ static void take_corners(search *s, const rp_numbering *numbering) {
         if (id >= 0 && rp_lattice_refine(&s->lattice, node, &at))
             s->corners[count++] = (rp_target_corner){id, creal(at), cimag(at)};
     }
-    int all = rp_target_corner_count(s->target), needed = s->target->is_charuco ? 4 : all - all / 6;
+    /* The smallest chessboards must be whole, as clutter can look like most of one. */
+    int all = rp_target_corner_count(s->target), needed = s->target->is_charuco ? 4 : all - (all - 9) / 5;
     if (count < needed || count <= s->view->count || !span_a_plane(s->target, s->corners, count))
         return;
     qsort(s->corners, count, sizeof *s->corners, compare_ids);
@@ -58,8 +59,8 @@ static void take_advice(search *s) {
     const rp_target *target = s->target;
     rp_rect core = rp_lattice_core(&s->lattice);
     int count = rp_lattice_count_in(&s->lattice, core);
-    if (s->view->count || count < MIN_SEEN || count <= s->most_seen ||
-        4 * count < 3 * core.width * core.height)
+    if (s->view->count || core.width > RP_MAX_TARGET_SQUARES || core.height > RP_MAX_TARGET_SQUARES ||
+        count < MIN_SEEN || count <= s->most_seen || 4 * count < 3 * core.width * core.height)
         return;
     s->most_seen = count;
     int symmetry = (core.width > core.height) == (target->columns > target->rows) ? 0 : RP_TRANSPOSE;
@@ -111,6 +112,7 @@ int rp_target_find(const rp_target *target, const rp_image *image, rp_target_vie
     s->view = view;
     s->lattice.scales = &s->scales;
     s->lattice.clear = clear_band(target);
+    s->lattice.most_mismatch = target->is_charuco ? 0.45 : 0.3; /* markers expose a false lattice */
     bool ok = rp_scales_build(&s->scales, image);
     for (int level = s->scales.count - 1; ok && level >= 0 && !is_done(s); level--)
         ok = search_scale(s, &s->scales.at[level]);

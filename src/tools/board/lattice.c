@@ -87,7 +87,7 @@ static bool seek(rp_lattice *lattice, const rp_saddles *saddles, rp_grid_place p
             corner.patch.at = near[i]->at;
         }
         if (rp_corner_find(lattice->scales, &corner) && is_close(patch, corner.patch.at) &&
-            corner.contrast > 0.2 * contrast) {
+            corner.contrast > 0.2 * contrast && corner.mismatch < lattice->most_mismatch) {
             add_node(lattice, place, &corner);
             return true;
         }
@@ -164,12 +164,12 @@ bool rp_lattice_refine(const rp_lattice *lattice, const rp_node *node, rp_vector
     return is_whole;
 }
 
-static int count_nodes(const rp_lattice *lattice, rp_rect places, double most_mismatch) {
+static int count_nodes(const rp_lattice *lattice, rp_rect places, double limit) {
     int count = 0;
     for (int y = places.y; y < places.y + places.height; y++) {
         for (int x = places.x; x < places.x + places.width; x++) {
             const rp_node *node = rp_lattice_node(lattice, x, y);
-            count += node && node->mismatch < most_mismatch;
+            count += node && node->mismatch < limit;
         }
     }
     return count;

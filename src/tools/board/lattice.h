@@ -19,7 +19,7 @@ typedef struct rp_node {
 /* x and y turn the same way as the image's. A square has the place of its corner with the least x and y. */
 typedef struct rp_lattice {
     const rp_scales *scales;
-    double clear; /* as in rp_corner */
+    double clear, most_mismatch; /* of its corners; see rp_corner */
     int count;
     rp_grid_place first, last; /* the bounds of the nodes */
     double mismatch;           /* their mean */
@@ -41,7 +41,7 @@ static inline const rp_node *rp_lattice_node(const rp_lattice *lattice, int x, i
     return node ? &lattice->nodes[node - 1] : NULL;
 }
 
-/* Replaces the lattice, which starts zeroed but for `scales` and `clear`, and marks the saddles that it
+/* Replaces the lattice, which starts zeroed but for its first three fields, and marks the saddles that it
  * covers as used. False if the seed is no corner of a whole square. */
 bool rp_lattice_grow(rp_lattice *lattice, const rp_saddles *saddles, const rp_saddle *seed);
 
