@@ -10,7 +10,6 @@ from scipy.ndimage import map_coordinates
 
 
 def opencv_dictionary(name):
-    name = "aruco_original" if name == "original" else name
     return cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, f"DICT_{name.upper()}"))
 
 

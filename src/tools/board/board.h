@@ -73,7 +73,7 @@ typedef struct rp_target_view {
 
     /* If it was not found, what was there instead, for advice. */
     int seen_columns, seen_rows; /* the largest grid, counted as --board counts; 0 without one */
-    const char *seen_dictionary; /* static: the name of a dictionary that its markers are from, or NULL */
+    const char *seen_dictionary; /* static: that of its markers, unless it is the target's; or NULL */
 } rp_target_view;
 
 /* The image is of any type and scale; several channels are averaged, and NaN is invalid. A target that is not

@@ -39,30 +39,31 @@ typedef struct proposal {
     int matches; /* markers that are where it expects them; 0 if too much speaks against it */
 } proposal;
 
-typedef struct contest {
+/* Each marker that is recognised proposes a numbering, and the others vote on it. */
+typedef struct ballot {
     const rp_target *target;
-    const rp_lattice *lattice;
+    rp_rect core; /* of the lattice */
     const rp_markers *markers;
     proposal best[2]; /* of the current and the legacy layout */
     int rival;        /* the most matches of any other numbering */
-} contest;
+} ballot;
 
-static int count_matches(const contest *c, const rp_numbering *numbering) {
-    const rp_dictionary *dictionary = c->target->dictionary;
-    int matches = 0, conflicts = 0, outside = 0;
-    for (const rp_marker *marker = c->markers->at; marker < c->markers->at + c->markers->count; marker++) {
+static int count_matches(const ballot *b, const rp_numbering *numbering) {
+    const rp_dictionary *dictionary = b->target->dictionary;
+    int matches = 0, conflicts = 0;
+    for (const rp_marker *marker = b->markers->at; marker < b->markers->at + b->markers->count; marker++) {
         int id =
-            marker_of_square(c->target, numbering->layout, square_on_board(numbering, marker->square->place));
+            marker_of_square(b->target, numbering->layout, square_on_board(numbering, marker->square->place));
         int errors =
             id < 0 ? 64 : bit_errors(marker->codes[numbering->symmetry], rp_dictionary_code(dictionary, id));
         matches += errors <= tolerated_errors(dictionary);
         conflicts += errors > 3 * tolerated_errors(dictionary) && marker->square->is_enclosed;
     }
-    if (matches < 2 || 4 * conflicts > matches)
-        return 0;
-    for (int i = 0; i < c->lattice->count; i++)
-        outside += rp_numbering_id(numbering, c->target, c->lattice->nodes[i].place) < 0;
-    return outside > (c->lattice->count >= 12) ? 0 : matches;
+    rp_grid_place first = {b->core.x, b->core.y},
+                  last = {first.x + b->core.width - 1, first.y + b->core.height - 1};
+    bool fits =
+        rp_numbering_id(numbering, b->target, first) >= 0 && rp_numbering_id(numbering, b->target, last) >= 0;
+    return fits && matches >= 2 && 4 * conflicts <= matches ? matches : 0;
 }
 
 static bool is_same(const rp_numbering *a, const rp_numbering *b) {
@@ -70,25 +71,25 @@ static bool is_same(const rp_numbering *a, const rp_numbering *b) {
 }
 
 /* Weighs the numbering under which this marker has this id. */
-static void propose(contest *c, const rp_marker *marker, int id, int symmetry, rp_target_layout layout) {
-    proposal new = {{symmetry, {0, 0}, layout}, 0}, *best = &c->best[layout];
-    rp_grid_place is = square_on_board(&new.numbering, marker->square->place);
-    rp_grid_place should_be = square_of_marker(c->target, layout, id);
-    new.numbering.shift = (rp_grid_place){should_be.x - is.x, should_be.y - is.y};
-    if (best->matches && is_same(&new.numbering, &best->numbering))
+static void propose(ballot *b, const rp_marker *marker, int id, int symmetry, rp_target_layout layout) {
+    proposal offer = {{symmetry, {0, 0}, layout}, 0}, *best = &b->best[layout];
+    rp_grid_place is = square_on_board(&offer.numbering, marker->square->place);
+    rp_grid_place should_be = square_of_marker(b->target, layout, id);
+    offer.numbering.shift = (rp_grid_place){should_be.x - is.x, should_be.y - is.y};
+    if (best->matches && is_same(&offer.numbering, &best->numbering))
         return;
-    new.matches = count_matches(c, &new.numbering);
-    int beaten = new.matches > best->matches ? best->matches : new.matches;
-    if (beaten > c->rival)
-        c->rival = beaten;
-    if (new.matches > best->matches)
-        *best = new;
+    offer.matches = count_matches(b, &offer.numbering);
+    int beaten = offer.matches > best->matches ? best->matches : offer.matches;
+    if (beaten > b->rival)
+        b->rival = beaten;
+    if (offer.matches > best->matches)
+        *best = offer;
 }
 
-static bool decide(const contest *c, rp_numbering *numbering) {
-    const proposal *current = &c->best[RP_LAYOUT_CURRENT], *legacy = &c->best[RP_LAYOUT_LEGACY];
+static bool decide(const ballot *b, rp_numbering *numbering) {
+    const proposal *current = &b->best[RP_LAYOUT_CURRENT], *legacy = &b->best[RP_LAYOUT_LEGACY];
     const proposal *winner = legacy->matches > current->matches ? legacy : current;
-    if (winner->matches <= c->rival)
+    if (winner->matches <= b->rival)
         return false;
     *numbering = winner->numbering;
     if (legacy->matches != current->matches)
@@ -97,24 +98,24 @@ static bool decide(const contest *c, rp_numbering *numbering) {
     rp_numbering shifted = legacy->numbering;
     shifted.shift.x++;
     numbering->layout = RP_LAYOUT_EITHER;
-    return c->target->columns % 2 == 0 && is_same(&shifted, numbering);
+    return b->target->columns % 2 == 0 && is_same(&shifted, numbering);
 }
 
-static contest hold_contest(const rp_target *target, const rp_lattice *lattice, const rp_markers *markers) {
-    contest c = {.target = target, .lattice = lattice, .markers = markers};
+static ballot vote(const rp_target *target, rp_rect core, const rp_markers *markers) {
+    ballot b = {.target = target, .core = core, .markers = markers};
     for (int id = 0; markers->count >= 2 && id < rp_target_marker_count(target); id++) {
         uint64_t code = rp_dictionary_code(target->dictionary, id);
         for (const rp_marker *marker = markers->at; marker < markers->at + markers->count; marker++) {
             for (int symmetry = 0; symmetry < RP_SYMMETRIES; symmetry++) {
                 if (bit_errors(marker->codes[symmetry], code) > tolerated_errors(target->dictionary))
                     continue;
-                propose(&c, marker, id, symmetry, RP_LAYOUT_CURRENT);
+                propose(&b, marker, id, symmetry, RP_LAYOUT_CURRENT);
                 if (target->rows % 2)
-                    propose(&c, marker, id, symmetry, RP_LAYOUT_LEGACY);
+                    propose(&b, marker, id, symmetry, RP_LAYOUT_LEGACY);
             }
         }
     }
-    return c;
+    return b;
 }
 
 bool rp_charuco_number(const rp_target *target, const rp_lattice *lattice, rp_numbering *numbering) {
@@ -123,8 +124,8 @@ bool rp_charuco_number(const rp_target *target, const rp_lattice *lattice, rp_nu
     rp_squares_list(lattice, &squares);
     for (int i = target->marker > 0 ? -1 : 0; i < RP_COUNT(SIZES); i++) {
         rp_markers_read(&squares, target->dictionary->side, i < 0 ? target->marker : SIZES[i], &markers);
-        contest c = hold_contest(target, lattice, &markers);
-        if (decide(&c, numbering))
+        ballot b = vote(target, rp_lattice_core(lattice), &markers);
+        if (decide(&b, numbering))
             return true;
     }
     return false;

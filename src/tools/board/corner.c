@@ -2,7 +2,14 @@
 
 #include "tools/board/least_squares.h"
 
-enum { MAX_ALONG = 24, MAX_ASIDE = 4, MAX_PAIRS = 2 * MAX_ALONG * (2 * MAX_ASIDE + 1) };
+/* In squares: how far along its edges a corner is looked at. Some boards' outer squares are cut short. */
+static const double ROUGH_LENGTH = 0.45, EXACT_LENGTH = 0.6;
+/* In pixels: the narrowest square that can be seen, and the least band that a scale must leave beside an
+ * edge. */
+static const double MIN_WIDTH = 3.5, MIN_BAND = 2.2;
+
+/* Samples along an edge and to each side of it. */
+enum { ROUGH_ALONG = 5, MAX_ALONG = 20, MAX_ASIDE = 4, MAX_PAIRS = 2 * MAX_ALONG * (2 * MAX_ASIDE + 1) };
 
 /* Pairs of points, at `middle` plus and minus `reach` from the corner, that are opposite on the board. They
  * lie along the corner's edges, as only edges tell where it is. */
@@ -63,7 +70,7 @@ static step take_step(const window *w, rp_vector at, double contrast) {
         double terms[] = {creal(other - one), cimag(other - one), creal(reach), cimag(reach)};
         rp_least_squares_add(&problem, RP_COUNT(terms), terms, difference, weight);
     }
-    /* Under much blur, a slope looks like a move. */
+    /* Under much blur, a slope looks like a move, so it is damped. */
     problem.normal[2][2] *= 1.02;
     problem.normal[3][3] *= 1.02;
     if (!rp_least_squares_solve(&problem, contrast > 0 ? 4 : 2))
@@ -71,8 +78,7 @@ static step take_step(const window *w, rp_vector at, double contrast) {
     return (step){CMPLX(creal(problem.unknowns[0]), creal(problem.unknowns[1])), sqrt(squares / weights)};
 }
 
-/* Steps until a step is below `precision`, and gives the mismatch; NaN if the corner strays beyond `range`.
- */
+/* Steps to within `precision`, and gives the mismatch; NaN if the corner strays beyond `range`. */
 static double settle(const window *w, rp_vector *at, double contrast, double precision, double range) {
     rp_vector start = *at;
     step last;
@@ -131,16 +137,16 @@ static bool is_striped(const window *w, const rp_patch *patch) {
 
 /* The coarsest at which the plain band beside each edge is still a few pixels wide. */
 static const rp_scale *rough_scale(const rp_scales *scales, const rp_corner *corner) {
-    return rp_scales_pick(scales, corner->clear * rp_patch_width(&corner->patch) / 2.2);
+    return rp_scales_pick(scales, corner->clear * rp_patch_width(&corner->patch) / MIN_BAND);
 }
 
 bool rp_corner_find(const rp_scales *scales, rp_corner *corner) {
     double width = rp_patch_width(&corner->patch);
-    if (!(width > 3.5))
+    if (!(width > MIN_WIDTH))
         return false;
     const rp_scale *scale = rough_scale(scales, corner);
     window w;
-    open_window(&w, scale, corner, 0.45, 5);
+    open_window(&w, scale, corner, ROUGH_LENGTH, ROUGH_ALONG);
     double mismatch = settle(&w, &corner->patch.at, 0, 0.05 * scale->pixel, 0.5 * width);
     if (isnan(mismatch))
         return false;
@@ -161,7 +167,7 @@ bool rp_corner_refine(const rp_scales *scales, rp_corner *corner) {
     const rp_scale *scale = sharp_scale(scales, corner);
     double width = rp_patch_width(&corner->patch);
     window w;
-    open_window(&w, scale, corner, fmin(0.6, 20 * scale->pixel / width), MAX_ALONG);
+    open_window(&w, scale, corner, fmin(EXACT_LENGTH, MAX_ALONG * scale->pixel / width), MAX_ALONG);
     double mismatch = settle(&w, &corner->patch.at, corner->contrast, 0.003 * scale->pixel, 1 + 0.1 * width);
     return mismatch < 0.6 * corner->contrast;
 }

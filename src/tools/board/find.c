@@ -1,5 +1,4 @@
-/* Finds a target: grows lattices from the saddles of each scale, coarsest first, until one can be numbered.
- */
+/* Finds a target: grows lattices from the saddles of each scale, coarsest first, and numbers them. */
 #include "tools/board/board.h"
 #include "tools/board/charuco.h"
 #include "tools/board/chessboard.h"
@@ -59,17 +58,18 @@ static void take_advice(search *s) {
     const rp_target *target = s->target;
     rp_rect core = rp_lattice_core(&s->lattice);
     int count = rp_lattice_count_in(&s->lattice, core);
-    if (s->view->count || core.width > RP_MAX_TARGET_SQUARES || core.height > RP_MAX_TARGET_SQUARES ||
-        count < MIN_SEEN || count <= s->most_seen || 4 * count < 3 * core.width * core.height)
+    bool may_be_board = count >= MIN_SEEN && 4 * count >= 3 * core.width * core.height &&
+                        core.width < RP_MAX_TARGET_SQUARES && core.height < RP_MAX_TARGET_SQUARES;
+    if (s->view->count || !may_be_board || count <= s->most_seen)
         return;
     s->most_seen = count;
     int symmetry = (core.width > core.height) == (target->columns > target->rows) ? 0 : RP_TRANSPOSE;
-    const rp_dictionary *dictionary =
-        target->is_charuco ? rp_charuco_recognise(&s->lattice, &symmetry) : NULL;
-    s->view->seen_columns = (symmetry & RP_TRANSPOSE ? core.height : core.width) + target->is_charuco;
-    s->view->seen_rows = (symmetry & RP_TRANSPOSE ? core.width : core.height) + target->is_charuco;
-    s->view->seen_dictionary =
-        dictionary && dictionary->codes != target->dictionary->codes ? dictionary->name : NULL;
+    const rp_dictionary *dictionary = rp_charuco_recognise(&s->lattice, &symmetry);
+    bool counts_squares = target->is_charuco || dictionary;
+    bool is_expected = dictionary && target->is_charuco && dictionary->codes == target->dictionary->codes;
+    s->view->seen_columns = (symmetry & RP_TRANSPOSE ? core.height : core.width) + counts_squares;
+    s->view->seen_rows = (symmetry & RP_TRANSPOSE ? core.width : core.height) + counts_squares;
+    s->view->seen_dictionary = dictionary && !is_expected ? dictionary->name : NULL;
 }
 
 static bool is_done(const search *s) {
@@ -84,8 +84,8 @@ static bool search_scale(search *s, const rp_scale *scale) {
             s->lattice.count <= s->view->count)
             continue;
         rp_numbering numbering;
-        if ((s->target->is_charuco ? rp_charuco_number : rp_chessboard_number)(s->target, &s->lattice,
-                                                                               &numbering))
+        if (s->target->is_charuco ? rp_charuco_number(s->target, &s->lattice, &numbering)
+                                  : rp_chessboard_number(s->target, &s->lattice, &numbering))
             take_corners(s, &numbering);
         else
             take_advice(s);

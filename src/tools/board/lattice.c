@@ -9,7 +9,7 @@ enum {
     MARGIN = FIT_REACH + 3, /* of places that stay empty, so that nothing looks outside */
     QUADRATIC = 6,
     CUBIC = 10,
-    MAX_GUESSES = 8,
+    MAX_NEAR = 32, /* saddles that are looked at around one place */
 };
 
 static void add_to_fit(rp_least_squares *problem, int term_count, double s, double t, rp_vector at) {
@@ -71,10 +71,11 @@ static bool is_close(const rp_patch *patch, rp_vector at) {
            fabs(rp_cross(at - patch->at, patch->v)) < limit;
 }
 
-/* Adds the corner that the patch predicts, if it is there with about the contrast of its neighbours. */
+/* Adds the corner that the patch predicts, if it is there with about the contrast of its neighbours.
+ * Where the prediction is too poor to start from, the saddles near it are tried. */
 static bool seek(rp_lattice *lattice, const rp_saddles *saddles, rp_grid_place place, const rp_patch *patch,
                  double contrast) {
-    rp_saddle *near[MAX_GUESSES * 4];
+    rp_saddle *near[MAX_NEAR];
     double radius = 0.4 * fmax(rp_length(patch->u), rp_length(patch->v));
     int count = rp_saddles_near(saddles, patch->at, radius, near, RP_COUNT(near));
     for (int i = -1; i < count; i++) {
@@ -143,9 +144,9 @@ bool rp_lattice_grow(rp_lattice *lattice, const rp_saddles *saddles, const rp_sa
         rp_grid_place place = lattice->nodes[i].place;
         for (int j = 0; j < 9; j++)
             extend(lattice, saddles, (rp_grid_place){place.x + j % 3 - 1, place.y + j / 3 - 1});
-        rp_saddle *covered[MAX_GUESSES];
+        rp_saddle *covered[MAX_NEAR];
         int count =
-            rp_saddles_near(saddles, lattice->nodes[i].at, 2 * saddles->scale->pixel, covered, MAX_GUESSES);
+            rp_saddles_near(saddles, lattice->nodes[i].at, 2 * saddles->scale->pixel, covered, MAX_NEAR);
         while (count--)
             covered[count]->is_used = true;
     }

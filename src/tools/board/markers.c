@@ -49,7 +49,7 @@ static bool sample_cells(const rp_scales *scales, const rp_square *square, doubl
 
 /* Takes back some of what blur has mixed into a bit from its neighbours. */
 static float sharpened(const cells *c, int x, int y) {
-    return 3 * c->at[y][x] - 2 * (c->at[y][x - 1] + c->at[y][x + 1] + c->at[y - 1][x] + c->at[y + 1][x]) / 4;
+    return 3 * c->at[y][x] - (c->at[y][x - 1] + c->at[y][x + 1] + c->at[y - 1][x] + c->at[y + 1][x]) / 2;
 }
 
 static bool is_border(const cells *c, int x, int y) {
@@ -70,7 +70,7 @@ static bool read_marker(const cells *c, rp_marker *marker) {
     }
     if (high - low < 0.3 * marker->square->contrast)
         return false;
-    float threshold = low + 0.44 * (high - low);
+    float threshold = low + 0.44F * (high - low); /* blur dims a lone white bit */
     for (int y = 0; y < c->side; y++) {
         for (int x = 0; x < c->side; x++) {
             if (is_border(c, x, y)) {
