@@ -18,7 +18,8 @@ int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_
                     rp_error *error) {
     rp_tags tags = {0};
     rp_frame_target target = {lend_buffer, set, &tags,
-                              set->takes_packets ? &set->frames[camera].length : NULL};
+                              set->takes_packets ? &set->frames[camera].length : NULL,
+                              &set->frames[camera].shading};
     int status = source->ops->load(source, camera, ref, &target, error);
     return finish_frame(&set->frames[camera], ref, tags, status);
 }

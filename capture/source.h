@@ -67,7 +67,16 @@ typedef struct rp_frame_target {
     rp_tags *tags; /* may be NULL; a load sets what the frame says of its exposure and ISO */
     /* If this is not NULL, a load may reserve a packet instead of pixels, and sets it to the bytes used. */
     size_t *packet_length;
+    rp_shading_map **shading; /* goes with `tags`; see rp_keep_shading */
 } rp_frame_target;
+
+/* For tags that may have a shading map. */
+static inline int rp_give_tags(const rp_frame_target *target, const rp_tags *tags, rp_error *error) {
+    if (!target->tags)
+        return RP_OK;
+    *target->tags = *tags;
+    return rp_keep_shading(&target->tags->colour, target->shading, error);
+}
 
 typedef struct rp_capture rp_capture;
 

@@ -20,6 +20,7 @@ typedef struct whole_frame {
     int status;
     rp_error error;
     rp_tags tags;
+    rp_shading_map *shading;
     rp_image image;
     size_t capacity;
 } whole_frame;
@@ -103,8 +104,9 @@ static int cut(const split *self, int camera, const whole_frame *frame, const rp
     for (int y = 0; y < layout.height; y++)
         memcpy(rp_image_row(&part, y), (char *)rp_image_row(&frame->image, y) + skipped, bytes);
     rp_shift_right(&part, self->states[camera].applied.options.shift);
-    if (target->tags)
-        *target->tags = frame->tags;
+    RP_TRY(rp_give_tags(target, &frame->tags, error));
+    if (target->tags && target->tags->colour.shading)
+        (*target->shading)->origin[0] -= self->base.cameras[camera].column * layout.width;
     return RP_OK;
 }
 
@@ -131,17 +133,23 @@ static whole_frame *find_frame(split *self, int camera, const rp_frame_ref *ref,
         self->frames = idle;
     }
     if (idle) {
-        *idle = (whole_frame){
-            idle->next, camera, ref->index, ref->path, .image = idle->image, .capacity = idle->capacity};
+        *idle = (whole_frame){idle->next,
+                              camera,
+                              ref->index,
+                              ref->path,
+                              .shading = idle->shading,
+                              .image = idle->image,
+                              .capacity = idle->capacity};
         memcpy(idle->key, ref->key, sizeof idle->key);
     }
     return idle;
 }
 
 static void load_whole(rp_capture *inner, const rp_frame_ref *ref, whole_frame *frame) {
-    frame->status =
-        inner->ops->load(inner, frame->camera, ref,
-                         &(rp_frame_target){lend_whole, frame, .tags = &frame->tags}, &frame->error);
+    frame->status = inner->ops->load(
+        inner, frame->camera, ref,
+        &(rp_frame_target){lend_whole, frame, .tags = &frame->tags, .shading = &frame->shading},
+        &frame->error);
 }
 
 static int load_shared(split *self, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
@@ -176,6 +184,7 @@ static int load_alone(split *self, int camera, const rp_frame_ref *ref, const rp
     load_whole(self->base.inner, ref, &frame);
     int status = cut(self, camera, &frame, target, error);
     rp_image_free(&frame.image);
+    free(frame.shading);
     return status;
 }
 
@@ -197,7 +206,7 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     if (source->cameras[camera].columns)
         return (*ref->name ? load_shared : load_alone)((split *)source, camera, ref, target, error);
     rp_frame_target passed = {reserve_renumbered, &(renumbering){target, camera}, target->tags,
-                              target->packet_length};
+                              target->packet_length, target->shading};
     return source->inner->ops->load(source->inner, inner_camera(source, camera), ref, &passed, error);
 }
 
@@ -241,6 +250,7 @@ static void close_split(rp_capture *source) {
     for (whole_frame *frame = self->frames, *next; frame; frame = next) {
         next = frame->next;
         rp_image_free(&frame->image);
+        free(frame->shading);
         free(frame);
     }
     rp_split_options_free(&self->options);

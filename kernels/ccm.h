@@ -20,6 +20,7 @@ static int set_up_ccm(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     rp_ccm_values *values = phase->values;
     for (int i = 0; i < 9; i++)
         values->matrix[i / 3][i % 3] = (float)rp_option(setup, "value")->numbers[i];
+    phase->layout.corrected |= RP_MATRIX;
     return rp_need_rgb(phase, error);
 }
 

@@ -31,6 +31,7 @@ static int set_up_dark(const rp_setup *setup, rp_phase *phase, rp_error *error) 
                        "or bring it to the frames' units with scale=",
                        rp_option(setup, "value")->text, level, phase->layout.white);
     phase->layout.white -= level;
+    phase->layout.corrected |= RP_BLACK;
     phase->mode = is_given || scale != 1 ? RP_DARK_SCALED : RP_DARK_AS_STORED;
     *(rp_dark_values *)phase->values = (rp_dark_values){(float)scale};
     phase->values_size = phase->mode == RP_DARK_SCALED ? sizeof(rp_dark_values) : 0;

@@ -14,6 +14,7 @@
     STAGE(ccm, COLOUR)                                                                                       \
     STAGE(gray, COLOUR)                                                                                      \
     STAGE(gamma, SAMPLE)                                                                                     \
+    STAGE(develop, PARTS)                                                                                    \
     STAGE(levels, SAMPLE)                                                                                    \
     STAGE(lut, SAMPLE)                                                                                       \
     STAGE(colormap, COLOUR)                                                                                  \
@@ -23,6 +24,7 @@
     STAGE(defects, FILTER)                                                                                   \
     STAGE(blur, GATHER)                                                                                      \
     STAGE(median, FILTER)                                                                                    \
+    STAGE(denoise, FILTER)                                                                                   \
     STAGE(sharpen, GATHER)                                                                                   \
     STAGE(crop, PARTS)                                                                                       \
     STAGE(flip, PARTS)                                                                                       \
@@ -61,6 +63,8 @@
     PART(panorama, WARP, "project")                                                                          \
     PART(area, GATHER, "parts/area")                                                                         \
     PART(nearest, GATHER, "parts/nearest")                                                                   \
+    PART(shading, SAMPLE, "parts/shading")                                                                   \
+    PART(denoise_colour, STENCIL, "denoise")                                                                 \
     PART(wb_auto, SAMPLE, "wb")                                                                              \
     PART(gbtf_differences, STENCIL, "parts/gbtf")                                                            \
     PART(gbtf_green, STENCIL, "parts/gbtf")                                                                  \
@@ -123,6 +127,7 @@
     X(name, defects, 7, 2, 1) \
     X(name, lens_warp, 0, 1, 1) /* a plain pinhole */ \
     X(name, lens_warp, 0, 3, 3) \
+    X(name, shading, 0, 1, 1) /* a mosaic's own */ \
     X(name, ccm, 0, 3, 3) \
     X(name, gamma, 4, 3, 3) /* sRGB, by the polynomial's degree */ \
     X(name, gamma, 6, 3, 3) \

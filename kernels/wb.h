@@ -109,8 +109,13 @@ RP_MATHS void rp_wb_gains(const rp_wb_gains_values *values, const rp_frame_tile 
             values->green_shares[site] == 0 && means[site] > 0 && green > 0 ? green / means[site] : 1;
 }
 
+/* In this mode a gain below 1 leaves a clipped sample alone, so that it cannot tint a highlight. */
+enum { RP_WB_KEEPS_WHITE = 1 };
+
 RP_MATHS rp_vf rp_wb_auto(const rp_wb_auto_values *values, int mode, rp_vf v, rp_sample at) {
-    return rp_at_most(v * rp_by_site(((const rp_wb_work *)rp_table_of(values))->gains, at), values->white);
+    rp_vf balanced = v * rp_by_site(((const rp_wb_work *)rp_table_of(values))->gains, at);
+    return rp_at_most(mode == RP_WB_KEEPS_WHITE ? rp_select(v >= values->white, v, balanced) : balanced,
+                      values->white);
 }
 
 #ifdef RP_HOST_HALF
@@ -137,6 +142,7 @@ static void set_up_auto(const rp_setup *setup, rp_phase *phase) {
 }
 
 static int set_up_wb(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->layout.corrected |= RP_GAINS;
     if (rp_option(setup, "value")->choice == 0) {
         set_up_auto(setup, phase);
         return RP_OK;

@@ -124,7 +124,7 @@ unpack_for_aarch64() {
 
 libraries=(libc6-dev libpng-dev libjpeg-dev libtiff-dev libjansson-dev libyaml-dev libmicrohttpd-dev libisal-dev
     libcfitsio-dev libexpat1-dev)
-for_modules=(pkg-config:pkg-config libavformat-dev libzstd-dev liblz4-dev libbz2-dev libsqlite3-dev
+for_modules=(pkg-config:pkg-config libavformat-dev libzstd-dev liblz4-dev libbz2-dev libsqlite3-dev libraw-dev
     libaravis-dev libusb-1.0-0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 packages=(gcc:cc make:make cmake:cmake "${libraries[@]}" "${for_modules[@]}" libopenmpi-dev openmpi-bin:mpirun)
 if [[ $level != build ]]; then

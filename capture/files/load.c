@@ -4,9 +4,12 @@
 
 #include <inttypes.h>
 
-static int find_layout(const rp_camera *camera, const rp_reader *reader, const char *path, rp_layout *layout,
-                       rp_error *error) {
+static int find_layout(const rp_camera *camera, rp_reader *reader, const char *path, rp_layout *layout,
+                       rp_tags *tags, rp_error *error) {
+    *tags = rp_reader_tags(reader);
     *layout = rp_reader_info(reader)->layout;
+    layout->stated = tags->colour.stated;
+    layout->orientation = tags->colour.orientation;
     int status = rp_apply_camera_options(camera, layout, error);
     if (status != RP_OK)
         rp_error_prepend(error, "%s: ", path);
@@ -35,7 +38,8 @@ static int describe(rp_camera *camera, rp_reader *reader, const char *path, int6
     RP_TRY(go_to_first_frame(camera, reader, error));
     rp_examine_first_file(camera, reader);
     rp_layout layout;
-    RP_TRY(find_layout(camera, reader, path, &layout, error));
+    rp_tags tags;
+    RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
     camera->layout = layout;
     camera->stored_bits = rp_reader_info(reader)->stored_bits;
     camera->packet = packet_of(camera, reader);
@@ -78,8 +82,9 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
                      const rp_frame_target *target, rp_error *error) {
     const rp_camera *camera = &source->cameras[index];
     rp_layout layout;
+    rp_tags tags;
     rp_image image;
-    RP_TRY(find_layout(camera, reader, path, &layout, error));
+    RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
     layout.coding = target->packet_length ? packet_of(camera, reader) : RP_PIXELS;
     int status = target->reserve(target->owner, index, &layout, &image, error);
     if (status != RP_OK) {
@@ -90,9 +95,8 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     rp_shift_right(&image, camera->options.shift);
     if (target->packet_length && layout.coding)
         *target->packet_length = (layout.height - 1) * image.pitch + rp_layout_row_bytes(&layout);
-    if (target->tags)
-        *target->tags = rp_reader_tags(reader);
-    return RP_OK;
+    rp_reader_correct_tags(reader, &tags);
+    return rp_give_tags(target, &tags, error);
 }
 
 int rp_load_frame(const rp_capture *source, int camera, const char *path, int64_t page,

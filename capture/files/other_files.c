@@ -1,8 +1,10 @@
 #include "capture/files/other_files.h"
 
 #include "capture/files/folder_words.h"
+#include "core/path.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -65,6 +67,49 @@ void rp_drop_lookalikes(rp_file_list *files) {
     for (size_t i = 0; i < files->count; i++)
         if (!has_fits || !is_thumbnail(files->at[i].path))
             files->at[kept++] = files->at[i];
+    files->count = kept;
+}
+
+/* The length of the path without its extension. A Pixel's pair differs from ".RAW-" on. */
+static size_t shot_length(const char *path) {
+    const char *name = rp_base_name(path), *part = strstr(name, ".RAW-");
+    return (part ? part + 1 : rp_extension_of(path)) - path;
+}
+
+static int compare_shots(const void *first, const void *second) {
+    const char *a = ((const rp_file *)first)->path, *b = ((const rp_file *)second)->path;
+    size_t length = shot_length(a), other = shot_length(b);
+    return length == other ? memcmp(a, b, length) : length < other ? -1 : 1;
+}
+
+void rp_drop_copies_of_raws(rp_file_list *files, const rp_log *log) {
+    size_t raws = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        rp_file file = files->at[i];
+        if (rp_is_camera_raw_path(file.path)) {
+            files->at[i] = files->at[raws];
+            files->at[raws++] = file;
+        }
+    }
+    if (!raws)
+        return;
+    qsort(files->at, raws, sizeof *files->at, compare_shots);
+    const char *example = NULL;
+    size_t kept = raws;
+    for (size_t i = raws; i < files->count; i++) {
+        const rp_file file = files->at[i];
+        if (rp_choice_index("jpg|jpeg|heic|heif", rp_extension_of(file.path)) < 0 ||
+            !bsearch(&file, files->at, raws, sizeof file, compare_shots))
+            files->at[kept++] = file;
+        else if (!example || strcmp(file.path, example) < 0)
+            example = file.path;
+    }
+    if (example)
+        rp_log_write(
+            log, RP_NOTE,
+            "passing over %zu picture%s with a raw file of the same shot, such as %s; a pattern that "
+            "ends in .%s reads such pictures",
+            files->count - kept, rp_plural(files->count - kept), example, rp_extension_of(example));
     files->count = kept;
 }
 

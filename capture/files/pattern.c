@@ -174,6 +174,7 @@ static int add_matches(rp_rig *rig, const char *name, const char *origin, const 
     int status = find_files(rig, "", pattern, &found, error);
     if (status == RP_OK && !spells_extension(pattern) && !numbers_extension(pattern)) {
         rp_drop_lookalikes(&found.files);
+        rp_drop_copies_of_raws(&found.files, rig->request->log);
         if (rp_has_more_than_bin_files(&found.files))
             rp_drop_sensor_data(rig->request, &found.files);
     }

@@ -162,6 +162,7 @@ static int scan_folder(tree_scan *scan, const char *folder, rp_error *error) {
     found->files.count = 0;
     RP_TRY(rp_list_folder(scan->rig, folder, is_image_or_folder, NULL, found, error));
     rp_drop_lookalikes(&found->files);
+    rp_drop_copies_of_raws(&found->files, scan->rig->request->log);
     rp_drop_stray_arrays(folder, &found->files, scan->rig->request->log);
     sort_from(&found->folders, folders);
     sort_from(&found->linked_folders, links);

@@ -129,8 +129,10 @@ typedef struct rp_setup {
     rp_pairing pairing;                   /* for a stage that has `pairs` */
     const rp_argument *partner_arguments; /* as `arguments`; NULL without a partner */
 
-    const rp_map_facts *map; /* of the file that a MAP or MASK option names */
-    const rp_layout *source; /* of the camera's frames, before any stage */
+    const rp_map_facts *map;      /* of the file that a MAP or MASK option names */
+    const rp_image *coarse_map;   /* its samples, if it is a coarse grid; see takes_coarse_map */
+    const rp_layout *stage_input; /* as the stage's first phase got it */
+    const rp_layout *source;      /* of the camera's frames, before any stage */
     const rp_layout
         *listed;         /* of the image whose list the stage reads; NULL if the camera has no such list */
     const rp_tags *tags; /* the frame's; NULL until there is one. See rp_phase's reads_tags */
@@ -273,6 +275,7 @@ typedef struct rp_stage {
     const char *reads_list; /* its frame kernels also get the latest list of this name; may be NULL */
     const char *constants[RP_MAX_CONSTANTS]; /* a FORMULA's names beside v, x and y; its values are theirs */
     rp_dry_run_use dry_run;
+    bool takes_coarse_map; /* its MAP may instead have at most a quarter of the frame's sides */
     rp_pair_use pairs;
     bool takes_colours;      /* its sink also gets the images from which its pairs were joined */
     bool depends_on_backend; /* its tiles or its work memory do, though not its results */

@@ -17,6 +17,11 @@ static void rp_add_turn(int turn[2][2], const double rows[2][3]) {
     }
 }
 
+/* Which of R, Gr, Gb and B a colour was in the camera. When rows become columns, the greens change places. */
+static int rp_colour_in_camera(const rp_layout *layout, int colour) {
+    return layout->placement.turn[0][1] && colour % 3 ? 3 - colour : colour;
+}
+
 /* `rows` lead from a pixel of the result to the input, whose size the layout must still have. */
 static void rp_place(rp_phase *phase, const double rows[2][3]) {
     rp_placement *now = &phase->layout.placement;

@@ -23,6 +23,7 @@ void rp_frameset_release(rp_frameset *set) {
     for (int camera = 0; camera < set->count; camera++) {
         rp_buffer_release(set->backend, &set->frames[camera].host);
         rp_buffer_release(set->backend, &set->frames[camera].device);
+        free(set->frames[camera].shading);
     }
     rp_buffer_release(set->backend, &set->table_on_host);
     rp_buffer_release(set->backend, &set->table_on_device);

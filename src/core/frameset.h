@@ -14,6 +14,7 @@ typedef enum rp_residence {
 typedef struct rp_frame {
     rp_layout layout;
     rp_tags tags;
+    rp_shading_map *shading; /* room for the one in its tags; NULL until a frame has had one */
     size_t length; /* the bytes that are transferred: all of the layout's, or as many as a packet uses */
     bool present;
     bool has_time; /* the time in its tags may be 0, as a video's first is */

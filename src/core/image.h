@@ -2,6 +2,7 @@
 #ifndef RP_CORE_IMAGE_H
 #define RP_CORE_IMAGE_H
 
+#include "core/colour_tags.h"
 #include "core/error.h"
 #include "core/radiometry.h"
 
@@ -45,7 +46,8 @@ typedef enum rp_floats {
 enum {
     RP_CHANGED_VALUES = 1,
     RP_CHANGED_PLACES = 2,
-    RP_CHANGED_CAMERA = 4, /* several were merged */
+    RP_CHANGED_CAMERA = 4,      /* several were merged */
+    RP_CHANGED_ORIENTATION = 8, /* the image was turned upright */
 };
 
 /* Where an image's pixels lie in its camera's frame. Zeroed, they lie where the camera put them. */
@@ -82,6 +84,11 @@ typedef struct rp_layout {
     bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
     bool is_srgb;    /* a picture's curve is sRGB's */
 
+    /* Which steps of developing are needed; see colour_tags.h. Their numbers are among the frame's tags. */
+    unsigned stated;    /* by the source's frame */
+    unsigned corrected; /* by the stages so far */
+    int orientation;    /* of the source's frame */
+
     rp_placement placement;
     /* What the input says of its camera's lens, or NULL. The source owns it, and only a planner reads it. */
     const struct rp_own_lens *lens;
@@ -94,6 +101,7 @@ typedef struct rp_tags {
     int64_t time;  /* in nanoseconds, on the clock that its set was matched by */
     int64_t taken; /* in nanoseconds since 1970, as its file says */
     rp_radiometry radiometry;
+    rp_colour_tags colour;
 } rp_tags;
 
 /* Owns nothing. Channels are interleaved; samples are in the host's byte order. */

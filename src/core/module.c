@@ -16,6 +16,7 @@ static const struct {
     [RP_MODULE_BAGS] = {"bags", "ROS bags", "libzstd-dev, liblz4-dev, libbz2-dev and libsqlite3-dev"},
     [RP_MODULE_GENICAM] = {"genicam", "GenICam cameras", "libaravis-dev and libusb-1.0-0-dev"},
     [RP_MODULE_GSTREAMER] = {"gstreamer", "GStreamer pipelines", "libgstreamer-plugins-base1.0-dev"},
+    [RP_MODULE_RAW] = {"raw", "DNG and camera raw files", "libraw-dev and libtiff-dev"},
 };
 
 /* From the folder of the file that holds this code. They are relative so that an installation can be moved.

@@ -5,7 +5,13 @@
 
 #include "core/error.h"
 
-typedef enum rp_module { RP_MODULE_VIDEO, RP_MODULE_BAGS, RP_MODULE_GENICAM, RP_MODULE_GSTREAMER } rp_module;
+typedef enum rp_module {
+    RP_MODULE_VIDEO,
+    RP_MODULE_BAGS,
+    RP_MODULE_GENICAM,
+    RP_MODULE_GSTREAMER,
+    RP_MODULE_RAW
+} rp_module;
 
 /* Marks what a module offers to rp_module_find. */
 #define RP_MODULE_ENTRY __attribute__((visibility("default")))

@@ -136,6 +136,13 @@ static int check_orientation(const rp_map *map, const rp_layout *frame, rp_error
     return RP_OK;
 }
 
+bool rp_is_coarse_map(const rp_map *map, const rp_layout *frame) {
+    const rp_layout *own = &map->image.layout;
+    const int least = 2 * rp_site_spacing(own);
+    return map->status == RP_OK && map->image.data && own->width >= least && own->height >= least &&
+           own->width <= frame->width / 4 && own->height <= frame->height / 4;
+}
+
 int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_serves, rp_error *error) {
     if (map->status != RP_OK)
         return rp_fail(error, map->status, "%s", map->failure ? map->failure : "out of memory");

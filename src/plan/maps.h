@@ -46,6 +46,8 @@ int rp_maps_request(rp_maps *maps, rp_memory_files *files, const char *path, con
                     const rp_layout *frame, rp_map **map, rp_error *error);
 /* Reads those not yet read, side by side. */
 void rp_maps_load(rp_maps *maps, rp_pool *pool);
+/* Whether it is a grid that is much coarser than the frame, and still on the host. */
+bool rp_is_coarse_map(const rp_map *map, const rp_layout *frame);
 /* Refuses a map that could not be read, or that does not fit the frame. */
 int rp_map_check(const rp_map *map, const rp_layout *frame, bool one_channel_serves, rp_error *error);
 

@@ -123,6 +123,13 @@ static const rp_layout *listed_layout(const rp_plan *plan, const rp_node *node, 
     return port && port->layouts[camera].width ? &plan->graph.nodes[port->node].cameras[camera].layout : NULL;
 }
 
+static const rp_layout *stage_input(const rp_graph *graph, const rp_node *node, int camera) {
+    const rp_node *input = &graph->nodes[node->input];
+    while (input->position == node->position || input->kind == RP_NODE_STORE)
+        input = &graph->nodes[input->input];
+    return &input->cameras[camera].layout;
+}
+
 /* All but the arguments, the members and the dry run. */
 static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *plan, const rp_node *node,
                                 int camera) {
@@ -131,7 +138,7 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
     const rp_node *input = &plan->graph.nodes[node->input];
     const rp_frame *frame =
         request->frames ? &request->frames[node->merge ? node->first_member : camera] : NULL;
-    int64_t time;
+    int64_t time = 0;
     bool has_time = frame && rp_frame_time(frame, &time);
     return (rp_setup){.options = rp_stage_of(stage)->options,
                       .camera = rp_camera_names(request, node)[camera],
@@ -146,6 +153,11 @@ static rp_setup describe_camera(const rp_plan_request *request, const rp_plan *p
                       .layout_stride = sizeof *input->cameras,
                       .pairing = node->cameras[camera].pairing,
                       .map = map ? &map->facts : NULL,
+                      .coarse_map = map && rp_stage_of(stage)->takes_coarse_map &&
+                                            rp_is_coarse_map(map, &input->cameras[camera].layout)
+                                        ? &map->image
+                                        : NULL,
+                      .stage_input = stage_input(&plan->graph, node, camera),
                       .source = &request->layouts[node->merge ? node->first_member : camera],
                       .listed = listed_layout(plan, node, camera),
                       .tags = frame && frame->present ? &frame->tags : NULL,
@@ -200,7 +212,10 @@ static int complete(const rp_plan_request *request, const rp_node *node, int cam
         return RP_OK;
     }
     RP_TRY(check_result(before, phase, error));
-    rp_effect effect = rp_stage_of(rp_stage_at_position(request->pipeline, node->position))->effect;
+    const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
+    rp_effect effect = stage->effect;
+    if (stage->moves_saturation && !phase->more)
+        phase->layout.corrected |= RP_OTHER_SCALING;
     phase->layout.changes |= changes[effect];
     if (effect == RP_MOVES_PIXELS && !phase->is_placed)
         phase->layout.placement = warped(&phase->layout.placement);
@@ -219,7 +234,7 @@ static int call(const rp_plan_request *request, rp_plan *plan, const rp_node *no
     const rp_stage *stage = rp_stage_of(rp_stage_at_position(request->pipeline, node->position));
     const rp_map *file = node->cameras[setup->camera_index].file_map;
     const rp_layout before = phase->layout;
-    if (file)
+    if (file && !setup->coarse_map)
         RP_TRY(rp_map_check(file, &before, rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0, error));
     RP_TRY(node->member_count ? call_with_members(request, &plan->graph, node, *setup, phase, error)
                               : (node->prepares ? stage->prepare : stage->set_up)(setup, phase, error));

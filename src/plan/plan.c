@@ -81,5 +81,10 @@ size_t rp_plan_mark_maps(const rp_plan *plan, rp_maps *maps) {
         use.map->is_used = true;
         bytes += use.map->is_small_table ? 0 : rp_layout_bytes(&use.map->image.layout) + rp_state_bytes(&use);
     }
+    /* A coarse map stays on the host, for when its stage is set up again. */
+    for (const rp_node *node = plan->graph.nodes; node < plan->graph.nodes + plan->graph.count; node++)
+        for (int camera = 0; camera < node->count; camera++)
+            if (node->cameras[camera].file_map)
+                node->cameras[camera].file_map->is_used = true;
     return bytes;
 }

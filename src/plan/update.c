@@ -148,7 +148,11 @@ static int update_node(updater *state, int index, rp_error *error) {
         bool is_rescaled =
             state->rescaled[node->input] && (node->member_count || input->cameras[camera].is_stale ||
                                              (pairing->role && input->cameras[pairing->partner].is_stale));
-        if (planned && (is_changed || planned->phase.reads_tags || (is_rescaled && !ignores_scale)))
+        /* An absent frame leaves its camera's values, and so its white, as they were. */
+        const rp_frame *frames = state->request->frames;
+        bool has_tags = frames && frames[node->merge ? node->first_member : camera].present;
+        if (planned &&
+            (is_changed || (planned->phase.reads_tags && has_tags) || (is_rescaled && !ignores_scale)))
             RP_TRY(set_up_again(state, index, camera, error));
         else if (is_rescaled && !node->cameras[camera].is_dropped)
             RP_TRY(take_scale(state, index, camera, &input->cameras[camera].layout, error));

@@ -61,14 +61,23 @@ static int launch_next_set(void *user, rp_error *error) {
     return rp_slot_launch(slot, &run->engine, slot->ports, error);
 }
 
+static int change_values(trial *run, rp_frameset *set, rp_error *error) {
+    if (run->workload->manner == RP_BENCH_TAGGED) {
+        for (int camera = 0; camera < set->count; camera++)
+            set->frames[camera].tags.colour = rp_bench_rig_tags(&run->rig, camera, run->turn);
+        return rp_engine_follow(&run->engine, set, RP_ALL_CAMERAS, error);
+    }
+    char gains[32];
+    snprintf(gains, sizeof gains, "1.9%03d,1,1.4", run->turn % 1000);
+    return rp_engine_change(&run->engine, "wb", gains, error);
+}
+
 /* As a ring does it: the slot is free again, takes the values, and its passes wait for those. */
 static int change_and_launch(void *user, rp_error *error) {
     trial *run = user;
     rp_slot *slot = &run->slots[run->turn % ROTATED_SETS];
     rp_backend *backend = slot->backend;
-    char gains[32];
-    snprintf(gains, sizeof gains, "1.9%03d,1,1.4", run->turn % 1000);
-    RP_TRY(rp_engine_change(&run->engine, "wb", gains, error));
+    RP_TRY(change_values(run, slot->ports, error));
     RP_TRY(rp_slot_wait(slot, &run->engine, error));
     int status = rp_slot_upload_values(slot, &run->engine, error);
     if (status < 0)
@@ -111,8 +120,8 @@ static int time_on_device(trial *run, rp_error *error) {
         RP_TRY(rp_slot_wait(slot, engine, error));
     }
     return rp_time_work(engine->backend,
-                        run->workload->manner == RP_BENCH_CHANGING ? change_and_launch : launch_next_set, run,
-                        &run->seconds, error);
+                        run->workload->manner == RP_BENCH_ON_DEVICE ? launch_next_set : change_and_launch,
+                        run, &run->seconds, error);
 }
 
 static int time_stream(trial *run, rp_error *error) {

@@ -71,6 +71,26 @@ static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     return RP_OK;
 }
 
+rp_colour_tags rp_bench_rig_tags(rp_bench_rig *rig, int camera, int turn) {
+    enum { COLUMNS = 17, ROWS = 13 }; /* as most phones have */
+    const rp_layout *layout = &rig->layouts[camera];
+    const double drift = (turn * RP_BENCH_CAMERAS + camera) % 1000 * 1e-4;
+    rp_colour_tags tags = {layout->stated, .black = {64 + drift, 64, 64, 64}, .gains = {1.9 + drift, 1, 1.4},
+                           .matrix = {1.6 + drift, -0.4 - drift, -0.2, -0.3, 1.5, -0.2, 0, -0.5, 1.5}};
+    if (!(layout->stated & RP_SHADING))
+        return tags;
+    rp_shading_map *grid = &rig->shadings[camera % RP_BENCH_SHADINGS];
+    const int points[] = {COLUMNS, ROWS}, size[] = {layout->width, layout->height};
+    for (int axis = 0; axis < 2; axis++) {
+        grid->points[axis] = points[axis];
+        grid->step[axis] = size[axis] / (points[axis] - 1.0);
+    }
+    for (int i = 0; i < 4 * COLUMNS * ROWS; i++)
+        grid->gains[i / 4][i % 4] = (float)(1 + drift + i * 1e-4);
+    tags.shading = grid;
+    return tags;
+}
+
 static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     rp_image image;
@@ -118,6 +138,7 @@ void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape) {
                                           shape->bayer,
                                           .white = 4095,
                                           .white_source = RP_WHITE_OF_SOURCE,
+                                          .stated = shape->stated,
                                           .lens = &rig->lenses[kind]};
             rig->cameras[i] = (rp_camera){.name = rig->name_texts[i], .layout = rig->layouts[i]};
         }

@@ -6,7 +6,7 @@
 #include "capture/source.h"
 #include "formats/calibration/own_lens.h"
 
-enum { RP_BENCH_CAMERAS = 64, RP_BENCH_SIZES = 3 };
+enum { RP_BENCH_CAMERAS = 64, RP_BENCH_SIZES = 3, RP_BENCH_SHADINGS = 8 };
 
 typedef struct rp_bench_shape {
     rp_bayer bayer;
@@ -15,6 +15,7 @@ typedef struct rp_bench_shape {
     struct {
         int count, width, height;
     } kinds[RP_BENCH_SIZES];
+    unsigned stated; /* which steps of developing its frames' tags have numbers for */
 } rp_bench_shape;
 
 typedef struct rp_bench_rig {
@@ -26,6 +27,7 @@ typedef struct rp_bench_rig {
     const char *names[RP_BENCH_CAMERAS];
     bool has_spots; /* its frames show 1000 each, on dim noise */
     rp_type map_type;
+    rp_shading_map shadings[RP_BENCH_SHADINGS];
     char *folder; /* temporary */
 
     int64_t next_set;
@@ -35,6 +37,8 @@ typedef struct rp_bench_rig {
 } rp_bench_rig;
 
 void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape);
+/* Tags that differ for each camera and turn. The shading lasts for the next few cameras. */
+rp_colour_tags rp_bench_rig_tags(rp_bench_rig *rig, int camera, int turn);
 /* Makes the folder, with those of its calibration files that the stages name. */
 int rp_bench_rig_write_files(rp_bench_rig *rig, const char *stages, rp_error *error);
 void rp_bench_rig_remove_files(rp_bench_rig *rig);

@@ -7,11 +7,12 @@
 #include <string.h>
 
 /* clang-format off */
-#define LARGE_OF(bayer, channels, map_type) {bayer, channels, map_type, {{8, 4096, 3000}}}
+#define LARGE_OF(bayer, channels, map_type) {bayer, channels, map_type, .kinds = {{8, 4096, 3000}}}
 #define LARGE LARGE_OF(RP_BAYER_RGGB, 1, RP_U16)
 #define LARGE_MONO LARGE_OF(RP_BAYER_NONE, 1, RP_U16)
-#define MIXED {RP_BAYER_RGGB, 1, RP_U16, {{5, 2064, 1544}, {1, 160, 120}, {2, 4095, 2999}}}
-#define SMALL {RP_BAYER_RGGB, 1, RP_U16, {{64, 640, 512}}}
+#define LARGE_STATING(steps) {RP_BAYER_RGGB, 1, RP_U16, {{8, 4096, 3000}}, RP_BLACK | RP_GAINS | RP_MATRIX | (steps)}
+#define MIXED {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{5, 2064, 1544}, {1, 160, 120}, {2, 4095, 2999}}}
+#define SMALL {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{64, 640, 512}}}
 /* clang-format on */
 #define CALIBRATE "dark \"@/{cam}-dark.npy\" | flat \"@/{cam}-flat.npy\""
 #define CCM "ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5"
@@ -27,6 +28,10 @@ static const rp_workload jobs[] = {
     {"calibrate-large", LARGE, CALIBRATE, .result = RP_U16},
     {"develop-large", LARGE, DEVELOP, .result = RP_U8},
     {"develop-changing-large", LARGE, DEVELOP, RP_U8, .manner = RP_BENCH_CHANGING},
+    {"develop-typed-large", LARGE, "black 64 | wb 1.9,1,1.4 | demosaic | " CCM " | gamma srgb",
+     .result = RP_U8},
+    {"develop-tags-large", LARGE_STATING(0), "develop", RP_U8, .manner = RP_BENCH_TAGGED},
+    {"develop-shading-large", LARGE_STATING(RP_SHADING), "develop", RP_U8, .manner = RP_BENCH_TAGGED},
     {"calibrate-float-large", LARGE_OF(RP_BAYER_RGGB, 1, RP_F32), CALIBRATE, .result = RP_U16},
     {"develop-mixed", MIXED, DEVELOP, .result = RP_U8},
     {"median-large", LARGE, "combine median", .result = RP_U16},
@@ -66,6 +71,7 @@ static const struct {
     {CCM, RGB},
     {"gray", RGB},
     {"gamma srgb", ANY},
+    {"develop", MOSAIC | RGB},
     {"levels black=64 white=3000", ANY},
     {"lut \"@/curve.txt\"", ANY},
     {"colormap viridis", MONO},
@@ -75,6 +81,7 @@ static const struct {
     {"defects", ANY},
     {"blur 3", ANY},
     {"median 3", ANY},
+    {"denoise 200", ANY},
     {"sharpen 0.5", ANY},
     {"crop 8,8,2048,1500", ANY},
     {"flip h", ANY},

@@ -12,6 +12,7 @@ typedef struct rp_workload {
     enum {
         RP_BENCH_ON_DEVICE,
         RP_BENCH_CHANGING,  /* the same, with other gains for `wb` in every set */
+        RP_BENCH_TAGGED,    /* the same, with other tags in every frame */
         RP_BENCH_STREAMING, /* from host memory to host memory */
     } manner;
     bool is_users; /* otherwise each @ in `stages` stands for the rig's folder */

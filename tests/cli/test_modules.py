@@ -7,7 +7,7 @@ import pytest
 
 from command import BINARY, refused, run
 
-HEAVY = re.compile(r"libav(format|codec)|libaravis|libgstreamer|libsqlite|/modules/")
+HEAVY = re.compile(r"libav(format|codec)|libaravis|libgstreamer|libsqlite|libraw_r|/modules/")
 
 
 def loaded(*arguments):
@@ -31,13 +31,14 @@ def test_only_a_run_that_needs_a_module_loads_it():
         (["a.mp4"], "video"),
         (["synthetic:1", "-o", "b.mp4"], "video"),
         (["a.mcap"], "bags"),
+        (["a.dng"], "raw"),
         (["genicam:127.0.0.1"], "genicam"),
         (["gst:videotestsrc"], "gstreamer"),
         (["synthetic:1", "-o", "gst:fakesink"], "gstreamer"),
     ],
 )
 def test_a_missing_module_is_named_with_its_package(arguments, module):
-    for name in ("a.mp4", "a.mcap"):
+    for name in ("a.mp4", "a.mcap", "a.dng"):
         Path(name).write_bytes(bytes(64))
     refused(*arguments, env={"RIGPIPE_MODULES": "."}, mentions=[f"module '{module}'", f"rigpipe-{module}"])
 

@@ -30,11 +30,12 @@ struct rp_reader {
 /* The dispatcher puts the path before a reading call's message. Writers name their file themselves. */
 struct rp_codec {
     size_t state_size;
-    /* `camera` is never NULL. Ends with rp_reader_describe. */
+    /* `camera` is never NULL. Ends with rp_reader_describe. RP_AGAIN if it is a camera raw file. */
     int (*open)(rp_reader *reader, const rp_camera_options *camera, rp_error *error);
     int (*read)(rp_reader *reader, const rp_image *into, rp_error *error);
     /* Optional. */
     rp_tags (*read_tags)(rp_reader *reader);
+    bool has_late_tags; /* `read` may correct their numbers */
     /* Optional. Fills what the current page says into a zeroed `shot`. It cannot fail. */
     void (*read_shot)(const rp_reader *reader, rp_shot *shot);
     /* Optional, for a format that holds EXIF's tags: as rp_exif_read, for the current page. */

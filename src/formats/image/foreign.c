@@ -6,8 +6,7 @@
 
 #define CONVERT "convert it to TIFF or PNG"
 
-const rp_foreign_kind rp_camera_raw = {"DNG and other camera raw",
-                                       "convert it to a TIFF of its mosaic, for example with dcraw -D -4 -T"};
+const rp_foreign_kind rp_camera_raw = {"camera raw", NULL};
 
 #define KIND(name, remedy)                                                                                   \
     &(const rp_foreign_kind) {                                                                               \

@@ -12,7 +12,7 @@ typedef struct rp_foreign_kind {
     const char *name, *remedy;
 } rp_foreign_kind;
 
-/* Many of these have a TIFF's signature, and a preview as their first page. */
+/* These are the raw module's to read. Many have a TIFF's signature, and a preview as their first page. */
 extern const rp_foreign_kind rp_camera_raw;
 /* Both give NULL for what they do not know. */
 const rp_foreign_kind *rp_foreign_kind_of_content(const uint8_t *start, size_t size);

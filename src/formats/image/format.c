@@ -56,6 +56,10 @@ bool rp_is_image_path(const char *path) {
     return rp_format_of_input_path(path) || rp_foreign_kind_of_extension(rp_extension_of(path));
 }
 
+bool rp_is_camera_raw_path(const char *path) {
+    return rp_foreign_kind_of_extension(rp_extension_of(path)) == &rp_camera_raw;
+}
+
 const rp_format *rp_format_of_content(const uint8_t *start, size_t size) {
     for (int i = 0; i < RP_COUNT(signatures); i++)
         if (size >= signatures[i].size && memcmp(start, signatures[i].bytes, signatures[i].size) == 0)

@@ -15,9 +15,10 @@ const rp_format *rp_format_of_input_path(const char *path);
 const rp_format *rp_format_of_content(const uint8_t *start, size_t size);
 /* A path's extension, without the dot; empty if there is none. */
 const char *rp_extension_of(const char *path);
-/* True also for image files that we know of but cannot read (.dng, .bmp), so that a source can name them
+/* True also for image files that we know of but cannot read (.bmp), so that a source can name them
  * instead of passing them over. */
 bool rp_is_image_path(const char *path);
+bool rp_is_camera_raw_path(const char *path);
 
 /* The extension, without the dot, for an image of this layout: PNM's is pgm or ppm. */
 const char *rp_format_extension(const rp_format *format, const rp_layout *layout);
@@ -48,8 +49,10 @@ void rp_reader_expect_bands(rp_reader *reader, int bands);
 int rp_reader_go_to(rp_reader *reader, rp_page page, rp_error *error);
 int rp_reader_seek(rp_reader *reader, int64_t page, rp_error *error);
 const rp_file_info *rp_reader_info(const rp_reader *reader); /* of the current page */
-/* The current page's exposure and ISO. It cannot fail: a missing or damaged tag gives 0. */
+/* The current page's. It cannot fail: a missing or damaged tag gives 0. */
 rp_tags rp_reader_tags(rp_reader *reader);
+/* Corrects those by what reading the page has shown, such as the black level of a sensor's covered rows. */
+void rp_reader_correct_tags(rp_reader *reader, rp_tags *tags);
 rp_shot rp_reader_shot(const rp_reader *reader); /* of the current page */
 /* Decodes the current page, once, into an image of the info's size, channels and type, at any pitch. */
 int rp_reader_read(rp_reader *reader, const rp_image *into, rp_error *error);

@@ -1,6 +1,7 @@
 /* Opens a file, chooses its codec, and makes the checks that all codecs share. */
 #include "formats/image/codec.h"
 
+#include "core/module.h"
 #include "core/text.h"
 #include "formats/image/format.h"
 #include "formats/image/jpeg_frames.h"
@@ -67,6 +68,12 @@ static int open_as(rp_reader *reader, const rp_format *format, const rp_camera_o
     return reader->state ? format->codec->open(reader, camera, error) : rp_fail_memory(error);
 }
 
+static int open_camera_raw(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
+    void *format;
+    RP_TRY(rp_module_find(RP_MODULE_RAW, "rp_format_camera_raw", &format, error));
+    return open_as(reader, format, camera, error);
+}
+
 static int open_by_content(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     reader->extension = rp_extension_of(reader->path);
     uint8_t start[32];
@@ -84,22 +91,26 @@ static int open_by_content(rp_reader *reader, const rp_camera_options *camera, r
     if (by_name == &rp_format_raw || (!by_name && !foreign_name && camera->width)) {
         int status = open_as(reader, &rp_format_raw, camera, error);
         rp_error ignored;
-        if (status != RP_OK && by_content && open_as(reader, by_content, camera, &ignored) == RP_OK)
-            return RP_OK;
-        if (status != RP_OK && foreign_content == &rp_camera_raw) /* some cameras call theirs .raw */
-            return rp_refuse_foreign(foreign_content, error);
-        return status;
+        int second = status != RP_OK && by_content ? open_as(reader, by_content, camera, &ignored) : status;
+        /* Some cameras call their own format .raw. */
+        if (second == RP_AGAIN || (status != RP_OK && foreign_content == &rp_camera_raw))
+            return open_camera_raw(reader, camera, error);
+        return second == RP_OK ? RP_OK : status;
     }
-    if (by_content && !(by_content == &rp_format_tiff && foreign_name == &rp_camera_raw))
-        return open_as(reader, by_content, camera, error);
-    if (foreign_content || foreign_name)
-        return rp_refuse_foreign(foreign_content ? foreign_content : foreign_name, error);
+    if (by_content && !(by_content == &rp_format_tiff && foreign_name == &rp_camera_raw)) {
+        int status = open_as(reader, by_content, camera, error);
+        return status == RP_AGAIN ? open_camera_raw(reader, camera, error) : status;
+    }
+    const rp_foreign_kind *foreign = foreign_content ? foreign_content : foreign_name;
+    if (foreign)
+        return foreign == &rp_camera_raw ? open_camera_raw(reader, camera, error)
+                                         : rp_refuse_foreign(foreign, error);
     if (by_name)
         return rp_fail(error, RP_ERROR_DATA,
                        "the file is damaged, or is not the %s image that its name promises", by_name->name);
-    return rp_fail(
-        error, RP_ERROR_INVALID,
-        "this is not a PNG, TIFF, JPEG, PNM, FITS or .npy file; if it is headerless, give --size WxH");
+    return rp_fail(error, RP_ERROR_INVALID,
+                   "this is not a PNG, TIFF, JPEG, PNM, FITS, .npy or camera raw file; if it is headerless, "
+                   "give --size WxH");
 }
 
 int rp_reader_open(const char *path, const rp_camera_options *camera, rp_reader **reader, rp_error *error) {
@@ -206,6 +217,11 @@ const rp_file_info *rp_reader_info(const rp_reader *reader) {
 rp_tags rp_reader_tags(rp_reader *reader) {
     const rp_codec *codec = reader->info.format->codec;
     return codec->read_tags ? codec->read_tags(reader) : (rp_tags){0};
+}
+
+void rp_reader_correct_tags(rp_reader *reader, rp_tags *tags) {
+    if (reader->info.format->codec->has_late_tags)
+        *tags = rp_reader_tags(reader);
 }
 
 rp_shot rp_reader_shot(const rp_reader *reader) {

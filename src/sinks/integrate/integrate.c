@@ -16,6 +16,8 @@ typedef struct stacked_camera {
     bool is_sum;
     rp_image image;
     rp_file_series files;
+    rp_tags tags; /* for the second job: how the first frame is developed */
+    rp_shading_map *shading;
 } stacked_camera;
 
 /* Its items, and its feed's cameras, are the cameras that the stage is for. */
@@ -62,7 +64,7 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     RP_TRY(target->reserve(target->owner, camera, &made->layout, &image, error));
     for (int y = 0; y < made->layout.height; y++)
         memcpy(rp_image_row(&image, y), rp_image_row(made, y), rp_layout_row_bytes(&made->layout));
-    return RP_OK;
+    return rp_give_tags(target, &owner_of(source)->cameras[camera].tags, error);
 }
 
 static const rp_invocation *stage_of(const integrate_sink *self) {
@@ -151,6 +153,10 @@ static int add_to_stacks(rp_sink *sink, const rp_sink_set *set, rp_sink_task *ta
             continue;
         stacked_camera *own = &((integrate_sink *)sink)->cameras[i];
         rp_image image = rp_sink_image(set, item);
+        if (own->stack && !rp_stack_count(own->stack)) {
+            own->tags.colour = set->slot->ports->frames[item->source].tags.colour;
+            RP_TRY(rp_keep_shading(&own->tags.colour, &own->shading, error));
+        }
         int status = add_frame(own, &image, &set->refs[item->source], error);
         if (status == RP_OK)
             continue;
@@ -175,6 +181,8 @@ static int finish_stacks(rp_sink *sink, rp_ending ending, rp_error *error) {
             continue;
         rp_layout layout = own->image.layout;
         layout.white *= own->is_sum ? (double)frames : 1;
+        for (int i = 0; own->is_sum && i < 4; i++)
+            own->tags.colour.black[i] *= (double)frames;
         RP_TRY(rp_image_allocate(&own->image, &layout, error));
         RP_TRY(rp_stack_finish(own->stack, sink->env->pool, &own->image, error));
         rp_stack_close(own->stack);
@@ -191,6 +199,7 @@ static void close_stacks(rp_sink *sink) {
         rp_stack_close(self->cameras[i].stack);
         rp_image_free(&self->cameras[i].image);
         rp_series_free(&self->cameras[i].files);
+        free(self->cameras[i].shading);
     }
     free(self->cameras);
     free(self->feed.source.cameras);

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
-from . import expressions, geometry, history, merges, mosaics, neighbours, ranges, samples, tables
+from . import developing, expressions, geometry, history, merges, mosaics, neighbours, ranges, samples, tables
 from .frame import Frame, past_of
 
 __all__ = ["Frame"]
@@ -22,8 +22,8 @@ GEOMETRIC = by_name(*geometry.STAGES)
 MERGES = by_name(*merges.STAGES)
 OVER_TIME = by_name(*history.STAGES)
 STAGES = by_name(*samples.STAGES, *mosaics.STAGES, *tables.STAGES, *neighbours.STAGES, expressions.expr)
-STAGES |= GEOMETRIC | MERGES | OVER_TIME | by_name(*ranges.STAGES)
-MOVING_SATURATION = ("dark", "flat", "mask", "gain", "wb", "ccm", "expr", "lut")
+STAGES |= GEOMETRIC | MERGES | OVER_TIME | by_name(*ranges.STAGES, *developing.STAGES)
+MOVING_SATURATION = ("dark", "flat", "mask", "gain", "wb", "ccm", "expr", "lut", "develop")
 
 
 def options_for(words, camera):

@@ -46,6 +46,26 @@ def median(frame, value):
     return frame.holding(np.where(np.isnan(frame.values), np.nan, valid_median(window(frame, int(value)))))
 
 
+def bilateral(frame, limit, nearness, together=False):
+    rows, columns = np.indices((5, 5)).reshape(2, -1) - 2
+    squares = (rows**2 + columns**2).reshape(-1, *[1] * frame.values.ndim)
+    differences = window(frame, 5) - frame.values
+    distances = (differences**2).sum(axis=-1, keepdims=True) if together else differences**2
+    weights = np.nan_to_num(np.maximum(1 - distances / limit**2, 0) ** 2) * nearness(squares) * (squares < 8)
+    return frame.values + np.nansum(weights * differences, axis=0) / weights.sum(axis=0)
+
+
+def denoise(frame, value):
+    sigma = max(float(value), 1e-20)
+    if not frame.is_rgb:
+        return frame.holding(bilateral(frame, 5.5 * sigma, lambda squares: np.exp(-squares / 4)))
+    axes = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+    turned = (frame.values[..., None, :] * axes).sum(axis=-1)
+    brightness = denoise(frame.holding(turned[..., 0]), value).values
+    colours = bilateral(frame.holding(turned[..., 1:]), 8 * sigma, np.ones_like, together=True)
+    return frame.holding(np.dstack([brightness, colours]) @ axes)
+
+
 def mend_listed(frame, path):
     listed = np.zeros(frame.values.shape, bool)
     for line in Path(path).read_text().splitlines()[1:]:
@@ -118,4 +138,4 @@ def resize(frame, value):
     return frame.holding(resize_rows(resize_rows(frame.values, height).swapaxes(0, 1), width).swapaxes(0, 1))
 
 
-STAGES = (blur, sharpen, median, defects, bin_, resize)
+STAGES = (blur, sharpen, median, denoise, defects, bin_, resize)

@@ -60,6 +60,14 @@ double rp_tiff_real(const rp_tiff_directory *directory, uint16_t tag, uint64_t i
     return divisor != 0 ? rp_number_value(type, value) / divisor : NAN;
 }
 
+double rp_tiff_mean(const rp_tiff_directory *directory, uint16_t tag, double otherwise) {
+    const rp_tiff_entry *entry = rp_tiff_find_entry(directory, tag);
+    double sum = 0;
+    for (uint64_t i = 0; entry && i < entry->count; i++)
+        sum += rp_tiff_real(directory, tag, i);
+    return entry ? sum / (double)entry->count : otherwise;
+}
+
 double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag) {
     double value = rp_tiff_real(directory, tag, 0);
     return isfinite(value) && value > 0 ? value : 0;

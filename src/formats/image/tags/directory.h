@@ -45,6 +45,8 @@ const rp_tiff_entry *rp_tiff_find_entry(const rp_tiff_directory *directory, uint
 uint64_t rp_tiff_number(const rp_tiff_directory *directory, uint16_t tag, uint64_t index);
 /* A tag's value at `index`, whether it is an integer, a fraction or a float; NaN if there is none. */
 double rp_tiff_real(const rp_tiff_directory *directory, uint16_t tag, uint64_t index);
+/* The mean of its values; `otherwise` if it is not there. */
+double rp_tiff_mean(const rp_tiff_directory *directory, uint16_t tag, double otherwise);
 /* Its first value; 0 unless that is finite and positive. */
 double rp_tiff_positive_real(const rp_tiff_directory *directory, uint16_t tag);
 /* Empty if it is not there. */

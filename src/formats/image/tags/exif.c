@@ -3,6 +3,7 @@
 #include "formats/image/tags/radiometry.h"
 #include "formats/image/tags/time.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -39,7 +40,7 @@ static const tag_rule page_rules[] = {
     {RP_TAG_EXIF, RP_TAG_EXIF, 0},
     {RP_TAG_GPS, RP_TAG_GPS, 0},
     /* carry.c corrects or drops the rest. */
-    {RP_TAG_ORIENTATION, RP_TAG_ORIENTATION, 0},
+    {RP_TAG_ORIENTATION, RP_TAG_ORIENTATION, RP_CHANGED_ORIENTATION},
     {RP_TAG_XMP, RP_TAG_XMP, 0},
     {RP_TAG_PROFILE, RP_TAG_PROFILE, 0},
     {RP_TAG_GEO_SCALE, RP_TAG_GEO_SCALE, 0},
@@ -107,13 +108,25 @@ void rp_exif_read_block(int descriptor, uint64_t start, unsigned changes, rp_exi
 
 static bool tells_of_frame(uint16_t tag, const void *user) {
     (void)user;
-    return tag == RP_TAG_EXPOSURE || tag == RP_TAG_EXIF || tag == RP_TAG_ISO ||
+    return tag == RP_TAG_EXPOSURE || tag == RP_TAG_EXIF || tag == RP_TAG_ISO || tag == RP_TAG_ORIENTATION ||
            (tag >= RP_TAG_ISO_STANDARD && tag <= RP_TAG_ISO_SPEED) || rp_tells_time(tag) ||
            rp_tells_radiometry(tag);
 }
 
 static double positive_real(const rp_exif *exif, uint16_t tag) {
     return rp_tiff_positive_real(rp_tiff_find_entry(&exif->main, tag) ? &exif->main : &exif->photo, tag);
+}
+
+/* Outside a raw file, one black level stands for all colours. */
+static rp_colour_tags read_colour(const rp_tiff_directory *main) {
+    uint64_t orientation = rp_tiff_number(main, RP_TAG_ORIENTATION, 0);
+    rp_colour_tags colour = {.orientation = orientation <= 8 ? (int)orientation : 0};
+    double black = rp_tiff_mean(main, RP_TAG_BLACK_LEVEL, NAN);
+    for (int i = 0; isfinite(black) && i < 4; i++) {
+        colour.black[i] = black;
+        colour.stated = RP_BLACK;
+    }
+    return colour;
 }
 
 rp_tags rp_exif_tags(const rp_exif *exif) {
@@ -127,6 +140,7 @@ rp_tags rp_exif_tags(const rp_exif *exif) {
     rp_tags tags = {
         .exposure = positive_real(exif, RP_TAG_EXPOSURE), .iso = iso, .taken = rp_shot_nanoseconds(&shot)};
     rp_read_radiometry(&exif->main, &tags);
+    tags.colour = read_colour(&exif->main);
     return tags;
 }
 

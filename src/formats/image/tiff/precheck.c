@@ -42,7 +42,7 @@ int rp_tiff_precheck(const rp_tiff_header *header, rp_error *error) {
     rp_tiff_read_directory(header, header->first, is_checked, NULL, &first);
     uint32_t width = rp_tiff_number(&first, TIFFTAG_IMAGEWIDTH, 0),
              height = rp_tiff_number(&first, TIFFTAG_IMAGELENGTH, 0);
-    int status = is_camera_raw(header, &first) ? rp_refuse_foreign(&rp_camera_raw, error)
+    int status = is_camera_raw(header, &first) ? RP_AGAIN
                  : width && height             ? rp_check_size(width, height, 1, error)
                                                : RP_OK;
     rp_tiff_directory_free(&first);

@@ -4,7 +4,7 @@
 
 #include "formats/image/tiff/file.h"
 
-/* Refuses camera raw files, and sizes beyond the limits. */
+/* Refuses sizes beyond the limits. RP_AGAIN for a camera raw file. */
 int rp_tiff_precheck(const rp_tiff_header *header, rp_error *error);
 
 #endif

@@ -1,0 +1,36 @@
+#include "modules/raw/dng_tags.h"
+
+#include "formats/image/tiff/file.h"
+
+/* Leaves out the maker's notes, the profiles and any embedded original, which may be large. */
+static bool is_used(uint16_t tag, const void *user) {
+    (void)user;
+    return tag <= TIFFTAG_SAMPLEFORMAT || tag == RP_DNG_PATTERN_SIZE || tag == RP_DNG_PATTERN ||
+           (tag >= TIFFTAG_DNGVERSION && tag <= TIFFTAG_ASSHOTWHITEXY) ||
+           tag == TIFFTAG_CALIBRATIONILLUMINANT1 || tag == TIFFTAG_CALIBRATIONILLUMINANT2 ||
+           tag == TIFFTAG_ACTIVEAREA || tag == RP_DNG_OPCODES_2 || tag == RP_DNG_OPCODES_3;
+}
+
+static bool try_directory(const rp_tiff_header *header, uint64_t offset, rp_dng_tags *tags) {
+    rp_tiff_directory_free(&tags->raw);
+    rp_tiff_read_directory(header, tags->raw_offset = offset, is_used, NULL, &tags->raw);
+    uint64_t kind = rp_tiff_number(&tags->raw, TIFFTAG_PHOTOMETRIC, 0);
+    return !rp_tiff_number(&tags->raw, TIFFTAG_SUBFILETYPE, 0) &&
+           (kind == PHOTOMETRIC_SENSOR_MOSAIC || kind == PHOTOMETRIC_LINEAR_RAW);
+}
+
+bool rp_dng_read_tags(const rp_tiff_header *header, rp_dng_tags *tags) {
+    enum { MOST_CHILDREN = 16 };
+    rp_tiff_read_directory(header, header->first, is_used, NULL, &tags->main);
+    if (!rp_tiff_find_entry(&tags->main, TIFFTAG_DNGVERSION))
+        return false;
+    for (uint64_t i = 0; i < rp_dng_count(&tags->main, TIFFTAG_SUBIFD) && i < MOST_CHILDREN; i++)
+        if (try_directory(header, rp_tiff_number(&tags->main, TIFFTAG_SUBIFD, i), tags))
+            return true;
+    return try_directory(header, header->first, tags) || try_directory(header, tags->main.next, tags);
+}
+
+void rp_dng_free_tags(rp_dng_tags *tags) {
+    rp_tiff_directory_free(&tags->main);
+    rp_tiff_directory_free(&tags->raw);
+}
