@@ -48,7 +48,7 @@ static int read_transform(const rp_node *node, rp_pose *pose, rp_error *error) {
     const double *m = numbers.values;
     if (m[12] != 0 || m[13] != 0 || m[14] != 0)
         return rp_fail_node(error, node, "its last row is not 0 0 0 1; transpose it, if it is by columns");
-    for (int row = 0; row < 3; row++) {
+    for (size_t row = 0; row < 3; row++) {
         memcpy(rotation.values + 3 * row, m + 4 * row, 3 * sizeof *m);
         pose->translation[row] = m[4 * row + 3];
     }
