@@ -19,13 +19,10 @@ static int probe(const invocation *call) {
 }
 
 static int calibrate(const invocation *call) {
-    if (call->operand_count) {
-        print_failure("'%s' belongs to no option; give --darks and --flats a folder, or a pattern in quotes",
-                      call->operands[0]);
-        return EXIT_REFUSED;
-    }
     const char *text;
-    int status = rp_calibrate(call->context, &text);
+    int status = call->operand_count
+                     ? rp_calibrate_rig(call->context, call->operands, call->operand_count, &text)
+                     : rp_calibrate(call->context, &text);
     return answer(call, status, text);
 }
 
@@ -55,8 +52,9 @@ static const command commands[] = {
     RUN_COMMAND(run_job),
     {"probe", "INPUT... [OPTION]...", "Shows the cameras, their sizes and values, and the sets.",
      RP_OPTIONS_INPUT, true, probe},
-    {"calibrate", "--darks INPUT [--flats INPUT] -o DIR [OPTION]...",
-     "Makes master darks and flats, and lists defects.",
+    {"calibrate",
+     "INPUT... --board CxR --square LENGTH -o DIR | --darks INPUT [--flats INPUT] -o DIR [OPTION]...",
+     "Finds lenses and poses from a board, or makes master darks and flats.",
      RP_OPTIONS_CALIBRATE | RP_OPTIONS_INPUT | RP_OPTIONS_ENGINE, false, calibrate},
     {"align", "INPUT... --reference CAM [-p PIPELINE] -o DIR [OPTION]...",
      "Finds the homographies that bring the cameras onto one.",

@@ -40,6 +40,18 @@ static void spell_list(const rp_option_row *row, const void *values, rp_text *te
 }
 
 static const rp_option_row all_options[] = {
+    {INFO("board", "CxR", CALIBRATE, NEUTRAL,
+          "a chessboard's inner corners, as 9x6, or a ChArUco board's squares, as charuco:4x5"),
+     RP_TAKES_TEXT, FIELD(board)},
+    {INFO("square", "LENGTH", CALIBRATE, NEUTRAL, "a square's side, in um, mm, cm, m or in, as 25mm"),
+     RP_TAKES_TEXT, FIELD(square)},
+    {INFO("marker", "LENGTH", CALIBRATE, NEUTRAL, "a ChArUco marker's side; measured unless given"),
+     RP_TAKES_TEXT, FIELD(marker)},
+    {INFO("dictionary", "NAME", CALIBRATE, NEUTRAL, "of a ChArUco board's markers, as 4x4_1000"),
+     RP_TAKES_TEXT, FIELD(dictionary)},
+    {INFO("lens", "auto|pinhole|rational|fisheye", CALIBRATE, NEUTRAL,
+          "the lenses' model; auto takes the plainest that fits, and says which"),
+     RP_TAKES_CHOICE, FIELD(lens)},
     {INFO("darks", "INPUT", CALIBRATE, NEUTRAL, "frames taken without light; may be repeated, as NAME=PATH"),
      RP_TAKES_LIST, FIELD(darks)},
     {INFO("flats", "INPUT", CALIBRATE, NEUTRAL, "frames of an evenly lit field"), RP_TAKES_LIST,

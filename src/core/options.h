@@ -59,6 +59,8 @@ typedef struct rp_options {
     rp_strings darks, flats, flat_darks;
     int method, model; /* by the order of their choices */
     char *reference;
+    char *board, *square, *marker, *dictionary;
+    int lens; /* by the order of its choices */
     rp_camera_setting *camera_settings;
     bool reading_file; /* what is set meanwhile yields to what is set directly */
 } rp_options;

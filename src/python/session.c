@@ -92,13 +92,21 @@ static PyObject *calibrate(PyObject *object, PyObject *unused) {
     return LOCKED(self, rp_calibrate(self->context, &text)) < 0 ? NULL : PyUnicode_DecodeFSDefault(text);
 }
 
-static PyObject *align(PyObject *object, PyObject *inputs) {
-    session *self = (session *)object;
+static PyObject *run_tool(session *self, int (*tool)(rp_context *, const char *const *, int, const char **),
+                          PyObject *inputs) {
     int count = (int)PyTuple_Size(inputs);
     const char **texts = list_inputs(inputs), *text = "";
-    int status = texts ? LOCKED(self, rp_align(self->context, texts, count, &text)) : -1;
+    int status = texts ? LOCKED(self, tool(self->context, texts, count, &text)) : -1;
     free(texts);
     return status < 0 ? NULL : PyUnicode_DecodeFSDefault(text);
+}
+
+static PyObject *calibrate_rig(PyObject *object, PyObject *inputs) {
+    return run_tool((session *)object, rp_calibrate_rig, inputs);
+}
+
+static PyObject *align(PyObject *object, PyObject *inputs) {
+    return run_tool((session *)object, rp_align, inputs);
 }
 
 /* A set; or True if none has come yet, and False at the end. */
@@ -183,6 +191,7 @@ static PyMethodDef methods[] = {
     {"set_array", set_array, METH_VARARGS, NULL},
     {"set_file", set_file, METH_VARARGS, NULL},
     {"calibrate", calibrate, METH_NOARGS, NULL},
+    {"calibrate_rig", calibrate_rig, METH_VARARGS, NULL},
     {"align", align, METH_VARARGS, NULL},
     {"open_pipeline", open_pipeline, METH_NOARGS, NULL},
     {"open_source", open_source, METH_VARARGS, NULL},

@@ -29,8 +29,7 @@ static int check_streams(const rp_sinks *sinks, bool streams_report, rp_error *e
     return RP_OK;
 }
 
-/* Any output may have a camera's name as a folder. */
-static int check_camera_names(const rp_capture *source, rp_error *error) {
+int rp_check_camera_names(const rp_capture *source, rp_error *error) {
     for (int i = 0; i < source->camera_count; i++)
         if (!rp_path_keeps_parts("{cam}", source->names[i]))
             return rp_fail(error, RP_ERROR_INVALID,
@@ -118,7 +117,7 @@ int rp_preflight(const rp_sinks *sinks, const char *report, rp_safeguard *guard,
     rp_places places = {0};
     int status = rp_places_list(&places, sinks, streams_report ? NULL : report, error);
     if (status == RP_OK && places.count && places.all->kind != RP_PLACE_REPORT)
-        status = check_camera_names(guard->source, error);
+        status = rp_check_camera_names(guard->source, error);
     if (status == RP_OK)
         status = check_places(sinks, &places, guard, scope, error);
     rp_places_free(&places);

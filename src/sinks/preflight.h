@@ -8,5 +8,7 @@
 /* `report` is that file's path, or NULL. */
 int rp_preflight(const rp_sinks *sinks, const char *report, rp_safeguard *guard, rp_scope *scope,
                  rp_error *error);
+/* Any output may have a camera's name as a folder. */
+int rp_check_camera_names(const rp_capture *source, rp_error *error);
 
 #endif

@@ -75,8 +75,9 @@ static int open_kinds(calibration *state, rp_context *context) {
     rp_options options = *state->options;
     const rp_strings inputs[KINDS] = {options.darks, options.flat_darks, options.flats};
     if (!inputs[DARKS].count || (inputs[FLAT_DARKS].count && !inputs[FLATS].count))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "give --darks INPUT, and --flats INPUT if there are --flat-darks");
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "give INPUT and --board, or --darks INPUT, and --flats INPUT if there are --flat-darks");
     RP_TRY(rp_need_output_folder(&options, error));
     RP_TRY(rp_format_check(&rp_format_tiff, &(rp_layout){1, 1, 1, RP_F32, .white = 1}, error));
     /* The frames only pass through. */
@@ -234,6 +235,10 @@ static int calibrate(calibration *state, rp_context *context) {
 }
 
 int rp_calibrate(rp_context *context, const char **text) {
+    const rp_options *options = &context->options;
+    /* A configuration file may hold a board's inputs. */
+    if (options->board)
+        return rp_calibrate_rig(context, NULL, 0, text);
     rp_text summary = {0};
     calibration state = {.options = &context->options, .summary = &summary};
     int status = calibrate(&state, context);

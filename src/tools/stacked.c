@@ -2,7 +2,6 @@
 
 #include "core/path.h"
 #include "sinks/integrate/integrate.h"
-#include "sinks/places.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,12 +76,17 @@ char *rp_camera_file(const rp_options *options, const char *camera, const char *
     return rp_text_finish(&path);
 }
 
-static int check_file(const rp_stacked *stacked, const char *path, rp_error *error) {
-    struct stat file;
-    RP_TRY(rp_refuse_replacing(&stacked->job->guard, path, error));
-    if (!stacked->options.overwrite && lstat(path, &file) == 0)
-        return rp_fail(error, RP_ERROR_INVALID, "%s exists already; add --overwrite, or write somewhere else",
-                       path);
+int rp_check_tool_files(const rp_places *places, rp_safeguard *guard, bool claims, rp_error *error) {
+    if (claims)
+        RP_TRY(rp_places_claim(places, &(rp_shard){0}, &guard->claims, error));
+    for (size_t i = 0; i < places->count; i++) {
+        const char *path = places->all[i].text;
+        struct stat file;
+        RP_TRY(rp_refuse_replacing(guard, path, error));
+        if (!guard->options->overwrite && lstat(path, &file) == 0)
+            return rp_fail(error, RP_ERROR_INVALID,
+                           "%s exists already; add --overwrite, or write somewhere else", path);
+    }
     return RP_OK;
 }
 
@@ -95,10 +99,8 @@ int rp_check_camera_files(const rp_stacked *stacked, const char *const *endings,
             status =
                 rp_places_add(&places, RP_PLACE_FILE, "result",
                               rp_camera_file(&stacked->options, stacked->cameras->names[i], *ending), error);
-    if (status == RP_OK && claims)
-        status = rp_places_claim(&places, &(rp_shard){0}, &stacked->job->guard.claims, error);
-    for (size_t i = 0; status == RP_OK && i < places.count; i++)
-        status = check_file(stacked, places.all[i].text, error);
+    if (status == RP_OK)
+        status = rp_check_tool_files(&places, &stacked->job->guard, claims, error);
     rp_places_free(&places);
     return status;
 }

@@ -3,6 +3,7 @@
 #define RP_TOOLS_STACKED_H
 
 #include "api/job_open.h"
+#include "sinks/places.h"
 
 /* Starts zeroed. */
 typedef struct rp_stacked {
@@ -28,8 +29,10 @@ void rp_stacked_close(rp_stacked *stacked);
 int rp_need_output_folder(const rp_options *options, rp_error *error);
 /* OUTPUT/{camera}{ending}, to be freed; NULL if memory ran out. */
 char *rp_camera_file(const rp_options *options, const char *camera, const char *ending);
-/* Refuses if a camera's file with one of the endings, of which the last is NULL, is one of these inputs, or
- * exists without --overwrite. With `claims`, keeps other runs from those files until it is closed. */
+/* Refuses if one of the files is an input, or exists without --overwrite. With `claims`, keeps other runs
+ * from them until the safeguard is closed. */
+int rp_check_tool_files(const rp_places *places, rp_safeguard *guard, bool claims, rp_error *error);
+/* The same for each camera's file with each of the endings, of which the last is NULL. */
 int rp_check_camera_files(const rp_stacked *stacked, const char *const *endings, bool claims,
                           rp_error *error);
 

@@ -2,35 +2,13 @@
 
 import os
 import re
-import shutil
 import time
 
 import numpy as np
-import pytest
 
 from command import finish
 from images import write_image
 from previews import LIVE, PATIENCE
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("no chromium; install that package")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error, and on anything that the page's policy had to block."""
-    problems = []
-    with browser.new_page(viewport={"width": 1000, "height": 700}) as opened:
-        opened.set_default_timeout(PATIENCE * 1000)
-        opened.on("pageerror", problems.append)
-        opened.on("console", lambda message: "Policy" in message.text and problems.append(message.text))
-        yield opened
-    assert not problems
 
 
 def wait_for_text(page, selector, pattern):

@@ -75,7 +75,7 @@ def test_sensor_calibration_of_the_sample_rig(backend, monkeypatch):
         assert left < 30
 
 
-def corners_in(pattern, folder="."):
+def corners_in(pattern, folder=".", window=5):
     """frames x 54 x 2"""
     boards = []
     for path in sorted(Path(folder).glob(pattern)):
@@ -83,7 +83,7 @@ def corners_in(pattern, folder="."):
         found, corners = cv2.findChessboardCorners(picture, BOARD)
         assert found, path
         criteria = (cv2.TERM_CRITERIA_EPS + cv2.TERM_CRITERIA_MAX_ITER, 50, 0.001)
-        boards.append(cv2.cornerSubPix(picture, corners, (5, 5), (-1, -1), criteria).reshape(-1, 2))
+        boards.append(cv2.cornerSubPix(picture, corners, (window, window), (-1, -1), criteria).reshape(-1, 2))
     assert len(boards) == 13
     return np.array(boards)
 
@@ -96,6 +96,15 @@ def crookedness(boards):
             centred = line - line.mean(axis=0)
             distances.extend(centred @ np.linalg.svd(centred)[2][1])
     return rms(distances)
+
+
+@pytest.mark.data
+def test_calibrating_a_rig(backend):
+    provide("boards", "opencv-stereo")
+    follow("Calibrating a rig", backend)
+    apart = (corners_in("out/left/*.png", window=7) - corners_in("out/right/*.png", window=7))[..., 1]
+    print(f"rows {rms(apart):.3f} px apart")
+    assert rms(apart) <= 0.2
 
 
 @pytest.mark.data

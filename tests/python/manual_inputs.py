@@ -3,11 +3,14 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bag_files import write_stereo_drive
+from board_rigs import STEREO
+from boards import Board
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
 from images import read_image, write_bytes, write_image
@@ -44,6 +47,11 @@ def stereo_pair():
     write_text("left_intrinsics.yml", json.dumps(lens))
     pair = {f"{key}{n}": lens[ours] for key, ours in ("MK", "DD") for n in (1, 2)}
     write_text("stereo.yml", json.dumps(pair | {"R": [0, 0.01, 0], "T": [-0.1, 0, 0]}))
+
+
+def boards():
+    small = replace(STEREO, board=Board(9, 6, 0.025), middle=(0.02, 0, 0.55), reach=(0.12, 0.1, 0.03))
+    small.write("left", "right", folder="boards")
 
 
 def bands():
@@ -104,6 +112,7 @@ def checkout():
 
 
 MAKERS = {
+    r"calibrate boards": boards,
     r"left\*|stereo\.yml": stereo_pair,
     r"drive\.mcap": lambda: write_stereo_drive("drive.mcap", [mosaic()] * 3, MATRIX, DISTORTION),
     r"cam_0\.mp4": videos,

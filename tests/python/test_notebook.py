@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from arrays import noise
+from board_rigs import STEREO
 from command import rigpipe as command
 from products import import_package
 
@@ -230,6 +231,23 @@ def test_align_gives_what_warp_takes(scratch):
         "align", "left=left.npy", "right=right.npy", "--reference", "left", "--model", "shift", "-o", "cal"
     )
     assert_array_equal(run("warp cal/{cam}.yaml", views)[1], right)
+
+
+def test_calibrate_rig_gives_what_rectify_takes(scratch):
+    views = dict(zip(('le"ft', "right"), STEREO.shots(), strict=True))
+    rig = rigpipe.calibrate_rig(views, board="7x5", square="4cm")
+    assert os.listdir() == ["scratch"]
+    assert (rig.size["right"], rig.model["right"], rig.D["right"].shape) == ((320, 240), "pinhole", (5,))
+    assert_allclose(rig.K['le"ft'], STEREO.cameras[0].K, rtol=0.003)
+    assert_allclose(rig.t["right"], STEREO.poses[1][1], atol=0.001)
+    assert_allclose(rig.R["right"], STEREO.poses[1][0], atol=0.003)
+    assert 0 < rig.rms["right"] < 0.1
+
+    rigpipe.calibrate_rig(views, board="7x5", square="4cm", output="cal")
+    first = {name: frames[0] for name, frames in views.items()}
+    assert_array_equal(run(stage("rectify", rig), first), run("rectify cal/rig.yaml", first))
+    with pytest.warns(rigpipe.RigpipeWarning, match="too few views"), pytest.raises(rigpipe.IncompleteError):
+        rigpipe.calibrate_rig(views["right"][:2], board="7x5", square="4cm")
 
 
 def test_the_tools_fail_by_name(scratch):

@@ -26,6 +26,10 @@ RP_API int rp_bench(rp_context *context, const char *const *workloads, int workl
 
 /* From the options darks, flats, flat-darks, method and output, as `rigpipe calibrate`. */
 RP_API int rp_calibrate(rp_context *context, const char **text);
+/* With the options board, square, marker, dictionary, lens and output, as `rigpipe calibrate INPUT --board`.
+ * A calibration that cannot be trusted is RP_ERROR_INCOMPLETE, and gets only its report. */
+RP_API int rp_calibrate_rig(rp_context *context, const char *const *inputs, int input_count,
+                            const char **text);
 /* With the options reference, model, pipeline and output, as `rigpipe align`. */
 RP_API int rp_align(rp_context *context, const char *const *inputs, int input_count, const char **text);
 

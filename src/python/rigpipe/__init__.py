@@ -11,7 +11,7 @@ from ._session import Counts
 from ._spelling import StageCall, stage
 from ._stages import Stage, StageOption, stages
 from ._tensor import Tensor
-from ._tools import Alignment, Masters, align, calibrate
+from ._tools import Alignment, Masters, Rig, align, calibrate, calibrate_rig
 
 __all__ = [
     "Alignment",
@@ -25,6 +25,7 @@ __all__ = [
     "InvalidError",
     "Masters",
     "Pipeline",
+    "Rig",
     "RigpipeWarning",
     "Source",
     "Stage",
@@ -33,6 +34,7 @@ __all__ = [
     "Tensor",
     "align",
     "calibrate",
+    "calibrate_rig",
     "get_include",
     "open",
     "stage",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ._errors import InvalidError, warn
 from ._foreign import DLPACK_CPU
 
-# By the id of an array that `remember_file` has made.
+# By the id of what stands for a file.
 FILES: dict[int, bytes] = {}
 
 
@@ -68,9 +68,14 @@ def as_frame(given: Any, camera: str) -> Any:
     return array.astype(np.uint16 if array.dtype.str[1:] == "u2" else np.float32, order="C")
 
 
+def stand_for_file(value: object, content: bytes) -> None:
+    """A stage that is given `value` reads `content`."""
+    FILES[id(value)] = content
+    weakref.finalize(value, FILES.pop, id(value))
+
+
 def remember_file(values: NDArray[Any], content: bytes) -> NDArray[Any]:
     """A copy that cannot change. A stage reads `content` for it, which says more than the values."""
     array = np.frombuffer(values.tobytes(), values.dtype).reshape(values.shape)
-    FILES[id(array)] = content
-    weakref.finalize(array, FILES.pop, id(array))
+    stand_for_file(array, content)
     return array

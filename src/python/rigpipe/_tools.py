@@ -2,10 +2,11 @@
 
 import contextlib
 import csv
+import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import as_numbers, check_float32, remember_file
+from ._arrays import as_numbers, check_float32, remember_file, stand_for_file
 from ._running import Input, Source
 from ._session import Session
 from ._spelling import Stages, spell
@@ -37,6 +38,21 @@ class Alignment:
     homography: ByCamera
     """Onto the reference; the value for `warp`."""
     score: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rig:
+    """As in rig.yaml. It serves as the value of any stage that takes that file."""
+
+    size: dict[str, tuple[int, ...]]
+    """Width and height."""
+    model: dict[str, str]
+    K: ByCamera
+    D: ByCamera
+    R: ByCamera
+    t: ByCamera
+    """x_camera = R @ x_rig + t, in metres."""
+    rms: dict[str, float]
 
 
 def holds_arrays(given: Any) -> bool:
@@ -92,6 +108,33 @@ def read_homography(path: Path) -> NDArray[Any]:
     return remember_file(np.array(numbers, np.float64).reshape(3, 3), path.read_bytes())
 
 
+def read_rig(path: Path) -> Rig:
+    """Each value in the file is on one line, and all but the model's name are also JSON."""
+    content = path.read_bytes()
+
+    def values(key: str) -> list[str]:
+        return re.findall(rf"^  [ -] {key}: (.*)$", content.decode(), re.M)
+
+    def by_name(key: str, convert: Callable[[Any], Any]) -> dict[str, Any]:
+        return dict(zip(names, (convert(json.loads(text)) for text in values(key)), strict=True))
+
+    def arrays(key: str, *shape: int) -> ByCamera:
+        return by_name(key, lambda numbers: np.frombuffer(np.array(numbers).tobytes()).reshape(shape))
+
+    names = [json.loads(text) for text in values("name")]
+    rig = Rig(
+        size=by_name("size", tuple),
+        model=dict(zip(names, values("model"), strict=True)),
+        K=arrays("K", 3, 3),
+        D=arrays("D", -1),
+        R=arrays("R", 3, 3),
+        t=arrays("t", 3),
+        rms=by_name("rms", float),
+    )
+    stand_for_file(rig, content)
+    return rig
+
+
 def calibrate(
     darks: Any, flats: Any = None, flat_darks: Any = None, *, output: Input | None = None, **options: object
 ) -> Masters:
@@ -112,6 +155,23 @@ def calibrate(
             flat={name: read_master(folder / f"{name}-flat.tif") for name in with_flats},
             defects={name: read_defects(folder / f"{name}-defects.csv") for name in cameras},
         )
+
+
+def calibrate_rig(
+    inputs: Any, *, board: str, square: str, output: Input | None = None, **options: object
+) -> Rig:
+    """Finds each camera's lens and pose from views of a board, such as board="9x6", square="25mm".
+
+    `inputs` are as for `open`, one camera's arrays, or a dict of either by camera. Only `output` keeps the
+    files and the report.
+    """
+    with tempfile.TemporaryDirectory(prefix="rigpipe-") as scratch:
+        folder = Path(output or Path(scratch, "made"))
+        with tool_session(
+            {**options, "board": board, "square": square, "output": folder}, "calibrate"
+        ) as session:
+            session.core.calibrate_rig(*spell(as_inputs(inputs, scratch)))
+        return read_rig(folder / "rig.yaml")
 
 
 def align(
