@@ -7,22 +7,39 @@ typedef struct rp_average_values {
     int earlier; /* frames in the state, the latest first */
 } rp_average_values;
 
-/* Summed afresh each time, so that no rounding builds up and an invalid sample is soon forgotten. */
+/* Kahan's sum, since a thousand frames would lose more than a count. */
+typedef struct rp_average_sum {
+    rp_vf sum, lost, count;
+} rp_average_sum;
+
+RP_MATHS void rp_add_to_average(rp_average_sum *all, rp_vf v) {
+    rp_vf term = rp_select(rp_is_valid(v), v, 0.0f) - all->lost, next = all->sum + term;
+    all->lost = rp_select(rp_abs(next) < rp_infinity(), (next - all->sum) - term, 0.0f);
+    all->sum = next;
+    all->count += rp_select(rp_is_valid(v), 1.0f, 0.0f);
+}
+
+/* Summed afresh each time, so that no rounding builds up and an invalid sample is soon forgotten. Several
+ * frames are read before any is written, or each read would wait for the write before it. */
 RP_MATHS rp_vf rp_average(const rp_average_values *values, int mode, rp_vf v, rp_sample at) {
-    rp_vf sum = rp_splat(0.0f), lost = sum, count = sum;
-    for (int age = 0; age <= values->earlier; age++) {
-        /* Kahan's sum, since a thousand frames would lose more than a count. */
-        rp_vf term = rp_select(rp_is_valid(v), v, 0.0f) - lost, next = sum + term;
-        lost = rp_select(rp_abs(next) < rp_infinity(), (next - sum) - term, 0.0f);
-        sum = next;
-        count += rp_select(rp_is_valid(v), 1.0f, 0.0f);
-        if (age < values->earlier) {
-            rp_vf older = rp_recall(at, age);
-            rp_remember(at, age, v);
-            v = older;
+    enum { AT_ONCE = 8 };
+    const int earlier = values->earlier;
+    rp_average_sum all = {rp_splat(0.0f), rp_splat(0.0f), rp_splat(0.0f)};
+    rp_add_to_average(&all, v);
+    for (int age = 0; age < earlier; age += AT_ONCE) {
+        rp_vf older[AT_ONCE];
+        RP_UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            older[i] = age + i < earlier ? rp_recall(at, age + i) : v;
+        RP_UNROLL
+        for (int i = 0; i < AT_ONCE; i++) {
+            if (age + i < earlier) {
+                rp_remember(at, age + i, v);
+                rp_add_to_average(&all, v = older[i]);
+            }
         }
     }
-    return rp_select(count > 0.0f, sum / count, rp_invalid());
+    return rp_select(all.count > 0.0f, all.sum / all.count, rp_invalid());
 }
 
 #ifdef RP_HOST_HALF

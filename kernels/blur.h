@@ -1,12 +1,10 @@
 #ifndef RP_KERNELS_BLUR_H
 #define RP_KERNELS_BLUR_H
 
+#include "kernels/engine/joined.h"
 #include "kernels/engine/stage.h"
 
-/* The table holds the weights, from the centre outwards. */
-typedef struct rp_blur_values {
-    int radius, dx, dy;
-} rp_blur_values;
+typedef rp_line_values rp_blur_values;
 
 RP_MATHS rp_vf rp_blur_line(const rp_blur_values *values, rp_picture in, rp_vi x, int y, int channel) {
     const float *weights = rp_table_of(values);
@@ -24,7 +22,11 @@ RP_MATHS rp_vf rp_blur(const rp_blur_values *values, int mode, rp_picture in, rp
                                  : rp_fetch_run(in, x, y, channel - in.channels);
 }
 
-#ifndef __CUDACC__
+#ifdef __CUDACC__
+RP_MATHS float rp_blur_tile(const rp_blur_values *, int, float blurred, float) {
+    return blurred;
+}
+#else
 #include "kernels/engine/row_form.h"
 
 RP_MATHS rp_box rp_blur_source(const rp_blur_values *values, int mode, rp_box result) {

@@ -2,6 +2,7 @@
 #define RP_KERNELS_MEDIAN_H
 
 #include "kernels/parts/order.h"
+#include "kernels/parts/row_medians.h"
 
 /* The mode is the window's side, with this bit on a mosaic. */
 enum { RP_MEDIAN_BY_SITE = 8 };
@@ -25,9 +26,33 @@ RP_MATHS rp_vf rp_median(const rp_median_values *values, int mode, rp_window win
     return rp_select(rp_is_valid(centre), median, centre);
 }
 
-#ifndef __CUDACC__
+#ifdef __CUDACC__
+template <int COUNT>
+RP_MATHS void rp_median_tile(const rp_median_values *values, int mode, const float *first, int stride,
+                             float (&out)[COUNT]) {
+    const int side = mode & ~RP_MEDIAN_BY_SITE, spacing = mode & RP_MEDIAN_BY_SITE ? 2 : 1;
+    float rows[COUNT + 4][5], total = 0;
+    RP_UNROLL
+    for (int y = 0; y < COUNT + side - 1; y++) {
+        RP_UNROLL
+        for (int x = 0; x < side; x++)
+            rows[y][x] = first[((y - side / 2) * stride + x - side / 2) * spacing];
+        total += rp_sort_row(rows[y], side);
+    }
+    side == 3 ? rp_medians_3(rows, COUNT, out) : rp_medians_5(rows, COUNT, out);
+    _Pragma("unroll 1") for (int y = 0; rp_is_invalid(total) && y < COUNT; y++) {
+        rp_window window = {};
+        RP_UNROLL
+        for (int dy = -RP_MAX_RADIUS; dy <= RP_MAX_RADIUS; dy++)
+            window.rows[RP_MAX_RADIUS + dy] = first + (y * spacing + dy) * stride;
+        float median = rp_median(values, mode, window, 0);
+        RP_UNROLL
+        for (int i = 0; i < COUNT; i++)
+            out[i] = i == y ? median : out[i];
+    }
+}
+#else
 #include "kernels/engine/row_form.h"
-#include "kernels/parts/row_medians.h"
 
 RP_MATHS rp_box rp_median_source(const rp_median_values *values, int mode, rp_box result) {
     int reach = (mode & ~RP_MEDIAN_BY_SITE) / 2 * (mode & RP_MEDIAN_BY_SITE ? 2 : 1);
@@ -42,14 +67,11 @@ RP_MATHS bool rp_median_column(const rp_row_batch *batch, int x, int top, int ch
     rp_vf rows[RP_BATCH_ROWS + 4][5], medians[RP_BATCH_ROWS], total = rp_splat(0.0f);
     for (int y = 0; y < even_count + side - 1; y++) {
         int row = top + ((y < count + side - 1 ? y : 0) - side / 2) * spacing;
-        rp_vf v[5], sum = rp_splat(0.0f);
+        rp_vf v[5];
         RP_UNROLL
-        for (int i = 0; i < side; i++) {
+        for (int i = 0; i < side; i++)
             v[i] = *rp_batch_input(batch, x + (i - side / 2) * spacing, row, channel);
-            sum = i ? sum + v[i] : v[i];
-        }
-        total = total + sum;
-        side == 3 ? rp_sort_3(v) : rp_sort_5(v);
+        total = total + rp_sort_row(v, side);
         RP_UNROLL
         for (int i = 0; i < side; i++)
             rows[y][i] = v[i];

@@ -99,7 +99,6 @@
     KERNEL(spots_weigh, "spots")                                                                             \
     KERNEL(spots_report, "spots")                                                                            \
     KERNEL(triangulate_note, "triangulate")                                                                  \
-    KERNEL(shrink_mosaic, "parts/shrink_mosaic")                                                             \
     KERNEL(tensor_fill, "tensor")                                                                            \
     KERNEL(kernel_describe, "kernel")                                                                        \
     KERNEL(kernel_add_camera, "kernel")                                                                      \

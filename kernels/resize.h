@@ -4,7 +4,6 @@
 #include "kernels/parts/area.h"
 #include "kernels/parts/by_channel.h"
 #include "kernels/parts/nearest.h"
-#include "kernels/parts/shrink_mosaic.h"
 
 #ifdef RP_HOST_HALF
 /* In one phase, every new pixel of the side that grows would sum the same long boxes again. So the other side

@@ -15,7 +15,11 @@ RP_MATHS rp_vf rp_sharpen(const rp_sharpen_values *values, int mode, rp_picture 
     return rp_fma(v - rp_blur_line(&values->blur, in, x, y, channel), values->amount, v);
 }
 
-#ifndef __CUDACC__
+#ifdef __CUDACC__
+RP_MATHS float rp_sharpen_tile(const rp_sharpen_values *values, int, float blurred, float v) {
+    return rp_fma(v - blurred, values->amount, v);
+}
+#else
 RP_MATHS rp_box rp_sharpen_source(const rp_sharpen_values *values, int mode, rp_box result) {
     return rp_blur_source(&values->blur, mode, result);
 }

@@ -22,12 +22,14 @@ endforeach()
 add_executable(find_board cli/find_board.c)
 target_link_libraries(find_board PRIVATE rp_tools)
 
-# emulator/libcuda.so.1 stands in for a GPU's driver: see emulated.sh.
-file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/*.c)
-add_library(emulator SHARED ${emulator_sources})
-target_link_libraries(emulator PRIVATE rp_core)
-target_compile_options(emulator PRIVATE -frounding-math -Wno-missing-prototypes)
-set_target_properties(emulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY emulator)
+# emulator/libcuda.so.1 stands in for a GPU's driver. Sanitizers and qemu would make it too slow.
+if(NOT RIGPIPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/*.c)
+  add_library(emulator SHARED ${emulator_sources})
+  target_link_libraries(emulator PRIVATE rp_core)
+  target_compile_options(emulator PRIVATE -frounding-math -Wno-missing-prototypes)
+  set_target_properties(emulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY emulator)
+endif()
 
 # fuzz/targets/NAME.c is a quick seeded test, or with RIGPIPE_LIBFUZZER a fuzzer: see fuzz/run.sh.
 # MODULE_NAME.c links that module.

@@ -3,14 +3,8 @@
 #ifndef RP_KERNELS_PARTS_AREA_H
 #define RP_KERNELS_PARTS_AREA_H
 
+#include "kernels/parts/area_values.h"
 #include "kernels/parts/placement.h"
-
-/* The mode is the spacing of a colour's samples. The table has, for each column and then each row of the
- * result, the first source position and the weights of `taps` samples from there. */
-typedef struct rp_area_values {
-    int width, column_taps, row_taps;
-    float divisor; /* whole boxes are summed with weights of 1, which keeps their means exact */
-} rp_area_values;
 
 RP_MATHS rp_vf rp_area(const rp_area_values *values, int mode, rp_picture in, rp_vi x, int y, int channel) {
     const float *columns = rp_table_of(values);

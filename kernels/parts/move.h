@@ -36,6 +36,7 @@ static void rp_set_up_move(rp_phase *phase, const int rows[2][3], int width, int
     layout->width = width;
     layout->height = height;
     phase->operation = RP_OP_move;
+    phase->mode = rows[0][1] != 0; /* rows become columns */
     phase->is_exact = true;
     phase->values_size = sizeof *values;
 }

@@ -5,6 +5,23 @@
 
 #include "kernels/parts/networks.h"
 
+/* The GPU keeps all rows in registers. */
+#ifdef __CUDACC__
+#define RP_OVER_WINDOWS RP_UNROLL
+#else
+#define RP_OVER_WINDOWS
+#endif
+
+/* Returns their sum, which is invalid if any of them is. */
+RP_MATHS rp_vf rp_sort_row(rp_vf *v, int side) {
+    rp_vf sum = v[0];
+    RP_UNROLL
+    for (int i = 1; i < side; i++)
+        sum = sum + v[i];
+    side == 3 ? rp_sort_3(v) : rp_sort_5(v);
+    return sum;
+}
+
 /* Of three sorted rows. */
 RP_MATHS rp_vf rp_median_of_9(const rp_vf *a, const rp_vf *b, const rp_vf *c) {
     rp_vf middles[3] = {a[1], b[1], c[1]};
@@ -25,6 +42,7 @@ RP_MATHS rp_vf rp_median_of_25(const rp_vf *twenty, const rp_vf *five) {
 
 /* `rows` are sorted, and there are `count` + 2 of them. */
 RP_MATHS void rp_medians_3(rp_vf (*rows)[5], int count, rp_vf *medians) {
+    RP_OVER_WINDOWS
     for (int y = 0; y < count; y++)
         medians[y] = rp_median_of_9(rows[y], rows[y + 1], rows[y + 2]);
 }
@@ -33,6 +51,7 @@ RP_MATHS void rp_medians_3(rp_vf (*rows)[5], int count, rp_vf *medians) {
 RP_MATHS void rp_medians_5(rp_vf (*rows)[5], int count, rp_vf *medians) {
     rp_vf upper[10], lower[10], common[20];
     rp_merge_5(rows[1], rows[2], 1, upper);
+    RP_OVER_WINDOWS
     for (int y = 0; y < count; y += 2) {
         rp_merge_5(rows[y + 3], rows[y + 4], 1, lower);
         rp_merge_10(upper, lower, 1, common);

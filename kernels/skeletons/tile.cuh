@@ -13,6 +13,9 @@
         template <class... Rest> static RP_METHOD auto call(const char *values, Rest... rest) {              \
             return rp_##name((const rp_##name##_values *)values, rest...);                                   \
         }                                                                                                    \
+        template <class... Rest> static RP_METHOD auto call_tile_form(const char *values, Rest &&...rest) {  \
+            return rp_##name##_tile((const rp_##name##_values *)values, rest...);                            \
+        }                                                                                                    \
     }
 
 /* An rp_step, as constants. */
@@ -24,6 +27,10 @@ struct rp_spec {
 
     template <class... Rest> static RP_METHOD auto call(const char *values, Rest... rest) {
         return Operation::call(values + OFFSET, MODE, rest...);
+    }
+
+    template <class... Rest> static RP_METHOD auto call_tile_form(const char *values, Rest &&...rest) {
+        return Operation::call_tile_form(values + OFFSET, +MODE, rest...);
     }
 
     static RP_METHOD ulonglong2 view(const char *values) {

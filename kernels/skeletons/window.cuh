@@ -10,14 +10,14 @@ static __shared__ float4 rp_tile_store[RP_TILE_BYTES / sizeof(float4)];
 template <class Spec, bool BY_CHANNEL> struct rp_window_step {
     static constexpr int radius = Spec::radius, channels = Spec::in;
 
-    /* N pixels from `first` on, which is in an even column. */
+    /* N pixels from `first` on. */
     template <int N>
     static RP_METHOD auto run(const rp_entry &entry, const float *first, int row_floats, int plane,
-                              bool odd_row) {
+                              bool odd_row, bool odd_column = false) {
         rp_pixels<N, Spec::out> result;
         RP_UNROLL
         for (int i = 0; i < N; i++) {
-            rp_window window = {{}, plane, odd_row, i % 2 == 1, i % 2 == 0};
+            rp_window window = {{}, plane, odd_row, i % 2 != odd_column, i % 2 == odd_column};
             RP_UNROLL
             for (int dy = -radius; dy <= radius; dy++)
                 window.rows[RP_MAX_RADIUS + dy] = first + dy * row_floats + i;

@@ -3,6 +3,7 @@
 #define RP_CORE_BACKEND_H
 
 #include "core/error.h"
+#include "core/text.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -71,12 +72,13 @@ typedef struct rp_backend_ops {
     /* One launch for all cameras, on the compute queue. */
     int (*launch)(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
                   const struct rp_pass_arguments *arguments, rp_error *error);
-    /* Both are optional. `launch_joined` runs passes that plan/joining.h allows, each with its arguments,
-     * without storing the images between them; all but the first have passed `can_join`. With RP_AGAIN it
-     * declines. */
-    bool (*can_join)(const rp_backend *backend, const struct rp_pass *pass);
-    int (*launch_joined)(rp_backend *backend, const struct rp_pass *passes,
-                         const struct rp_pass_arguments *arguments, int count, rp_error *error);
+    /* These run passes that plan/joining.h allows as one, without storing the images between them, or decline
+     * with RP_AGAIN. `prepare_joined` may append a table for the device, which then is the last pass's
+     * `tiles`, and says how many entries that has. `launch_joined` may still decline for a set's values. */
+    int (*prepare_joined)(rp_backend *backend, const struct rp_pass *passes, int count, rp_program **program,
+                          rp_text *tiles, int *tile_count, rp_error *error);
+    int (*launch_joined)(rp_backend *backend, const struct rp_pass *passes, int count, rp_program *program,
+                         const struct rp_pass_arguments *arguments, rp_error *error);
 
     void (*close)(rp_backend *backend); /* for rp_backend_close */
 } rp_backend_ops;

@@ -220,13 +220,14 @@ static size_t find_tiles(joined_launch *job) {
     return floats;
 }
 
-static int launch_joined(rp_backend *backend, const rp_pass *passes, const rp_pass_arguments *arguments,
-                         int count, rp_error *error) {
+static int launch_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program *program,
+                         const rp_pass_arguments *arguments, rp_error *error) {
+    (void)program;
     cpu_backend *cpu = (cpu_backend *)backend;
     joined_launch job;
     job.cpu = cpu;
     job.joined = (rp_joined){cpu->rows, passes, arguments, count};
-    size_t floats = count > 1 || rp_has_row_form(cpu->rows, passes) ? find_tiles(&job) : SIZE_MAX;
+    size_t floats = find_tiles(&job);
     if (floats > MOST_RING_FLOATS)
         return RP_AGAIN;
     RP_TRY(reserve_scratch(cpu, floats, error));
@@ -234,8 +235,14 @@ static int launch_joined(rp_backend *backend, const rp_pass *passes, const rp_pa
     return RP_OK;
 }
 
-static bool can_join(const rp_backend *backend, const rp_pass *pass) {
-    return rp_reads_from_ring(((const cpu_backend *)backend)->rows, pass);
+static int prepare_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program **program,
+                          rp_text *tiles, int *tile_count, rp_error *error) {
+    (void)program, (void)tiles, (void)tile_count, (void)error;
+    const rp_row_functions *rows = ((const cpu_backend *)backend)->rows;
+    for (int i = 1; i < count; i++)
+        if (!rp_reads_from_ring(rows, &passes[i]))
+            return RP_AGAIN;
+    return count > 1 || rp_has_row_form(rows, passes) ? RP_OK : RP_AGAIN;
 }
 
 static void close_backend(rp_backend *backend) {
@@ -264,7 +271,7 @@ static const rp_backend_ops ops = {
     .count_tiles = rp_cpu_count_tiles,
     .prepare = prepare,
     .launch = launch,
-    .can_join = can_join,
+    .prepare_joined = prepare_joined,
     .launch_joined = launch_joined,
     .close = close_backend,
 };

@@ -191,6 +191,8 @@ static const rp_backend_ops ops = {
     .count_tiles = rp_count_blocks,
     .prepare = rp_cuda_prepare,
     .launch = rp_cuda_launch,
+    .prepare_joined = rp_cuda_prepare_joined,
+    .launch_joined = rp_cuda_launch_joined,
     .close = close_backend,
 };
 

@@ -12,8 +12,9 @@ struct rp_program {
     rp_program *next;
     char *source;
     void *module, *function;
-    char *user_path;  /* NULL for our own */
-    rp_buffer faults; /* the rp_faults of a dynamic kernel */
+    char *user_path;         /* NULL for our own */
+    rp_buffer faults;        /* the rp_faults of a dynamic kernel */
+    int groups, shared_room; /* of a joined kernel: as in rp_joining, and its most dynamic shared memory */
 };
 
 typedef struct cuda_backend {

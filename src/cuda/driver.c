@@ -114,16 +114,19 @@ int rp_driver_describe(const rp_driver *driver, int ordinal, rp_gpu *gpu, rp_err
         return rp_fail(error, RP_ERROR_INVALID, "--device %d: there %s only %d GPU%s, counted from 0",
                        ordinal, driver->device_count == 1 ? "is" : "are", driver->device_count,
                        rp_plural(driver->device_count));
-    int major, minor;
+    int major = 0, minor = 0;
     RP_TRY(RP_CU(driver, error, cuDeviceGet, &gpu->device, ordinal));
     RP_TRY(RP_CU(driver, error, cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device));
     RP_TRY(RP_CU(driver, error, cuDeviceTotalMem, &gpu->memory, gpu->device));
-    RP_TRY(RP_CU(driver, error, cuDeviceGetAttribute, &gpu->integrated, RP_CU_DEVICE_ATTRIBUTE_INTEGRATED,
-                 gpu->device));
-    RP_TRY(RP_CU(driver, error, cuDeviceGetAttribute, &major, RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                 gpu->device));
-    RP_TRY(RP_CU(driver, error, cuDeviceGetAttribute, &minor, RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                 gpu->device));
+    const struct {
+        int *value, attribute;
+    } facts[] = {{&major, RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+                 {&minor, RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+                 {&gpu->integrated, RP_CU_DEVICE_ATTRIBUTE_INTEGRATED},
+                 {&gpu->multiprocessors, RP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                 {&gpu->shared_bytes, RP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
+    for (int i = 0; i < RP_COUNT(facts); i++)
+        RP_TRY(RP_CU(driver, error, cuDeviceGetAttribute, facts[i].value, facts[i].attribute, gpu->device));
     gpu->architecture = 10 * major + minor;
     return RP_OK;
 }

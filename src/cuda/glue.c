@@ -1,83 +1,14 @@
 #include "cuda/glue.h"
 
+#include "cuda/glue_steps.h"
 #include "cuda/skeleton.h"
 #include "kernels/engine/geometry.h"
-
-#define NEXT ",\n            "
-#define WITHOUT_FUNCTION (RP_SHAPE(ATTACH) | RP_SHAPE(STACK))
-
-static void write_spec(rp_text *source, const rp_step *step) {
-    if (rp_has_shape(step->operation, WITHOUT_FUNCTION))
-        rp_text_print(source, "rp_spec<void");
-    else
-        rp_text_print(source, "rp_spec<%s_operation", rp_stage_entries[step->operation].name);
-    rp_text_print(source, ", %d, %d, %d, %d, %d, %d, %d, %d>", step->mode, step->offset, step->channels,
-                  step->out_channels, step->mosaic, step->radius, step->type, step->map_channels);
-}
-
-static void write_step(rp_text *source, const rp_step *step) {
-    static const char *const templates[] = {
-        [RP_SHAPE_SAMPLE] = "sample", [RP_SHAPE_FORMULA] = "sample",        [RP_SHAPE_COLOUR] = "colour",
-        [RP_SHAPE_ATTACH] = "attach", [RP_SHAPE_STENCIL] = "stencil",       [RP_SHAPE_FILTER] = "filter",
-        [RP_SHAPE_ACROSS] = "across", [RP_SHAPE_FORMULA_ACROSS] = "across", [RP_SHAPE_STACK] = "stack"};
-    if (step->operation == RP_STORE) {
-        rp_text_print(source, "rp_store_step<%d, %d, %d, %d>", step->type, step->mode, step->offset,
-                      step->output);
-        return;
-    }
-    rp_text_print(source, "rp_%s_step<", templates[rp_stage_entries[step->operation].shape]);
-    write_spec(source, step);
-    rp_text_print(source, ">");
-}
-
-/* A curve, and the store after it. */
-static void write_level_step(rp_text *source, const rp_step *curve) {
-    const char *name = rp_stage_entries[curve->operation].name;
-    rp_text_print(source, "rp_level_step<rp_%s_values, rp_%s_position, ", name, name);
-    write_spec(source, curve);
-    rp_text_print(source, ", ");
-    write_step(source, curve + 1);
-    rp_text_print(source, ">");
-}
-
-/* The step that reads the frame. Returns how many of the chain's steps that takes in. */
-static int write_reading(rp_text *source, const rp_chain *chain) {
-    int taken = rp_count_warps(chain);
-    if (taken) {
-        rp_text_print(source, "rp_warp_step<%d, %d, %d", chain->type, chain->channels,
-                      rp_choose_sampling(chain));
-    } else if (chain->count && rp_has_shape(chain->steps[0].operation, RP_SHAPE(GATHER) | RP_SHAPE(PICK))) {
-        rp_text_print(source, "rp_gather_step<%d", chain->type);
-        taken = 1;
-    } else {
-        rp_text_print(source, "rp_load_step<%d, %d", chain->type, chain->channels);
-    }
-    for (int i = 0; i < taken; i++) {
-        rp_text_print(source, ", ");
-        write_spec(source, &chain->steps[i]);
-    }
-    rp_text_print(source, ">");
-    return taken;
-}
-
-/* Steps first..end-1; from the first, with the reading. */
-static void write_chain(rp_text *source, const rp_chain *chain, int first, int end) {
-    rp_text_print(source, "rp_chain<");
-    for (int i = first ? first : write_reading(source, chain); i < end; i++) {
-        rp_text_print(source, "%s", first && i == first ? "" : NEXT "    ");
-        if (i + 1 < end && chain->steps[i + 1].has_levels)
-            write_level_step(source, &chain->steps[i++]);
-        else
-            write_step(source, &chain->steps[i]);
-    }
-    rp_text_print(source, ">");
-}
 
 static void write_heads(rp_text *source, const rp_pass *pass) {
     rp_text_print(source, "rp_heads<");
     for (const rp_chain *head = pass->chains; head < rp_merging_chain(pass); head++) {
-        rp_text_print(source, "%s", head == pass->chains ? "" : NEXT);
-        write_chain(source, head, 0, head->count);
+        rp_text_print(source, "%s", head == pass->chains ? "" : RP_NEXT_PART);
+        rp_write_chain(source, head, 0, head->count);
     }
     rp_text_print(source, ">");
 }
@@ -99,12 +30,12 @@ static void write_call(rp_text *source, const rp_pass *pass, const rp_chain *cha
     if (own.kind == RP_ACROSS)
         write_heads(source, pass);
     else
-        write_chain(source, chain, 0, wide < 0 ? chain->count : wide);
+        rp_write_chain(source, chain, 0, wide < 0 ? chain->count : wide);
     if (wide >= 0) {
-        rp_text_print(source, NEXT);
-        write_step(source, &chain->steps[wide]);
-        rp_text_print(source, NEXT);
-        write_chain(source, chain, wide + 1, chain->count);
+        rp_text_print(source, RP_NEXT_PART);
+        rp_write_step(source, &chain->steps[wide]);
+        rp_text_print(source, RP_NEXT_PART);
+        rp_write_chain(source, chain, wide + 1, chain->count);
     }
     rp_text_print(source, ">(entry, tile.index);\n");
 }
@@ -135,32 +66,14 @@ static int write_skeletons(rp_text *source, const rp_pass *pass) {
                   "#define RP_VALUE_BYTES %d\n#define RP_TRADED_BYTES %d\n#include "
                   "\"kernels/skeletons/across.cuh\"\n#include \"kernels/skeletons/point.cuh\"\n",
                   value_bytes, traded_bytes(tile_bytes + value_bytes));
+    for (const rp_chain *chain = first_called(pass); !tile_bytes && chain < pass->chains + pass->chain_count;
+         chain++)
+        if (chain->steps[chain->count - 1].has_levels)
+            rp_text_print(source, "#include \"kernels/skeletons/level_step.cuh\"\n");
     if (tile_bytes)
         rp_text_print(source, "#define RP_TILE_BYTES %d\n#include \"kernels/skeletons/stencil.cuh\"\n",
                       tile_bytes);
     return blocks;
-}
-
-static void write_operations(rp_text *source, const rp_pass *pass) {
-    rp_text_print(source, "%sRP_MATHS float rp_formula(int number, const float *in) {\n",
-                  pass->expression_count ? "#include \"kernels/engine/operators.h\"\n" : "");
-    for (int i = 0; i < pass->expression_count; i++) {
-        rp_text_print(source, "if (number == %d) {\n", i);
-        rp_expression_write(pass->expressions[i], source);
-        rp_text_print(source, "}\n");
-    }
-    rp_text_print(source, "return rp_invalid();\n}\n");
-
-    bool written[RP_OP_COUNT] = {0};
-    for (const rp_chain *chain = pass->chains; chain < pass->chains + pass->chain_count; chain++) {
-        for (const rp_step *step = chain->steps; step < chain->steps + chain->count; step++) {
-            if (!rp_has_shape(step->operation, ~WITHOUT_FUNCTION) || written[step->operation])
-                continue;
-            const rp_stage_entry *entry = &rp_stage_entries[step->operation];
-            rp_text_print(source, "#include \"kernels/%s.h\"\nRP_OPERATION(%s);\n", entry->file, entry->name);
-            written[step->operation] = true;
-        }
-    }
 }
 
 const char rp_repacking_source[] =
@@ -191,7 +104,7 @@ char *rp_glue_source(const rp_pass *pass) {
         return frame_kernel_source(pass);
     rp_text source = {0};
     int blocks = write_skeletons(&source, pass);
-    write_operations(&source, pass);
+    rp_write_operations(&source, pass, 1);
     rp_text_print(&source, "\nextern \"C\" __global__ void __launch_bounds__(RP_BLOCK_THREADS");
     if (blocks)
         rp_text_print(&source, ", %d", blocks);

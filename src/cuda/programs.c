@@ -83,6 +83,31 @@ int rp_cuda_launch(rp_backend *backend, const rp_pass *pass, rp_program *program
                 cuda_of(backend)->streams[RP_QUEUE_COMPUTE], parameters, NULL);
 }
 
+int rp_cuda_prepare_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program **program,
+                           rp_text *tiles, int *tile_count, rp_error *error) {
+    const int room = cuda_of(backend)->gpu.shared_bytes;
+    rp_joining joining;
+    if (!rp_find_joining(passes, count, room, &joining))
+        return RP_AGAIN;
+    RP_TRY(find_or_load(backend, rp_joined_source(&joining), NULL, program, error));
+    (*program)->groups = joining.groups;
+    (*program)->shared_room = room - rp_joined_value_bytes(&joining);
+    rp_list_regions(&joining, cuda_of(backend)->gpu.multiprocessors, tiles);
+    *tile_count = (int)(tiles->length / sizeof(rp_joined_region));
+    return CALL(cuFuncSetAttribute, (*program)->function, RP_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                (*program)->shared_room);
+}
+
+int rp_cuda_launch_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program *program,
+                          const rp_pass_arguments *arguments, rp_error *error) {
+    const int bytes = rp_joined_bytes(passes, count, program->groups);
+    if (bytes > program->shared_room)
+        return RP_AGAIN;
+    void *parameters[] = {(void *)arguments, (void *)&arguments[count - 1]};
+    return CALL(cuLaunchKernel, program->function, arguments[count - 1].tile_count, 1, 1, RP_BLOCK_THREADS, 1,
+                1, bytes, cuda_of(backend)->streams[RP_QUEUE_COMPUTE], parameters, NULL);
+}
+
 int rp_cuda_repack(rp_backend *backend, const rp_repacking *frames, int count, rp_error *error) {
     enum { MOST_ROWS = 1024 };
     cuda_backend *cuda = cuda_of(backend);

@@ -7,6 +7,10 @@
 int rp_cuda_prepare(rp_backend *backend, const struct rp_pass *pass, rp_program **program, rp_error *error);
 int rp_cuda_launch(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
                    const struct rp_pass_arguments *arguments, rp_error *error);
+int rp_cuda_prepare_joined(rp_backend *backend, const struct rp_pass *passes, int count, rp_program **program,
+                           rp_text *tiles, int *tile_count, rp_error *error);
+int rp_cuda_launch_joined(rp_backend *backend, const struct rp_pass *passes, int count, rp_program *program,
+                          const struct rp_pass_arguments *arguments, rp_error *error);
 int rp_cuda_repack(rp_backend *backend, const struct rp_repacking *frames, int count, rp_error *error);
 void rp_cuda_free_programs(rp_backend *backend);
 

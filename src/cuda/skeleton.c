@@ -12,8 +12,8 @@ static rp_skeleton for_merge(const rp_pass *pass, const rp_chain *chain) {
     return (rp_skeleton){RP_ACROSS, pixels, 1, .many_cameras = samples > IN_REGISTERS};
 }
 
-static rp_skeleton for_stencil(const rp_step *stencil) {
-    if (stencil->channels == 1 && stencil->radius <= RP_TILE_RADIUS)
+static rp_skeleton for_stencil(const rp_chain *chain, const rp_step *stencil) {
+    if (stencil->channels == 1 && stencil->radius <= RP_TILE_RADIUS && !rp_has_state(chain))
         return (rp_skeleton){RP_NEAR_STENCIL, .width = RP_TILE_WIDTH, RP_TILE_HEIGHT, RP_NEAR_TILE_BYTES,
                              .blocks = 3};
     /* The largest tile that leaves room for the values in the 48 KiB that every GPU grants. */
@@ -28,7 +28,7 @@ static rp_skeleton for_stencil(const rp_step *stencil) {
     }
 }
 
-rp_skeleton rp_choose_skeleton(const rp_pass *pass, const rp_chain *chain) {
+static rp_skeleton choose_by_shape(const rp_pass *pass, const rp_chain *chain) {
     int first = chain->steps[0].operation, channels = rp_widest_pixel(chain, chain->count);
     int stencil = rp_find_step(chain, RP_WINDOWED);
     if (rp_has_shape(first, RP_SHAPE(WARP) | RP_SHAPE(GATHER) | RP_SHAPE(PICK))) {
@@ -46,9 +46,19 @@ rp_skeleton rp_choose_skeleton(const rp_pass *pass, const rp_chain *chain) {
     if (pass->merges)
         return for_merge(pass, chain);
     if (stencil >= 0)
-        return for_stencil(&chain->steps[stencil]);
+        return for_stencil(chain, &chain->steps[stencil]);
     /* As much as fits in registers, up to 16-byte loads. */
     return (rp_skeleton){RP_POINT, .pixels = channels <= 4 ? 8 : 2, .runs = channels == 1 ? 2 : 1};
+}
+
+rp_skeleton rp_choose_skeleton(const rp_pass *pass, const rp_chain *chain) {
+    rp_skeleton own = choose_by_shape(pass, chain);
+    /* State is read a sample at a time, so neighbouring threads must have neighbouring pixels. */
+    if (rp_has_state(chain)) {
+        own.runs = own.kind == RP_POINT && own.runs > 1 ? 4 : own.runs;
+        own.pixels = 1;
+    }
+    return own;
 }
 
 int rp_count_blocks(const rp_pass *pass, int chain, int width, int height) {

@@ -1,4 +1,4 @@
-/* Which of the skeletons in kernels/engine runs a chain, and in what tiles. */
+/* Which of the skeletons in kernels/skeletons runs a chain, and in what tiles. */
 #ifndef RP_CUDA_SKELETON_H
 #define RP_CUDA_SKELETON_H
 

@@ -1,5 +1,6 @@
 #include "exec/engine.h"
 
+#include "plan/joining.h"
 #include "plan/values.h"
 
 rp_residence rp_engine_residence(const rp_engine *engine, const rp_port *port) {
@@ -45,6 +46,29 @@ static int place_tiles(rp_engine *engine, const rp_pass *pass, rp_ready_pass *re
     return status;
 }
 
+/* As many passes as the back end takes. */
+static int join_passes(rp_engine *engine, int first, rp_error *error) {
+    rp_backend *backend = engine->backend;
+    rp_ready_pass *ready = &engine->passes[first];
+    for (int count = rp_count_joinable(engine->plan, first); count; count--) {
+        if (!rp_can_join(engine->plan, first, count))
+            continue;
+        rp_text tiles = {0};
+        int status =
+            backend->ops->prepare_joined(backend, &engine->plan->passes[first], count, &ready->joined.program,
+                                         &tiles, &ready->joined.tile_count, error);
+        if (status == RP_OK)
+            status = tiles.failed
+                         ? rp_fail_memory(error)
+                         : rp_buffer_fill(backend, &ready->joined.tiles, tiles.data, tiles.length, error);
+        free(tiles.data);
+        ready->joined.count = status == RP_OK ? count : 0;
+        if (status != RP_AGAIN)
+            return status;
+    }
+    return RP_OK;
+}
+
 /* `items` with at least `wanted` of them, the new ones zeroed; NULL if memory ran out. */
 static void *extend(void *items, int *count, int wanted, size_t size) {
     char *grown = reallocarray(items, (wanted > *count ? wanted : *count) + 1, size);
@@ -59,11 +83,17 @@ static int place_passes(rp_engine *engine, rp_error *error) {
     if (!grown)
         return rp_fail_memory(error);
     engine->passes = grown;
-    for (int i = 0; i < engine->plan->pass_count; i++) {
+    for (int i = 0, joined_until = 0; i < engine->plan->pass_count; i++) {
         const rp_pass *pass = &engine->plan->passes[i];
+        grown[i].joined.count = 0;
         int status = engine->backend->ops->prepare(engine->backend, pass, &grown[i].program, error);
         if (status == RP_OK)
             status = place_tiles(engine, pass, &grown[i], error);
+        /* The CPU prepares at no cost, and declines late where its rings would be too large. */
+        if (status == RP_OK && !engine->request.options->no_fuse &&
+            (i >= joined_until || engine->backend->gpu < 0))
+            status = join_passes(engine, i, error);
+        joined_until = grown[i].joined.count ? i + grown[i].joined.count : joined_until;
         if (status != RP_OK) {
             rp_error_prepend(error, "%s: ", pass->title);
             return status;
@@ -109,6 +139,7 @@ void rp_engine_close(rp_engine *engine) {
     for (int i = 0; i < engine->pass_count; i++) {
         rp_buffer_release(backend, &engine->passes[i].tiles);
         rp_buffer_release(backend, &engine->passes[i].members);
+        rp_buffer_release(backend, &engine->passes[i].joined.tiles);
     }
     for (int i = 0; i < engine->block_count * engine->request.camera_count; i++)
         rp_buffer_release(backend, &engine->blocks[i]);

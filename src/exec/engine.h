@@ -9,6 +9,12 @@ typedef struct rp_ready_pass {
     rp_program *program;
     rp_buffer tiles, members;
     int tile_count;
+    struct {
+        int count; /* of the passes from this one on that run as one; 0 if it runs the plain way */
+        rp_program *program;
+        rp_buffer tiles;
+        int tile_count;
+    } joined;
 } rp_ready_pass;
 
 typedef struct rp_engine {

@@ -1,7 +1,6 @@
 #include "exec/slot.h"
 
 #include "capture/publish.h"
-#include "plan/joining.h"
 #include "plan/values.h"
 
 static int fit_port(rp_frameset *set, const rp_port *port, rp_error *error) {
@@ -163,15 +162,19 @@ static int launch_passes(const rp_slot *slot, rp_engine *engine, const rp_frames
                          rp_error *error) {
     rp_backend *backend = engine->backend;
     const rp_pass *pass = &engine->plan->passes[index];
-    bool joins = backend->ops->launch_joined && !engine->request.options->no_fuse;
-    int count = joins ? rp_count_joinable(engine->plan, index, backend) : 0, status = RP_AGAIN;
+    const rp_ready_pass *ready = &engine->passes[index];
+    int count = ready->joined.count, status = RP_AGAIN;
     rp_pass_arguments arguments[RP_MAX_JOINED];
     for (int i = 0; i < count || !i; i++)
         arguments[i] = arguments_of(slot, engine, input, index + i);
-    if (count)
-        status = backend->ops->launch_joined(backend, pass, arguments, count, error);
+    if (count) {
+        arguments[count - 1].tiles = ready->joined.tiles.device;
+        arguments[count - 1].tile_count = ready->joined.tile_count;
+        status = backend->ops->launch_joined(backend, pass, count, ready->joined.program, arguments, error);
+    }
     if (status == RP_AGAIN) {
-        status = backend->ops->launch(backend, pass, engine->passes[index].program, arguments, error);
+        *arguments = arguments_of(slot, engine, input, index);
+        status = backend->ops->launch(backend, pass, ready->program, arguments, error);
         count = 1;
     }
     /* A crash shows at whichever call comes next, so this pass's name would mislead. */

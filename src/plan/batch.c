@@ -1,6 +1,5 @@
 #include "plan/batch.h"
 
-#include "kernels/parts/shrink_tiles.h"
 #include "plan/phase.h"
 #include "plan/ports.h"
 
@@ -73,29 +72,4 @@ void rp_connect_batch(rp_plan *plan) {
     port->batch->form = phase->batch;
     *port->layouts = (rp_layout){phase->layout.width, phase->layout.height * port->batch->cameras.count,
                                  phase->layout.channels, phase->batch.is_half ? RP_U16 : RP_F32, .white = 1};
-}
-
-static bool suits_shrinking(int source, int result) {
-    return source >= 4 && source >= RP_SHRINK_LEAST_RATIO * result && source <= RP_SHRINK_MOST_RATIO * result;
-}
-
-/* Only before a batch, as it may change the last bit of a float, and other pipelines' samples are settled. */
-bool rp_shrinks_mosaics(const rp_plan *plan, int node) {
-    enum { MALVAR_MODES = 4 };
-    const rp_node *first = &plan->graph.nodes[node], *second = first + 1;
-    bool does = rp_plan_batch(plan) && first->end == plan->graph.count && first->end > node + 1 &&
-                second->end == first->end && first->shapes == RP_SHAPE(STENCIL);
-    for (int camera = 0; does && camera < first->count; camera++) {
-        const rp_phase *colours = rp_phase_at(first, camera), *size = rp_phase_at(second, camera);
-        does = !first->cameras[camera].layout.width ||
-               (colours && colours->operation == RP_OP_demosaic && colours->mode < MALVAR_MODES && size &&
-                size->operation == RP_OP_area && suits_shrinking(colours->layout.width, size->layout.width) &&
-                suits_shrinking(colours->layout.height, size->layout.height));
-    }
-    return does;
-}
-
-int rp_count_shrink_tiles(const rp_layout *mosaic, const rp_layout *result) {
-    return rp_shrink_tiles_across(mosaic->width, result->width) *
-           (int)rp_divide_up(result->height, RP_SHRINK_ROWS);
 }

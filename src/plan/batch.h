@@ -14,8 +14,4 @@ int rp_begin_batch(const rp_plan_request *request, rp_plan *plan, int position, 
 /* After them: lets the last node fill the batch. */
 void rp_connect_batch(rp_plan *plan);
 
-/* Whether the node demosaics and the next one shrinks, so that kernels/parts/shrink_mosaic.h does both. */
-bool rp_shrinks_mosaics(const rp_plan *plan, int node);
-int rp_count_shrink_tiles(const rp_layout *mosaic, const rp_layout *result);
-
 #endif

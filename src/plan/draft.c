@@ -44,11 +44,12 @@ void rp_draft_add(rp_draft *draft, const rp_graph *graph, int node, int camera, 
     draft->tiles = phase->tiles == RP_ONCE_FOR_ALL ? 1 : phase->tiles;
 }
 
-/* Whether a level table can stand in for the chain's last step and an 8-bit store. Only after a stencil is a
- * pass short of instructions, and has shared memory for the table. */
+/* Whether a level table can stand in for the chain's last step and an 8-bit store. Only a pass that reads
+ * neighbours is short of instructions, and has shared memory for the table. */
 static bool suits_level_table(const rp_chain *chain) {
     enum { MOST_OTHER_BYTES = 4096 };
-    if (rp_find_step(chain, RP_WINDOWED) < 0 || chain->value_bytes > MOST_OTHER_BYTES)
+    if (rp_find_step(chain, RP_WINDOWED | RP_SHAPE(WARP) | RP_SHAPE(GATHER)) < 0 ||
+        chain->value_bytes > MOST_OTHER_BYTES)
         return false;
     const rp_step *last = &chain->steps[chain->count - 1];
     const rp_stage *stage = last->operation == RP_STORE ? NULL : rp_stage_entries[last->operation].stage;

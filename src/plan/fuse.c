@@ -1,7 +1,6 @@
 #include "plan/fuse.h"
 
 #include "core/grow.h"
-#include "plan/batch.h"
 #include "plan/draft.h"
 #include "plan/phase.h"
 
@@ -242,26 +241,6 @@ static int add_launch(fuser *state, int index, rp_error *error) {
     return RP_OK;
 }
 
-/* The node and the next as one launch, with the next one's values. */
-static int add_shrinking(fuser *state, int index, rp_error *error) {
-    if (state->step_count)
-        RP_TRY(store_scratch(state, error));
-    state->pass.is_alone = true;
-    add_to_title(state, &state->nodes[index]);
-    RP_TRY(add_operations(state, index + 1, error));
-    for (int camera = 0; camera < state->nodes[index].count; camera++) {
-        rp_draft *draft = &state->drafts[camera];
-        if (!draft->chain.count)
-            continue;
-        draft->chain.steps->operation = RP_OP_shrink_mosaic;
-        draft->tiles = rp_count_shrink_tiles(&draft->input, &state->nodes[index + 1].cameras[camera].layout);
-    }
-    RP_TRY(add_scratch(state, error));
-    RP_TRY(close_pass(state, error));
-    open_pass(state, index + 1);
-    return RP_OK;
-}
-
 static int add_store(fuser *state, int index, rp_error *error) {
     int port = state->nodes[index].port;
     if (port != RP_NONE && !has_room(state, &state->nodes[index], 0))
@@ -299,8 +278,6 @@ static int add_node(fuser *state, int index, rp_error *error) {
     bool is_fork = node->end < state->nodes[node->input].end;
     if (is_fork && !can_repeat(state))
         RP_TRY(store_scratch(state, error));
-    if (rp_shrinks_mosaics(state->plan, index))
-        return add_shrinking(state, index, error);
     RP_TRY((node->kind == RP_NODE_STEP     ? add_step
             : node->kind == RP_NODE_LAUNCH ? add_launch
                                            : add_store)(state, index, error));
@@ -311,7 +288,7 @@ static int add_nodes(fuser *state, rp_error *error) {
     for (int node = 1; node < state->plan->graph.count; node++)
         state->buffers[node] = RP_NONE;
     open_pass(state, 0);
-    for (int node = 1; node < state->plan->graph.count; node += 1 + rp_shrinks_mosaics(state->plan, node))
+    for (int node = 1; node < state->plan->graph.count; node++)
         RP_TRY(add_node(state, node, error));
     return RP_OK;
 }

@@ -10,9 +10,8 @@ static bool works_by_camera(const rp_pass *pass) {
 
 static bool has_state(const rp_pass *pass) {
     for (const rp_chain *chain = pass->chains; chain < pass->chains + pass->chain_count; chain++)
-        for (int i = 0; i < chain->count; i++)
-            if (chain->steps[i].has_state)
-                return true;
+        if (rp_has_state(chain))
+            return true;
     return false;
 }
 
@@ -39,13 +38,35 @@ static bool overwrites(const rp_plan *plan, const rp_pass *pass, int buffer) {
     return false;
 }
 
-int rp_count_joinable(const rp_plan *plan, int first, const rp_backend *backend) {
-    const rp_pass *passes = &plan->passes[first];
-    int count = works_by_camera(passes);
+int rp_count_joinable(const rp_plan *plan, int first) {
+    int count = works_by_camera(&plan->passes[first]);
     while (count && count < RP_MAX_JOINED && first + count < plan->pass_count &&
-           only_feeds_next(plan, first + count - 1) && backend->ops->can_join(backend, &passes[count]))
+           only_feeds_next(plan, first + count - 1))
         count++;
-    while (count > 1 && overwrites(plan, &passes[count - 1], passes->input))
-        count--;
     return count;
+}
+
+bool rp_can_join(const rp_plan *plan, int first, int count) {
+    const rp_pass *passes = &plan->passes[first];
+    return count <= rp_count_joinable(plan, first) && !overwrites(plan, &passes[count - 1], passes->input);
+}
+
+static bool has_next_phase(const rp_plan *plan, int pass) {
+    const rp_phase *phase = rp_first_phase(&plan->graph.nodes[plan->passes[pass].node]);
+    return phase && phase->more;
+}
+
+/* A pass that only feeds the next stage goes with all of that; a gather with its own next phase. */
+static int likely_count(const rp_plan *plan, int first) {
+    const int most = rp_count_joinable(plan, first);
+    if (most < 2 || rp_find_step(plan->passes[first].chains, RP_SHAPE(GATHER)) >= 0)
+        return most < 2 ? 1 : 1 + has_next_phase(plan, first);
+    return most > 2 && has_next_phase(plan, first + 1) ? 3 : 2;
+}
+
+int rp_likely_joined_input(const rp_plan *plan, int last) {
+    for (int first = 0, end; first <= last; first = end)
+        if ((end = first + likely_count(plan, first)) == last + 1)
+            return plan->passes[first].input;
+    return RP_NONE;
 }

@@ -5,8 +5,12 @@
 #include "plan/plan.h"
 
 /* From pass number `first` on, at most RP_MAX_JOINED. They have the same entries, and each but the last only
- * makes the next one's input, so parts of it may be computed twice.
- * 0 if that pass merges or is alone. */
-int rp_count_joinable(const rp_plan *plan, int first, const rp_backend *backend);
+ * makes the next one's input, so parts of it may be computed twice. 0 if that pass merges or is alone. */
+int rp_count_joinable(const rp_plan *plan, int first);
+/* Whether so many are joinable, and their result has other memory than their input. */
+bool rp_can_join(const rp_plan *plan, int first, int count);
+/* The buffer that is likely to be read still while pass number `last` writes, as that ends a run of joined
+ * passes; or RP_NONE. Allowing for every run would take twice the memory. */
+int rp_likely_joined_input(const rp_plan *plan, int last);
 
 #endif

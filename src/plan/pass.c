@@ -59,6 +59,13 @@ int rp_find_step(const rp_chain *chain, unsigned shapes) {
     return -1;
 }
 
+bool rp_has_state(const rp_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->steps[i].has_state)
+            return true;
+    return false;
+}
+
 int rp_count_warps(const rp_chain *chain) {
     int count = 0;
     while (count < chain->count && rp_has_shape(chain->steps[count].operation, RP_SHAPE(WARP)))

@@ -69,6 +69,7 @@ void rp_pass_free(rp_pass *pass);
 
 /* The chain's first step of these shapes, or -1. */
 int rp_find_step(const rp_chain *chain, unsigned shapes);
+bool rp_has_state(const rp_chain *chain);
 /* How many warps the chain begins with. */
 int rp_count_warps(const rp_chain *chain);
 /* The RP_SAMPLE_ way in which its warps read the frame. */

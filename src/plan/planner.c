@@ -1,12 +1,15 @@
 #include "plan/planner.h"
 
 #include "plan/fuse.h"
+#include "plan/joining.h"
 #include "plan/nodes.h"
 #include "plan/values.h"
 
 static bool is_taken(const rp_plan *plan, int block, const rp_scratch *wanted) {
+    const int joined_input = rp_likely_joined_input(plan, wanted->first_pass);
     for (const rp_scratch *earlier = plan->scratch; earlier < wanted; earlier++)
-        if (earlier->block == block && earlier->last_pass >= wanted->first_pass)
+        if (earlier->block == block && (earlier->last_pass >= wanted->first_pass ||
+                                        earlier - plan->scratch == joined_input - plan->port_count))
             return true;
     return false;
 }

@@ -1,3 +1,4 @@
+import os
 import shutil
 from collections import Counter
 
@@ -7,6 +8,8 @@ pytest.register_assert_rewrite("command", "previews", "rigs")
 
 from command import BINARY, DATA, rigpipe  # noqa: E402
 from previews import PATIENCE, previews  # noqa: E402
+
+EMULATOR = BINARY.parent / "tests/emulator"
 
 
 def pytest_addoption(parser):
@@ -57,12 +60,23 @@ def gpu_refusal():
     return result.stderr.strip().splitlines()[-1] if result.status else None
 
 
+@pytest.fixture(scope="session")
+def can_emulate():
+    """That takes a build with tests, and NVRTC."""
+    job = ("run", "synthetic:1", "--frames", 1, "--backend", "cuda")
+    return EMULATOR.is_dir() and not rigpipe(*job, env={"LD_LIBRARY_PATH": str(EMULATOR)}, status=None).status
+
+
 @pytest.fixture(autouse=True)
 def surroundings(request, tmp_path, monkeypatch):
     """Each test runs in an empty folder, and is skipped if what its marks ask for is missing."""
     monkeypatch.chdir(tmp_path)
     if request.node.get_closest_marker("gpu") and (refusal := request.getfixturevalue("gpu_refusal")):
-        pytest.skip(refusal if request.config.getoption("--no-skips") else "no GPU; tests/gpu.sh says why")
+        if request.config.getoption("--no-skips"):
+            pytest.skip(refusal)
+        if not (request.node.get_closest_marker("emulated") and request.getfixturevalue("can_emulate")):
+            pytest.skip("no GPU; tests/gpu.sh says why")
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(EMULATOR), prepend=os.pathsep)
     if request.node.get_closest_marker("data") and not DATA.is_dir():
         pytest.skip(f"no real frames in {DATA}; set RIGPIPE_DATA")
 

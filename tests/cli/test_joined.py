@@ -1,4 +1,7 @@
-"""The CPU joins passes and runs row forms. With --no-fuse it does neither, and must give the same bytes."""
+"""Both back ends join passes, and have faster forms of the filters. --no-fuse must give the same bytes."""
+
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,6 +61,63 @@ def test_joined_passes_give_what_separate_ones_do(seed):
     )
     assert_identical(images, expected, f"after '{pipeline}'")
     rig.result.assert_counts(samples_clipped=clipped)
+
+
+def assert_same_on_gpu(rig, pipeline, depth, **how):
+    expected = rig.process(pipeline, "--no-fuse", depth=depth)
+    clipped = rig.result.report["samples_clipped"]
+    assert_identical(
+        rig.process(pipeline, backend="cuda", depth=depth, **how), expected, f"after '{pipeline}'"
+    )
+    rig.result.assert_counts(samples_clipped=clipped)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("seed", range(60))
+def test_the_gpus_joined_kernels_give_what_separate_passes_do(seed):
+    rng = np.random.default_rng(seed)
+    rig = make_rig(rng, *[(1, None), (1, "grbg"), (3, None)][seed % 3])
+    assert_same_on_gpu(rig, make_pipeline(rng, rig), ("f32", "8", "f32", "16")[seed % 4])
+
+
+# A tilt, whose boxes fit; a turn, whose tiles are divided; and a shrinking, for which no box is small enough.
+WARPS = {
+    "tilt": "1 .03 -3\n-.02 1 2\n.0002 0 1",
+    "turn": ".7 .7 -9\n-.7 .7 60\n0 0 1",
+    "far": ".15 0 1\n0 .15 1\n0 0 1",
+}
+
+
+@pytest.mark.gpu
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("kind", "pipeline", "depth", "launches"),
+    [
+        ("mosaic", 'black 9 | demosaic | expr "v+x" | sharpen 0.5 | expr "v-y"', "16", 1),
+        ("mosaic", "blur 1.2 value@b=0.3", "f32", 1),
+        ("mosaic", "gain 2 | median 5 | bin 2", "f32", 2),
+        ("mosaic", "demosaic | gamma srgb | resize 120x300", "8", 1),
+        *(("mosaic", f"demosaic | warp {name}.txt | gamma srgb", "8", 1) for name in WARPS),
+        ("mono", "sharpen 1 sigma=7", "f32", 2),
+        ("mono", "rotate 90 | average 3", "f32", 1),
+    ],
+)
+def test_each_reader_of_the_gpus_planes(kind, pipeline, depth, launches):
+    rng = np.random.default_rng(1)
+    for name, matrix in WARPS.items():
+        Path(f"{name}.txt").write_text(matrix)
+    frames = [rng.uniform(0, 4095, (1, *shape)).astype(np.float32) for shape in [(266, 502), (4, 6)]]
+    frames[0][rng.random(frames[0].shape) < 0.0005] = np.nan
+    bayer = "grbg" if kind == "mosaic" else None
+    rig = Rig(
+        [Camera(name, dict(enumerate(own)), 4095, bayer) for name, own in zip("ab", frames, strict=True)]
+    )
+    counts = Path("counts.jsonl").absolute()
+    assert_same_on_gpu(rig, pipeline, depth, env={"RIGPIPE_EMULATED_COUNTS": str(counts)})
+    if counts.exists():
+        assert [json.loads(line)["shared_bytes"] > 9000 for line in counts.read_text().splitlines()] == [
+            True
+        ] * launches
 
 
 @pytest.mark.parametrize(

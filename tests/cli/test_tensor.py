@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from command import refused, run
 
@@ -90,17 +90,14 @@ def test_only_chooses_and_orders_and_merges_give_one():
         ([(128, 1280), (8, 1279), (4, 40), (5, 41)], "20x2", ""),
     ],
 )
-def test_mosaics_shrink_in_one_pass_to_the_same_batch(backend, shapes, size, before):
+def test_mosaics_of_any_pattern_and_size_shrink_to_one_batch(backend, shapes, size, before):
     write_rig(**{name: [noise(*shape)] for name, shape in zip("abcd", shapes, strict=True)})
     options = ["--bits", 12]
     for name, pattern in zip("abcd", ("rggb", "grbg", "gbrg", "bggr"), strict=True):
         options += ["--bayer", f"{name}={pattern}"]
     pipeline = f"{before}demosaic | resize {size} | tensor type=f32"
-    apart = batch(pipeline.replace("demosaic", "demosaic | gain 1"), *options)
-    together = batch(pipeline, *options, backend=backend)
-    assert_allclose(together, apart, atol=2e-6, rtol=0)
-    assert "20x2" in size or (together != apart).any(), "sums in another order differ in some last bit"
-    assert_array_equal(batch(pipeline, *options, "--no-fuse", env={"RIGPIPE_CPU": "plain"}), together)
+    apart = batch(pipeline, *options, "--no-fuse", env={"RIGPIPE_CPU": "plain"})
+    assert_array_equal(batch(pipeline, *options, backend=backend), apart)
 
 
 def test_resume_redoes_only_a_lost_batch():

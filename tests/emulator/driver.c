@@ -90,7 +90,7 @@ EXPORT cuDeviceGetAttribute(int *value, int attribute) {
              : attribute == RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture() % 10 + 1
              : attribute == RP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
                  ? (int)most_shared_bytes()
-                 : 0;
+                 : attribute == RP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
     return 0;
 }
 

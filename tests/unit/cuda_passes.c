@@ -207,6 +207,28 @@ static void every_kind_of_pass_compiles(void **state) {
             fail_msg("no pass above has %s; add it to a pipeline", rp_stage_entries[i].name);
 }
 
+/* With the shared memory of the smallest GPU. */
+static void every_kind_of_joined_kernel_compiles(void **state) {
+    (void)state;
+    static const kind kinds[] = {
+        {"demosaic | sharpen 1", {MOSAIC}, 2, RP_U8},
+        {"median 3", {MOSAIC}, 2, RP_U16},
+        {"gain 2 | resize 3x2", {MONO}, 2, RP_F32},
+        {"demosaic | warp plane.txt", {MOSAIC}, 2, RP_U8},
+    };
+    rp_nvrtc nvrtc = need_nvrtc();
+    for (const kind *wanted = kinds; wanted < kinds + RP_COUNT(kinds); wanted++) {
+        planned made;
+        rp_joining joining;
+        plan_kind(wanted, &made);
+        assert_true(rp_find_joining(made.plan->passes, made.plan->pass_count, 64 << 10, &joining));
+        char *source = rp_joined_source(&joining);
+        compile_own(&nvrtc, source);
+        free(source);
+        free_planned(&made);
+    }
+}
+
 static void values_sizes_and_names_are_not_compiled_in(void **state) {
     (void)state;
     kind first = {"gain 2 | wb 1,2,3 | save here", {MOSAIC}, 2, RP_U8};
@@ -223,6 +245,7 @@ int main(int count, char **arguments) {
         architecture = (int)strtol(arguments[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_pass_compiles),
+        cmocka_unit_test(every_kind_of_joined_kernel_compiles),
         cmocka_unit_test(values_sizes_and_names_are_not_compiled_in),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);

@@ -148,7 +148,7 @@ static int blocks_for(const char *text) {
 static void scratch_is_shared_by_lifetime(void **state) {
     (void)state;
     assert_int_equal(blocks_for("gain 2"), 0);
-    assert_int_equal(blocks_for("blur 1 | blur 2 | blur 3 | blur 4"), 2);
+    assert_int_equal(blocks_for("blur 1 | blur 2 | blur 3 | blur 4"), 3); /* as each joins its passes */
     assert_int_equal(blocks_for("blur 1 | ( blur 2 | blur 3 | save x ) | blur 4"), 3);
     assert_int_equal(blocks_for("blur 1 | ( blur 2 | save x ) | ( blur 3 | save y ) | blur 4"), 2);
 }
