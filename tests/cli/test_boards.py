@@ -256,6 +256,12 @@ def test_another_board_is_not_found_but_described(shown, typed, seen, dictionary
     assert (view.corners, view.seen, view.dictionary) == ([], seen, dictionary)
 
 
+def test_two_rows_of_markers_that_agree_do_not_make_a_board_of_another_width():
+    image, _ = opencv_print((5, 7), "4x4_50")
+    view = find(Board.charuco(6, 7, 1, 0.72, "4x4_50"), image[100:])
+    assert view.corners == []
+
+
 @pytest.mark.parametrize("board", [Board(5, 4, 1), CHARUCO], ids=["chess", "charuco"])
 def test_nothing_is_found_where_there_is_no_board(board):
     random = np.random.default_rng(2)

@@ -2,7 +2,7 @@
 
 #include "tools/board/markers.h"
 
-/* Of a marker over its square, for a board whose --marker is absent or wrong. The usual ones come first. */
+/* Of a marker over its square, for a board whose --marker is absent or wrong. */
 static const double SIZES[] = {0.75, 0.68, 0.82, 0.61, 0.54, 0.47, 0.89};
 
 static int bit_errors(uint64_t a, uint64_t b) {
@@ -86,9 +86,13 @@ static void propose(ballot *b, const rp_marker *marker, int id, int symmetry, rp
         *best = offer;
 }
 
+static const proposal *winner_of(const ballot *b) {
+    return &b->best[b->best[RP_LAYOUT_LEGACY].matches > b->best[RP_LAYOUT_CURRENT].matches];
+}
+
 static bool decide(const ballot *b, rp_numbering *numbering) {
     const proposal *current = &b->best[RP_LAYOUT_CURRENT], *legacy = &b->best[RP_LAYOUT_LEGACY];
-    const proposal *winner = legacy->matches > current->matches ? legacy : current;
+    const proposal *winner = winner_of(b);
     if (winner->matches <= b->rival)
         return false;
     *numbering = winner->numbering;
@@ -118,23 +122,10 @@ static ballot vote(const rp_target *target, rp_rect core, const rp_markers *mark
     return b;
 }
 
-bool rp_charuco_number(const rp_target *target, const rp_lattice *lattice, rp_numbering *numbering) {
-    rp_squares squares;
-    rp_markers markers;
-    rp_squares_list(lattice, &squares);
-    for (int i = target->marker > 0 ? -1 : 0; i < RP_COUNT(SIZES); i++) {
-        rp_markers_read(&squares, target->dictionary->side, i < 0 ? target->marker : SIZES[i], &markers);
-        ballot b = vote(target, rp_lattice_core(lattice), &markers);
-        if (decide(&b, numbering))
-            return true;
-    }
-    return false;
-}
-
-/* Of the markers that are exactly the dictionary's, the most that have one symmetry. */
-static int count_known(const rp_dictionary *dictionary, const rp_markers *markers, int *symmetry) {
+/* Of the markers that are exactly among the dictionary's first `ids`, the most that have one symmetry. */
+static int count_known(const rp_dictionary *dictionary, int ids, const rp_markers *markers, int *symmetry) {
     int counts[RP_SYMMETRIES] = {0};
-    for (int id = 0; id < dictionary->count; id++) {
+    for (int id = 0; id < ids; id++) {
         uint64_t code = rp_dictionary_code(dictionary, id);
         for (int s = 0; s < RP_SYMMETRIES; s++) {
             bool is_there = false;
@@ -150,6 +141,24 @@ static int count_known(const rp_dictionary *dictionary, const rp_markers *marker
     return counts[*symmetry];
 }
 
+bool rp_charuco_number(const rp_target *target, const rp_lattice *lattice, rp_numbering *numbering) {
+    rp_squares squares;
+    rp_markers markers;
+    rp_squares_list(lattice, &squares);
+    ballot best = {.target = target};
+    int most_known = 0, symmetry;
+    for (int i = target->marker > 0 ? -1 : 0; i < RP_COUNT(SIZES); i++) {
+        rp_markers_read(&squares, target->dictionary->side, i < 0 ? target->marker : SIZES[i], &markers);
+        int known = count_known(target->dictionary, rp_target_marker_count(target), &markers, &symmetry);
+        most_known = known > most_known ? known : most_known;
+        ballot b = vote(target, rp_lattice_core(lattice), &markers);
+        if (winner_of(&b)->matches > winner_of(&best)->matches)
+            best = b;
+    }
+    /* On a board of another width, a row or two of the markers still agree. */
+    return 4 * winner_of(&best)->matches >= 3 * most_known && decide(&best, numbering);
+}
+
 const rp_dictionary *rp_charuco_recognise(const rp_lattice *lattice, int *symmetry) {
     rp_squares squares;
     rp_markers markers;
@@ -161,7 +170,8 @@ const rp_dictionary *rp_charuco_recognise(const rp_lattice *lattice, int *symmet
             continue;
         for (int i = 0; i < RP_COUNT(SIZES); i++) {
             rp_markers_read(&squares, dictionary->side, SIZES[i], &markers);
-            int known = markers.count > most ? count_known(dictionary, &markers, &upright) : 0;
+            int known =
+                markers.count > most ? count_known(dictionary, dictionary->count, &markers, &upright) : 0;
             if (known > most && 2 * known > markers.count) {
                 most = known;
                 best = dictionary;
