@@ -14,6 +14,7 @@ from boards import Board
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
 from images import read_image, write_bytes, write_image
+from scenes import cameras_looking_out, write_rig
 from videos import moving_frames, write_video
 
 SAMPLES = ROOT / "samples"
@@ -89,6 +90,13 @@ def car():
     write_image("outline.png", np.full((1000, 1000), 255, np.uint8))
 
 
+def posed_cameras(folder):
+    cameras = cameras_looking_out(3, mosaic().shape[::-1], 200, "five")
+    for camera in cameras:
+        write_image(f"{folder}/{camera['name']}/1.png", mosaic())
+    write_rig(cameras)
+
+
 def single_frames():
     for name in ("raw", "short", "middle", "long"):
         write_image(f"{name}.png", mosaic())
@@ -120,6 +128,8 @@ MAKERS = {
     r"--darks darks": exposures,
     r"camchain": camchain,
     r"car/": car,
+    r"run ring": lambda: posed_cameras("ring"),
+    r"run tank": lambda: posed_cameras("tank"),
     r"(raw|short)\.png": single_frames,
     r"dump\.raw": lambda: write_bytes("dump.raw", bytes(6112 * 3040)),
     r"samples|build": checkout,
