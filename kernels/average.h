@@ -49,6 +49,7 @@ static int64_t average_history(const rp_setup *setup) {
 
 static int set_up_average(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     phase->state_planes = (int)average_history(setup);
+    phase->operations = 4 * phase->state_planes;
     ((rp_average_values *)phase->values)->earlier = phase->state_planes;
     return RP_OK;
 }

@@ -67,6 +67,7 @@ static int rp_set_up_gaussian(const rp_setup *setup, rp_phase *phase, double sig
     phase->more = setup->phase_number == 0;
     *(rp_blur_values *)phase->values =
         (rp_blur_values){radius, phase->more ? spacing : 0, phase->more ? 0 : spacing};
+    phase->operations = 2 * radius + 1;
     float *weights;
     RP_TRY(rp_make_table(phase, radius + 1, &weights, error));
     double total = 1;

@@ -53,6 +53,7 @@ static int set_up_demosaic(const rp_setup *setup, rp_phase *phase, rp_error *err
     int method = rp_option(setup, "value")->choice;
     phase->mode = (int)(layout->bayer - RP_BAYER_RGGB) | (method == BILINEAR ? RP_DEMOSAIC_BILINEAR : 0);
     phase->radius = 2;
+    phase->operations = 4;
     if (method == BEST)
         rp_set_up_gbtf(setup, phase);
     if (phase->more)

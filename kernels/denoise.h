@@ -96,6 +96,7 @@ static int set_up_denoise(const rp_setup *setup, rp_phase *phase, rp_error *erro
     phase->operation = is_rgb ? RP_OP_denoise_colour : RP_OP_denoise;
     phase->mode = rp_site_spacing(&phase->layout);
     phase->radius = 2 * phase->mode;
+    phase->operations = 100; /* five for each neighbour */
     return RP_OK;
 }
 

@@ -104,6 +104,7 @@ static int set_up_gamma(const rp_setup *setup, rp_phase *phase, rp_error *error)
     int needed = fit_least_degree(power, white, values->polynomial), degree = needed > usual ? needed : usual;
     values->centre = needed > 4 ? 1.5f : 0;
     phase->mode = degree | (srgb ? 0 : RP_GAMMA_DEEP);
+    phase->operations = degree;
     phase->layout.is_srgb = srgb;
     phase->layout.is_picture = true;
     phase->white_need = RP_NEEDS_WHITE_OF_FLOATS;

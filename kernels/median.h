@@ -106,6 +106,7 @@ RP_MATHS void rp_median_rows(const rp_median_values *values, int mode, const rp_
 static int set_up_median(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     int radius = 1 + rp_option(setup, "value")->choice, spacing = rp_site_spacing(&phase->layout);
     phase->radius = radius * spacing;
+    phase->operations = radius == 1 ? 16 : 60; /* minima and maxima, where all rows are shared */
     phase->mode = (2 * radius + 1) | (spacing > 1 ? RP_MEDIAN_BY_SITE : 0);
     return RP_OK;
 }

@@ -43,6 +43,7 @@ static int set_up_sharpen(const rp_setup *setup, rp_phase *phase, rp_error *erro
     RP_TRY(rp_set_up_gaussian(setup, phase, rp_number(setup, "sigma"), error));
     ((rp_sharpen_values *)phase->values)->amount = (float)rp_number(setup, "value");
     phase->operation = phase->more ? RP_OP_blur : RP_OP_sharpen;
+    phase->operations /= 1 + phase->more;
     layout->channels = phase->more ? 2 * layout->channels : layout->channels / 2;
     return RP_OK;
 }

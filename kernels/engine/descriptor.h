@@ -179,7 +179,8 @@ typedef struct rp_phase {
     bool passes_through; /* the stage does not apply to this camera */
     bool more;           /* another phase follows */
     rp_white_need white_need;
-    bool is_placed; /* the layout's placement tells how it moves pixels; see parts/placement.h */
+    double operations; /* its arithmetic for each sample of the result, if that is more than a few */
+    bool is_placed;    /* the layout's placement tells how it moves pixels; see parts/placement.h */
 
     /* These are compiled in, so another number in an option should leave them as they are. */
     int operation; /* the stage's own at first */

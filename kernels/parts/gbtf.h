@@ -103,6 +103,7 @@ static void rp_set_up_gbtf(const rp_setup *setup, rp_phase *phase) {
     phase->operation = phases[setup->phase_number].operation;
     phase->radius = phases[setup->phase_number].radius;
     phase->layout.channels = phases[setup->phase_number].channels;
+    phase->operations = phase->operation == RP_OP_gbtf_green ? 20 : 4;
     phase->more = setup->phase_number + 1 < RP_COUNT(phases);
     *(rp_gbtf_green_values *)phase->values = (rp_gbtf_green_values){(float)(1 / phase->layout.white)};
     phase->values_size = sizeof(rp_gbtf_green_values);

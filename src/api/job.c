@@ -141,6 +141,15 @@ static void choose_gpu(rp_options *options, int local_rank) {
         options->device = local_rank % driver->device_count;
 }
 
+/* A caller expects its results on the GPU, ranks have one each, and a user's kernel needs one. */
+static bool may_spare_gpu(const rp_job *first, const rp_job *job) {
+    for (int i = 0; i < first->pipeline->count; i++)
+        if (rp_has_shape(first->pipeline->stages[i].stage, RP_SHAPE(USER)))
+            return false;
+    return first->purpose != RP_FOR_CALLER && !first->member.ranks && !job->options.device_given &&
+           rp_lists_sets(job->source);
+}
+
 static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *error) {
     const rp_capture *source = job->source;
     rp_layout *layouts = calloc(source->camera_count, sizeof *layouts);
@@ -155,6 +164,7 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
     }
     if (job->parent)
         job->options.backend = job->parent->engine.backend->gpu < 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
+    const rp_range sets = rp_shard_sets(&job->options, source->set_count);
     rp_plan_request request = {
         .pipeline = &job->script,
         .options = &job->options,
@@ -170,6 +180,7 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
         .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
         .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
         .is_live = source->ops->live,
+        .set_count = may_spare_gpu(first, job) ? sets.end - sets.first : 0,
         .pool = job->pool,
         .log = &job->context->log,
         .survey = first->source->ops->rewind && !first->source->ops->live ? rp_survey_source : NULL,

@@ -80,6 +80,9 @@ typedef struct rp_backend_ops {
     int (*launch_joined)(rp_backend *backend, const struct rp_pass *passes, int count, rp_program *program,
                          const struct rp_pass_arguments *arguments, rp_error *error);
 
+    /* The most multiply-adds that it does in a second. The CPU measures that. */
+    double (*arithmetic_rate)(rp_backend *backend);
+
     void (*close)(rp_backend *backend); /* for rp_backend_close */
 } rp_backend_ops;
 

@@ -4,6 +4,7 @@
 #include "cpu/joined.h"
 #include "cpu/tile.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -245,6 +246,26 @@ static int prepare_joined(rp_backend *backend, const rp_pass *passes, int count,
     return count > 1 || rp_has_row_form(rows, passes) ? RP_OK : RP_AGAIN;
 }
 
+enum { SPIN_ROUNDS = 1 << 20 };
+
+static void spin(void *user, int64_t index, int worker) {
+    (void)index, (void)worker;
+    ((const cpu_backend *)user)->rows->spin(SPIN_ROUNDS);
+}
+
+static double arithmetic_rate(rp_backend *backend) {
+    enum { TRIES = 5 };
+    cpu_backend *cpu = (cpu_backend *)backend;
+    const int threads = rp_pool_threads(cpu->pool);
+    double best = 0;
+    for (int i = 0; i < TRIES; i++) {
+        double start = rp_now();
+        rp_pool_loop(cpu->pool, threads, spin, cpu);
+        best = fmax(best, cpu->rows->spin(1) * SPIN_ROUNDS * threads / (rp_now() - start));
+    }
+    return best;
+}
+
 static void close_backend(rp_backend *backend) {
     free(((cpu_backend *)backend)->scratch);
     free(backend);
@@ -273,6 +294,7 @@ static const rp_backend_ops ops = {
     .launch = launch,
     .prepare_joined = prepare_joined,
     .launch_joined = launch_joined,
+    .arithmetic_rate = arithmetic_rate,
     .close = close_backend,
 };
 

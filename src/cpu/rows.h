@@ -62,6 +62,8 @@ typedef struct rp_row_functions {
     void (*start_positions)(const rp_row_call *call);
     void (*sample)(const rp_row_call *call, int sampling);
     void (*frame_kernel)(const rp_pass *pass, const rp_pass_arguments *arguments, const rp_tile *tile);
+    /* Keeps the core's arithmetic busy, and returns how many multiply-adds it did. */
+    double (*spin)(int rounds);
     void (*operations[RP_OP_COUNT])(const rp_row_call *call);
     rp_row_form forms[RP_OP_COUNT]; /* zeroed where an operation has none */
 } rp_row_functions;

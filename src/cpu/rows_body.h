@@ -140,6 +140,22 @@ RP_PARTS(DEFINE_PART_ROW)
     }
 RP_ROW_FORMS(DEFINE_FORM)
 
+static double spin(int rounds) {
+    enum { SUMS = 12 }; /* enough to hide each one's delay */
+    volatile float factor = 0.5f;
+    rp_vf sums[SUMS], half = rp_splat(factor);
+    for (int i = 0; i < SUMS; i++)
+        sums[i] = rp_splat((float)i);
+    for (int round = 0; round < rounds; round++) {
+        RP_UNROLL
+        for (int i = 0; i < SUMS; i++)
+            sums[i] = rp_fma(sums[i], half, half);
+    }
+    for (int i = 0; i < SUMS; i++)
+        factor = RP_FIRST_LANE(sums[i]);
+    return (double)rounds * SUMS * RP_LANES;
+}
+
 #define LIST_FORM(name) [RP_OP_##name] = {name##_source, name##_rows},
 #define LIST_ROW(name, ...) name##_row,
 const rp_row_functions RP_ROWS = {load_row,
@@ -148,5 +164,6 @@ const rp_row_functions RP_ROWS = {load_row,
                                   start_positions,
                                   sample_row,
                                   run_frame_kernel,
+                                  spin,
                                   {RP_STAGES(LIST_ROW) RP_PARTS(LIST_ROW)},
                                   {RP_ROW_FORMS(LIST_FORM)}};

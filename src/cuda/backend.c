@@ -158,6 +158,13 @@ static int check_memory(rp_backend *backend, const void *first, size_t size, boo
     return RP_OK;
 }
 
+static double arithmetic_rate(rp_backend *backend) {
+    const rp_gpu *gpu = &cuda_of(backend)->gpu;
+    const int lanes =
+        gpu->architecture == 60 || (gpu->architecture >= 70 && gpu->architecture <= 80) ? 64 : 128;
+    return 1e3 * gpu->kilohertz * gpu->multiprocessors * lanes;
+}
+
 static void close_backend(rp_backend *backend) {
     cuda_backend *cuda = cuda_of(backend);
     rp_cuda_free_programs(backend);
@@ -193,6 +200,7 @@ static const rp_backend_ops ops = {
     .launch = rp_cuda_launch,
     .prepare_joined = rp_cuda_prepare_joined,
     .launch_joined = rp_cuda_launch_joined,
+    .arithmetic_rate = arithmetic_rate,
     .close = close_backend,
 };
 

@@ -124,6 +124,7 @@ int rp_driver_describe(const rp_driver *driver, int ordinal, rp_gpu *gpu, rp_err
                  {&minor, RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
                  {&gpu->integrated, RP_CU_DEVICE_ATTRIBUTE_INTEGRATED},
                  {&gpu->multiprocessors, RP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                 {&gpu->kilohertz, RP_CU_DEVICE_ATTRIBUTE_CLOCK_RATE},
                  {&gpu->shared_bytes, RP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
     for (int i = 0; i < RP_COUNT(facts); i++)
         RP_TRY(RP_CU(driver, error, cuDeviceGetAttribute, facts[i].value, facts[i].attribute, gpu->device));

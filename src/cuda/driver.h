@@ -98,6 +98,7 @@
     CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                      \
     CONSTANT(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                            \
     CONSTANT(CU_MEMORYTYPE_DEVICE, 2)                                                                        \
+    CONSTANT(CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                                                             \
     CONSTANT(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                   \
     CONSTANT(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                                                             \
     CONSTANT(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                               \
@@ -138,7 +139,7 @@ typedef struct rp_gpu {
     int device;
     char name[96];
     int architecture; /* 87 for sm_87 */
-    int integrated, multiprocessors;
+    int integrated, multiprocessors, kilohertz;
     int shared_bytes; /* that a block may ask for */
     size_t memory;
 } rp_gpu;

@@ -4,6 +4,7 @@
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 #include "exec/dry_run.h"
+#include "plan/effort.h"
 #include "plan/planner.h"
 #include "plan/white.h"
 
@@ -118,14 +119,57 @@ rp_residence rp_choose_transfer(rp_transfer choice, const rp_backend *backend, c
     return backend->integrated && (backend->gpu < 0 || !rereads_a_port(plan)) ? RP_MAPPED : RP_COPIED;
 }
 
+static bool plan_depends_on_backend(const rp_plan_request *request) {
+    return rp_has_packets(request) || depends_on_backend(request->pipeline);
+}
+
+/* Whether the CPU would be done before a GPU has started, which takes 0.35 to 0.8 s. */
+static bool is_small(const rp_plan_request *request, double core_seconds_a_set) {
+    return core_seconds_a_set * (double)request->set_count < 0.4 * rp_pool_threads(request->pool);
+}
+
+static bool may_be_small(const rp_plan_request *request) {
+    double samples = 0;
+    for (const rp_layout *layout = request->layouts; layout < request->layouts + request->camera_count;
+         layout++)
+        samples += (double)layout->width * layout->height * layout->channels;
+    return request->options->backend == RP_BACKEND_AUTO && request->set_count && request->pipeline->count &&
+           is_small(request, rp_least_core_seconds(samples));
+}
+
+/* Only the plan tells how much work a job is, so the driver is not touched until there is one. */
+static int open_by_effort(rp_engine *engine, rp_error *error) {
+    rp_plan_request *request = &engine->request;
+    RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
+    RP_TRY(make_plan(engine, error));
+    if (is_small(request, rp_estimate_core_seconds(engine->plan))) {
+        rp_log_write(request->log, RP_NOTE,
+                     "using the CPU, as starting a GPU would take longer than this job");
+        return RP_OK;
+    }
+    rp_backend_close(engine->backend);
+    engine->backend = NULL;
+    RP_TRY(open_own_backend(engine, error));
+    if (engine->backend->gpu < 0 || !plan_depends_on_backend(request))
+        return RP_OK;
+    /* The first plan has given the warnings. */
+    const rp_log *log = request->log;
+    rp_plan_free(engine->plan);
+    engine->plan = NULL;
+    request->log = NULL;
+    int status = make_plan(engine, error);
+    request->log = log;
+    return status;
+}
+
 int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
     *engine = (rp_engine){.request = *request, .text = request->pipeline->text, .keeps_result = keeps_result};
     engine->request.maps = &engine->maps;
     engine->request.dry_run = rp_dry_run;
-    /* The maps are read while the GPU starts, unless the plan depends on whether there is one. */
-    bool at_once = request->options->backend != RP_BACKEND_CPU && !rp_has_packets(request) &&
-                   !depends_on_backend(request->pipeline);
-    RP_TRY(rp_do_both(open_own_backend, make_plan, engine, at_once, error));
+    /* The maps are read while the GPU starts. */
+    bool at_once = request->options->backend != RP_BACKEND_CPU && !plan_depends_on_backend(request);
+    RP_TRY(may_be_small(request) ? open_by_effort(engine, error)
+                                 : rp_do_both(open_own_backend, make_plan, engine, at_once, error));
     engine->transfer = rp_choose_transfer(request->options->transfer, engine->backend, engine->plan);
     return RP_OK;
 }

@@ -34,6 +34,7 @@ typedef struct rp_plan_request {
     bool lends_result; /* only the host will read it, so it may be the input itself */
     bool is_live;      /* its frames will not wait */
     bool is_for_gpu;   /* as in rp_setup */
+    int64_t set_count; /* where the CPU may take them all in the GPU's place; else 0 */
     rp_maps *maps;     /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log;             /* may be NULL */

@@ -4,16 +4,24 @@
 #include "exec/adapt.h"
 #include "exec/open.h"
 #include "exec/slot.h"
+#include "plan/effort.h"
 #include "ring/ring.h"
 #include "tools/bench_timing.h"
 #include "tools/bench_workloads.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Several sets take turns, so that none finds its frames in a cache. */
 enum { ROTATED_SETS = 3 };
+
+/* Zeros until the run's first trial has measured them. */
+typedef struct rates {
+    double seconds_a_byte; /* of a copy */
+    double operations_a_second;
+} rates;
 
 typedef struct trial {
     const rp_workload *workload;
@@ -24,7 +32,7 @@ typedef struct trial {
     rp_ring *ring;
     int turn;
     double seconds, limit;
-    double *seconds_a_byte; /* of a copy; 0 until the run's first trial has measured it */
+    rates *rates;
 } trial;
 
 static int parse_stages(trial *run, rp_error *error) {
@@ -105,9 +113,13 @@ static size_t fewest_bytes(const rp_engine *engine) {
 
 static int time_on_device(trial *run, rp_error *error) {
     rp_engine *engine = &run->engine;
-    if (!*run->seconds_a_byte)
-        RP_TRY(rp_time_copied_byte(engine->backend, engine->request.pool, run->seconds_a_byte, error));
-    run->limit = (double)fewest_bytes(engine) * *run->seconds_a_byte;
+    rates *machine = run->rates;
+    if (!machine->seconds_a_byte) {
+        RP_TRY(rp_time_copied_byte(engine->backend, engine->request.pool, &machine->seconds_a_byte, error));
+        machine->operations_a_second = engine->backend->ops->arithmetic_rate(engine->backend);
+    }
+    run->limit = fmax((double)fewest_bytes(engine) * machine->seconds_a_byte,
+                      rp_count_operations(engine->plan) / machine->operations_a_second);
 
     RP_TRY(rp_engine_start(engine, error));
     for (int set = 0; set < ROTATED_SETS; set++) {
@@ -197,13 +209,13 @@ static int run_trial(trial *run, rp_context *context, rp_pool *pool, rp_text *ta
     return RP_OK;
 }
 
-static int time_workload(const rp_workload *load, rp_context *context, rp_pool *pool, double *seconds_a_byte,
+static int time_workload(const rp_workload *load, rp_context *context, rp_pool *pool, rates *machine,
                          rp_text *table) {
     trial *run = calloc(1, sizeof *run);
     if (!run)
         return rp_fail_memory(&context->error);
     run->workload = load;
-    run->seconds_a_byte = seconds_a_byte;
+    run->rates = machine;
     int status = run_trial(run, context, pool, table);
     if (status != RP_OK)
         rp_error_prepend(&context->error, "%s: ", load->name);
@@ -221,11 +233,11 @@ int rp_bench(rp_context *context, const char *const *workloads, int workload_cou
     rp_workload chosen[RP_MAX_WORKLOADS];
     rp_text table = {0};
     rp_pool *pool = NULL;
-    double seconds_a_byte = 0;
+    rates machine = {0};
     int count = rp_choose_workloads(&context->options, workloads, workload_count, chosen, &context->error);
     int status = count < 0 ? count : rp_pool_open((int)context->options.threads, &pool, &context->error);
     for (int i = 0; status == RP_OK && i < count; i++)
-        status = time_workload(&chosen[i], context, pool, &seconds_a_byte, &table);
+        status = time_workload(&chosen[i], context, pool, &machine, &table);
     rp_pool_close(pool);
     return rp_context_answer(context, status, &table, text);
 }

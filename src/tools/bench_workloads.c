@@ -17,6 +17,7 @@
 #define CALIBRATE "dark \"@/{cam}-dark.npy\" | flat \"@/{cam}-flat.npy\""
 #define CCM "ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5"
 #define DEVELOP CALIBRATE "| wb 1.9,1,1.4 | demosaic | " CCM " | gamma srgb"
+#define COLOURS "black 64 | wb 1.9,1,1.4 | demosaic | "
 #define SPOTS "spots threshold=1000"
 #define EXPR "expr \"clip((v-64)*1.5, 0, white)\""
 #define TENSOR "tensor mean=0.485,0.456,0.406 std=0.229,0.224,0.225"
@@ -28,8 +29,7 @@ static const rp_workload jobs[] = {
     {"calibrate-large", LARGE, CALIBRATE, .result = RP_U16},
     {"develop-large", LARGE, DEVELOP, .result = RP_U8},
     {"develop-changing-large", LARGE, DEVELOP, RP_U8, .manner = RP_BENCH_CHANGING},
-    {"develop-typed-large", LARGE, "black 64 | wb 1.9,1,1.4 | demosaic | " CCM " | gamma srgb",
-     .result = RP_U8},
+    {"develop-typed-large", LARGE, COLOURS CCM " | gamma srgb", .result = RP_U8},
     {"develop-tags-large", LARGE_STATING(0), "develop", RP_U8, .manner = RP_BENCH_TAGGED},
     {"develop-shading-large", LARGE_STATING(RP_SHADING), "develop", RP_U8, .manner = RP_BENCH_TAGGED},
     {"calibrate-float-large", LARGE_OF(RP_BAYER_RGGB, 1, RP_F32), CALIBRATE, .result = RP_U16},
@@ -46,6 +46,15 @@ static const rp_workload jobs[] = {
     {"normalize-large", LARGE_MONO, "normalize", .result = RP_U16},
     {"spots-large", LARGE_MONO, .stages = SPOTS},
     {"tensor-large", LARGE, .stages = "demosaic | resize 640x640 fit=pad fill=1831 | " TENSOR},
+    {"picture-large", LARGE, COLOURS "gamma srgb", .result = RP_U8},
+    {"picture-auto-large", LARGE, "black 64 | wb auto | demosaic | gamma srgb", .result = RP_U8},
+    {"picture-sharpen-large", LARGE, COLOURS "gamma srgb | sharpen 0.5", .result = RP_U8},
+    {"picture-resize-large", LARGE, COLOURS "gamma srgb | resize 1024x750", .result = RP_U8},
+    {"picture-undistort-large", LARGE, COLOURS "undistort | gamma srgb", .result = RP_U8},
+    {"picture-blur-large", LARGE, COLOURS "blur 3", .result = RP_U8},
+    {"picture-median-large", LARGE, COLOURS "median 5", .result = RP_U8},
+    {"picture-all-large", LARGE,
+     "black 64 | defects | wb auto | demosaic | undistort | gamma srgb | sharpen 0.5", .result = RP_U8},
     {"stream-large", LARGE, CALIBRATE, RP_U16, .manner = RP_BENCH_STREAMING},
 };
 

@@ -46,7 +46,17 @@ def measure_npp() -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "npp_peer")
         paths = [f"-I{toolkit}/include", f"-L{toolkit}/lib64", f"-Wl,-rpath,{toolkit}/lib64"]
-        libraries = ["-lnppial", "-lnppicc", "-lnppig", "-lnppist", "-lnppc", "-lcudart", "-lm"]
+        libraries = [
+            "-lnppial",
+            "-lnppicc",
+            "-lnppidei",
+            "-lnppif",
+            "-lnppig",
+            "-lnppist",
+            "-lnppc",
+            "-lcudart",
+            "-lm",
+        ]
         subprocess.run(
             ["cc", "-O2", str(HERE / "npp_peer.c"), "-o", str(program), *paths, *libraries], check=True
         )

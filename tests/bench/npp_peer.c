@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_CAMERAS = 64, ROTATED_SETS = 3, GAIN_BITS = 12, BATCHES = 11, CALLS = 20 };
+enum { MOST_CAMERAS = 64, ROTATED_SETS = 3, GAIN_BITS = 12, BLUR_RADIUS = 12, BATCHES = 11, CALLS = 20 };
 
 #define CHECK(call) check((call), #call)
 
@@ -28,6 +28,8 @@ typedef struct rig {
     Npp16u *mosaic, *rgb; /* shared by the cameras, so that they stay in the cache where they fit */
     Npp8u *curve, *picture;
     Npp32f *source_x, *source_y; /* one lens's maps, for all cameras as in rigpipe's workload */
+    int channels;                /* of the frames, for the filters */
+    Npp32f *weights;             /* of blur 3 */
     NppStreamContext stream;
 } rig;
 
@@ -65,6 +67,15 @@ static Npp8u *srgb_curve(void) {
     return upload(curve, sizeof curve);
 }
 
+static Npp32f *gaussian_weights(void) {
+    Npp32f weights[2 * BLUR_RADIUS + 1], total = 0;
+    for (int i = -BLUR_RADIUS; i <= BLUR_RADIUS; i++)
+        total += weights[BLUR_RADIUS + i] = expf((float)(i * i) / -18);
+    for (int i = 0; i <= 2 * BLUR_RADIUS; i++)
+        weights[i] /= total;
+    return upload(weights, sizeof weights);
+}
+
 static NppStreamContext open_stream(void) {
     struct cudaDeviceProp gpu;
     CHECK(cudaGetDeviceProperties(&gpu, 0));
@@ -98,21 +109,23 @@ static void make_lens_maps(rig *made) {
 }
 
 /* Its memory is held until the process ends. */
-static void make_rig(rig *made, int cameras, int width, int height) {
+static void make_rig(rig *made, int cameras, int width, int height, int channels) {
     size_t pixels = (size_t)width * height;
     *made = (rig){.cameras = cameras,
                   .size = {width, height},
                   .mosaic = allocate(2 * pixels),
                   .rgb = allocate(6 * pixels),
                   .picture = allocate(3 * pixels),
+                  .channels = channels,
+                  .weights = gaussian_weights(),
                   .curve = srgb_curve(),
                   .stream = open_stream()};
     for (int camera = 0; camera < cameras; camera++) {
         made->darks[camera] = noise(pixels, 48, 31);
         made->gains[camera] = noise(pixels, 3584, 1023);
         for (int set = 0; set < ROTATED_SETS; set++) {
-            made->frames[set][camera] = noise(pixels, 0, 4095);
-            made->results[set][camera] = allocate(3 * pixels);
+            made->frames[set][camera] = noise(pixels * channels, 0, 4095);
+            made->results[set][camera] = allocate(3 * pixels * channels);
         }
     }
 }
@@ -170,6 +183,59 @@ static void stats(const rig *on, int camera, const Npp16u *frame, void *result) 
     CHECK(nppiMean_StdDev_16u_C1R_Ctx(frame, pitch, on->size, scratch, moments, moments + 1, on->stream));
 }
 
+#define FILTER(name, ...)                                                                                    \
+    CHECK((on->channels == 1 ? name##_16u_C1R_Ctx : name##_16u_C3R_Ctx)(__VA_ARGS__, on->stream))
+
+static int pitch_of(const rig *on, int width) {
+    return 2 * on->channels * width;
+}
+
+static void blur(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    int pitch = pitch_of(on, on->size.width);
+    FILTER(nppiFilterGaussAdvancedBorder, frame, pitch, on->size, (NppiPoint){0}, result, pitch, on->size,
+           2 * BLUR_RADIUS + 1, on->weights, NPP_BORDER_REPLICATE);
+}
+
+static void blur_by_sides(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    int pitch = pitch_of(on, on->size.width);
+    FILTER(nppiFilterRowBorder32f, frame, pitch, on->size, (NppiPoint){0}, on->rgb, pitch, on->size,
+           on->weights, 2 * BLUR_RADIUS + 1, BLUR_RADIUS, NPP_BORDER_REPLICATE);
+    FILTER(nppiFilterColumnBorder32f, on->rgb, pitch, on->size, (NppiPoint){0}, result, pitch, on->size,
+           on->weights, 2 * BLUR_RADIUS + 1, BLUR_RADIUS, NPP_BORDER_REPLICATE);
+}
+
+/* The spare images have ample room for NPP's scratch. */
+static void sharpen(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    int pitch = pitch_of(on, on->size.width);
+    FILTER(nppiFilterUnsharpBorder, frame, pitch, (NppiPoint){0}, result, pitch, on->size, 4, 1, 0.5f, 0,
+           NPP_BORDER_REPLICATE, on->picture);
+}
+
+/* It leaves out the edges. */
+static void median(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    int pitch = pitch_of(on, on->size.width);
+    FILTER(nppiFilterMedian, frame, pitch, result, pitch, (NppiSize){on->size.width - 2, on->size.height - 2},
+           (NppiSize){3, 3}, (NppiPoint){0}, (Npp8u *)on->rgb);
+}
+
+static void shrink(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    const NppiSize size = {1920, 1080};
+    FILTER(nppiResize, frame, pitch_of(on, on->size.width), on->size, whole(on->size), result,
+           pitch_of(on, size.width), size, whole(size), NPPI_INTER_SUPER);
+}
+
+/* A quarter turn would take a flip too. */
+static void transpose(const rig *on, int camera, const Npp16u *frame, void *result) {
+    (void)camera;
+    FILTER(nppiTranspose, frame, pitch_of(on, on->size.width), result, pitch_of(on, on->size.height),
+           on->size);
+}
+
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -180,7 +246,7 @@ static int compare_times(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void time_workload(const char *name, const rig *on, chain *process) {
+static double milliseconds_of(const rig *on, chain *process) {
     double times[1 + BATCHES]; /* the first warms up */
     for (int batch = 0; batch <= BATCHES; batch++) {
         double start = now();
@@ -192,15 +258,27 @@ static void time_workload(const char *name, const rig *on, chain *process) {
         times[batch] = (now() - start) / CALLS;
     }
     qsort(times + 1, BATCHES, sizeof *times, compare_times);
-    printf("%s %.4f\n", name, 1e3 * times[1 + BATCHES / 2]);
+    return 1e3 * times[1 + BATCHES / 2];
+}
+
+static void time_workload(const char *name, const rig *on, chain *process) {
+    printf("%s %.4f\n", name, milliseconds_of(on, process));
+}
+
+static void time_filters(const char *kind, const rig *on) {
+    printf("blur-%s %.4f\n", kind, fmin(milliseconds_of(on, blur), milliseconds_of(on, blur_by_sides)));
+    printf("sharpen-%s %.4f\n", kind, milliseconds_of(on, sharpen));
+    printf("median-%s %.4f\n", kind, milliseconds_of(on, median));
+    printf("resize-%s %.4f\n", kind, milliseconds_of(on, shrink));
+    printf("rotate-%s %.4f\n", kind, milliseconds_of(on, transpose));
 }
 
 int main(void) {
-    static rig large, small;
+    static rig large, small, colour;
     const NppLibraryVersion *version = nppGetLibVersion();
     printf("# NPP %d.%d.%d\n", version->major, version->minor, version->build);
-    make_rig(&large, 8, 4096, 3000);
-    make_rig(&small, 64, 640, 512);
+    make_rig(&large, 8, 4096, 3000, 1);
+    make_rig(&small, 64, 640, 512, 1);
     time_workload("calibrate-large", &large, calibrate);
     time_workload("develop-large", &large, develop);
     time_workload("calibrate-small", &small, calibrate);
@@ -209,5 +287,8 @@ int main(void) {
     time_workload("undistort-large", &large, undistort);
     time_workload("develop-undistort-large", &large, develop_undistort);
     time_workload("stats-large", &large, stats);
+    time_filters("mono", &large);
+    make_rig(&colour, 8, 4096, 3000, 3);
+    time_filters("rgb", &colour);
     return 0;
 }

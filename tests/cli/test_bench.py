@@ -33,6 +33,12 @@ def test_a_stage_stands_for_its_workloads_and_each_limit_follows_the_bytes(backe
     assert rows["dark-rgb"][1] / rows["gain-rgb"][1] == pytest.approx(6 / 4, rel=0.02)
 
 
+def test_the_limit_of_a_wide_filter_follows_its_arithmetic():
+    rows = bench("-p", "blur 1000", "mono", "rgb", "--size", "32x8")
+    assert rows["pipeline-rgb"][1] / rows["pipeline-mono"][1] == pytest.approx(3, rel=0.05)
+    assert rows["pipeline-mono"][1] > 10 * bench("gain-mono", "--size", "32x8")["gain-mono"][1]
+
+
 def test_a_users_pipeline_runs_on_the_frames_that_are_named():
     rows = bench("-p", "gain 2 value@cam1=3 | gamma srgb", "mono", "rgb", "--depth", 8, "--size", "256x256")
     assert list(rows) == ["pipeline-mono", "pipeline-rgb"]

@@ -90,7 +90,8 @@ EXPORT cuDeviceGetAttribute(int *value, int attribute) {
              : attribute == RP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture() % 10 + 1
              : attribute == RP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
                  ? (int)most_shared_bytes()
-                 : attribute == RP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+                 : attribute == RP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ||
+                       attribute == RP_CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
     return 0;
 }
 
