@@ -20,6 +20,7 @@ def backend_of(*arguments):
 
 def test_a_small_job_does_not_start_the_gpu():
     assert backend_of("--frames", 2, "-p", "gain 2") == "cpu"
+    assert backend_of("--frames", 20000000) == "cpu"
 
 
 def test_the_gpu_takes_what_needs_it_or_names_it():

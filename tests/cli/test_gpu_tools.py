@@ -17,6 +17,7 @@ pytestmark = pytest.mark.gpu
 SMALL_JOB = ("synthetic:2", "--size", "64x48", "--frames", 2, "-o", "-")
 UNLIKE_JOBS = {
     "wide stencils": "median 5 | demosaic best | blur 6 | rotate 90",
+    "joined filters": "demosaic | sharpen 1 | gain 2 | resize 50x40 | median 3",
     "measures and state": "wb auto | average 2 | background 0.5",
     "lists": "stats s.csv histogram=h.csv bins=5000 | normalize low=1 | normalize shared=1 | stats t.csv",
 }
@@ -38,6 +39,11 @@ def make_job(name):
         return Rig(cameras).calibrated(rng, [np.uint16]), DEVELOP
     if name in UNLIKE_JOBS:
         return Rig(cameras_from(rng, MOSAICS + PICTURES, keys=(1, 2, 3))), UNLIKE_JOBS[name]
+    if name == "demosaic into warp":
+        cameras = [random_camera(rng, f"c{w}", w, 150, "rggb", keys=(1, 2, 3)) for w in (512, 391)]
+        for camera in cameras:
+            write_homography(f"{camera.name}.txt", tilt(rng, camera.size, 0.3))
+        return Rig(cameras), "demosaic | warp {cam}.txt | gamma srgb"
     cameras = [random_camera(rng, f"c{i}", 141, 70, keys=(1, 2, 3)) for i in range(5)]
     if name == "spots":
         return Rig(cameras), "spots s.csv threshold=2400 | gain 2 | spots t.csv threshold=4800 min_area=3"
@@ -51,7 +57,8 @@ def make_job(name):
 
 
 @pytest.mark.parametrize(
-    "job", ["develop", "like cameras", "combine", "warp into blend", "spots", *UNLIKE_JOBS]
+    "job",
+    ["develop", "like cameras", "combine", "warp into blend", "demosaic into warp", "spots", *UNLIKE_JOBS],
 )
 @pytest.mark.parametrize(
     ("tool", "clean"), [("memcheck", "SUMMARY: 0 errors"), ("racecheck", "SUMMARY: 0 hazards")]
@@ -130,11 +137,6 @@ def test_parallel_runs_share_a_cache():
 def test_a_cache_that_cannot_be_written_stops_nothing():
     Path("file").touch()
     assert cached_run("gain 0.5", cache="file/cache") == run(*SMALL_JOB, "-p", "gain 0.5").stdout
-
-
-def test_auto_takes_the_gpu_if_there_are_stages():
-    assert run(*SMALL_JOB, "-p", "gain 2", backend="auto").report["backend"] == "cuda"
-    assert run(*SMALL_JOB, backend="auto").report["backend"] == "cpu"
 
 
 def test_devices_lists_the_gpu():
