@@ -25,6 +25,7 @@ def assert_positions(found, camera, size, onto="equirect"):
     assert np.isnan(found[~(inside > -0.01)]).all()
 
 
+@pytest.mark.emulated
 @pytest.mark.parametrize("onto", ["equirect", "cylinder"])
 def test_project_follows_each_lens(onto, backend):
     """The fisheye sees over 200 degrees, and turns back inside its frame, as the first pinhole does."""
@@ -82,6 +83,7 @@ def levels_of(images):
     return [np.nanmean(samples) for _, samples in sorted(images.items())]
 
 
+@pytest.mark.emulated
 def test_balance_agrees_with_the_reference(backend):
     """Three views overlap each other, with noise, clipped samples and black ones."""
     rng = np.random.default_rng(2)
@@ -163,6 +165,20 @@ def test_a_seam_may_lie_across_the_panoramas_ends(dtype, blend, backend):
         np.roll(first, first.shape[1] // 2, axis=1), rig.process(pipeline)["combined/1"], atol=0.01
     )
     assert 1100 < first[1, 0] < 1900
+
+
+@pytest.mark.gpu
+@pytest.mark.emulated
+def test_the_gpu_searches_a_panoramas_seams_as_the_cpu_does():
+    """The cameras see the whole band, and bring their own invalid pixels."""
+    write_rig([camera | {"D": [0] * 4} for camera in cameras_looking_out(2, (200, 200), 16, "fisheye")])
+    x = np.indices((200, 200))[1]
+    rig = Rig([Camera(f"cam{i}", {1: np.float32(np.where(abs(x - 102) < 35, i, np.nan))}) for i in range(2)])
+    pipeline = "project rig.yaml cylinder size=64x2 | blend width=3"
+    images = rig.process(pipeline, backend="cuda")
+    assert 0.1 < images["combined/1"].mean() < 0.9
+    assert rig.result.report["passes"] > 2
+    assert_identical(images, rig.process(pipeline))
 
 
 def test_refusals():

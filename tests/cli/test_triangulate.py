@@ -65,6 +65,7 @@ def test_a_thousand_particles():
     assert false < 0.001
 
 
+@pytest.mark.emulated
 def test_points_and_errors_are_those_of_least_squares(backend):
     cameras, (cloud,) = cameras_looking_in(SQUARE, 96), clouds_of(5)
     rig = film(cameras, [cloud], noise=0.2)
