@@ -48,7 +48,7 @@ static int develop_black(const rp_setup *setup, rp_phase *phase, rp_error *error
 }
 
 static int develop_shading(const rp_setup *setup, rp_phase *phase, rp_error *error) {
-    static const rp_shading_map until_a_frame_comes = {{2, 2}, .step = {1, 1}};
+    static const rp_shading_map until_a_frame_comes = {{2, 2}, .step = {RP_MAX_SIDE, RP_MAX_SIDE}};
     return rp_set_up_own_shading(
         frame_states(setup, RP_SHADING) ? setup->tags->colour.shading : &until_a_frame_comes, phase, error);
 }

@@ -45,6 +45,7 @@ typedef struct rp_sample {
     bool inside;
     rp_vf x; /* the pixel's position */
     float y;
+    float run_x; /* on the GPU alone: of the first of the thread's pixels, which are at most 8 */
 } rp_sample;
 
 RP_MATHS rp_vf rp_by_site(const float *table, rp_sample at) {

@@ -4,14 +4,16 @@
 
 #include "kernels/parts/placement.h"
 
+/* The mode's bits. */
 enum {
-    RP_GRID_OF_GAINS, /* they hold beyond the grid's edges, and a clipped sample stays at white */
-    RP_GRID_OF_FLAT,  /* levels to divide by, whose slopes go on beyond the edges */
+    RP_GRID_OF_GAINS = 0, /* they hold beyond the grid's edges, and a clipped sample stays at white */
+    RP_GRID_OF_FLAT = 1,  /* levels to divide by, whose slopes go on beyond the edges */
+    RP_GRID_IS_FINE = 2,  /* a run of 8 pixels may lie in more than two cells */
 };
 
 typedef struct rp_grid_axis {
     float scale, offset; /* from a pixel to the grid */
-    float last, last_cell;
+    float last_cell;
 } rp_grid_axis;
 
 /* The table has the grid's points row by row, each with a number for every site. */
@@ -21,44 +23,69 @@ typedef struct rp_shading_values {
     float white;
 } rp_shading_values;
 
-/* Gives the cell, and how far into it the pixel lies. */
-RP_MATHS rp_vi rp_find_cell(rp_grid_axis axis, int mode, rp_vf pixel, rp_vf *share) {
-    rp_vf place = rp_fma(pixel, axis.scale, axis.offset);
-    rp_vf cell = rp_floor_biased(rp_clamp(place, 0.0f, axis.last_cell));
-    *share = (mode == RP_GRID_OF_GAINS ? rp_clamp(place, 0.0f, axis.last) : place) - (cell - RP_BIAS);
-    return rp_unbias(cell);
+/* It is biased; see rp_floor_biased. */
+RP_MATHS rp_vf rp_find_cell(rp_grid_axis axis, rp_vf place) {
+    return rp_floor_biased(rp_clamp(place, 0.0f, axis.last_cell));
 }
 
-/* The four corners' numbers. `point` is where each pixel's cell begins in the row. */
-RP_MATHS void rp_read_corners(const rp_shading_values *values, const float *row, rp_vi point, rp_sample at,
-                              rp_vf corners[4]) {
-    const int offsets[4] = {0, values->point_floats, values->row_floats,
-                            values->row_floats + values->point_floats};
+RP_MATHS rp_vf rp_share_of_cell(int mode, rp_vf place, rp_vf cell) {
+    return mode & RP_GRID_OF_FLAT ? place - cell : rp_clamp_unit(place - cell);
+}
+
+/* The level between two rows of the grid, at each pixel's `index` from `upper` on. */
+RP_MATHS rp_vf rp_level_at_point(const rp_shading_values *values, const float *upper, rp_vi index,
+                                 rp_vf down) {
+    const float *lower = upper + values->row_floats;
 #ifdef __CUDACC__
-    RP_UNROLL
-    for (int i = 0; i < 4; i++)
-        corners[i] = __ldg(row + offsets[i] + at.site + point);
+    /* Unlike __ldg, these may be shared among a run's pixels. */
+    float above, below;
+    asm("ld.global.nc.f32 %0, [%1];" : "=f"(above) : "l"(upper + index));
+    asm("ld.global.nc.f32 %0, [%1];" : "=f"(below) : "l"(lower + index));
+    return rp_between(above, below, down);
 #else
     /* A vector's pixels seldom lie in more cells than a shuffle can reach. */
+    if (index[RP_LANES - 1] < 16)
+        return rp_between(rp_lookup16(upper, index), rp_lookup16(lower, index), down);
+    return rp_between(rp_look_up(upper, index), rp_look_up(lower, index), down);
+#endif
+}
+
+RP_MATHS rp_vf rp_level_in_row(const rp_shading_values *values, int mode, const float *row, rp_vf down,
+                               rp_sample at) {
+    const rp_grid_axis axis = values->across;
+    const int step = values->point_floats;
+    const rp_vf place = rp_fma(at.x, axis.scale, axis.offset);
+#ifdef __CUDACC__
+    /* A thread reads three points for its whole run. Each pixel then picks its two, and so gets the CPU's
+     * result. */
+    const float biased =
+        rp_find_cell(axis, mode & RP_GRID_IS_FINE ? place : rp_fma(at.run_x, axis.scale, axis.offset));
+    const float cell = biased - RP_BIAS, *first = row + rp_unbias(biased) * step;
+    const float left = rp_level_at_point(values, first, at.site, down),
+                middle = rp_level_at_point(values, first + step, at.site, down);
+    if (mode & RP_GRID_IS_FINE)
+        return rp_between(left, middle, rp_share_of_cell(mode, place, cell));
+    const float right = rp_level_at_point(values, first + 2 * step, at.site, down);
+    const float next = cell < axis.last_cell ? cell + 1 : rp_infinity();
+    const float in_first = rp_between(left, middle, rp_share_of_cell(mode, place, cell)),
+                in_next = rp_between(middle, right, rp_share_of_cell(mode, place, next));
+    return place < next ? in_first : in_next;
+#else
+    const rp_vf biased = rp_find_cell(axis, place);
+    const rp_vi point = rp_unbias(biased) * step;
     const rp_vi index = point - point[0] + at.site + (rp_odd_lanes() & (at.odd_site - at.site));
-    const bool are_near = index[RP_LANES - 1] < 16;
-    RP_UNROLL
-    for (int i = 0; i < 4; i++) {
-        const float *first = row + offsets[i] + point[0];
-        corners[i] = are_near ? rp_lookup16(first, index) : rp_look_up(first, index);
-    }
+    return rp_between(rp_level_at_point(values, row + point[0], index, down),
+                      rp_level_at_point(values, row + point[0] + step, index, down),
+                      rp_share_of_cell(mode, place, biased - RP_BIAS));
 #endif
 }
 
 RP_MATHS rp_vf rp_shading(const rp_shading_values *values, int mode, rp_vf v, rp_sample at) {
-    rp_vf right, down, corners[4];
-    const rp_vi column = rp_find_cell(values->across, mode, at.x, &right),
-                row = rp_find_cell(values->down, mode, rp_splat(at.y), &down);
-    rp_read_corners(values, rp_table_of(values) + RP_FIRST_LANE(row) * (long)values->row_floats,
-                    column * values->point_floats, at, corners);
-    const rp_vf level = rp_between(rp_between(corners[0], corners[1], right),
-                                   rp_between(corners[2], corners[3], right), down);
-    if (mode == RP_GRID_OF_FLAT)
+    const rp_vf place = rp_fma(at.y, values->down.scale, values->down.offset),
+                cell = rp_find_cell(values->down, place);
+    const float *row = rp_table_of(values) + RP_FIRST_LANE(rp_unbias(cell)) * (long)values->row_floats;
+    const rp_vf level = rp_level_in_row(values, mode, row, rp_share_of_cell(mode, place, cell - RP_BIAS), at);
+    if (mode & RP_GRID_OF_FLAT)
         return rp_if_at_most(level, 0.0f, v, v / level);
     return rp_select(v >= values->white, v, v * level);
 }
@@ -67,8 +94,7 @@ RP_MATHS rp_vf rp_shading(const rp_shading_values *values, int mode, rp_vf v, rp
 /* The grid's first point lies at the pixel `origin`, and the others follow `step` apart, which is positive.
  */
 static rp_grid_axis rp_lay_axis(int points, double origin, double step) {
-    return (rp_grid_axis){(float)(1 / step), (float)(-origin / step), (float)(points - 1),
-                          (float)(points - 2)};
+    return (rp_grid_axis){(float)(1 / step), (float)(-origin / step), (float)(points - 2)};
 }
 
 static int rp_site_count(const rp_layout *layout) {
@@ -78,16 +104,16 @@ static int rp_site_count(const rp_layout *layout) {
 /* Gives the table to fill. */
 static int rp_set_up_shading(rp_phase *phase, int mode, rp_grid_axis across, rp_grid_axis down, float **table,
                              rp_error *error) {
-    enum { SHUFFLE_FLOATS = 16 };
-    const int sites = rp_site_count(&phase->layout), row_floats = ((int)across.last + 1) * sites;
+    enum { SPARE_FLOATS = 16 }; /* that a shuffle, or a third point, reads beyond the last */
+    const int sites = rp_site_count(&phase->layout), row_floats = ((int)across.last_cell + 2) * sites;
     const bool is_clipped = phase->layout.white_source != RP_WHITE_OF_CONTAINER;
     *(rp_shading_values *)phase->values = (rp_shading_values){
         across, down, sites, row_floats, is_clipped ? (float)phase->layout.white : INFINITY};
     phase->operation = RP_OP_shading;
-    phase->mode = mode;
+    phase->mode = mode | (across.scale > 1.0f / 8 ? RP_GRID_IS_FINE : 0);
     phase->values_size = sizeof(rp_shading_values);
     phase->layout.corrected |= RP_SHADING;
-    return rp_make_table(phase, (size_t)row_floats * ((int)down.last + 1) + SHUFFLE_FLOATS, table, error);
+    return rp_make_table(phase, (size_t)row_floats * ((int)down.last_cell + 2) + SPARE_FLOATS, table, error);
 }
 
 /* For a frame's own grid, which follows the crops, turns and scalings since the camera. */

@@ -57,6 +57,7 @@ template <class Spec> struct rp_sample_step : rp_step_with_map<Spec> {
         at.inside = place.inside;
         at.x = (float)place.x + pixel;
         at.y = place.y;
+        at.run_x = place.x;
         return at;
     }
 
