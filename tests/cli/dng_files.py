@@ -4,13 +4,19 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tifffile
+
+from command import BINARY
 
 MOSAIC, LINEAR = 32803, 34892
 XYZ_TO_SRGB = np.array(
     [[3.24097, -1.53738, -0.49861], [-0.96924, 1.87597, 0.04156], [0.05563, -0.20398, 1.05697]]
 )
 TO_SRGB = np.array([[1.7, -0.5, -0.2], [-0.25, 1.55, -0.3], [0.05, -0.55, 1.5]])
+needs_raw_module = pytest.mark.skipif(
+    not list(BINARY.parent.glob("modules/raw-*")), reason="the raw module is not built"
+)
 
 
 def fractions(code, values):

@@ -10,13 +10,21 @@ import rawpy
 import tifffile
 from PIL import Image
 
-from command import BINARY, DATA, probe, refused, run
-from dng_files import colour_tags, fractions, gain_map, lossless_jpeg, opcodes, shorts, write_dng, write_nef
+from command import DATA, probe, refused, run
+from dng_files import (
+    colour_tags,
+    fractions,
+    gain_map,
+    lossless_jpeg,
+    needs_raw_module,
+    opcodes,
+    shorts,
+    write_dng,
+    write_nef,
+)
 from images import files_under, read_image, write_image
 
-pytestmark = pytest.mark.skipif(
-    not list(BINARY.parent.glob("modules/raw-*")), reason="the raw module is not built"
-)
+pytestmark = needs_raw_module
 
 COUNTS = np.random.default_rng(1).integers(0, 4096, (64, 96), np.uint16)
 LOSSLESS = {
@@ -164,6 +172,7 @@ def cut_map():
         ({"pattern": "rrggrrggggbbggbb"}, "Quad Bayer"),
         ({"pattern": "rgbg"}, "non-Bayer"),
         ({"raw": [shorts(50829, 0, 0, 65, 96)]}, "ActiveArea"),
+        ({"raw": [shorts(50975, 2)]}, "interleaved"),
         ({"black": 4095}, "BlackLevel"),
         ({"raw": [cut_map()]}, "GainMap"),
         ({"raw": [opcodes(51009, gain_map(np.ones((3, 3)), (30, 96)))]}, "part of its image"),

@@ -159,7 +159,8 @@ int rp_set_describe(rp_set *set, int camera, const rp_frame_description *descrip
     frame->layout.is_srgb = description->is_picture && description->is_srgb;
     frame->tags = (rp_tags){.exposure = description->exposure,
                             .iso = description->iso,
-                            .time = description->has_time ? description->time : 0};
+                            .time = description->has_time ? description->time : 0,
+                            .colour = frame->tags.colour};
     frame->has_time = description->has_time;
     return RP_OK;
 }

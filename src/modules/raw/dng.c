@@ -99,6 +99,10 @@ int rp_dng_describe(const rp_dng_tags *tags, rp_reader *reader, rp_rect *area, d
     if (number(raw, TIFFTAG_COMPRESSION, 0) == RP_DNG_JPEG_XL)
         return rp_fail(error, RP_ERROR_UNSUPPORTED,
                        "a DNG compressed with JPEG XL cannot be read; save it as DNG 1.6 or older");
+    if (number(raw, RP_DNG_BLOCK_SIZE, 1) > 1 || number(raw, RP_DNG_ROW_INTERLEAVE, 1) > 1 ||
+        number(raw, RP_DNG_COLUMN_INTERLEAVE, 1) > 1)
+        return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                       "a DNG with interleaved rows, columns or blocks cannot be read; save it uncompressed");
     bool has_counts = number(raw, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT) == SAMPLEFORMAT_UINT &&
                       number(raw, TIFFTAG_BITSPERSAMPLE, 16) <= 16;
     RP_TRY(rp_reader_describe(reader, area->width, area->height, (int)channels, has_counts ? RP_U16 : RP_F32,

@@ -42,23 +42,23 @@ typedef struct calibration {
 } calibration;
 
 /* False unless the tag has just so many numbers. */
-static bool read_numbers(const rp_tiff_directory *main, uint16_t tag, int count, double *numbers) {
-    bool is_whole = rp_dng_count(main, tag) == (uint64_t)count;
+static bool read_numbers(const rp_tiff_directory *tags, uint16_t tag, int count, double *numbers) {
+    bool is_whole = rp_dng_count(tags, tag) == (uint64_t)count;
     for (int i = 0; is_whole && i < count; i++)
-        is_whole = isfinite(numbers[i] = rp_tiff_real(main, tag, i));
+        is_whole = isfinite(numbers[i] = rp_tiff_real(tags, tag, i));
     return is_whole;
 }
 
-static bool read_calibration(const rp_tiff_directory *main, int index, calibration *found) {
+static bool read_calibration(const rp_tiff_directory *tags, int index, calibration *found) {
     double own[9], balance[3];
-    if (!read_numbers(main, TIFFTAG_COLORMATRIX1 + index, 9, found->from_xyz))
+    if (!read_numbers(tags, TIFFTAG_COLORMATRIX1 + index, 9, found->from_xyz))
         return false;
-    if (read_numbers(main, TIFFTAG_CAMERACALIBRATION1 + index, 9, own))
+    if (read_numbers(tags, TIFFTAG_CAMERACALIBRATION1 + index, 9, own))
         rp_matrix_multiply(own, found->from_xyz, found->from_xyz);
-    if (read_numbers(main, TIFFTAG_ANALOGBALANCE, 3, balance))
+    if (read_numbers(tags, TIFFTAG_ANALOGBALANCE, 3, balance))
         for (int i = 0; i < 9; i++)
             found->from_xyz[i] *= balance[i / 3];
-    uint64_t light = rp_tiff_number(main, TIFFTAG_CALIBRATIONILLUMINANT1 + index, 0);
+    uint64_t light = rp_tiff_number(tags, TIFFTAG_CALIBRATIONILLUMINANT1 + index, 0);
     found->light = illuminants[light < RP_COUNT(illuminants) ? light : 0];
     return rp_matrix_invert(found->from_xyz, found->to_xyz);
 }
@@ -125,15 +125,15 @@ static bool are_positive(const double numbers[3]) {
     return numbers[0] > 0 && numbers[1] > 0 && numbers[2] > 0;
 }
 
-void rp_dng_find_colour(const rp_tiff_directory *main, rp_colour_tags *colour) {
+void rp_dng_find_colour(const rp_tiff_directory *tags, rp_colour_tags *colour) {
     double neutral[3], white[2];
-    bool has_neutral = read_numbers(main, TIFFTAG_ASSHOTNEUTRAL, 3, neutral) && are_positive(neutral);
-    bool has_light = read_numbers(main, TIFFTAG_ASSHOTWHITEXY, 2, white) && white[1] > 0;
+    bool has_neutral = read_numbers(tags, TIFFTAG_ASSHOTNEUTRAL, 3, neutral) && are_positive(neutral);
+    bool has_light = read_numbers(tags, TIFFTAG_ASSHOTWHITEXY, 2, white) && white[1] > 0;
     const chromaticity light = has_light ? (chromaticity){white[0], white[1]} : d65;
 
     calibration pair[2], own;
-    int count = read_calibration(main, 0, pair);
-    count += read_calibration(main, 1, pair + count);
+    int count = read_calibration(tags, 0, pair);
+    count += read_calibration(tags, 1, pair + count);
     bool has_matrix = count > 0;
     if (count == 2 && pair[0].light.y && pair[1].light.y && warmth(pair[0].light) != warmth(pair[1].light)) {
         has_matrix =

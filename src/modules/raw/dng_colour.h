@@ -5,6 +5,6 @@
 #include "modules/raw/dng_tags.h"
 
 /* Adds the gains and the matrix to `colour`, where the tags state them. */
-void rp_dng_find_colour(const rp_tiff_directory *main, rp_colour_tags *colour);
+void rp_dng_find_colour(const rp_tiff_directory *tags, rp_colour_tags *colour);
 
 #endif

@@ -28,7 +28,7 @@ static int open_dng(rp_reader *reader, rp_error *error) {
     colour->shading = raw->shading;
     colour->stated = RP_BLACK | (raw->shading ? RP_SHADING : 0);
     if (layout->bayer || layout->channels == 3)
-        rp_dng_find_colour(&raw->dng.main, colour);
+        rp_dng_find_colour(&raw->dng.raw, colour);
     return RP_OK;
 }
 
@@ -41,7 +41,7 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     if (order[0] == order[1] && (*order == 'I' || *order == 'M'))
         rp_tiff_read_header(fileno(reader->stream), 0, &raw->header);
     bool is_dng = raw->header.first && rp_dng_read_tags(&raw->header, &raw->dng);
-    if (raw->dng.main.failed || raw->dng.raw.failed)
+    if (raw->dng.raw.failed)
         return rp_fail_memory(error);
     if (is_dng)
         return open_dng(reader, error);
@@ -110,7 +110,7 @@ static rp_tags read_tags(rp_reader *reader) {
 
 static void close_raw(rp_reader *reader) {
     raw_reader *raw = reader->state;
-    rp_dng_free_tags(&raw->dng);
+    rp_tiff_directory_free(&raw->dng.raw);
     rp_libraw_close(&raw->maker);
     free(raw->shading);
 }
