@@ -24,6 +24,13 @@ def test_it_matches_the_reference(stage, backend):
     Rig(cameras_from(np.random.default_rng(1), KINDS)).check(stage, backend=backend)
 
 
+@pytest.mark.emulated
+def test_a_small_rig(backend):
+    Rig(cameras_from(np.random.default_rng(2), [("a", 9, 7, "rgb"), ("b", 9, 7)])).check(
+        "denoise 500", backend=backend
+    )
+
+
 def test_it_keeps_an_edge_and_smooths_either_side():
     scene = np.repeat([1000, 1400], 40) + np.zeros((60, 1))
     noisy = np.float32(scene + np.random.default_rng(1).normal(0, 20, scene.shape))

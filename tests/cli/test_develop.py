@@ -8,17 +8,25 @@ import rawpy
 from PIL import Image
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from command import BINARY, DATA, refused, run
-from dng_files import TO_SRGB, XYZ_TO_SRGB, colour_matrix, colour_tags, fractions, gain_map, opcodes, shorts
-from dng_files import site_maps, write_dng
+from command import DATA, refused, run
+from dng_files import (
+    TO_SRGB,
+    XYZ_TO_SRGB,
+    colour_matrix,
+    colour_tags,
+    fractions,
+    gain_map,
+    needs_raw_module,
+    opcodes,
+    shorts,
+    site_maps,
+    write_dng,
+)
 from images import read_folder, read_image, write_image
 from reference import Frame, apply_pipeline
 from reference.developing import UPRIGHT, developed, interpolated
 from rigs import Camera, Rig, assert_close, assert_identical, random_camera
 
-needs_module = pytest.mark.skipif(
-    not list(BINARY.parent.glob("modules/raw-*")), reason="the raw module is not built"
-)
 SHAPE, GAINS = (38, 70), (2, 1, 1.6)
 
 
@@ -35,7 +43,8 @@ def by_site(planes):
 def spread(grid):
     """As the DNG specification has it: the grid's edges are the image's, half a pixel beyond the centres."""
     return interpolated(
-        grid, *((np.arange(side) + 0.5) / side * (n - 1) for side, n in zip(SHAPE, grid.shape))
+        grid,
+        *((np.arange(side) + 0.5) / side * (n - 1) for side, n in zip(SHAPE, grid.shape[:2], strict=True)),
     )
 
 
@@ -64,7 +73,8 @@ def write_shot(path, seed, pattern="grbg", orientation=1):
     return developed(frame, by_site(black), by_site(spread(grid)), gains, matrix, orientation)
 
 
-@needs_module
+@needs_raw_module
+@pytest.mark.emulated
 def test_each_frame_has_its_own_numbers_in_one_pass(backend):
     expected = [write_shot(f"in/{seed}.dng", seed) for seed in range(5)]
     images = linear("in", backend=backend)
@@ -76,7 +86,7 @@ def test_each_frame_has_its_own_numbers_in_one_pass(backend):
     )
 
 
-@needs_module
+@needs_raw_module
 def test_every_orientation_ends_upright(backend):
     expected = {n: write_shot(f"in/{n}.dng", n, "rggb", n) for n in (6, 1, 2, 3, 4, 5, 7, 8)}
     images = linear("in", backend=backend)
@@ -84,7 +94,7 @@ def test_every_orientation_ends_upright(backend):
         assert_close(images[f"cam0/{orientation}"], [frame], "f32", orientation)
 
 
-@needs_module
+@needs_raw_module
 @pytest.mark.parametrize(
     ("pipeline", "size", "tag"),
     [
@@ -100,7 +110,7 @@ def test_the_orientation_tag_stays_true(pipeline, size, tag):
         assert (image.size, image.getexif().get(274, 1)) == (size, tag)
 
 
-@needs_module
+@needs_raw_module
 def test_a_drones_maps_for_the_colours_and_the_vignette_multiply():
     rng = np.random.default_rng(1)
     grid = 1 + np.add.outer(np.linspace(0, 1, 6), np.linspace(0, 0.5, 8))[..., None] * rng.uniform(0.5, 1, 3)
@@ -115,7 +125,7 @@ def test_a_drones_maps_for_the_colours_and_the_vignette_multiply():
     np.testing.assert_allclose(linear("a.dng")["cam0/a"], expected.values, atol=2)
 
 
-@needs_module
+@needs_raw_module
 def test_a_linear_file_has_a_level_for_each_channel(backend):
     samples, black, grid = noise(1, (*SHAPE, 3)), np.array([10, 20, 30]), noise(2, (4, 4, 3)) / 1500 + 1
     tags = [fractions(50715, np.full(70, 2)), opcodes(51009, gain_map(grid, SHAPE))]
@@ -124,7 +134,7 @@ def test_a_linear_file_has_a_level_for_each_channel(backend):
     assert_close(linear("a.dng", backend=backend)["cam0/a"], [expected], "f32", "linear")
 
 
-@needs_module
+@needs_raw_module
 @pytest.mark.parametrize("stated_as", ["neutral", "xy"])
 @pytest.mark.parametrize("light", ["A", "D65", "between"])
 def test_two_illuminants_give_the_colours_of_the_specification(light, stated_as):
@@ -153,7 +163,7 @@ def test_two_illuminants_give_the_colours_of_the_specification(light, stated_as)
     np.testing.assert_allclose(linear("a.dng")["cam0/a"], colours, atol=40 if light == "between" else 6)
 
 
-@needs_module
+@needs_raw_module
 @pytest.mark.parametrize("gains", [(2.2, 1, 1.5), (0.8, 1, 3), None])
 def test_what_the_sensor_clipped_is_white(gains, backend):
     samples = by_site([1200, 800, 800, 300]).astype(np.uint16)
@@ -166,7 +176,7 @@ def test_what_the_sensor_clipped_is_white(gains, backend):
     assert (read_image("a.png")[12:28, 22:38] == 255).all()
 
 
-@needs_module
+@needs_raw_module
 def test_earlier_stages_are_not_repeated_and_the_shading_follows_them():
     whole = write_shot("in/a.dng", 1).values
     np.testing.assert_allclose(
@@ -185,10 +195,11 @@ def test_earlier_stages_are_not_repeated_and_the_shading_follows_them():
     refused("in", "-p", "demosaic | warp shift.txt | develop", mentions=["shading", "warp"])
 
 
-@needs_module
+@needs_raw_module
 @pytest.mark.parametrize(("method", "scale"), [("mean", 1), ("sum", 3)])
 def test_a_stack_is_developed_by_its_first_frames_tags(method, scale):
-    expected = [write_shot(f"in/{key}.dng", 1, orientation=6) for key in range(3)][0]
+    for key in range(3):
+        expected = write_shot(f"in/{key}.dng", 1, orientation=6)
     image = linear("in", before=f"integrate {method} |")["cam0/integrated"]
     np.testing.assert_allclose(image / scale, expected.values, atol=1)
 
@@ -214,7 +225,7 @@ def test_a_live_camera_gets_the_typed_chain(method):
     assert_identical(read_folder("a"), read_folder("b"))
 
 
-@needs_module
+@needs_raw_module
 @pytest.mark.data
 @pytest.mark.parametrize("name", ["dng-tinydng/colorchart.dng", "dng-skia/sample_1mp.dng"])
 def test_real_files_are_near_libraws_pictures(name):
@@ -249,7 +260,7 @@ def test_flat_takes_a_coarse_grid(kind, points, option, at_corners, backend):
     write_image("grid.tif", grid)
     places = (
         np.linspace(0, n - 1, side) if at_corners else (np.arange(side) + 0.5) * n / side - 0.5
-        for side, n in zip((40, 70), points)
+        for side, n in zip((40, 70), points[:2], strict=True)
     )
     weights = np.outer(*(np.r_[1 - at_corners / 2, np.ones(n - 2), 1 - at_corners / 2] for n in points[:2]))
     field, frame = (

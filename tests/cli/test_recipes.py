@@ -6,10 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 
 from calibrations import TUMVI_FILE, tumvi_lens, write_table
 from command import DATA, ROOT, run
+from dng_files import needs_raw_module
 from images import read_image, write_image
 from recipes import commands_under, follow, provide
 from reference import Frame, apply_pipeline
@@ -241,12 +243,26 @@ def test_surround_view(backend):
 
 
 @pytest.mark.data
-def test_one_exposure(backend):
+@needs_raw_module
+def test_a_folder_of_raw_files(backend):
+    """test_develop.py holds these pictures against LibRaw's."""
+    provide("raws/IMG_0001.dng", "dng-tinydng/colorchart.dng")
+    provide("raws/IMG_0002.dng", "dng-skia/sample_1mp.dng")
+    follow("A folder of raw files", backend)
+    assert read_image("pictures/cam0/IMG_0001.jpg").shape == (1156, 1734, 3)
+    red, green, blue = read_image("pictures/cam0/IMG_0002.jpg")[250:].mean(axis=(0, 1))
+    assert green > red > blue
+    with Image.open("pictures/cam0/IMG_0002.jpg") as picture:
+        assert picture.getexif().get_ifd(34665)[36867] == "2015:06:08 12:10:44"
+
+
+@pytest.mark.data
+def test_a_plain_mosaic(backend):
     provide("raw.png", "bayer-halide/bayer_small.png")
     write_table("tone.csv", [0, 0.2, 0.5, 0.8, 1])
-    follow("One exposure", backend)
+    follow("A plain mosaic", backend)
     raw = Frame(read_image("raw.png").astype(float), 1023, "grbg")
-    expected = apply_pipeline(commands_under("One exposure")[0][-1], {"cam0": raw})["cam0"]
+    expected = apply_pipeline(commands_under("A plain mosaic")[0][-1], {"cam0": raw})["cam0"]
     picture = read_image("picture.png")
     assert_close(picture, [expected], "8", "the dog")
     red, green, blue = picture[290:330].mean(axis=(0, 1))

@@ -13,6 +13,7 @@ from board_rigs import STEREO
 from boards import Board
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
+from dng_files import write_dng
 from images import read_image, write_bytes, write_image
 from scenes import cameras_looking_out, write_rig
 from videos import moving_frames, write_video
@@ -108,6 +109,12 @@ def videos():
         write_video(f"cam_{camera}.mp4", moving_frames(3, seed=camera))
 
 
+def raws():
+    for name in ("raws/IMG_0001.dng", "lights/1.dng", "lights/2.dng"):
+        write_dng(name, mosaic(), black=64)
+    write_dng("dark.dng", np.full_like(mosaic(), 64))
+
+
 def checkout():
     """A stand-in for a checkout: the samples, the build under test, and empty set-up and build scripts."""
     shutil.copytree(SAMPLES, "samples", ignore=shutil.ignore_patterns("out"))
@@ -125,6 +132,7 @@ MAKERS = {
     r"drive\.mcap": lambda: write_stereo_drive("drive.mcap", [mosaic()] * 3, MATRIX, DISTORTION),
     r"cam_0\.mp4": videos,
     r"IMG_": bands,
+    r"run raws": raws,
     r"--darks darks": exposures,
     r"camchain": camchain,
     r"car/": car,

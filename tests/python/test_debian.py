@@ -31,7 +31,7 @@ def test_the_packages():
     version = field(packages["rigpipe"], "Version")
     needs = field(packages["rigpipe"], "Depends") + field(packages["rigpipe"], "Recommends")
     assert "libpng" in needs
-    assert not re.search("mpi|cuda|nvidia|nvrtc|python|libav|aravis|gstreamer|sqlite", needs)
+    assert not re.search("mpi|cuda|nvidia|nvrtc|python|libav|libraw|aravis|gstreamer|sqlite", needs)
     soversion = soname(BINARY.with_name("librigpipe.so")).rpartition(".")[2]
     assert Path("rigpipe/DEBIAN/shlibs").read_text() == f"librigpipe {soversion} rigpipe (>= {version})\n"
 
