@@ -1,6 +1,7 @@
 /* The public call that reads all of the input, and says what is there. */
 #include "api/context.h"
 #include "api/report.h"
+#include "capture/canvas.h"
 #include "core/system.h"
 #include "exec/admit.h"
 #include "formats/calibration/own_lens.h"
@@ -18,31 +19,17 @@ typedef struct reading {
     float min, max;
 } reading;
 
-/* A worker keeps its memory from frame to frame, as fresh pages can cost more than reading the file. */
-typedef struct canvas {
-    rp_image image;
-    size_t capacity;
-} canvas;
-
 typedef struct prober {
     rp_context *context;
     rp_capture *source;
     rp_pool *pool;
-    canvas *canvases; /* by worker */
+    rp_canvas *canvases; /* by worker */
     rp_survey survey;
     rp_text incomplete; /* a line for each of the first incomplete sets */
     rp_frame_ref refs[RP_MAX_CAMERAS];
     reading batch[BATCH];
     int batch_count;
 } prober;
-
-static int lend_canvas(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error) {
-    (void)camera;
-    canvas *own = owner;
-    RP_TRY(rp_image_reuse(&own->image, &own->capacity, layout, error));
-    *image = own->image;
-    return RP_OK;
-}
 
 static void widen_range(const rp_image *image, int y, reading *found) {
     size_t samples = (size_t)image->layout.width * image->layout.channels;
@@ -68,10 +55,11 @@ static void read_frame(void *user, int64_t index, int worker) {
     prober *state = user;
     reading *found = &state->batch[index];
     const rp_camera *camera = &state->source->cameras[found->camera];
-    canvas *own = &state->canvases[worker];
+    rp_canvas *own = &state->canvases[worker];
     rp_error error;
-    found->failed = state->source->ops->load(state->source, found->camera, &found->ref,
-                                             &(rp_frame_target){lend_canvas, .owner = own}, &error) != RP_OK;
+    found->failed =
+        state->source->ops->load(state->source, found->camera, &found->ref,
+                                 &(rp_frame_target){rp_lend_canvas, .owner = own}, &error) != RP_OK;
     if (state->source->ops->live)
         state->source->ops->live->release(state->source, found->camera, &found->ref);
     if (found->failed)
@@ -138,7 +126,7 @@ static int take_live_survey(prober *state, rp_error *error) {
 static int take_survey(prober *state, rp_error *error) {
     rp_capture *source = state->source;
     state->survey = (rp_survey){source, .cameras = calloc(source->camera_count, sizeof(rp_camera_survey))};
-    state->canvases = calloc(rp_pool_threads(state->pool), sizeof(canvas));
+    state->canvases = calloc(rp_pool_threads(state->pool), sizeof(rp_canvas));
     if (!state->survey.cameras || !state->canvases)
         return rp_fail_memory(error);
     for (int i = 0; i < source->camera_count; i++)

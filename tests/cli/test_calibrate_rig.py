@@ -196,6 +196,13 @@ def test_of_a_long_video_a_part_is_searched_and_more_where_the_board_is_rare():
     assert read_yaml()["cameras"][0]["K"][0] == pytest.approx(LEFT.K[0, 0], rel=0.003)
 
 
+def test_a_long_pipe_is_searched_ever_more_thinly():
+    write_bytes("frames", bytes(700 * 64))
+    with open("frames", "rb") as frames:
+        result = calibrate("-", "--size", "8x8", "--pixel-format", "u8", stdin=frames, status=2)
+    result.assert_mentions(f"searched {300 + 300 // 2 + 100 // 4} of 700 sets", "no board was found in 475")
+
+
 def test_frames_that_fail_are_named_and_the_rest_serve():
     STEREO.write("left", "right")
     write_bytes("shots/left/03.png", Path("shots/left/03.png").read_bytes()[:500])

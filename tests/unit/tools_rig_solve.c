@@ -3,25 +3,10 @@
 #include "tools/rig/pick.h"
 #include "tools_rig_scene.h"
 
-#define BARREL                                                                                               \
-    {                                                                                                        \
-        RP_PINHOLE, 640, 480, 530, {                                                                         \
-            -0.28, 0.08, 0.001, -0.0005, 0.02                                                                \
-        }                                                                                                    \
-    }
-#define PERFECT                                                                                              \
-    {                                                                                                        \
-        RP_PINHOLE, 1280, 720, 900, {                                                                        \
-            0                                                                                                \
-        }                                                                                                    \
-    }
-#define FISHEYE                                                                                              \
-    {                                                                                                        \
-        RP_FISHEYE, 1280, 1024, 349, {                                                                       \
-            -0.03, 0.01, -0.005, 0.0005                                                                      \
-        }                                                                                                    \
-    }
-#define STEREO .lenses = {BARREL}, .radius = -2, .step = 3, .distance = 0.9, .noise = 0.1
+static const true_lens barrel = {RP_PINHOLE, 640, 480, 530, {-0.28, 0.08, 0.001, -0.0005, 0.02}};
+static const true_lens perfect = {RP_PINHOLE, 1280, 720, 900, {0}};
+static const true_lens fisheye = {RP_FISHEYE, 1280, 1024, 349, {-0.03, 0.01, -0.005, 0.0005}};
+#define STEREO .lenses = {barrel}, .radius = -2, .step = 3, .distance = 0.9, .noise = 0.1
 
 static const char *findings(const scene *s, rp_level level) {
     static char all[8192];
@@ -61,12 +46,12 @@ static void fails(scene s, const char *part) {
 static void any_lens_is_found_and_named_without_a_guess(void **state) {
     (void)state;
     const true_lens lenses[] = {
-        BARREL,
+        barrel,
         {RP_PINHOLE, 1920, 1080, 700, {0.02, -0.005}},
         {RP_PINHOLE, 2048, 1536, 12000, {0.5}},
         {RP_RATIONAL, 1920, 1080, 920, {0.6, -2.7, 0.0005, -0.0003, 1.55, 0.48, -2.5, 1.47}},
         {RP_RATIONAL, 1280, 960, 560, {2.1, 0.7, 0.0005, 0.0003, 0.02, 2.5, 1.45, 0.15}},
-        FISHEYE,
+        fisheye,
         {RP_FISHEYE, 512, 512, 190, {0.003, 0.0007, -0.002, 0.0002}},
         {RP_FISHEYE, 1920, 1080, 300, {0.02}},
     };
@@ -84,7 +69,7 @@ static void any_lens_is_found_and_named_without_a_guess(void **state) {
 static void sixteen_cameras_around_a_square_board_that_shows_through(void **state) {
     (void)state;
     solve_exactly((scene){"7x7",
-                          {BARREL, PERFECT},
+                          {barrel, perfect},
                           .cameras = 16,
                           .shots = 48,
                           .radius = -1,
@@ -98,7 +83,7 @@ static void sixteen_cameras_around_a_square_board_that_shows_through(void **stat
 
 static void cameras_that_overlap_only_in_a_chain(void **state) {
     (void)state;
-    scene s = {.lenses = {BARREL},
+    scene s = {.lenses = {barrel},
                .cameras = 6,
                .shots = 150,
                .radius = 20,
@@ -116,7 +101,7 @@ static void cameras_that_overlap_only_in_a_chain(void **state) {
 
 static void a_ring_of_fisheyes_that_look_outwards(void **state) {
     (void)state;
-    solve_exactly((scene){.lenses = {FISHEYE},
+    solve_exactly((scene){.lenses = {fisheye},
                           .cameras = 4,
                           .shots = 60,
                           .radius = 0.2,
@@ -143,6 +128,22 @@ static void outliers_are_left_out_and_counted(void **state) {
     assert_in_range(fit.corners_left_out, planted, planted + 1);
     assert_float_equal(fit.rms, 0.1 * M_SQRT2, 0.01);
     clear(&s);
+}
+
+/* Through a long lens, a board looks almost the same when it is tilted the other way. */
+static void outliers_tilt_no_board_the_wrong_way(void **state) {
+    (void)state;
+    solve_exactly((scene){"5x4",
+                          {{RP_PINHOLE, 2048, 1536, 12000, {0.5}}},
+                          .cameras = 3,
+                          .shots = 48,
+                          .radius = -9,
+                          .step = 30,
+                          .distance = 9,
+                          .tilt = 0.6,
+                          .noise = 0.02,
+                          .outliers = 0.03,
+                          .seed = 105});
 }
 
 static void a_late_camera_is_named(void **state) {
@@ -177,7 +178,7 @@ static void slight_lateness_bends_no_lens_and_is_refused_where_it_moves_a_camera
 
 static void cameras_that_share_no_view_are_named(void **state) {
     (void)state;
-    fails((scene){.lenses = {PERFECT},
+    fails((scene){.lenses = {perfect},
                   .cameras = 2,
                   .shots = 40,
                   .step = 180,
@@ -191,7 +192,7 @@ static void too_few_or_too_similar_views_are_named(void **state) {
     (void)state;
     fails((scene){STEREO, .cameras = 1, .shots = 4, .tilt = 0.6}, "too few views");
     for (int seed = 0; seed < 4; seed++)
-        fails((scene){.lenses = {seed % 2 ? (true_lens)BARREL : (true_lens)PERFECT},
+        fails((scene){.lenses = {seed % 2 ? barrel : perfect},
                       .cameras = 1,
                       .shots = 15,
                       .distance = 1.5,
@@ -211,7 +212,7 @@ static void too_few_or_too_similar_views_are_named(void **state) {
 /* The board only spins where both cameras see it, so the second could as well be on the axis's other side. */
 static void shared_views_that_leave_the_board_s_turn_open_are_named(void **state) {
     (void)state;
-    scene s = {.lenses = {PERFECT},
+    scene s = {.lenses = {perfect},
                .cameras = 2,
                .radius = -1,
                .step = 40,
@@ -239,7 +240,7 @@ static void a_wrong_board_and_a_wrong_model_are_named(void **state) {
     s.target.columns = 5;
     s.target.rows = 7;
     assert_failure(&s, RP_ANY_MODEL, "check the board's size");
-    s = (scene){.lenses = {FISHEYE}, .cameras = 1, .shots = 20, .distance = 0.4, .tilt = 0.6, .noise = 0.1};
+    s = (scene){.lenses = {fisheye}, .cameras = 1, .shots = 20, .distance = 0.4, .tilt = 0.6, .noise = 0.1};
     shoot(&s);
     assert_failure(&s, RP_PINHOLE, "give --lens fisheye");
 }
@@ -275,6 +276,7 @@ int main(void) {
         cmocka_unit_test(cameras_that_overlap_only_in_a_chain),
         cmocka_unit_test(a_ring_of_fisheyes_that_look_outwards),
         cmocka_unit_test(outliers_are_left_out_and_counted),
+        cmocka_unit_test(outliers_tilt_no_board_the_wrong_way),
         cmocka_unit_test(a_late_camera_is_named),
         cmocka_unit_test(a_few_late_frames_are_left_out_with_a_warning),
         cmocka_unit_test(slight_lateness_bends_no_lens_and_is_refused_where_it_moves_a_camera),

@@ -72,18 +72,21 @@ void rp_measure_bundle(rp_bundle *bundle) {
         measure_view(bundle, view);
 }
 
-static void cost_view(void *user, int64_t index, int seat) {
-    (void)seat;
-    adjuster *self = user;
-    rp_board_view *view = &self->bundle->views[index];
-    measure_view(self->bundle, view);
-    double cost = 0, knee = self->goal.scale * self->goal.scale;
+double rp_view_cost(const rp_board_view *view, double scale) {
+    double cost = 0, knee = scale * scale;
     for (int i = 0; view->state == RP_VIEW_USED && i < view->count; i++) {
         double square = rp_dot(view->corners[i].residual, view->corners[i].residual, 2);
         if (!view->corners[i].is_outlier)
             cost += knee > 0 ? knee * log1p(square / knee) : square;
     }
-    self->views[index].cost = view->weight * cost;
+    return view->weight * cost;
+}
+
+static void cost_view(void *user, int64_t index, int seat) {
+    (void)seat;
+    adjuster *self = user;
+    measure_view(self->bundle, &self->bundle->views[index]);
+    self->views[index].cost = rp_view_cost(&self->bundle->views[index], self->goal.scale);
 }
 
 /* The weight with which one of a lens's numbers is drawn to 0. */
@@ -404,8 +407,8 @@ static int adjust(rp_bundle *bundle, goal wanted, rp_pool *pool, rp_error *error
     return status;
 }
 
-int rp_adjust_shots(rp_bundle *bundle, rp_error *error) {
-    return adjust(bundle, (goal){.tolerance = 1e-2, .most_steps = 15}, NULL, error);
+int rp_adjust_shots(rp_bundle *bundle, double scale, rp_error *error) {
+    return adjust(bundle, (goal){.scale = scale, .tolerance = 1e-2, .most_steps = 15}, NULL, error);
 }
 
 int rp_adjust_robustly(rp_bundle *bundle, rp_pool *pool, rp_error *error) {

@@ -71,7 +71,7 @@ static rp_pose complete_pose(const double affine[9], const double mean[3], int w
 }
 
 int rp_find_board_pose(const rp_target *target, const rp_camera_model *model, const rp_board_view *view,
-                       rp_pose *pose, rp_error *error) {
+                       double scale, rp_pose *pose, rp_error *error) {
     rp_bundle_camera camera = {.model = *model, .pose = RP_POSE_IDENTITY};
     rp_board_shot shot = {0};
     rp_board_view own = {.corners = view->corners, .count = view->count, .weight = 1};
@@ -85,10 +85,12 @@ int rp_find_board_pose(const rp_target *target, const rp_camera_model *model, co
     for (int way = -1; has_area && way <= 1; way += 2) {
         shot.pose = complete_pose(affine, mean, way);
         shot.pose = rp_pose_chain(&shot.pose, &back);
-        RP_TRY(rp_adjust_shots(&one, error));
-        double rms = rp_sum_up(&one, 0).rms;
-        if (rms < least) {
-            least = rms;
+        RP_TRY(rp_adjust_shots(&one, 0, error));
+        if (scale > 0)
+            RP_TRY(rp_adjust_shots(&one, scale, error));
+        double cost = rp_view_cost(&own, scale);
+        if (cost < least) {
+            least = cost;
             *pose = shot.pose;
         }
     }

@@ -4,8 +4,9 @@
 
 #include "tools/rig/bundle.h"
 
-/* The pose leads from the board to the camera. Updates the view's residuals. */
+/* The pose leads from the board to the camera. `scale` is as for rp_adjust_shots. Updates the view's
+ * residuals. */
 int rp_find_board_pose(const rp_target *target, const rp_camera_model *model, const rp_board_view *view,
-                       rp_pose *pose, rp_error *error);
+                       double scale, rp_pose *pose, rp_error *error);
 
 #endif

@@ -57,10 +57,9 @@ static int read_options(const rp_options *options, const char *input, rp_target 
                        "'%s' belongs to no option; give --darks and --flats a folder, or a pattern in quotes",
                        input);
     if (!options->board || !options->square)
-        return rp_fail(
-            error, RP_ERROR_INVALID,
-            "describe the board, as in --board 9x6 --square 25mm, or --board charuco:4x5 --square 54mm "
-            "--dictionary 4x4_1000");
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "describe the board, as in --board 9x6 --square 25mm, or --board charuco:4x5 --square "
+                       "54mm --dictionary 4x4_1000");
     double square, marker = 0;
     RP_TRY(parse_length("square", options->square, &square, error));
     if (options->marker)

@@ -64,8 +64,8 @@ void rp_draw_residuals(const rp_bundle *bundle, int camera, rp_text *page) {
     begin_picture("residuals", HEIGHT, page);
     draw_dots(bundle, camera, (dots){true, {X, Y}, RING / unit}, page);
     rp_text_print(page,
-                  "<path class=axis d='M0 %dH%dM%d 0V%d'/><circle class=axis cx=%d cy=%d r=%d />"
-                  "<circle class=axis cx=%d cy=%d r=%d /><text x=%d y=%d>%.2f px</text></svg>",
+                  "<path class=axis d='M0 %dH%dM%d 0V%d'/><circle class=axis cx=%d cy=%d r=%d /><circle "
+                  "class=axis cx=%d cy=%d r=%d /><text x=%d y=%d>%.2f px</text></svg>",
                   Y, WIDTH, X, HEIGHT, X, Y, RING, X, Y, 3 * RING, X + 3 * RING + 4, Y - 5, 3 * unit);
 }
 

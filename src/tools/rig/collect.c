@@ -1,5 +1,6 @@
 #include "tools/rig/collect.h"
 
+#include "capture/canvas.h"
 #include "exec/admit.h"
 #include "tools/rig/join.h"
 
@@ -15,18 +16,13 @@ typedef struct entry {
     int status; /* of the search */
 } entry;
 
-typedef struct canvas {
-    rp_image image;
-    size_t capacity;
-} canvas;
-
 typedef struct collector {
     rp_context *context;
     rp_capture *source;
     rp_pool *pool;
     rp_bundle *bundle;
     rp_search_counts *counts;
-    canvas *canvases; /* by worker */
+    rp_canvas *canvases; /* by worker */
     int capacity, count;
     entry *entries;
     rp_frame_ref *refs;
@@ -35,17 +31,9 @@ typedef struct collector {
         *grid_counts)[RP_MAX_TARGET_SQUARES + 1][RP_MAX_TARGET_SQUARES + 1]; /* by camera, columns and rows */
 } collector;
 
-static int lend_canvas(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error) {
-    (void)camera;
-    canvas *own = owner;
-    RP_TRY(rp_image_reuse(&own->image, &own->capacity, layout, error));
-    *image = own->image;
-    return RP_OK;
-}
-
-static int load(const collector *self, int camera, const rp_frame_ref *ref, canvas *own, rp_error *error) {
-    RP_TRY(self->source->ops->load(self->source, camera, ref, &(rp_frame_target){lend_canvas, .owner = own},
-                                   error));
+static int load(const collector *self, int camera, const rp_frame_ref *ref, rp_canvas *own, rp_error *error) {
+    RP_TRY(self->source->ops->load(self->source, camera, ref,
+                                   &(rp_frame_target){rp_lend_canvas, .owner = own}, error));
     const rp_layout *now = &own->image.layout, *first = &self->source->cameras[camera].layout;
     if (now->width != first->width || now->height != first->height)
         return rp_fail(error, RP_ERROR_DATA,

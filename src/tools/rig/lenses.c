@@ -41,11 +41,11 @@ static int extract(const rp_bundle *bundle, int camera, rp_bundle_camera *copy, 
 
 /* Of every `stride`-th view. Gives the sum of the logarithms of their errors, which a bad view moves little.
  */
-static int place_boards(rp_bundle *lone, int stride, double *score, rp_error *error) {
+static int place_boards(rp_bundle *lone, int stride, double scale, double *score, rp_error *error) {
     *score = 0;
     for (int i = 0; i < lone->view_count; i += stride) {
-        RP_TRY(rp_find_board_pose(lone->target, &lone->cameras->model, &lone->views[i], &lone->shots[i].pose,
-                                  error));
+        RP_TRY(rp_find_board_pose(lone->target, &lone->cameras->model, &lone->views[i], scale,
+                                  &lone->shots[i].pose, error));
         int count = 0;
         double squares = rp_view_squares(&lone->views[i], &count);
         *score += log(squares / count + 0.01);
@@ -63,7 +63,7 @@ static int scan_focal_lengths(rp_bundle *lone, rp_error *error) {
         double focal = 0.125 * hypot(camera->width, camera->height) * pow(1.48, step);
         camera->model = rp_plain_model(
             RP_FISHEYE, (double[]){focal, 0, camera->width / 2.0, 0, focal, camera->height / 2.0, 0, 0, 1});
-        RP_TRY(place_boards(lone, (int)rp_divide_up(lone->view_count, VIEWS), &score, error));
+        RP_TRY(place_boards(lone, (int)rp_divide_up(lone->view_count, VIEWS), 0, &score, error));
         if (!step || score < least) {
             least = score;
             best = camera->model;
@@ -75,10 +75,10 @@ static int scan_focal_lengths(rp_bundle *lone, rp_error *error) {
 
 static int fit_fisheye(rp_bundle *lone, rp_pool *pool, rp_error *error) {
     RP_TRY(scan_focal_lengths(lone, error));
-    /* Twice, as a board may have been tilted the wrong way to suit the first guess. */
+    /* Twice, as a board may have been tilted the wrong way to suit the first guess, or a wrong corner. */
     for (int round = 0; round < 2; round++) {
         double unused;
-        RP_TRY(place_boards(lone, 1, &unused, error));
+        RP_TRY(place_boards(lone, 1, round ? rp_outlier_limit(lone, 0) : 0, &unused, error));
         RP_TRY(rp_adjust_robustly(lone, pool, error));
     }
     return RP_OK;
@@ -152,7 +152,7 @@ static bool suits(const fitter *self, int camera, rp_model_kind kind) {
     const double *errors = self->bundle->cameras[camera].model_errors;
     double margin = kind == RP_FISHEYE && is_wide(&self->fits[camera].cameras[RP_FISHEYE]) ? 1.3 : 1.05;
     return errors[kind] <=
-           margin * fmin(fmin(errors[RP_PINHOLE], errors[RP_RATIONAL]), errors[RP_FISHEYE]) + 0.002;
+           margin * fmin(fmin(errors[RP_PINHOLE], errors[RP_RATIONAL]), errors[RP_FISHEYE]) + 0.005;
 }
 
 static bool suits_all_alike(const fitter *self, int camera, rp_model_kind kind) {

@@ -16,7 +16,7 @@ static const char head[] =
     "#findings { padding: 0; list-style: none }\n"
     "#findings li { margin: .4em 0; padding: .4em .8em; border-left: 4px solid #e6a100; background: #8881 }\n"
     "#findings .failure { border-color: var(--out) }\n"
-    ".table { overflow-x: auto }\n"
+    ".table { overflow-x: auto; margin-top: .6em }\n"
     "table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }\n"
     "th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid var(--faint) }\n"
     "th { white-space: normal; vertical-align: bottom }\n"
@@ -98,9 +98,8 @@ static void print_poses(const rp_bundle *bundle, rp_text *page) {
         rp_draw_poses(bundle, from, page);
         rp_text_print(page, "<figcaption>%s</figcaption></figure>", captions[from]);
     }
-    rp_text_print(page,
-                  "\n</div>\n<div class=table><table id=poses><tr><th><th>Camera<th>x, mm<th>y, mm<th>z, mm"
-                  "<th>Distance, mm<th>Turned by");
+    rp_text_print(page, "\n</div>\n<div class=table><table id=poses><tr><th><th>Camera<th>x, mm<th>y, "
+                        "mm<th>z, mm<th>Distance, mm<th>Turned by");
     for (int i = 0; i < bundle->camera_count; i++) {
         rp_pose to_rig = rp_pose_inverse(&bundle->cameras[i].pose);
         const double *r = to_rig.rotation;

@@ -106,30 +106,26 @@ static void judge_lens(const rp_bundle *bundle, int index, rp_verdict *verdict) 
     double rms = rp_sum_up(bundle, index).rms, most_rms = 1.5 * rp_pixel_scale(camera);
     int views = rp_count_distinct_views(bundle, index);
     double tilt = rp_tilt_range(bundle, index);
-    if (errors[kind] > 1.5 * errors[best] + 0.02 && errors[best] < most_rms)
+    if (errors[kind] > 1.5 * errors[best] + 0.1 && errors[best] < most_rms)
         FIND(verdict, RP_FAILURE, bundle, own,
              "the %s model does not fit its lens, and is %.1f times as far off as the %s model; give --lens "
-             "%s, or "
-             "leave --lens out",
+             "%s, or leave --lens out",
              rp_models[kind].name, errors[kind] / errors[best], rp_models[best].name, rp_models[best].name);
     else if (rms > most_rms || share_left_out(bundle, index) > most_outliers)
         FIND(verdict, RP_FAILURE, bundle, own,
              "its corners do not fit this board, with an RMS of %.2f pixels after %.0f %% were left out; "
-             "check "
-             "the board's size in --board, that it is flat and sharp, and that zoom, focus and stabiliser "
-             "stay fixed",
+             "check the board's size in --board, that it is flat and sharp, and that zoom, focus and "
+             "stabiliser stay fixed",
              rms, 100 * share_left_out(bundle, index));
     else if (views < FEWEST_VIEWS)
         FIND(verdict, RP_FAILURE, bundle, own,
              "its views are too similar, with only %d different pose%s of the board, where %d are needed; "
-             "move and "
-             "tilt the board between them",
+             "move and tilt the board between them",
              views, rp_plural(views), FEWEST_VIEWS);
     else if (tilt < least_tilt)
         FIND(verdict, RP_FAILURE, bundle, own,
              "its views are too similar, as the board's tilt varies by only %.0f degrees, which leaves the "
-             "focal "
-             "length open; tilt it by 20 to 45 degrees, in different directions",
+             "focal length open; tilt it by 20 to 45 degrees, in different directions",
              tilt);
 }
 
@@ -154,9 +150,8 @@ void rp_judge_links(const rp_bundle *bundle, rp_verdict *verdict) {
         rp_text_print(text, "%s of the board %s shared with ", shared ? "too few views" : "no view",
                       shared ? "are" : "is");
         add_names(bundle, first, text);
-        rp_text_print(text,
-                      "; show it to a camera of each group at once, in 5 or more poses, or calibrate each "
-                      "group on its own");
+        rp_text_print(text, "; show it to a camera of each group at once, in 5 or more poses, or calibrate "
+                            "each group on its own");
         end(verdict);
     }
 }
@@ -207,21 +202,18 @@ void rp_judge_agreement(const rp_bundle *bundle, rp_verdict *verdict) {
     if (apart)
         FIND(verdict, RP_FAILURE, bundle, apart,
              "not synchronised, as in %.0f %% of the shared views the board is not where the other cameras "
-             "see it, "
-             "by %.1f pixels RMS; trigger the cameras together or hold the board still, check with `rigpipe "
-             "probe` "
-             "that each set's frames belong together, and keep the cameras fixed",
+             "see it, by %.1f pixels RMS; trigger the cameras together or hold the board still, check with "
+             "`rigpipe probe` that each set's frames belong together, and that no camera moved or gives a "
+             "mirror image",
              100 * worst, most_excess);
     else if (ambiguous)
         FIND(verdict, RP_FAILURE, bundle, ambiguous,
              "the views shared with other cameras are too similar to show which way round the board is; move "
-             "and "
-             "tilt it where they overlap, or use a ChArUco board");
+             "and tilt it where they overlap, or use a ChArUco board");
     else if (doubtful)
         FIND(verdict, RP_WARNING, bundle, doubtful,
              "perhaps not exactly synchronised, as shared views disagree by up to %.1f pixels RMS, and %d of "
-             "them "
-             "had to be left out; trigger the cameras together or hold the board still",
+             "them had to be left out; trigger the cameras together or hold the board still",
              most_excess, left_out);
 }
 
@@ -273,7 +265,6 @@ void rp_judge_precision(const rp_bundle *bundle, rp_verdict *verdict) {
     if (uncovered)
         FIND(verdict, RP_WARNING, bundle, uncovered,
              "the board covered as little as %.0f %% of the frame, and the distortion elsewhere is a guess; "
-             "show it "
-             "near the edges and corners too",
+             "show it near the edges and corners too",
              100 * least);
 }
