@@ -24,6 +24,17 @@ RP_MATHS float rp_grid_sample(const rp_grid_values *values, const rp_pass_argume
 
 RP_MATHS rp_vf rp_grid(const rp_grid_values *values, int mode, const rp_pass_arguments *pass, rp_vi x, int y,
                        int channel) {
+#ifndef __CUDACC__
+    /* Most vectors lie within one member's frame. */
+    const int column = x[0] / values->cell_width, member = y / values->cell_height * values->columns + column;
+    if (column < values->columns && member < values->count) {
+        const rp_picture in = rp_picture_of(&pass->in, pass->members[member].camera);
+        const rp_vi own_x = x - column * values->cell_width;
+        if (own_x[RP_LANES - 1] < in.width && y % values->cell_height < in.height)
+            return rp_fetch_run(in, own_x, y % values->cell_height, in.channels == 1 ? 0 : channel) *
+                   rp_table_of(values)[member];
+    }
+#endif
     rp_vf v = rp_splat(0.0f);
     RP_EACH_LANE RP_LANE(v) = rp_grid_sample(values, pass, RP_LANE(x), y, channel);
     return v;

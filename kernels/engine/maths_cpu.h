@@ -160,6 +160,17 @@ RP_MATHS rp_vf rp_count_reciprocal(rp_vf v) {
 #endif
 }
 
+/* For indices below RP_LANES. */
+RP_MATHS rp_vf rp_lookup_near(const float *table, rp_vi index) {
+#if defined(__AVX512F__)
+    return _mm512_permutexvar_ps((__m512i)index, _mm512_loadu_ps(table));
+#elif defined(__AVX2__)
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)index);
+#else
+    return (rp_vf){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
 RP_MATHS rp_vf rp_lookup16(const float *table, rp_vi index) {
 #if defined(__AVX512F__)
     return _mm512_permutexvar_ps((__m512i)index, _mm512_loadu_ps(table));

@@ -23,14 +23,14 @@ RP_MATHS rp_box rp_area_source(const rp_area_values *values, int mode, rp_box re
                     (int)*rp_area_row(values, result.bottom - 1) + (values->row_taps - 1) * mode + 1};
 }
 
-enum { RP_KEPT_TAPS = 32 };
+enum { RP_KEPT_TAPS = 32, RP_MAX_SPAN = 1 << 30 };
 
 /* What 32 columns of the result take from each source row. */
 typedef struct rp_area_taps {
     rp_vf weights[RP_KEPT_TAPS][RP_BATCH_VECTORS];
     rp_vi offsets[RP_BATCH_VECTORS]; /* of each lane's first sample, from its vector's first */
     int lefts[RP_BATCH_VECTORS];
-    bool is_narrow; /* the offsets are all below 16 */
+    int widest; /* of the offsets */
     int x;
 } rp_area_taps;
 
@@ -42,26 +42,30 @@ RP_MATHS rp_vf rp_area_entries(const rp_area_values *values, int x, int place) {
 
 RP_MATHS void rp_find_area_taps(const rp_area_values *values, int x, rp_area_taps *taps) {
     taps->x = x;
-    taps->is_narrow = true;
+    taps->widest = 0;
     for (int k = 0; k < RP_BATCH_VECTORS; k++, x += RP_LANES) {
         rp_vi firsts = rp_unbias(rp_area_entries(values, x, 0) + RP_BIAS);
         taps->lefts[k] = firsts[0];
         taps->offsets[k] = firsts - firsts[0];
-        taps->is_narrow &= firsts[RP_LANES - 1] - firsts[0] < 16;
+        RP_EACH_LANE taps->widest =
+            taps->offsets[k][lane] > taps->widest ? taps->offsets[k][lane] : taps->widest;
         for (int i = 0; i < values->column_taps && i < RP_KEPT_TAPS; i++)
             taps->weights[i][k] = rp_area_entries(values, x, 1 + i);
     }
 }
 
-RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_area_taps *taps,
-                           bool is_narrow, const float *row, rp_vf *to) {
+/* `span` is a constant above the offsets. */
+RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_area_taps *taps, int span,
+                           int count, const float *row, rp_vf *to) {
     rp_vf line[RP_BATCH_VECTORS] = {{0}};
-    for (int i = 0; i < values->column_taps; i++, row += spacing) {
+    for (int i = 0; i < count; i++, row += spacing) {
         RP_EACH_BATCH_VECTOR(k) {
             rp_vf weight = i < RP_KEPT_TAPS ? taps->weights[i][k]
                                             : rp_area_entries(values, taps->x + k * RP_LANES, 1 + i);
-            rp_vf v = is_narrow ? rp_lookup16(row + taps->lefts[k], taps->offsets[k])
-                                : rp_look_up(row + taps->lefts[k], taps->offsets[k]);
+            const float *first = row + taps->lefts[k];
+            rp_vf v = span <= RP_LANES ? rp_lookup_near(first, taps->offsets[k])
+                      : span <= 16     ? rp_lookup16(first, taps->offsets[k])
+                                       : rp_look_up(first, taps->offsets[k]);
             /* A sample without weight may be invalid. */
             line[k] = rp_fma(rp_from_bits(rp_bits(v) & (weight > 0.0f)), weight, line[k]);
         }
@@ -69,20 +73,24 @@ RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_a
     RP_EACH_BATCH_VECTOR(k) to[k] = line[k];
 }
 
+/* `grows` is a constant, which says that both sides have two taps, and that a vector reads from one. */
 RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const rp_row_batch *batch,
-                              const rp_area_taps *taps, int channel) {
+                              const rp_area_taps *taps, int channel, bool grows) {
+    const int column_taps = grows ? 2 : values->column_taps, row_taps = grows ? 2 : values->row_taps;
     /* A row of the result shares up to two source rows with the one above. */
-    rp_vf lines[2][RP_BATCH_VECTORS] = {{{0}}};
+    rp_vf lines[2][RP_BATCH_VECTORS];
+    RP_EACH_BATCH_VECTOR(k) lines[0][k] = lines[1][k] = rp_splat(0.0f);
     int kept[2] = {-1, -1};
     const float *entry = rp_area_row(values, batch->result.top);
-    for (int y = batch->result.top; y < batch->result.bottom; y++, entry += 1 + values->row_taps) {
+    for (int y = batch->result.top; y < batch->result.bottom; y++, entry += 1 + row_taps) {
         rp_vf sums[RP_BATCH_VECTORS] = {{0}}, *out = rp_batch_output(batch, taps->x, y, channel);
-        for (int j = 0, row = (int)entry[0]; j < values->row_taps && entry[1 + j] > 0; j++, row += spacing) {
+        for (int j = 0, row = (int)entry[0]; j < row_taps && entry[1 + j] > 0; j++, row += spacing) {
             const float *samples = (const float *)rp_batch_input(batch, 0, row, channel);
-            if (kept[row & 1] != row && taps->is_narrow)
-                rp_area_line(values, spacing, taps, true, samples, lines[row & 1]);
+            if (kept[row & 1] != row && (grows || taps->widest < 16))
+                rp_area_line(values, spacing, taps, grows ? RP_LANES : 16, column_taps, samples,
+                             lines[row & 1]);
             else if (kept[row & 1] != row)
-                rp_area_line(values, spacing, taps, false, samples, lines[row & 1]);
+                rp_area_line(values, spacing, taps, RP_MAX_SPAN, column_taps, samples, lines[row & 1]);
             kept[row & 1] = row;
             RP_EACH_BATCH_VECTOR(k) sums[k] = rp_fma(lines[row & 1][k], entry[1 + j], sums[k]);
         }
@@ -94,8 +102,12 @@ RP_MATHS void rp_area_rows(const rp_area_values *values, int mode, const rp_row_
     for (int x = batch->result.left; x < batch->result.right; x += RP_BATCH_VECTORS * RP_LANES) {
         rp_area_taps taps;
         rp_find_area_taps(values, x, &taps);
-        for (int channel = 0; channel < batch->channels; channel++)
-            rp_area_columns(values, mode, batch, &taps, channel);
+        for (int channel = 0; channel < batch->channels; channel++) {
+            if (values->column_taps == 2 && values->row_taps == 2 && taps.widest < RP_LANES)
+                rp_area_columns(values, mode, batch, &taps, channel, true);
+            else
+                rp_area_columns(values, mode, batch, &taps, channel, false);
+        }
     }
 }
 #endif
