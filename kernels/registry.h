@@ -36,6 +36,7 @@
     STAGE(project, PARTS)                                                                                    \
     STAGE(warp, WARP)                                                                                        \
     STAGE(remap, WARP)                                                                                       \
+    STAGE(register, GATHER)                                                                                  \
     STAGE(combine, ACROSS)                                                                                   \
     STAGE(hdr, ACROSS)                                                                                       \
     STAGE(blend, ACROSS)                                                                                     \
@@ -99,6 +100,11 @@
     KERNEL(spots_weigh, "spots")                                                                             \
     KERNEL(spots_report, "spots")                                                                            \
     KERNEL(triangulate_note, "triangulate")                                                                  \
+    KERNEL(survey_smooth, "parts/survey")                                                                    \
+    KERNEL(survey_reduce, "parts/survey")                                                                    \
+    KERNEL(survey_search, "parts/survey")                                                                    \
+    KERNEL(survey_centre, "parts/survey")                                                                    \
+    KERNEL(register_cut, "register")                                                                         \
     KERNEL(tensor_fill, "tensor")                                                                            \
     KERNEL(kernel_describe, "kernel")                                                                        \
     KERNEL(kernel_add_camera, "kernel")                                                                      \

@@ -172,6 +172,31 @@ typedef struct rp_batch_form {
     bool is_half, is_planar;
 } rp_batch_form;
 
+/* What a host step is given, for one camera of a set. The arrays are by camera. */
+typedef struct rp_host_call {
+    const void *values;
+    int camera;
+    void *const *memories; /* NULL for a camera that the set lacks, or that the stage is not for */
+    const void *const *all_values;
+    struct rp_pool *pool; /* for rp_pool_share */
+} rp_host_call;
+
+typedef struct rp_byte_range {
+    size_t offset, size;
+} rp_byte_range;
+
+/* Work on the host after a frame kernel; the device waits for it. The cameras' steps run at the same time.
+ * Each camera has memory on the host, which is zeroed at first, kept for the run, and found by all of the
+ * stage's steps. A dry run leaves the steps out. */
+typedef struct rp_host_step {
+    /* With RP_ERROR_DATA the frame is named, and the results that depend on it are withdrawn. Later passes
+     * still run for it, so leave them something harmless. */
+    int (*run)(const rp_host_call *call, rp_error *error);
+    size_t bytes;
+    rp_byte_range fetched,
+        returned; /* from the work memory before it and to that after it, at equal offsets */
+} rp_host_step;
+
 /* What a phase does. The stage changes the fields that it needs. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped for the reader */
 typedef struct rp_phase {
@@ -201,12 +226,13 @@ typedef struct rp_phase {
     bool work_is_shared; /* by all cameras */
 
     /* For a launch of its own. */
-    int tiles;            /* the camera's blocks, or RP_ONCE_FOR_ALL */
-    int list;             /* which of the stage's lists it fills, */
-    size_t list_capacity; /* with this many records at most; 0 if it fills none */
-    bool writes;          /* it gives new images, of `layout`, */
-    rp_type written_type; /* in this type; 0 for the one that it reads */
-    rp_batch_form batch;  /* that `tensor` fills */
+    int tiles;                     /* the camera's blocks, or RP_ONCE_FOR_ALL */
+    int list;                      /* which of the stage's lists it fills, */
+    size_t list_capacity;          /* with this many records at most; 0 if it fills none */
+    bool writes;                   /* it gives new images, of `layout`, */
+    rp_type written_type;          /* in this type; 0 for the one that it reads */
+    const rp_host_step *host_step; /* may be NULL */
+    rp_batch_form batch;           /* that `tensor` fills */
 
     rp_type stored_type;     /* that a launch of its own must read, or that an OUTPUT stores; 0 for any */
     const char *destination; /* of an OUTPUT: an argument's text */

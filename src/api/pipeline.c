@@ -222,6 +222,15 @@ static int queue_passes(rp_pipeline *pipeline, rp_set *set, rp_set *result, bool
     return status;
 }
 
+static void count_frame(rp_pipeline *pipeline, const rp_set *set, const rp_slot *result, int camera) {
+    pipeline->counts.frames_read += rp_set_images(set)->frames[camera].present;
+    if (!result->failures[camera].node)
+        return;
+    pipeline->counts.frames_failed++;
+    rp_log_write(&pipeline->context->log, RP_WARNING, "camera %s: %s; it is left out",
+                 pipeline->names[camera], result->failures[camera].message);
+}
+
 static int submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **result, rp_error *error) {
     RP_TRY(check_types(set, error));
     RP_TRY(fit_engine(pipeline, set, error));
@@ -236,7 +245,7 @@ static int submit(rp_pipeline *pipeline, rp_set *set, void *stream, rp_set **res
     backend->ops->divert(backend, NULL);
     pipeline->counts.sets += status == RP_OK;
     for (int i = 0; status == RP_OK && i < rp_set_camera_count(set); i++)
-        pipeline->counts.frames_read += rp_set_images(set)->frames[i].present;
+        count_frame(pipeline, set, &(*result)->slot, i);
     return status;
 }
 

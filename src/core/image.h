@@ -60,6 +60,14 @@ typedef struct rp_placement {
     int full_turn; /* of a panorama, in pixels; while the image is that wide, its left and right edges meet */
 } rp_placement;
 
+/* The frame that a registered image was fitted to. The placement is then in that frame, and so are the lens
+ * and the world coordinates. */
+typedef struct rp_registration {
+    bool is_registered;
+    bool is_first; /* it is its camera's first frame, and not that of the image's set */
+    int camera;    /* 1 + that camera's index; 0 for the image's own */
+} rp_registration;
+
 /* What a frame's samples are: their arrangement in memory, and their meaning. A source states it, each stage
  * changes it as it changes the samples, and sinks read it. */
 typedef struct rp_layout {
@@ -90,6 +98,7 @@ typedef struct rp_layout {
     int orientation;    /* of the source's frame */
 
     rp_placement placement;
+    rp_registration view;
     /* What the input says of its camera's lens, or NULL. The source owns it, and only a planner reads it. */
     const struct rp_own_lens *lens;
 } rp_layout;

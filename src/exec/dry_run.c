@@ -57,8 +57,11 @@ int rp_dry_run(const rp_plan_request *request, int position, rp_image *results, 
         layouts[camera].coding = RP_PIXELS;
     }
     rp_script_before(request->pipeline, position, first);
-    rp_engine engine = {
-        .request = *request, .text = first->text, .transfer = RP_MAPPED, .keeps_result = true};
+    rp_engine engine = {.request = *request,
+                        .text = first->text,
+                        .transfer = RP_MAPPED,
+                        .keeps_result = true,
+                        .is_dry_run = true};
     engine.request.pipeline = first;
     engine.request.layouts = layouts;
     engine.request.result_type = RP_F32;

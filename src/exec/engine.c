@@ -143,6 +143,9 @@ void rp_engine_close(rp_engine *engine) {
     }
     for (int i = 0; i < engine->block_count * engine->request.camera_count; i++)
         rp_buffer_release(backend, &engine->blocks[i]);
+    for (int i = 0; i < engine->host_memory_count; i++)
+        rp_buffer_release(backend, &engine->host_memories[i]);
+    free(engine->host_memories);
     rp_buffer_release(backend, &engine->clipped);
     rp_maps_free(&engine->maps, backend);
     rp_plan_free(engine->plan);

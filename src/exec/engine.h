@@ -26,6 +26,7 @@ typedef struct rp_engine {
     rp_residence transfer; /* of the frames that the host reads or writes */
     bool keeps_result;     /* otherwise the result stays on the device */
     bool takes_packets;    /* the source may leave the decoding to the passes */
+    bool is_dry_run;       /* its frames are blank, so host steps are left out */
     rp_event *last_use;    /* follows the passes that were queued on a caller's stream; borrowed, or NULL */
 
     rp_plan *plan;
@@ -36,6 +37,8 @@ typedef struct rp_engine {
     int pass_count;
     rp_buffer *blocks; /* of scratch memory: by block, then by camera */
     int block_count;
+    rp_buffer *host_memories; /* of host steps: by stage, then by camera; they outlast plans */
+    int host_memory_count;
     rp_buffer clipped;
     int64_t launches;
 } rp_engine;

@@ -41,8 +41,9 @@ static int reserve_values(rp_slot *slot, const rp_plan *plan, rp_error *error) {
 static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
     rp_backend *backend = engine->backend;
     *slot = (rp_slot){.backend = backend, .ports = calloc(engine->plan->port_count, sizeof(rp_frameset))};
-    if (!slot->ports)
+    if (!slot->ports || !(slot->failures = calloc(engine->request.camera_count, sizeof *slot->failures)))
         return rp_fail_memory(error);
+    RP_TRY(backend->ops->new_event(backend, false, &slot->host_event, error));
     slot->port_count = engine->plan->port_count;
     for (int i = 0; i < slot->port_count; i++) {
         const rp_port *port = &engine->plan->ports[i];
@@ -76,6 +77,8 @@ void rp_slot_release(rp_slot *slot) {
         slot->backend->ops->free_event(slot->backend, slot->events[i]);
     rp_buffer_release(slot->backend, &slot->values_on_host);
     rp_buffer_release(slot->backend, &slot->values);
+    slot->backend->ops->free_event(slot->backend, slot->host_event);
+    free(slot->failures);
     free(slot->ports);
     *slot = (rp_slot){0};
 }
@@ -182,6 +185,10 @@ static int launch_passes(const rp_slot *slot, rp_engine *engine, const rp_frames
         rp_error_prepend(error, "%s: ", pass->title);
     RP_TRY(status);
     engine->launches += count;
+    if (pass->is_alone)
+        RP_TRY(rp_run_host_step(engine, pass->node,
+                                &(rp_running_set){input, slot->ports, slot->failures, slot->host_event},
+                                error));
     return count;
 }
 
@@ -189,6 +196,8 @@ int rp_slot_launch(const rp_slot *slot, rp_engine *engine, const rp_frameset *in
     const rp_plan *plan = engine->plan;
     bool room[RP_MAX_CAMERAS];
     const bool *present = rp_presence(plan, input, room);
+    for (int camera = 0; camera < input->count; camera++)
+        slot->failures[camera].node = 0;
     RP_TRY(rp_maps_clear(&engine->maps, engine->backend, error));
     for (int i = 0, count; i < plan->pass_count; i += count) {
         bool runs = rp_graph_runs(&plan->graph, plan->passes[i].node, present);

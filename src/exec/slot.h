@@ -2,7 +2,7 @@
 #ifndef RP_EXEC_SLOT_H
 #define RP_EXEC_SLOT_H
 
-#include "exec/engine.h"
+#include "exec/host_step.h"
 
 /* Where each queue begins and ends its work on the set. */
 typedef enum rp_milestone {
@@ -19,7 +19,8 @@ typedef struct rp_slot {
     rp_backend *backend;
     rp_frameset *ports; /* numbered as the plan's, so the first is the input */
     int port_count;
-    rp_event *events[RP_MILESTONES];
+    rp_event *events[RP_MILESTONES], *host_event;
+    rp_late_failure *failures; /* of the set that was launched last, by camera of the rig */
     /* The set's own copy of the plan's values, and the engine's revision that it is of. */
     rp_buffer values_on_host, values;
     int64_t revision;

@@ -166,7 +166,9 @@ static unsigned effects_of(const rp_stage *stage, const rp_camera_state *camera)
     bool masks = file && (file->facts.has_invalid || rp_find_text_option(stage, 1u << RP_TEXT_MASK) >= 0);
     return (copies ? 0 : RP_COMPUTED_SAMPLES) | (stage->approximate ? RP_APPROXIMATED : 0) |
            (leaves_gaps || masks ? RP_INVALIDATED : 0) |
-           (camera->expression || stage->pairs == RP_JOINS_PAIRS ? RP_INVALIDATED | RP_UNPREDICTABLE : 0) |
+           (camera->expression || phase->host_step || stage->pairs == RP_JOINS_PAIRS
+                ? RP_INVALIDATED | RP_UNPREDICTABLE
+                : 0) |
            (stage->moves_saturation || file ? RP_MOVED_SATURATION : 0);
 }
 

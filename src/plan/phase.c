@@ -44,7 +44,8 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
         common.is_picture &= member->is_picture;
         common.is_srgb &= member->is_srgb;
         common.changes |= member->changes | RP_CHANGED_CAMERA;
-        if (!rp_placement_equal(&member->placement, &common.placement))
+        if (!rp_placement_equal(&member->placement, &common.placement) ||
+            member->view.camera != common.view.camera)
             common.placement = warped(&common.placement);
     }
     return common;

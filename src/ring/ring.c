@@ -53,18 +53,25 @@ struct rp_ring {
     bool has_left_stream;                 /* feed's: it stopped before a pipe's end */
     int64_t incomplete_sets;              /* submit's */
     int64_t clipped;                      /* collect's */
-    atomic_int_fast64_t failed_loads[RP_MAX_CAMERAS];
+    atomic_int_fast64_t failed_frames[RP_MAX_CAMERAS];
     atomic_bool has_first[RP_MAX_CAMERAS]; /* a frame of the camera has been submitted */
+    rp_frame_ref *first_refs; /* of those frames; each is written once, before any sink can ask for it */
 };
+
+static void report_failure(rp_ring *ring, int camera, const rp_error *error) {
+    bool is_live = ring->source->ops->live;
+    if (!is_live || rp_is_milestone(++ring->failed_frames[camera]))
+        rp_log_write(ring->engine->request.log,
+                     is_live && !ring->engine->request.options->strict ? RP_WARNING : RP_FAILURE,
+                     "camera %s: %s", ring->source->names[camera], error->message);
+}
 
 static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int status, const rp_error *error) {
     const rp_live_ops *live = ring->source->ops->live;
     if (live)
         live->release(ring->source, camera, &entry->refs[camera]);
-    if (status != RP_OK && !entry->is_warm_up && (!live || rp_is_milestone(++ring->failed_loads[camera])))
-        rp_log_write(ring->engine->request.log,
-                     live && !ring->engine->request.options->strict ? RP_WARNING : RP_FAILURE,
-                     "camera %s: %s", ring->source->names[camera], error->message);
+    if (status != RP_OK && !entry->is_warm_up)
+        report_failure(ring, camera, error);
 }
 
 static void load_frame(load_task *load) {
@@ -163,8 +170,24 @@ static int feed(void *user, int index, rp_error *error) {
 
 static void note_first_frames(rp_ring *ring, const ring_entry *entry) {
     for (int camera = 0; camera < ring->source->camera_count; camera++)
-        if (entry->slot.ports->frames[camera].present && !ring->has_first[camera])
+        if (entry->slot.ports->frames[camera].present && !ring->has_first[camera]) {
+            ring->first_refs[camera] = entry->refs[camera];
             ring->has_first[camera] = true;
+        }
+}
+
+static void report_late_failures(rp_ring *ring, ring_entry *entry) {
+    for (int camera = 0; !entry->is_warm_up && camera < ring->source->camera_count; camera++) {
+        const rp_late_failure *failure = &entry->slot.failures[camera];
+        if (!failure->node)
+            continue;
+        entry->record.counts.frames_failed++;
+        rp_error label, error;
+        rp_error_set(&error, "%s: %s; it is left out%s", rp_frame_label(&entry->refs[camera], &label),
+                     failure->message,
+                     ring->engine->plan->needed[camera] ? ", and so is any later merge that needs it" : "");
+        report_failure(ring, camera, &error);
+    }
 }
 
 /* RP_AGAIN if nothing of the set can be processed. */
@@ -177,6 +200,7 @@ static int admit_and_submit(rp_ring *ring, ring_entry *entry, rp_error *error) {
     RP_TRY(status);
     RP_TRY(rp_slot_submit(&entry->slot, ring->engine, error));
     note_first_frames(ring, entry);
+    report_late_failures(ring, entry);
     return ring->schedule ? rp_clip_meter_take(&entry->clipped, ring->engine, error) : RP_OK;
 }
 
@@ -229,7 +253,9 @@ static void fill_record(const rp_ring *ring, ring_entry *entry) {
     record->lead = entry->delivery.set.is_recorded ? rp_set_lead(entry->refs, record->camera_count) : 0;
     for (int i = 0; i < record->camera_count; i++) {
         const rp_frame_ref *ref = &entry->refs[i];
-        unsigned flags = RP_FRAME_EXPECTED | (entry->slot.ports[0].frames[i].present ? RP_FRAME_SERVED : 0) |
+        bool has_failed_late = entry->delivery.set.is_processed && entry->slot.failures[i].node;
+        unsigned flags = RP_FRAME_EXPECTED |
+                         (entry->slot.ports[0].frames[i].present && !has_failed_late ? RP_FRAME_SERVED : 0) |
                          (ref->repeat ? RP_FRAME_REPEAT : 0) | (ref->timed ? RP_FRAME_TIMED : 0);
         record->frames[i] = (rp_frame_outcome){ref->present ? flags : 0, ref->skew};
         record->inputs += entry->loads[i].stamp;
@@ -322,7 +348,8 @@ static int start_engine(void *ring, rp_error *error) {
 static int add_entries(void *user, rp_error *error) {
     rp_ring *ring = user;
     int cameras = ring->source->camera_count;
-    if (!(ring->entries = calloc(ring->rotation.count, sizeof *ring->entries)))
+    ring->first_refs = calloc(cameras, sizeof *ring->first_refs);
+    if (!ring->first_refs || !(ring->entries = calloc(ring->rotation.count, sizeof *ring->entries)))
         return rp_fail_memory(error);
     while (ring->count < ring->rotation.count) {
         int index = ring->count++;
@@ -333,9 +360,11 @@ static int add_entries(void *user, rp_error *error) {
             (rp_set_record){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
         if (!entry->refs || !entry->loads || !entry->record.frames)
             return rp_fail_memory(error);
-        entry->delivery =
-            (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
-                          .set = {.refs = entry->refs, .slot = &entry->slot, .plan_lock = &ring->plan_lock}};
+        entry->delivery = (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
+                                        .set = {.refs = entry->refs,
+                                                .first_refs = ring->first_refs,
+                                                .slot = &entry->slot,
+                                                .plan_lock = &ring->plan_lock}};
         RP_TRY(rp_delivery_init(&entry->delivery, error));
         RP_TRY(rp_slot_init(&entry->slot, ring->engine, error));
     }
@@ -408,6 +437,7 @@ void rp_ring_close(rp_ring *ring) {
     }
     rp_statistics_free(ring->statistics);
     rp_tap_free(ring->tap);
+    free(ring->first_refs);
     free(ring->entries);
     free(ring);
 }

@@ -77,13 +77,14 @@ typedef struct rp_sink_task {
 
 /* A set as sinks see it. Any frame of any port may be absent. */
 typedef struct rp_sink_set {
-    int64_t number;             /* from 0, in the whole input */
-    const rp_frame_ref *refs;   /* by camera of the rig */
-    rp_slot *slot;              /* its ports are numbered as the plan's */
-    pthread_mutex_t *plan_lock; /* held while the engine's plan is used */
-    bool is_processed;          /* otherwise only the input port has frames */
-    bool is_recorded;           /* its notes will be kept */
-    bool is_deferred;           /* `commit` must leave to `replay` whatever that writes */
+    int64_t number;                 /* from 0, in the whole input */
+    const rp_frame_ref *refs;       /* by camera of the rig */
+    const rp_frame_ref *first_refs; /* likewise, of each camera's first frame, if it has had one */
+    rp_slot *slot;                  /* its ports are numbered as the plan's */
+    pthread_mutex_t *plan_lock;     /* held while the engine's plan is used */
+    bool is_processed;              /* otherwise only the input port has frames */
+    bool is_recorded;               /* its notes will be kept */
+    bool is_deferred;               /* `commit` must leave to `replay` whatever that writes */
 } rp_sink_set;
 
 typedef enum rp_ending { RP_ENDED_WHOLE, RP_ENDED_STOPPED, RP_ENDED_FAILED } rp_ending;

@@ -225,6 +225,8 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
                                 .compression = env->options->compression,
                                 .pool = env->pool,
                                 .origin = rp_origin_of(origin, &image.layout, &set->refs[item->source])};
+    rp_reader *view = origin ? rp_open_view(set, item, &image.layout) : NULL;
+    options.origin.view = view;
     const rp_band_cameras *bands = &((const image_sink *)sink)->bands[item - sink->items];
     if (status == RP_OK && format == &rp_format_tiff)
         status = name_refusal(sink, item,
@@ -234,6 +236,7 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
     options.mask = find_mask(set, item, &mask) ? &mask : NULL;
     if (status == RP_OK)
         status = rp_write_image(path, format, &image, &options, error);
+    rp_reader_close(view);
     rp_reader_close(origin);
     return status;
 }

@@ -85,3 +85,32 @@ int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cam
     }
     return RP_OK;
 }
+
+const char *rp_find_view(const rp_sink_set *set, const rp_sink_item *item, const rp_layout *layout,
+                         rp_page *page) {
+    const rp_registration *view = &layout->view;
+    if (!view->is_registered)
+        return NULL;
+    const rp_frame_ref *frame =
+        &(view->is_first ? set->first_refs : set->refs)[view->camera ? view->camera - 1 : item->source];
+    bool is_registered_series = frame->series && frame->series->view_path;
+    *page = is_registered_series ? frame->series->view_page : frame->page;
+    return is_registered_series ? frame->series->view_path : frame->path;
+}
+
+rp_reader *rp_open_view(const rp_sink_set *set, const rp_sink_item *item, const rp_layout *layout) {
+    rp_page page;
+    const char *path = rp_find_view(set, item, layout, &page);
+    return path ? rp_try_frame(path, page) : NULL;
+}
+
+rp_reader *rp_try_frame(const char *path, rp_page page) {
+    rp_error ignored;
+    rp_reader *reader;
+    if (rp_reader_open(path, NULL, &reader, &ignored) != RP_OK)
+        return NULL;
+    if (rp_reader_go_to(reader, page, &ignored) == RP_OK)
+        return reader;
+    rp_reader_close(reader);
+    return NULL;
+}

@@ -26,4 +26,12 @@ void rp_place_in_origin(const rp_reader *reader, const rp_camera *camera, rp_lay
 /* `reader` is rp_open_origin's. */
 rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame);
 
+/* NULL if the frame cannot be read, or is headerless. */
+rp_reader *rp_try_frame(const char *path, rp_page page);
+/* The file of the frame that a registered image was fitted to; NULL if there is none. */
+const char *rp_find_view(const rp_sink_set *set, const rp_sink_item *item, const rp_layout *layout,
+                         rp_page *page);
+/* Opens it for its lens and world coordinates, which are left out if that fails. NULL then. */
+rp_reader *rp_open_view(const rp_sink_set *set, const rp_sink_item *item, const rp_layout *layout);
+
 #endif

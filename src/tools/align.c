@@ -1,6 +1,7 @@
 /* The public call that finds, for each camera, the homography onto a reference camera. */
 #include "formats/calibration/homography.h"
-#include "tools/align_fit.h"
+#include "geometry/align/fit.h"
+#include "tools/align_stars.h"
 #include "tools/stacked.h"
 
 #include <stdlib.h>
@@ -23,13 +24,31 @@ static int brightness_of(const rp_stacked *stacked, int camera, rp_image *mono, 
     return RP_OK;
 }
 
+/* A few stars serve only where the edges do not. */
+static int fit_brightness(const rp_image *reference, const rp_image *moving, rp_align_model model,
+                          rp_pool *pool, rp_alignment *found, rp_error *error) {
+    rp_star_field ours, theirs;
+    RP_TRY(rp_find_stars(reference, pool, &ours, error));
+    RP_TRY(rp_find_stars(moving, pool, &theirs, error));
+    rp_star_fit stars = rp_match_stars(&ours, &theirs, model, true);
+    if (!rp_has_many_stars(&stars) || stars.exceeds_model || stars.is_still) {
+        RP_TRY(rp_align_fit(reference, moving, model, RP_ALIGN_THOROUGH, pool, found, error));
+        if (found->good || !stars.matched || stars.exceeds_model)
+            return RP_OK;
+    }
+    *found = (rp_alignment){.good = true};
+    for (int i = 0; i < 9; i++)
+        found->homography[i] = stars.to_reference.at[i] / stars.to_reference.at[8];
+    return rp_align_rescore(reference, moving, pool, found, error);
+}
+
 static int fit(const rp_stacked *stacked, int camera, const rp_image *reference, rp_alignment *found,
                rp_error *error) {
     rp_image moving = {0};
     int status = brightness_of(stacked, camera, &moving, error);
     if (status == RP_OK)
-        status = rp_align_fit(reference, &moving, (rp_align_model)stacked->options.model, stacked->job->pool,
-                              found, error);
+        status = fit_brightness(reference, &moving, (rp_align_model)stacked->options.model,
+                                stacked->job->pool, found, error);
     rp_image_free(&moving);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "tools/bench_rig.h"
 
 #include "core/file.h"
+#include "core/hash.h"
 #include "core/system.h"
 #include "core/text.h"
 
@@ -57,6 +58,20 @@ static void paint_spots(const rp_image *image, uint64_t seed) {
     }
 }
 
+/* Squares of three sizes, each of a random brightness, on dim noise. */
+static void paint_scene(const rp_image *image, uint64_t seed, int drift) {
+    fill(image, (noise){"background", 0, 63}, seed);
+    for (int y = 0; y < image->layout.height; y++) {
+        uint16_t *row = rp_image_row(image, y);
+        for (int i = 0; i < image->layout.width * image->layout.channels; i++) {
+            for (int side = 11; side < 300; side *= 4) {
+                const int square[] = {(i / image->layout.channels + drift) / side, (y + drift) / side, side};
+                row[i] += rp_hash(RP_HASH_START, square, sizeof square) % 1021;
+            }
+        }
+    }
+}
+
 static int next_set(rp_capture *source, rp_frame_ref *refs, rp_error *error) {
     (void)error;
     rp_bench_rig *rig = (rp_bench_rig *)source;
@@ -99,6 +114,8 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     uint64_t seed = ref->index * RP_BENCH_CAMERAS + camera;
     if (rig->has_spots)
         paint_spots(&image, seed);
+    else if (rig->has_scene)
+        paint_scene(&image, seed, (int)(13 * ref->index));
     else if (ref->index < rig->sets_to_fill)
         fill(&image, frame_noise, seed);
     return RP_OK;
@@ -124,6 +141,7 @@ void rp_bench_rig_init(rp_bench_rig *rig, const rp_bench_shape *shape) {
     *rig =
         (rp_bench_rig){.source = {.ops = &ops, .cameras = rig->cameras, .names = rig->names, .set_count = -1},
                        .map_type = shape->map_type,
+                       .has_scene = shape->has_scene,
                        .sets_to_fill = INT64_MAX};
     for (int kind = 0; kind < RP_COUNT(shape->kinds); kind++) {
         rig->lenses[kind] = make_lens(shape->kinds[kind].width, shape->kinds[kind].height);

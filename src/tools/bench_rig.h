@@ -16,6 +16,7 @@ typedef struct rp_bench_shape {
         int count, width, height;
     } kinds[RP_BENCH_SIZES];
     unsigned stated; /* which steps of developing its frames' tags have numbers for */
+    bool has_scene;  /* its frames show a texture that drifts from set to set */
 } rp_bench_shape;
 
 typedef struct rp_bench_rig {
@@ -25,6 +26,7 @@ typedef struct rp_bench_rig {
     rp_own_lens lenses[RP_BENCH_SIZES];
     char name_texts[RP_BENCH_CAMERAS][16];
     const char *names[RP_BENCH_CAMERAS];
+    bool has_scene; /* as in its shape */
     bool has_spots; /* its frames show 1000 each, on dim noise */
     rp_type map_type;
     rp_shading_map shadings[RP_BENCH_SHADINGS];

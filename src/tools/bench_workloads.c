@@ -10,7 +10,7 @@
 #define LARGE_OF(bayer, channels, map_type) {bayer, channels, map_type, .kinds = {{8, 4096, 3000}}}
 #define LARGE LARGE_OF(RP_BAYER_RGGB, 1, RP_U16)
 #define LARGE_MONO LARGE_OF(RP_BAYER_NONE, 1, RP_U16)
-#define LARGE_STATING(steps) {RP_BAYER_RGGB, 1, RP_U16, {{8, 4096, 3000}}, RP_BLACK | RP_GAINS | RP_MATRIX | (steps)}
+#define LARGE_STATING(steps) {RP_BAYER_RGGB, 1, RP_U16, {{8, 4096, 3000}}, .stated = RP_BLACK | RP_GAINS | RP_MATRIX | (steps)}
 #define MIXED {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{5, 2064, 1544}, {1, 160, 120}, {2, 4095, 2999}}}
 #define SMALL {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{64, 640, 512}}}
 /* clang-format on */
@@ -101,6 +101,7 @@ static const struct {
     {"rectify", PLAIN},
     {"warp \"@/homography.txt\"", PLAIN},
     {"remap \"@/positions.npy\"", PLAIN},
+    {"register", MONO | MOSAIC},
     {"combine mean", ANY},
     {"hdr 1,2,4,8,16,32,64,128", ANY},
     {"blend", ANY},
@@ -195,6 +196,7 @@ int rp_choose_workloads(const rp_options *options, const char *const *words, int
                                   : choose_standard(words, word_count, chosen, error);
     const rp_camera_options all = rp_options_for_camera(options, "");
     for (rp_workload *load = chosen; load < chosen + (count > 0 ? count : 0); load++) {
+        load->shape.has_scene = strstr(load->stages, "register");
         load->result = depth ? depth : load->result;
         for (int kind = 0; all.width && kind < RP_COUNT(load->shape.kinds); kind++) {
             load->shape.kinds[kind].width = all.width;

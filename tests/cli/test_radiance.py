@@ -51,6 +51,7 @@ def write_frame(path, counts, model, without=None):
     write_image(path, counts, extratags=[tag for name, tag in tags.items() if name != without])
 
 
+@pytest.mark.emulated
 def test_each_frame_takes_its_own_tags(backend):
     counts = noise(SHAPE, np.uint16)
     models = [RADIAL, RADIAL | {"exposure": 0.0005, "iso": 800, "black": 3000, "centre": (10, 30)}, PLANAR]

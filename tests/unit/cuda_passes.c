@@ -186,6 +186,7 @@ static void every_kind_of_pass_compiles(void **state) {
         {"resize 9x9 method=nearest", {MONO, COLOUR}, 2, RP_U16},
         {"radiance | reflectance ones.tif box=0,0,1,1 albedo=0.5", {MONO}, 1, RP_F32},
         {"denoise 9 | develop", {MOSAIC, COLOUR}, 2, RP_U8},
+        {"register", {MOSAIC, COLOUR}, 2, RP_F32},
         {"bands", {MONO}, 5, RP_U16},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16},
     };

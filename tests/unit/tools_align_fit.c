@@ -1,4 +1,4 @@
-#include "tools/align_fit.h"
+#include "geometry/align/fit.h"
 #include "tools_images.h"
 
 #include <math.h>
@@ -78,7 +78,7 @@ static rp_alignment align(const rp_image *reference, const rp_image *moving, rp_
     rp_pool *pool;
     rp_alignment alignment;
     assert_ok(rp_pool_open(threads, &pool, &error), &error);
-    assert_ok(rp_align_fit(reference, moving, model, pool, &alignment, &error), &error);
+    assert_ok(rp_align_fit(reference, moving, model, RP_ALIGN_THOROUGH, pool, &alignment, &error), &error);
     rp_pool_close(pool);
     assert_true(alignment.good == !alignment.doubt);
     return alignment;
@@ -107,7 +107,7 @@ static rp_alignment expect_recovery(rp_image moving, rp_align_model model, const
 
 static void recovers_a_shift_and_nothing_else(void **state) {
     (void)state;
-    double truth[9] = {1, 0, -99.3, 0, 1, 74.6, 0, 0, 1};
+    double truth[9] = {1, 0, -159.3, 0, 1, 119.6, 0, 0, 1};
     rp_alignment fit = expect_recovery(shoot(land, 400, 300, truth), RP_ALIGN_SHIFT, truth);
     truth[2] = fit.homography[2];
     truth[5] = fit.homography[5];
@@ -201,7 +201,8 @@ static void refuses_several_channels(void **state) {
     (void)state;
     rp_image colour = new_floats((rp_layout){.width = 8, .height = 8, .channels = 3});
     rp_alignment fit;
-    assert_int_equal(rp_align_fit(&colour, &colour, RP_ALIGN_SHIFT, NULL, &fit, &error), RP_ERROR_INVALID);
+    assert_int_equal(rp_align_fit(&colour, &colour, RP_ALIGN_SHIFT, RP_ALIGN_THOROUGH, NULL, &fit, &error),
+                     RP_ERROR_INVALID);
     assert_contains(error.message, "the reference is 8x8 RGB");
     rp_image_free(&colour);
 }

@@ -80,7 +80,8 @@ bool rp_jpeg_make_tags(const rp_layout *layout, const rp_origin *origin, rp_jpeg
     /* Of a packet that is too long for a segment, the part that outlasts processing is kept. */
     const char *packet = rp_tiff_text(&exif.main, RP_TAG_XMP);
     if (*packet)
-        rp_xmp_keep(packet, sizeof XMP_NAME + strlen(packet) > LARGEST_SEGMENT ? RP_CHANGED_VALUES : 0, &xmp);
+        rp_xmp_keep(packet, sizeof XMP_NAME + strlen(packet) > LARGEST_SEGMENT ? RP_CHANGED_VALUES : 0, "",
+                    &xmp);
     make_segment(XMP_NAME, sizeof XMP_NAME, &xmp, &tags->xmp);
     const rp_tiff_entry *profile = rp_tiff_find_entry(&exif.main, RP_TAG_PROFILE);
     if (profile)

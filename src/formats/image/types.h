@@ -72,8 +72,10 @@ typedef void rp_frame_visitor(const rp_reader *frame, void *user);
 /* The frames that were merged over time into one image. */
 typedef struct rp_frame_series {
     int64_t count;
-    bool keeps_exposure; /* the first frame's is true of the image */
-    double exposure;     /* the image's, in seconds; 0 if it has no one exposure */
+    bool keeps_exposure;   /* the first frame's is true of the image */
+    double exposure;       /* the image's, in seconds; 0 if it has no one exposure */
+    const char *view_path; /* of the frame that the first was registered onto; NULL if there is none */
+    rp_page view_page;
     /* Opens each frame's file in turn. `frame` is NULL for one that cannot be read. */
     void (*visit)(const struct rp_frame_series *series, rp_frame_visitor *visitor, void *user);
 } rp_frame_series;
@@ -81,6 +83,7 @@ typedef struct rp_frame_series {
 /* The frame that an image was made from. */
 typedef struct rp_origin {
     const rp_reader *reader; /* at its page, and of any format; NULL if there is none */
+    const rp_reader *view;   /* of the frame that a registered image was fitted to; NULL if there is none */
     unsigned changes;
     rp_band_name bands[RP_MAX_CHANNELS]; /* of an image whose channels are cameras */
     int band_count;

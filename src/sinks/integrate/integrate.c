@@ -5,6 +5,7 @@
 #include "sinks/integrate/series.h"
 #include "sinks/integrate/stack.h"
 #include "sinks/kinds.h"
+#include "sinks/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +93,9 @@ static int add_camera(integrate_sink *self, int port, int index, rp_error *error
                                        .column = input->column,
                                        .columns = input->columns,
                                        .frame_count = 1};
+    /* The second job has other cameras and one set, so the series names the frame that was fitted to. */
+    own->image.layout.view = feed->cameras[place].layout.view =
+        (rp_registration){.is_registered = layout->view.is_registered};
     if (own->is_sum && input->frame_count > 0)
         feed->cameras[place].layout.white *= (double)input->frame_count;
     else if (own->is_sum) /* nothing bounds it */
@@ -157,6 +161,9 @@ static int add_to_stacks(rp_sink *sink, const rp_sink_set *set, rp_sink_task *ta
             own->tags.colour = set->slot->ports->frames[item->source].tags.colour;
             RP_TRY(rp_keep_shading(&own->tags.colour, &own->shading, error));
         }
+        rp_frame_series *series = &own->files.series;
+        if (!series->count)
+            series->view_path = rp_find_view(set, item, &image.layout, &series->view_page);
         int status = add_frame(own, &image, &set->refs[item->source], error);
         if (status == RP_OK)
             continue;

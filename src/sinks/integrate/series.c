@@ -1,6 +1,7 @@
 #include "sinks/integrate/series.h"
 
 #include "core/grow.h"
+#include "sinks/origin.h"
 
 #include <stdlib.h>
 
@@ -15,22 +16,10 @@ int rp_series_add(rp_file_series *list, const rp_frame_ref *frame, rp_error *err
     return RP_OK;
 }
 
-/* NULL if it cannot be read, or is headerless. */
-static rp_reader *open_frame(const rp_series_file *file) {
-    rp_error ignored;
-    rp_reader *reader;
-    if (rp_reader_open(file->path, NULL, &reader, &ignored) != RP_OK)
-        return NULL;
-    if (rp_reader_go_to(reader, file->page, &ignored) == RP_OK)
-        return reader;
-    rp_reader_close(reader);
-    return NULL;
-}
-
 static void visit_files(const rp_frame_series *series, rp_frame_visitor *visitor, void *user) {
     const rp_file_series *list = (const rp_file_series *)series;
     for (int64_t i = 0; i < series->count; i++) {
-        rp_reader *reader = open_frame(&list->files[i]);
+        rp_reader *reader = rp_try_frame(list->files[i].path, list->files[i].page);
         visitor(reader, user);
         rp_reader_close(reader);
     }
@@ -40,7 +29,7 @@ void rp_series_finish(rp_file_series *list, bool is_sum) {
     double first = 0, total = 0;
     bool are_equal = true, are_known = true;
     for (int64_t i = 0; i < list->series.count && are_known; i++) {
-        rp_reader *reader = open_frame(&list->files[i]);
+        rp_reader *reader = rp_try_frame(list->files[i].path, list->files[i].page);
         double exposure = reader ? rp_reader_tags(reader).exposure : 0;
         if (!reader && i == 0) /* a file that is gone must cost only the tags, not the stack */
             list->series.count = 0;

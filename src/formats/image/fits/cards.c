@@ -26,6 +26,7 @@ enum {
     SERIES = 512,
     CURVE = 1024,
     DIFFERENCE = 2048, /* a series' frames differ in this card */
+    OTHER_VIEW = 4096, /* the world coordinates come from the frame that the image was registered onto */
 };
 
 /* The first row with a key's pattern decides. */
@@ -70,7 +71,8 @@ static const struct {
     {0, "DATE-OBS DATE-LOC DATE-BEG TIME-OBS MJD-OBS MJD-BEG JD"},
     {DIFFERENCE,
      "TIMESYS OBJECT OBSERVER OBSERVAT ORIGIN TELESCOP INSTRUME SITE* OBSGEO-? LAT-OBS LONG-OBS ELEV-OBS "
-     "OBJCTRA OBJCTDEC RA DEC AIRMASS EQUINOX RADESYS RADECSYS"},
+     "OBJCTRA OBJCTDEC RA DEC AIRMASS"},
+    {DIFFERENCE | OTHER_VIEW, "EQUINOX RADESYS RADECSYS"},
     {MERGE | DIFFERENCE, "*"},
 };
 
@@ -182,13 +184,16 @@ static void compare_frame(const rp_reader *frame, void *user) {
     free(other.cards);
 }
 
-static unsigned find_events(const rp_origin *origin, const rp_layout *layout, rp_fits_move *move) {
+static unsigned find_moves(const rp_reader *frame, const rp_layout *layout, rp_fits_move *move) {
+    if (!rp_fits_find_move(&frame->info.layout, layout, move))
+        return WARP;
+    return rp_fits_is_moved(move) ? MOVE | (move->by[0][0] == 1 && move->by[1][1] == 1 ? 0 : RESAMPLING) : 0;
+}
+
+/* All but the moves. */
+static unsigned find_events(const rp_origin *origin, const rp_layout *layout) {
     const rp_layout *input = &origin->reader->info.layout;
     unsigned events = ALWAYS;
-    if (!rp_fits_find_move(input, layout, move))
-        events |= WARP;
-    else if (rp_fits_is_moved(move))
-        events |= MOVE | (move->by[0][0] == 1 && move->by[1][1] == 1 ? 0 : RESAMPLING);
     events |= layout->changes & RP_CHANGED_VALUES ? NEW_VALUES : 0;
     events |= layout->changes & RP_CHANGED_CAMERA ? MERGE : 0;
     events |= layout->white != input->white ? NEW_WHITE : 0;
@@ -198,7 +203,8 @@ static unsigned find_events(const rp_origin *origin, const rp_layout *layout, rp
     return events;
 }
 
-static void write_cards(header *list, unsigned events, fitsfile *to, int *status) {
+/* Only cards that one of `among` would make false are written, unless that is 0. */
+static void write_cards(header *list, unsigned events, unsigned among, fitsfile *to, int *status) {
     for (card *own = list->cards; own < list->cards + list->count; own++) {
         char key[FLEN_KEYWORD] = "";
         fits_get_keyname(own->text, key, &(int){0}, &(int){0});
@@ -208,11 +214,26 @@ static void write_cards(header *list, unsigned events, fitsfile *to, int *status
     }
     for (const card *own = list->cards; own < list->cards + list->count && !*status; own++) {
         const card *head = &list->cards[own->head];
-        if (head->false_after & (events | (head->differs ? DIFFERENCE : 0)))
+        if (head->false_after & (events | (head->differs ? DIFFERENCE : 0)) ||
+            (among && !(head->false_after & among)))
             continue;
         if (fits_write_record(to, own->text, status) == BAD_KEYCHAR) /* a damaged card is left out */
             *status = 0;
     }
+}
+
+static void carry_geometry(const rp_reader *view, const rp_layout *layout, fitsfile *to, int *status) {
+    header list = read_header(view->state);
+    if (!list.cards) {
+        *status = MEMORY_ALLOCATION;
+        return;
+    }
+    rp_fits_move move;
+    unsigned moves = find_moves(view, layout, &move);
+    write_cards(&list, moves, WARP | OTHER_VIEW, to, status);
+    free(list.cards);
+    if (!(moves & WARP))
+        rp_fits_move_cards(to, &move, status);
 }
 
 void rp_fits_carry_cards(const rp_origin *origin, const rp_layout *layout, fitsfile *to, int *status) {
@@ -228,10 +249,15 @@ void rp_fits_carry_cards(const rp_origin *origin, const rp_layout *layout, fitsf
         rp_fits_enter();
     }
     rp_fits_move move;
-    unsigned events = find_events(origin, layout, &move);
-    write_cards(&list, events, to, status);
+    bool has_view = origin->view && origin->view->info.format == origin->reader->info.format;
+    unsigned moves = has_view                     ? WARP | OTHER_VIEW
+                     : layout->view.is_registered ? WARP
+                                                  : find_moves(origin->reader, layout, &move);
+    write_cards(&list, find_events(origin, layout) | moves, 0, to, status);
     free(list.cards);
-    if (!(events & WARP))
+    if (has_view)
+        carry_geometry(origin->view, layout, to, status);
+    else if (!(moves & WARP))
         rp_fits_move_cards(to, &move, status);
 }
 

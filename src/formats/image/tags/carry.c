@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void keep_lasting_xmp(rp_tiff_directory *tags, unsigned changes) {
+static void keep_lasting_xmp(rp_tiff_directory *tags, unsigned changes, const char *view) {
     rp_text kept = {0};
     const char *packet = rp_tiff_text(tags, RP_TAG_XMP);
-    if (*packet)
-        rp_xmp_keep(packet, changes, &kept);
+    if (*packet || *view)
+        rp_xmp_keep(packet, changes, view, &kept);
     rp_tiff_replace_bytes(tags, RP_TAG_XMP, RP_TAG_BYTE, &kept);
 }
 
@@ -61,12 +61,40 @@ static void name_bands(rp_tiff_directory *tags, const rp_band_name *names, int c
     set_gdal_items(tags, &items);
 }
 
-static void correct(const rp_origin *origin, const rp_layout *layout, rp_tiff_directory *tags) {
+/* Reads what the frame that a registered image was fitted to says of the pixels' places. */
+static void read_view(const rp_origin *origin, const rp_placement *placement, rp_exif *exif) {
+    const rp_reader *view = origin->view;
+    if (!view || !view->info.format->codec->read_exif)
+        return;
+    bool is_moved = placement->is_moved || placement->is_warped;
+    view->info.format->codec->read_exif(
+        view, (is_moved ? RP_CHANGED_PLACES : 0) | (origin->changes & RP_CHANGED_ORIENTATION), exif);
+    rp_correct_orientation(&exif->main, placement);
+    if (is_moved) {
+        rp_correct_map_position(&exif->main, placement);
+        rp_tiff_remove_entry(&exif->main, RP_TAG_XMP);
+    }
+}
+
+static void take_geometry(const rp_tiff_directory *from, rp_tiff_directory *to) {
+    to->failed |= from->failed;
+    for (const rp_tiff_entry *entry = from->entries; from->count && entry < from->entries + from->count;
+         entry++) {
+        if (!rp_tells_geometry(entry->tag))
+            continue;
+        rp_tiff_remove_entry(to, entry->tag);
+        rp_tiff_add_entry(to, entry->tag, entry->type, entry->count, entry->values);
+    }
+}
+
+static void correct(const rp_origin *origin, const rp_layout *layout, const char *view_xmp,
+                    rp_tiff_directory *tags) {
     unsigned changes = origin->changes;
-    keep_lasting_xmp(tags, changes);
+    keep_lasting_xmp(tags, changes, view_xmp);
     rp_correct_orientation(tags, &layout->placement);
     if (changes & RP_CHANGED_PLACES)
-        rp_correct_map_position(tags, changes & RP_CHANGED_CAMERA ? NULL : &layout->placement);
+        rp_correct_map_position(
+            tags, changes & RP_CHANGED_CAMERA || layout->view.is_registered ? NULL : &layout->placement);
     if (!profile_holds(origin, layout))
         rp_tiff_remove_entry(tags, RP_TAG_PROFILE);
     if (changes)
@@ -81,7 +109,12 @@ void rp_carry_tags(const rp_origin *origin, const rp_layout *layout, rp_exif *ex
     const rp_reader *reader = origin->reader;
     if (reader && reader->info.format->codec->read_exif) {
         reader->info.format->codec->read_exif(reader, origin->changes, exif);
-        correct(origin, layout, &exif->main);
+        rp_exif view = {0};
+        read_view(origin, &layout->placement, &view);
+        correct(origin, layout, rp_tiff_text(&view.main, RP_TAG_XMP), &exif->main);
+        take_geometry(&view.main, &exif->main);
+        take_geometry(&view.photo, &exif->photo);
+        rp_exif_free(&view);
     } else if (reader) {
         rp_shot shot = rp_origin_shot(origin);
         rp_exif_add_shot(exif, &shot);

@@ -52,21 +52,21 @@ static const tag_rule page_rules[] = {
 };
 
 static const tag_rule photo_rules[] = {
-    {36864, 36864, 0},               /* version */
-    {36867, 36868, 0},               /* times, */
-    {36880, 36882, 0},               /* their zones */
-    {37520, 37522, 0},               /* and their fractions of a second */
-    {37510, 37510, CAMERA},          /* the user's comment */
-    {33434, 33434, CAMERA},          /* exposure time */
-    {33437, 33437, CAMERA},          /* f-number */
-    {34850, 34850, CAMERA},          /* program */
-    {34855, 34855, CAMERA},          /* ISO, */
-    {34864, 34869, CAMERA},          /* and its later kinds */
-    {37377, 37386, CAMERA},          /* from shutter speed to focal length */
-    {41986, 41987, CAMERA},          /* modes of exposure and white balance */
-    {42032, 42037, CAMERA},          /* owner, serial numbers and lens */
-    {41486, 41488, CAMERA | PLACES}, /* pixels for each unit of the focal plane */
-    {41989, 41989, CAMERA | PLACES}, /* focal length as on 35 mm film */
+    {36864, 36864, 0},      /* version */
+    {36867, 36868, 0},      /* times, */
+    {36880, 36882, 0},      /* their zones */
+    {37520, 37522, 0},      /* and their fractions of a second */
+    {37510, 37510, CAMERA}, /* the user's comment */
+    {33434, 33434, CAMERA}, /* exposure time */
+    {33437, 33437, CAMERA}, /* f-number */
+    {34850, 34850, CAMERA}, /* program */
+    {34855, 34855, CAMERA}, /* ISO, */
+    {34864, 34869, CAMERA}, /* and its later kinds */
+    {37377, 37386, CAMERA}, /* from shutter speed to focal length */
+    {41986, 41987, CAMERA}, /* modes of exposure and white balance */
+    {42032, 42037, CAMERA}, /* owner, serial numbers and lens */
+    {RP_TAG_FOCAL_PLANE_X, RP_TAG_FOCAL_PLANE_UNIT, CAMERA | PLACES},
+    {RP_TAG_FOCAL_LENGTH_ON_FILM, RP_TAG_FOCAL_LENGTH_ON_FILM, CAMERA | PLACES},
     {0},
 };
 

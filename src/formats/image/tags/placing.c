@@ -99,3 +99,10 @@ void rp_correct_map_position(rp_tiff_directory *tags, const rp_placement *placem
     }
     add_map_matrix(tags, now[0], now[1], z_scale);
 }
+
+bool rp_tells_geometry(uint16_t tag) {
+    return tag == RP_TAG_ORIENTATION || tag == RP_TAG_FOCAL_LENGTH || tag == RP_TAG_FOCAL_LENGTH_ON_FILM ||
+           (tag >= RP_TAG_FOCAL_PLANE_X && tag <= RP_TAG_FOCAL_PLANE_UNIT) || tag == RP_TAG_GEO_SCALE ||
+           tag == RP_TAG_GEO_TIE_POINTS || tag == RP_TAG_GEO_MATRIX ||
+           (tag >= RP_TAG_GEO_KEYS && tag <= RP_TAG_GEO_TEXTS);
+}

@@ -9,4 +9,7 @@ void rp_correct_orientation(rp_tiff_directory *tags, const rp_placement *placeme
 /* GeoTIFF's tags. They go if `placement` is NULL, or cannot say where the pixels now are. */
 void rp_correct_map_position(rp_tiff_directory *tags, const rp_placement *placement);
 
+/* Whether a tag of the main or the EXIF directory says where the pixels lie, on the sensor or on a map. */
+bool rp_tells_geometry(uint16_t tag);
+
 #endif

@@ -68,6 +68,7 @@ typedef struct xmp_filter {
     XML_Parser parser;
     const char *packet;
     unsigned changes;
+    bool takes_geometry; /* and nothing else */
     rp_text *kept;
     int count;
     int depth;         /* within a kept element; 0 outside */
@@ -82,7 +83,8 @@ static bool is_kept(const xmp_filter *filter, const char *name) {
     snprintf(local, sizeof local, "%.*s", (int)(after - before - 1), before + 1);
     for (int i = 0; i < RP_COUNT(lasting); i++)
         if (rp_choice_index(lasting[i].names, local) >= 0)
-            return !(lasting[i].invalid_after & filter->changes);
+            return filter->takes_geometry ? lasting[i].invalid_after & RP_CHANGED_PLACES
+                                          : !(lasting[i].invalid_after & filter->changes);
     return false;
 }
 
@@ -141,20 +143,30 @@ static XML_Parser make_parser(void *user, XML_StartElementHandler start, XML_End
 }
 
 /* Of a damaged packet, the properties before the damage are kept. */
-static void keep_lasting(const char *packet, unsigned changes, rp_text *kept) {
-    rp_text valid = {0};
+static void filter_packet(const char *packet, xmp_filter *filter) {
+    rp_text valid = {0}, *kept = filter->kept;
     rp_text_add_decoded(&valid, packet, strlen(packet), RP_UTF8);
-    xmp_filter filter = {.packet = valid.data, .changes = changes, .kept = kept};
-    filter.parser = make_parser(&filter, on_start, on_end);
-    kept->failed |= valid.failed || !filter.parser;
+    filter->packet = valid.data;
+    filter->depth = 0;
+    filter->parser = make_parser(filter, on_start, on_end);
+    kept->failed |= valid.failed || !filter->parser;
     if (!kept->failed) {
-        XML_Parse(filter.parser, valid.data, (int)valid.length, true);
-        kept->failed |= XML_GetErrorCode(filter.parser) == XML_ERROR_NO_MEMORY;
+        XML_Parse(filter->parser, valid.data, (int)valid.length, true);
+        kept->failed |= XML_GetErrorCode(filter->parser) == XML_ERROR_NO_MEMORY;
     }
+    XML_ParserFree(filter->parser);
+    free(valid.data);
+}
+
+static void keep_lasting(const char *packet, unsigned changes, const char *view, rp_text *kept) {
+    xmp_filter filter = {.changes = changes, .kept = kept};
+    if (*packet)
+        filter_packet(packet, &filter);
+    filter.takes_geometry = true;
+    if (*view)
+        filter_packet(view, &filter);
     if (filter.count)
         rp_text_print(kept, PACKET_END);
-    XML_ParserFree(filter.parser);
-    free(valid.data);
 }
 
 typedef struct property_search {
@@ -213,12 +225,14 @@ static void find_property(const char *packet, const char *name, rp_text *items) 
 
 #endif
 
-void rp_xmp_keep(const char *packet, unsigned changes, rp_text *kept) {
+void rp_xmp_keep(const char *packet, unsigned changes, const char *view, rp_text *kept) {
     if (!changes)
         rp_text_add(kept, packet, strlen(packet));
 #ifdef RP_HAVE_EXPAT
     else
-        keep_lasting(packet, changes, kept);
+        keep_lasting(packet, changes, view, kept);
+#else
+    (void)view;
 #endif
 }
 

@@ -5,8 +5,9 @@
 #include "core/text.h"
 
 /* Appends the whole packet to `kept` if there are no `changes` (RP_CHANGED_ bits). Otherwise it appends a new
- * packet with the properties that still hold, if there are any and the build has expat. */
-void rp_xmp_keep(const char *packet, unsigned changes, rp_text *kept);
+ * packet with the properties that still hold, if there are any and the build has expat. Unless `view` is
+ * empty, the pixels lie where those of the frame with that packet do, and its lens and attitude are added. */
+void rp_xmp_keep(const char *packet, unsigned changes, const char *view, rp_text *kept);
 /* `name` is empty if the packet names no band, the name does not fit, or the build lacks expat. */
 void rp_xmp_band_name(const char *packet, char *name, size_t size);
 /* Reads a property that is a list of numbers, in any namespace. Returns how many there are; 0 if it is

@@ -1,15 +1,17 @@
-#include "tools/align_fit.h"
+#include "geometry/align/fit.h"
 
-#include "tools/align_refine.h"
-#include "tools/align_search.h"
-#include "tools/align_verdict.h"
+#include "geometry/align/refine.h"
+#include "geometry/align/search.h"
+#include "geometry/align/verdict.h"
 
 #include <string.h>
 
 enum { LEAST_SIDE = 64 };
 /* All guesses are refined until the overlap has SELECTION_PIXELS. The best is then checked on the finest
  * level with at most VERDICT_PIXELS, as on finer levels a soft lens leaves mostly noise. */
-static const double SELECTION_PIXELS = 15e3, VERDICT_PIXELS = 400e3;
+static const double SELECTION_PIXELS = 15e3, VERDICT_PIXELS = 400e3, QUICK_PIXELS = 15e3;
+/* A quick fit may have missed the best guess, as in an orchard, so it must be plainly right. */
+static const double QUICK_CORRELATION = 0.85;
 static const double COARSE_TOLERANCE = 0.05, FINE_TOLERANCE = 0.005; /* pixels */
 
 static double overlap_pixels(const rp_align_view *view) {
@@ -82,14 +84,15 @@ static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, dou
         return "the images have no detail to compare";
     rp_align_view view = select_best_guess(pair, model, &guesses);
     double correlation = guesses.at[0].correlation;
-    descend(&view, model, VERDICT_PIXELS, &correlation);
+    bool is_quick = pair->effort == RP_ALIGN_QUICK;
+    descend(&view, model, is_quick ? QUICK_PIXELS : VERDICT_PIXELS, &correlation);
     *map = view.to_moving;
     view.kind = RP_EDGES_SHARP;
-    if (!rp_align_parts_agree(&view))
+    if ((is_quick && correlation < QUICK_CORRELATION) || !rp_align_parts_agree(&view))
         return "too little of the images matches under this model";
     if (is_ambiguous(&guesses))
         return "the scene repeats itself, so that another fit is as good";
-    descend(&view, model, INFINITY, &correlation);
+    descend(&view, model, is_quick ? QUICK_PIXELS : INFINITY, &correlation);
     *map = view.to_moving;
     return NULL;
 }
@@ -117,21 +120,45 @@ static int check_image(const rp_image *image, const char *role, rp_error *error)
     return RP_OK;
 }
 
-int rp_align_fit(const rp_image *reference, const rp_image *moving, rp_align_model model, rp_pool *pool,
-                 rp_alignment *alignment, rp_error *error) {
+/* Close the pair also after a failure. */
+static int open_pair(const rp_image *reference, const rp_image *moving, rp_align_pair *pair,
+                     rp_error *error) {
     RP_TRY(check_image(reference, "reference", error));
     RP_TRY(check_image(moving, "moving image", error));
-    rp_align_pair pair = {.pool = pool};
-    bool built = rp_pyramid_build(&pair.reference, reference) && rp_pyramid_build(&pair.moving, moving);
-    if (built) {
+    bool built = rp_pyramid_build(&pair->reference, reference) && rp_pyramid_build(&pair->moving, moving);
+    return built ? RP_OK : rp_fail_memory(error);
+}
+
+static int close_pair(rp_align_pair *pair, int status, rp_error *error) {
+    rp_pyramid_free(&pair->reference);
+    rp_pyramid_free(&pair->moving);
+    return atomic_load(&pair->out_of_memory) ? rp_fail_memory(error) : status;
+}
+
+int rp_align_fit(const rp_image *reference, const rp_image *moving, rp_align_model model,
+                 rp_align_effort effort, rp_pool *pool, rp_alignment *alignment, rp_error *error) {
+    rp_align_pair pair = {.effort = effort, .pool = pool};
+    int status = open_pair(reference, moving, &pair, error);
+    if (status == RP_OK) {
         rp_transform to_moving = rp_transform_scale_shift(1, 0, 0);
         const char *doubt = fit(&pair, model, &to_moving);
-        *alignment =
-            (rp_alignment){.score = rp_align_score(&pair, &to_moving), .good = !doubt, .doubt = doubt};
+        *alignment = (rp_alignment){.score = effort == RP_ALIGN_QUICK ? 0 : rp_align_score(&pair, &to_moving),
+                                    .good = !doubt,
+                                    .doubt = doubt};
         rp_transform to_reference = rp_transform_inverse(to_moving);
         memcpy(alignment->homography, to_reference.at, sizeof alignment->homography);
     }
-    rp_pyramid_free(&pair.reference);
-    rp_pyramid_free(&pair.moving);
-    return built && !atomic_load(&pair.out_of_memory) ? RP_OK : rp_fail_memory(error);
+    return close_pair(&pair, status, error);
+}
+
+int rp_align_rescore(const rp_image *reference, const rp_image *moving, rp_pool *pool,
+                     rp_alignment *alignment, rp_error *error) {
+    rp_align_pair pair = {.pool = pool};
+    rp_transform to_reference;
+    memcpy(to_reference.at, alignment->homography, sizeof to_reference.at);
+    rp_transform to_moving = rp_transform_inverse(to_reference);
+    int status = open_pair(reference, moving, &pair, error);
+    if (status == RP_OK)
+        alignment->score = rp_align_score(&pair, &to_moving);
+    return close_pair(&pair, status, error);
 }

@@ -1,5 +1,5 @@
 /* The first guesses: shifts at the coarsest level, for a few turns and scales. */
-#include "tools/align_search.h"
+#include "geometry/align/search.h"
 
 #include <stdlib.h>
 
@@ -7,8 +7,10 @@
 static const double DEGREES[] = {0, -3, 3, -6, 6}, SCALES[] = {1, 0.95, 1.05};
 enum { POSES = RP_COUNT(DEGREES) * RP_COUNT(SCALES), PEAKS_PER_POSE = 4 };
 
-static const double REACH = 0.3;     /* of the smaller image, beyond where it lies within the larger */
-static const double MAX_PAIRS = 3e7; /* of samples compared for one pose */
+static const double REACH = 0.45; /* of the smaller image, beyond where it lies within the larger */
+static const double MAX_PAIRS[] = {
+    [RP_ALIGN_THOROUGH] = 6e7, [RP_ALIGN_QUICK] = 4e6}; /* of samples, for one pose */
+static const int MAX_GUESSES[] = {[RP_ALIGN_THOROUGH] = RP_ALIGN_GUESSES, [RP_ALIGN_QUICK] = 2};
 
 typedef struct search {
     rp_align_pair *pair;
@@ -81,8 +83,8 @@ static void find_peaks(search *work, int64_t pose, const rp_grey_plane *edges, c
     }
 }
 
-static void search_pose(void *user, int64_t pose, int worker) {
-    (void)worker;
+static void search_pose(void *user, int64_t pose, int seat) {
+    (void)seat;
     search *work = user;
     rp_grey_plane edges = edges_of(work, &work->pair->moving, canvas_to_moving(work, pose), work->canvas);
     rp_grey_plane merits = {2 * work->reach_x + 1, 2 * work->reach_y + 1, NULL};
@@ -105,7 +107,8 @@ static void choose_level(search *work) {
         double height = fmin(reference->height, work->canvas.height);
         work->reach_x = (int)ceil(abs(reference->width - work->canvas.width) / 2.0 + REACH * width);
         work->reach_y = (int)ceil(abs(reference->height - work->canvas.height) / 2.0 + REACH * height);
-        if (4.0 * (work->reach_x + 1) * (work->reach_y + 1) * (width + 1) * (height + 1) <= MAX_PAIRS ||
+        if (4.0 * (work->reach_x + 1) * (work->reach_y + 1) * (width + 1) * (height + 1) <=
+                MAX_PAIRS[work->pair->effort] ||
             work->level == RP_PYRAMID_LEVELS - 1)
             return;
     }
@@ -130,12 +133,13 @@ rp_align_guesses rp_align_search(rp_align_pair *pair, rp_align_model model, doub
     work.reference_edges =
         edges_of(&work, &pair->reference, rp_transform_scale_shift(1, 0, 0), work.reference);
     if (work.reference_edges.data)
-        rp_pool_loop(pair->pool, model == RP_ALIGN_SHIFT ? 1 : POSES, search_pose, &work);
+        rp_pool_share(pair->pool, model == RP_ALIGN_SHIFT || pair->effort == RP_ALIGN_QUICK ? 1 : POSES,
+                      search_pose, &work);
     free(work.reference_edges.data);
 
     rp_align_rank(work.peaks, RP_COUNT(work.peaks));
     rp_align_guesses guesses = {.level = work.level};
-    for (int i = 0; i < RP_COUNT(work.peaks) && guesses.count < RP_ALIGN_GUESSES; i++)
+    for (int i = 0; i < RP_COUNT(work.peaks) && guesses.count < MAX_GUESSES[pair->effort]; i++)
         if (work.peaks[i].correlation > 0 && is_new(&work, &guesses, &work.peaks[i].to_moving))
             guesses.at[guesses.count++] = work.peaks[i];
     return guesses;

@@ -1,8 +1,8 @@
 /* Whether a fit can be trusted, and its score. */
-#ifndef RP_TOOLS_ALIGN_VERDICT_H
-#define RP_TOOLS_ALIGN_VERDICT_H
+#ifndef RP_GEOMETRY_ALIGN_VERDICT_H
+#define RP_GEOMETRY_ALIGN_VERDICT_H
 
-#include "tools/align_pair.h"
+#include "geometry/align/pair.h"
 
 /* Defined at `score` in rp_alignment. */
 double rp_align_score(rp_align_pair *pair, const rp_transform *to_moving);

@@ -1,9 +1,9 @@
 /* The first step of alignment: a coarse search for starting guesses. */
-#ifndef RP_TOOLS_ALIGN_SEARCH_H
-#define RP_TOOLS_ALIGN_SEARCH_H
+#ifndef RP_GEOMETRY_ALIGN_SEARCH_H
+#define RP_GEOMETRY_ALIGN_SEARCH_H
 
-#include "tools/align_model.h"
-#include "tools/align_pair.h"
+#include "geometry/align/model.h"
+#include "geometry/align/pair.h"
 
 enum { RP_ALIGN_GUESSES = 12 };
 

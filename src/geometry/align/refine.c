@@ -1,6 +1,6 @@
 /* Each step regresses the reference's edges on the warped image's edges and on their derivatives by the
  * model's parameters. That maximises the linearised correlation, as the ECC method does. */
-#include "tools/align_refine.h"
+#include "geometry/align/refine.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,6 @@ enum { TILE = 128, MAX_TILES = 100, MAX_STEPS = 30, LANES = 8 };
 
 /* The regression's terms. A model uses the first 2, 6 or 8 derivatives. */
 enum { TARGET, ONE, WARPED, DERIVATIVES, MAX_TERMS = DERIVATIVES + 8 };
-static const int PARAMETERS[] = {[RP_ALIGN_SHIFT] = 2, [RP_ALIGN_AFFINE] = 6, [RP_ALIGN_HOMOGRAPHY] = 8};
 /* Each parameter's place in the matrix. */
 static const int ENTRIES[8] = {2, 5, 0, 1, 3, 4, 6, 7};
 
@@ -71,8 +70,8 @@ static void narrow_to_tile(int *start, int *length) {
     }
 }
 
-static void sum_tile(void *user, int64_t index, int worker) {
-    (void)worker;
+static void sum_tile(void *user, int64_t index, int seat) {
+    (void)seat;
     const refinement *work = user;
     rp_rect tile = rp_rect_cell(work->overlap, work->across, work->down, index);
     narrow_to_tile(&tile.x, &tile.width);
@@ -89,7 +88,7 @@ static void sum_tile(void *user, int64_t index, int worker) {
 /* Both triangles. */
 static products sum_overlap(refinement *work) {
     int count = work->across * work->down;
-    rp_pool_loop(work->view.pair->pool, count, sum_tile, work);
+    rp_pool_share(work->view.pair->pool, count, sum_tile, work);
     products sums = {0};
     for (int tile = 0; tile < count; tile++)
         for (int i = 0; i < work->terms; i++)
@@ -153,7 +152,7 @@ static void lay_tiles(refinement *work) {
 rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double tolerance) {
     const double longest_step = 8;  /* beyond it the linearisation says nothing */
     const double least_gain = 1e-4; /* of what is unexplained */
-    refinement work = {.view = view, .terms = DERIVATIVES + PARAMETERS[model]};
+    refinement work = {.view = view, .terms = DERIVATIVES + rp_align_parameters(model)};
     lay_tiles(&work);
     work.tiles = rp_align_allocate(view.pair, (size_t)work.across * work.down, sizeof *work.tiles);
     double correlation = 0, damping = 1;

@@ -1,4 +1,4 @@
-#include "tools/align_verdict.h"
+#include "geometry/align/verdict.h"
 
 #include <stdlib.h>
 
@@ -24,8 +24,8 @@ typedef struct grid {
     cell *cells;
 } grid;
 
-static void measure_cell(void *user, int64_t index, int worker) {
-    (void)worker;
+static void measure_cell(void *user, int64_t index, int seat) {
+    (void)seat;
     const grid *work = user;
     rp_rect window = rp_rect_cell(work->whole, work->across, work->down, index);
     rp_edge_pair edges;
@@ -48,7 +48,7 @@ static int measure_cells(grid *work) {
     work->cells = rp_align_allocate(work->view.pair, count, sizeof *work->cells);
     if (!work->cells)
         return 0;
-    rp_pool_loop(work->view.pair->pool, count, measure_cell, work);
+    rp_pool_share(work->view.pair->pool, count, measure_cell, work);
     return count;
 }
 

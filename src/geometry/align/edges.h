@@ -1,6 +1,6 @@
 /* What alignment compares: the strength of edges, which spectral bands share even where contrast inverts. */
-#ifndef RP_TOOLS_ALIGN_EDGES_H
-#define RP_TOOLS_ALIGN_EDGES_H
+#ifndef RP_GEOMETRY_ALIGN_EDGES_H
+#define RP_GEOMETRY_ALIGN_EDGES_H
 
 #include "core/image.h"
 #include "geometry/transform.h"
@@ -16,6 +16,9 @@ typedef struct rp_grey_plane {
 static inline float *rp_grey_plane_row(const rp_grey_plane *plane, int y) {
     return plane->data + (size_t)y * plane->width;
 }
+
+/* `to` is 2 narrower and lower. */
+void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to);
 
 /* Each level has half the width and height of the one before; level 0 is the image. */
 typedef struct rp_pyramid {

@@ -1,4 +1,4 @@
-#include "tools/align_pair.h"
+#include "geometry/align/pair.h"
 
 #include <stdlib.h>
 

@@ -1,14 +1,16 @@
 /* Two images being aligned: their edges at one level, their overlap, and how far two maps differ. */
-#ifndef RP_TOOLS_ALIGN_PAIR_H
-#define RP_TOOLS_ALIGN_PAIR_H
+#ifndef RP_GEOMETRY_ALIGN_PAIR_H
+#define RP_GEOMETRY_ALIGN_PAIR_H
 
 #include "core/pool.h"
-#include "tools/align_edges.h"
+#include "geometry/align/edges.h"
+#include "geometry/align/model.h"
 
 #include <stdatomic.h>
 
 typedef struct rp_align_pair {
     rp_pyramid reference, moving;
+    rp_align_effort effort;
     rp_pool *pool;
     atomic_bool out_of_memory; /* the steps carry on without what they lacked, so check once, at the end */
 } rp_align_pair;

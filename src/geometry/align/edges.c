@@ -1,4 +1,4 @@
-#include "tools/align_edges.h"
+#include "geometry/align/edges.h"
 
 #include <stdlib.h>
 
@@ -135,7 +135,7 @@ static bool blur(rp_grey_plane *plane, int sigma) {
     return true;
 }
 
-static void sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
+void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
     for (int y = 0; y < to->height; y++) {
         const float *a = rp_grey_plane_row(from, y), *b = a + from->width, *c = b + from->width;
         for (int x = 0; x < to->width; x++) {
@@ -155,7 +155,7 @@ static rp_grey_plane edge_strength(const rp_edge_view *view, rp_rect window) {
     if (warped.data && blur(&warped, sigma))
         edges = new_plane(warped.width - 2, warped.height - 2);
     if (edges.data)
-        sobel_magnitudes(&warped, &edges);
+        rp_sobel_magnitudes(&warped, &edges);
     free(warped.data);
     return edges;
 }
