@@ -4,6 +4,7 @@
 #include "core/hash.h"
 #include "core/system.h"
 #include "core/text.h"
+#include "formats/text/data_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -198,6 +199,23 @@ static int write_positions(const rp_bench_rig *rig, rp_error *error) {
     return write_image(rig, "", POSITIONS, &map, error);
 }
 
+#define POSES "rig.yaml"
+
+/* A ring of cameras that look outwards. The numbers are whole, so that no locale changes them. */
+static int write_poses(const rp_bench_rig *rig, rp_error *error) {
+    rp_text text = {0};
+    for (int i = 0, count = rig->source.camera_count; i < count; i++) {
+        int width = rig->layouts[i].width, height = rig->layouts[i].height;
+        rp_text_print(&text,
+                      "%s: {K: [%d, 0, %d, 0, %d, %d, 0, 0, 1], D: [-0.26, 0.09, 0, 0, 0], R: [0, %de-3, 0], "
+                      "t: [0, 0, 0]}\n",
+                      rig->names[i], width, width / 2, width, height / 2, 6283 * i / count);
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" POSES, rig->folder);
+    return rp_write_text_file(path, &text, true, error);
+}
+
 static int write_texts(const rp_bench_rig *rig, rp_error *error) {
     static const char *const files[][2] = {{"homography.txt", "1.01 0.02 -20\n-0.02 1.01 15\n1e-6 -1e-6 1\n"},
                                            {"curve.txt", "0\n0.35\n0.6\n0.8\n0.92\n1\n"}};
@@ -224,6 +242,8 @@ int rp_bench_rig_write_files(rp_bench_rig *rig, const char *stages, rp_error *er
             RP_TRY(write_map(rig, camera, kind, error));
     if (strstr(stages, POSITIONS))
         RP_TRY(write_positions(rig, error));
+    if (strstr(stages, POSES))
+        RP_TRY(write_poses(rig, error));
     return write_texts(rig, error);
 }
 

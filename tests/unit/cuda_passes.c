@@ -41,6 +41,8 @@ static int set_up(void **state) {
         {"append.cu", USER_KERNEL "{ rp_append(launch, 0, {rp_row(in[0], launch->info[0], 1)[0]}); }"},
         {"dynamic.cu", "__global__ void child(void *memory) { free(memory); }\n" USER_KERNEL
                        "{ child<<<1, 1, 0, cudaStreamTailLaunch>>>(malloc(9)); }"},
+        {"rig.yaml", "a:\n K: " CAMERA_MATRIX " D: []\n R: [0, 0, 0]\n t: [0, 0, 0]\n"
+                     "b:\n K: " CAMERA_MATRIX " D: []\n R: [0, 1, 0]\n t: [1, 0, 0]\n model: fisheye\n"},
         {"plane.txt", "1 0 0\n0 1 0\n0.01 0 1\n"},
     };
     for (int i = 0; i < RP_COUNT(texts); i++)
@@ -187,6 +189,8 @@ static void every_kind_of_pass_compiles(void **state) {
         {"radiance | reflectance ones.tif box=0,0,1,1 albedo=0.5", {MONO}, 1, RP_F32},
         {"denoise 9 | develop", {MOSAIC, COLOUR}, 2, RP_U8},
         {"register", {MOSAIC, COLOUR}, 2, RP_F32},
+        {"project rig.yaml size=8x4 | balance | blend width=2", {COLOUR}, 2, RP_U8},
+        {"spots threshold=1 max_area=9 | triangulate rig.yaml", {MONO}, 2, RP_U16},
         {"bands", {MONO}, 5, RP_U16},
         {"math {a}/{c} range=0,2", {MONO}, 3, RP_U16},
     };
