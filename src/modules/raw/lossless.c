@@ -234,7 +234,7 @@ int rp_decode_lossless_jpeg(const uint8_t *bytes, size_t size, uint16_t **sample
         return fail(error);
     /* The end is checked after each row, which may read 4 bytes a sample beyond it. */
     uint8_t *data = calloc(size + 4 * row_samples + 32, 1);
-    *samples = malloc(*count * sizeof **samples);
+    *samples = calloc(*count, sizeof **samples);
     int status = data && *samples ? RP_OK : rp_fail_memory(error);
     const int interval = head.restart_interval ? head.restart_interval / head.columns : head.rows;
     for (int y = 0; status == RP_OK && y < head.rows; y += interval) {
