@@ -73,6 +73,14 @@ void rp_frameset_mirror(rp_frameset *set, const rp_frameset *other) {
     }
 }
 
+int rp_frame_inherit_tags(rp_frame *result, const rp_frame *from, rp_error *error) {
+    result->tags = from->present ? from->tags : (rp_tags){0};
+    /* These may change without a new plan, from which the result has its layout. */
+    result->layout.stated = from->layout.stated;
+    result->layout.orientation = from->layout.orientation;
+    return rp_keep_shading(&result->tags.colour, &result->shading, error);
+}
+
 void *rp_frameset_address(const rp_frameset *set, int camera) {
     const rp_frame *frame = &set->frames[camera];
     if (frame->borrowed)

@@ -57,6 +57,8 @@ int rp_frameset_lend(rp_frameset *set, int camera, const rp_layout *layout, cons
                      rp_error *error);
 /* Shows the host the frames of `other` as this set's own, until either changes. */
 void rp_frameset_mirror(rp_frameset *set, const rp_frameset *other);
+/* Gives a result the tags of the frame that it is made from, which it may outlive. */
+int rp_frame_inherit_tags(rp_frame *result, const rp_frame *from, rp_error *error);
 /* What the table has, or will have, for the camera. */
 void *rp_frameset_address(const rp_frameset *set, int camera);
 /* The host's view of a frame; its data is NULL for a set that is only on the device. */

@@ -122,7 +122,7 @@ int rp_slot_publish_outputs(rp_slot *slot, const rp_engine *engine, const rp_fra
             set->frames[camera].present = is_filled && port->layouts[camera].width &&
                                           (from->present || port->batch) &&
                                           rp_port_has_frames_for(engine->plan, port, camera, present);
-            set->frames[camera].tags = from->tags;
+            RP_TRY(rp_frame_inherit_tags(&set->frames[camera], from, error));
             set->frames[camera].has_time = from->has_time;
         }
         RP_TRY(rp_frameset_publish(set, error));

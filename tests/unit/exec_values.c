@@ -169,6 +169,36 @@ static void each_frames_tags_reach_the_values(void **state) {
     close_with(&own, &slot);
 }
 
+static void develop_follows_each_frame_without_a_new_plan(void **state) {
+    (void)state;
+    static rp_shading_map grid = {{2, 2}, .step = {39, 11}};
+    rp_layout raw = MOSAIC;
+    raw.stated = RP_BLACK | RP_SHADING | RP_GAINS | RP_MATRIX;
+    rig own = {.layouts = {raw, raw, raw}};
+    rp_slot slot;
+    open_rig(&own, "develop", RP_U8);
+    assert_ok(rp_slot_init(&slot, &own.engine, &own.error), &own.error);
+    waits = 0;
+    for (int turn = 1; turn <= 4; turn++) {
+        grid.points[0] = 1 + turn;
+        for (int i = 0; i < 4 * 2 * grid.points[0]; i++)
+            grid.gains[i / 4][i % 4] = (float)turn;
+        fill(&slot, 2, 4095);
+        for (int camera = 0; camera < CAMERAS; camera++) {
+            slot.ports->frames[camera].tags.colour = (rp_colour_tags){
+                raw.stated, {turn, 2, 3, 4}, &grid, {turn, 1, 2}, {turn, 0, 0, 0, 1, 0, 0, 0, 1}, 1};
+            slot.ports->frames[camera].present = camera != turn;
+        }
+        run_slot(&own, &slot);
+        /* A result may outlive the frame that it was made from. */
+        const rp_shading_map *kept = slot.ports[slot.port_count - 1].frames->tags.colour.shading;
+        assert_true(kept != &grid && kept->gains[0][0] == (float)turn);
+    }
+    assert_int_equal(own.engine.plans, 1);
+    assert_int_equal(waits, 0);
+    close_with(&own, &slot);
+}
+
 static void stages_carry_the_description_along(void **state) {
     (void)state;
     rig own;
@@ -197,6 +227,7 @@ int main(void) {
         cmocka_unit_test(a_set_in_flight_keeps_its_values),
         cmocka_unit_test(another_white_starts_the_history_afresh),
         cmocka_unit_test(each_frames_tags_reach_the_values),
+        cmocka_unit_test(develop_follows_each_frame_without_a_new_plan),
         cmocka_unit_test(stages_carry_the_description_along),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
