@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from arrays import write_rig
 from command import run
+from dng_files import colour_tags, needs_raw_module, shorts, site_maps, write_dng
 from products import SHOTS, import_package, python
 
 rigpipe = import_package()
@@ -133,3 +134,23 @@ def test_pythons_values_mean_what_they_look_like():
         rigpipe.open(SHOTS, flat_darks="darks")
     with pytest.raises(TypeError, match="Pipeline"):
         rigpipe.open(plain[0].numpy())
+
+
+@needs_raw_module
+@pytest.mark.parametrize("before", ["", "crop 3,2,40,30"])
+def test_raw_frames_keep_their_tags_on_the_way_to_a_pipeline(before):
+    rng = np.random.default_rng(1)
+    for key in range(12):
+        shading = site_maps(rng.uniform(1, 2, (3, 5, 4)), (40, 64))
+        main = [*colour_tags((1.9, 1, 1.4)), shorts(274, (1, 3, 6)[key % 3])]
+        write_dng(
+            f"in/{key}.dng",
+            rng.integers(64, 900, (40, 64), np.uint16),
+            black=50 + key,
+            raw=[shading],
+            main=main,
+        )
+    expected = list(rigpipe.open("in", f"{before}\ndevelop", backend="cpu"))
+    develop = rigpipe.Pipeline("develop", backend="cpu")
+    for frames, whole in zip(list(rigpipe.open("in", before, backend="cpu")), expected, strict=True):
+        assert_array_equal(develop(frames)["cam0"].numpy(), whole["cam0"].numpy())

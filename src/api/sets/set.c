@@ -139,8 +139,22 @@ int rp_set_description(rp_set *set, int camera, rp_frame_description *descriptio
                                           .has_time = frame->has_time,
                                           .time = frame->tags.time,
                                           .exposure = frame->tags.exposure,
-                                          .iso = frame->tags.iso};
+                                          .iso = frame->tags.iso,
+                                          .origin = frame};
     return RP_OK;
+}
+
+static int take_colour_tags(rp_frame *frame, const rp_frame *origin, rp_error *error) {
+    rp_colour_tags *colour = &frame->tags.colour;
+    *colour = origin->tags.colour;
+    for (int i = 0; i < 4; i++)
+        colour->black[i] /= 1 << origin->layout.shift;
+    frame->layout.stated = origin->layout.stated;
+    frame->layout.corrected = origin->layout.corrected;
+    frame->layout.orientation = origin->layout.orientation;
+    if (colour->shading || colour->orientation > 1) /* both are the camera's */
+        frame->layout.placement = origin->layout.placement;
+    return rp_keep_shading(colour, &frame->shading, error);
 }
 
 int rp_set_describe(rp_set *set, int camera, const rp_frame_description *description) {
@@ -162,7 +176,8 @@ int rp_set_describe(rp_set *set, int camera, const rp_frame_description *descrip
                             .time = description->has_time ? description->time : 0,
                             .colour = frame->tags.colour};
     frame->has_time = description->has_time;
-    return RP_OK;
+    const rp_frame *origin = description->origin;
+    return origin && origin != frame ? take_colour_tags(frame, origin, error_of(set)) : RP_OK;
 }
 
 static int download(rp_backend *backend, void *to, const void *from, size_t size, rp_error *error) {

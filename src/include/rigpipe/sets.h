@@ -83,6 +83,8 @@ typedef struct rp_frame_description {
     int64_t time;        /* in nanoseconds, on the clock that its set was matched by */
     double exposure;     /* in seconds; 0 if the frame does not say */
     double iso;          /* likewise */
+    /* Leads to what the frame says for `develop`. It holds while the set that gave it is held; else NULL. */
+    const void *origin;
 } rp_frame_description;
 
 /* RP_END if there is no such frame. Does not wait. */
