@@ -2,6 +2,7 @@
 
 #include "capture/files/keys.h"
 #include "core/path.h"
+#include "formats/image/format.h"
 
 #include <string.h>
 
@@ -49,6 +50,38 @@ static bool holds_bands(const rp_file_list *images, const char *form) {
         first = band;
     }
     return false;
+}
+
+static bool names_its_band(const char *path) {
+    rp_error ignored;
+    rp_reader *reader;
+    if (rp_reader_open(path, NULL, &reader, &ignored) != RP_OK)
+        return false;
+    rp_shot shot = rp_reader_shot(reader);
+    rp_reader_close(reader);
+    return *shot.band;
+}
+
+bool rp_has_band_numbers(const rp_file_list *images) {
+    const char *first = NULL;
+    for (size_t i = 0; i < images->count; i++) {
+        const char *path = images->at[i].path, *name = rp_base_name(path);
+        if (!has_form(name, "IMG_####_#.tif") && !has_form(name, "IMG_####_##.tif"))
+            return false;
+        first = !first || strcmp(path, first) < 0 ? path : first;
+    }
+    return holds_bands(images, "IMG_####_*") && names_its_band(first);
+}
+
+int rp_add_bands_by_number(rp_rig *rig, const char *folder, const rp_file_list *images, rp_error *error) {
+    int first = rig->count;
+    for (size_t i = 0; i < images->count; i++) {
+        const char *path = images->at[i].path, *digits = rp_base_name(path) + strlen("IMG_");
+        char band[3];
+        rp_span_copy(rp_span_between(digits + strlen("0001_"), rp_span_end(rp_stem(path))), band, sizeof band);
+        RP_TRY(rp_rig_add_file(rig, first, band, folder, rp_keyed_file(path, (rp_span){digits, 4}), error));
+    }
+    return rp_key_by_folders(rig, first, error);
 }
 
 static bool is_drone_folder(const rp_file_camera *folder) {

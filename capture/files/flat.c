@@ -226,6 +226,8 @@ int rp_add_flat_folder(rp_rig *rig, const char *folder, rp_file_list *images, rp
         return add_streams(rig, folder, images, error);
     if (rp_has_band_digits(images))
         return rp_add_bands_by_digit(rig, folder, images, error);
+    if (rp_has_band_numbers(images))
+        return rp_add_bands_by_number(rig, folder, images, error);
     flat_folder flat = {rig, rig->count, .images = images};
     const rp_flat_survey *names = &flat.names;
     rp_survey_flat_folder(folder, images, &flat.names);

@@ -45,16 +45,20 @@ RP_MATHS float *rp_brightness_at(const rp_survey_values *values, const rp_frame_
  * sharper. */
 RP_MATHS float rp_without_speck(const float *at, int spacing) {
     const int steps[4] = {1, RP_SMOOTH_PITCH - 1, RP_SMOOTH_PITCH, RP_SMOOTH_PITCH + 1};
-    float v = *at, low = rp_float_of(0x7f800000u), high = -low;
+    float v = *at, low = rp_float_of(0x7f800000u), high = -low, second = high;
     RP_UNROLL
     for (int i = 0; i < 4; i++) {
         int step = steps[i] * spacing;
         float predicted = (at[-step] + at[step]) / 2;
         low = predicted < low ? predicted : low;
+        float lesser = predicted > high ? high : predicted;
+        second = lesser > second ? lesser : second;
         high = predicted > high ? predicted : high;
     }
     float slack = (spacing == 1 ? 3.0f : 10.0f) * (high - low);
-    return (v <= high + slack) & (v >= low - slack) ? v : (low + high) / 2;
+    /* Hot pixels also come in pairs, and then one prediction is high too. */
+    bool is_paired = (v > high) & (second >= low) & (v > second + (spacing == 1 ? 12.0f : 40.0f) * (second - low));
+    return is_paired ? second : (v <= high + slack) & (v >= low - slack) ? v : (low + high) / 2;
 }
 
 RP_MATHS float rp_one_two_one(const float *at) {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reference
-from command import DATA, probe, refused, run
+from command import DATA, probe, run
 from images import files_under, read_folder, read_image
 from reference import Frame
 from rigs import Camera, Rig, assert_close, assert_identical
@@ -54,8 +54,8 @@ def test_five_micasense_cameras(backend):
     assert_identical(read_folder("out"), expected)
 
 
-def test_the_micasense_folder_is_ambiguous_without_a_pattern():
-    refused(MICASENSE, mentions=["IMG_{frame}_{cam}.tif"])
+def test_the_micasense_folder_needs_no_pattern_as_its_files_name_their_bands():
+    assert probe(MICASENSE)["cameras"] == probe(MICASENSE / "IMG_{frame}_{cam}.tif")["cameras"]
 
 
 def test_probe_finds_the_micasense_ranges():

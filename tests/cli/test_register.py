@@ -63,7 +63,7 @@ def test_stars_are_found_at_any_turn_and_after_a_long_drift():
         assert_covers(images[number], matrix)
 
 
-@pytest.mark.parametrize("shape", [(620, 900)])
+@pytest.mark.parametrize("shape", [SHAPE, (620, 900)])
 def test_texture_is_found_after_a_long_drift_or_a_small_turn(shape):
     motions = [STILL, motion(shape, (0.3, 0.6)), motion(shape, (-0.4 * shape[1], 0.4 * shape[0] - 0.5))]
     motions += [motion(shape, (9, -14), 5, 1.03, (2e-5, 0))]
@@ -78,10 +78,10 @@ def test_texture_is_found_after_a_long_drift_or_a_small_turn(shape):
         assert misplacement(images[number], matrix) < 0.06, number
 
 
-@pytest.mark.parametrize("before", [""])
+@pytest.mark.parametrize("before", ["", "blur 0.8 |"])
 def test_hot_pixels_do_not_hold_it_still_even_when_they_look_like_stars(before):
     motions = [STILL, motion(SHAPE, (0.7, 0.4)), motion(SHAPE, (13.3, -6.6), 1)]
-    write_skies(motions, hot=120)
+    write_skies(motions, hot=80)
     images = register(f"{before} register")
     for number, matrix in enumerate(motions):
         assert misplacement(images[number], matrix) < 0.1
@@ -184,8 +184,8 @@ def test_frames_that_do_not_fit_are_named_and_left_out_of_the_stack():
 
 
 def test_a_regular_pattern_is_not_guessed():
-    x, y = np.mgrid[-300:600:20, -300:500:20].reshape(2, -1)
-    write_skies([STILL, motion(SHAPE, (27, 4))], stars=(x, y, np.full(x.shape, 3000)))
+    x, y = np.mgrid[-40:160:20, -40:160:20].reshape(2, -1)
+    write_skies([STILL, motion(SHAPE, (27, 4))], shape=(110, 130), stars=(x, y, np.full(x.shape, 3000)))
     assert list(register(status=1)) == [0]
 
 
@@ -193,7 +193,7 @@ def test_a_regular_pattern_is_not_guessed():
 def test_shards_threads_and_resuming_change_nothing(after):
     write_skies([motion(SHAPE, (2.3 * i, -1.7 * i), i) for i in range(12)])
     write_bytes("in/00.tif", Path("in/00.tif").read_bytes()[:9000])
-    write_image("in/07.tif", marked(exposed(np.zeros(SHAPE), 1)))
+    write_image("in/07.tif", marked(np.zeros(SHAPE)))
     job = ["in", "-p", f"register {after}", "--depth", "f32", "-o"]
     run(*job, "whole/{frame}.tif", "--threads", 1, status=1)
     assert list(results("whole")) == [1, 2, 3, 4, 5, 6, 8, 9, 10, 11]

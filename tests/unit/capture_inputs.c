@@ -102,9 +102,9 @@ static const char *in_data(const char *folder, const char *rest) {
     return path.message;
 }
 
-static void micasense_needs_a_pattern(void **state) {
+static void micasense_needs_no_pattern(void **state) {
     (void)state;
-    assert_refused("0000SET/000/IMG_{frame}_{cam}.tif'", data_path("micasense-rededge"));
+    assert_sets("1 2 3 4 5: 0001 0001 0001 0001 0001", data_path("micasense-rededge"));
     assert_sets("1 2 3 4 5: 0001 0001 0001 0001 0001",
                 in_data("micasense-rededge", "/*/*/IMG_{frame}_{cam}.tif"), "--shift", "4");
     assert_ok(load_next(3), &rig.error);
@@ -145,7 +145,7 @@ int main(void) {
         rig_test(files_are_cameras_and_form_one_set),
         rig_test(what_exists_is_literal),
         rig_test(bad_inputs_are_refused),
-        rig_test(micasense_needs_a_pattern),
+        rig_test(micasense_needs_no_pattern),
         rig_test(the_stereo_folder_holds_13_pairs),
         rig_test(the_surround_view_is_one_set),
     };
