@@ -78,7 +78,8 @@ int rp_add_bands_by_number(rp_rig *rig, const char *folder, const rp_file_list *
     for (size_t i = 0; i < images->count; i++) {
         const char *path = images->at[i].path, *digits = rp_base_name(path) + strlen("IMG_");
         char band[3];
-        rp_span_copy(rp_span_between(digits + strlen("0001_"), rp_span_end(rp_stem(path))), band, sizeof band);
+        rp_span_copy(rp_span_between(digits + strlen("0001_"), rp_span_end(rp_stem(path))), band,
+                     sizeof band);
         RP_TRY(rp_rig_add_file(rig, first, band, folder, rp_keyed_file(path, (rp_span){digits, 4}), error));
     }
     return rp_key_by_folders(rig, first, error);

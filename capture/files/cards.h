@@ -12,8 +12,8 @@ bool rp_are_card_folders(const rp_file_camera *folders, int count);
 bool rp_has_band_digits(const rp_file_list *images);
 int rp_add_bands_by_digit(rp_rig *rig, const char *folder, const rp_file_list *images, rp_error *error);
 
-/* MicaSense's names are IMG_0001_1.tif, IMG_0001_2.tif and so on. They could as well count frames, so the first
- * file must name its band. */
+/* MicaSense's names are IMG_0001_1.tif, IMG_0001_2.tif and so on. They could as well count frames, so the
+ * first file must name its band. */
 bool rp_has_band_numbers(const rp_file_list *images);
 int rp_add_bands_by_number(rp_rig *rig, const char *folder, const rp_file_list *images, rp_error *error);
 

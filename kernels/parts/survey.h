@@ -57,7 +57,8 @@ RP_MATHS float rp_without_speck(const float *at, int spacing) {
     }
     float slack = (spacing == 1 ? 3.0f : 10.0f) * (high - low);
     /* Hot pixels also come in pairs, and then one prediction is high too. */
-    bool is_paired = (v > high) & (second >= low) & (v > second + (spacing == 1 ? 12.0f : 40.0f) * (second - low));
+    bool is_paired =
+        (v > high) & (second >= low) & (v > second + (spacing == 1 ? 12.0f : 40.0f) * (second - low));
     return is_paired ? second : (v <= high + slack) & (v >= low - slack) ? v : (low + high) / 2;
 }
 

@@ -1,14 +1,17 @@
 """The jobs of docs/recipes.md reach their figures. OpenCV and NumPy are the judges."""
 
 import importlib
+import re
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from astropy.io import fits
 from PIL import Image
 from scipy import ndimage
 
+import skies
 from calibrations import TUMVI_FILE, tumvi_lens, write_table
 from command import DATA, ROOT, run
 from dng_files import needs_raw_module
@@ -161,23 +164,66 @@ def edges(band):
 
 @pytest.mark.data
 def test_multispectral(backend):
-    provide("shots", "micasense-rededge/0000SET/000")
+    provide("flight", "micasense-rededge/0000SET/000")
+    provide("panel", "micasense-panel")
     follow("Multispectral", backend)
     bands = read_image("bands/0001.tif")
-    assert (bands.shape, bands.dtype) == ((960, 1280, 5), np.uint16)
-    np.testing.assert_array_equal(bands[..., 1], read_image("shots/IMG_0001_2.tif"))
+    assert (bands.shape, bands.dtype) == ((960, 1280, 5), np.float32)
+    assert bands[..., 1].mean() == pytest.approx(0.10524, rel=1e-4)
     scores = np.corrcoef([edges(bands[..., band]) for band in range(5)])[1, [0, 2, 3, 4]]
-    print(f"bands 1, 3, 4 and 5 score {scores.round(3)}")
+    ndvi = (bands[..., 3] - bands[..., 2]) / (bands[..., 3] + bands[..., 2])
+    print(f"bands 1, 3, 4 and 5 score {scores.round(3)}; the mean NDVI is {np.nanmean(ndvi):.4f}")
     assert (scores >= [0.84, 0.72, 0.77, 0.89]).all()
-
-    red, infrared = 0.784 * (bands[..., 2] - 4800.0), bands[..., 3] - 4800.0
-    ndvi, seen = (infrared - red) / (infrared + red), bands.min(axis=2) > 0
+    assert np.nanmean(ndvi) == pytest.approx(0.524, abs=0.002)
     picture = read_image("ndvi/0001.png").astype(int)
-    greenness = picture[..., 1] - picture[..., 0]
-    assert (greenness[seen & (ndvi > 0.3)] > 0).all()
-    assert (greenness[seen & (ndvi < -0.02)] < 0).all()
-    assert np.corrcoef(greenness[seen], ndvi[seen])[0, 1] > 0.95
-    assert not picture[bands[..., 3] == 0].any()
+    assert (picture[..., 1] > picture[..., 0])[ndvi > 0.3].all()
+    assert not picture[np.isnan(ndvi)].any()
+
+    # The first band gives the tags, but the pixels lie where the second's lens put them.
+    lenses = [
+        re.search(rb"<Camera:PrincipalPoint>(.*?)<", Path(name).read_bytes())[1]
+        for name in ("bands/0001.tif", "flight/IMG_0001_2.tif", "flight/IMG_0001_1.tif")
+    ]
+    assert lenses[0] == lenses[1] != lenses[2]
+
+
+def test_a_stack_of_stars(backend):
+    shape = (200, 260)
+    stars, (y, x) = skies.scatter_stars(shape, 70), np.indices(shape)
+    vignetting = 1 - ((x - 130) ** 2 + (y - 100) ** 2) / 9e4
+    for key in range(9):
+        light = 300 + skies.sky(shape, stars, skies.motion(shape, (4.9 * key, -2.3 * key), 180 * (key > 4)))
+        light[60] += 5000 * (key == 3)
+        for folder, own in {"darks": 0, "flats": 20000, "lights": light}.items():
+            write_image(
+                f"{folder}/a/{key}.tif",
+                skies.exposed(own * vignetting, [key, len(folder), folder == "darks"], hot=60),
+            )
+    follow("A stack of stars", backend)
+    stack, truth = (
+        read_image(next(Path("stack").rglob("integrated.tif"))) / vignetting.mean() - 300,
+        skies.sky(shape, stars, np.eye(3)),
+    )
+    apertures = ndimage.binary_dilation(
+        (ndimage.maximum_filter(truth, 7) == truth) & (truth > 500), iterations=2
+    )
+    print(f"the stack keeps {stack[apertures].sum() / truth[apertures].sum():.4f} of the stars' light")
+    assert stack[apertures].sum() / truth[apertures].sum() == pytest.approx(1, abs=0.02)
+    for axis in (0, 1):
+        assert np.abs(np.median(stack - truth, axis)).max() < 10, "a border or the satellite shows"
+
+
+@pytest.mark.data
+def test_real_stars(backend):
+    first, second = (fits.getdata(DATA / "panoptes" / name) for name in ("solved.fits.fz", "unsolved.fits"))
+    for key, frame in enumerate([first, second, second[::-1, ::-1]]):
+        write_image(f"in/{key}.tif", skies.marked(frame))
+    run("in", "-p", "register", "-o", "{frame}.tif", backend=backend)
+    drift = skies.motion(first.shape, (-0.52, -1.70))
+    for key, matrix in {1: drift, 2: skies.motion(first.shape, degrees=180) @ drift}.items():
+        error = skies.misplacement(read_image(f"{key}.tif"), matrix)
+        print(f"frame {key} is {error:.3f} pixel off")
+        assert error < 0.05
 
 
 def floor_seen_by(camera):

@@ -8,7 +8,6 @@ import pytest
 import tifffile
 from astropy.io import fits
 from astropy.wcs import WCS
-from scipy import ndimage
 
 from command import refused, rigpipe, run
 from images import read_image, write_bytes, write_image
@@ -85,17 +84,6 @@ def test_hot_pixels_do_not_hold_it_still_even_when_they_look_like_stars(before):
     images = register(f"{before} register")
     for number, matrix in enumerate(motions):
         assert misplacement(images[number], matrix) < 0.1
-
-
-def test_a_stack_keeps_the_stars_light_and_leaves_out_the_borders():
-    write_skies([motion(SHAPE, (5.3 * i, -2.9 * i), 180 * (i > 4)) for i in range(9)], hot=60)
-    run("in", "-p", "register | integrate sigma", "-o", "stack.tif")
-    stack, truth = read_image("stack.tif")[..., 0] - 500, sky(SHAPE, STARS, STILL)
-    cores = (ndimage.maximum_filter(truth, 7) == truth) & (truth > 500)
-    apertures = ndimage.binary_dilation(cores, iterations=2)
-    print(f"the stack keeps {stack[apertures].sum() / truth[apertures].sum():.4f}")
-    assert stack[apertures].sum() / truth[apertures].sum() == pytest.approx(1, abs=0.02)
-    assert np.abs(np.median(stack - truth, axis=0)).max() < 6, "a border is darker"
 
 
 def test_a_mosaics_colours_stay_apart():

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from bag_files import write_stereo_drive
-from board_rigs import STEREO
 from band_files import RADIAL, write_frame
+from board_rigs import STEREO
 from boards import Board
 from calibrations import write_table, write_text
 from command import BINARY, ROOT
@@ -60,7 +60,10 @@ def boards():
 def bands():
     scene = read_image(SAMPLES / "shots/wide/0001.png")[::2, 1::2]
     for band in range(1, 6):
-        counts, even = 4800 + band * scene[band : band + 190, 2 * band : 2 * band + 300], RADIAL | {"radial": [0]}
+        counts, even = (
+            4800 + band * scene[band : band + 190, 2 * band : 2 * band + 300],
+            RADIAL | {"radial": [0]},
+        )
         for folder in ("shots", "flight"):
             write_frame(f"{folder}/IMG_0001_{band}.tif", counts, even)
         write_frame(f"panel/IMG_0000_{band}.tif", np.full((610, 780), 30000, np.uint16), even)
