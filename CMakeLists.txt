@@ -117,7 +117,7 @@ endif()
 
 # What kernels include travels inside the library, for NVRTC.
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/*.h kernels/codecs/*.h
+  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/* kernels/codecs/*.h
   src/include/rigpipe/table.h src/include/rigpipe/lists.h src/include/rigpipe/launch.h src/include/rigpipe/kernel.cuh)
 set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM

@@ -43,6 +43,9 @@
     STAGE(grid, PICK)                                                                                        \
     STAGE(bands, STACK)                                                                                      \
     STAGE(math, FORMULA_ACROSS)                                                                              \
+    STAGE(disparity, PARTS)                                                                                  \
+    STAGE(depth, SAMPLE)                                                                                     \
+    STAGE(cloud, OUTPUT)                                                                                     \
     STAGE(average, SAMPLE)                                                                                   \
     STAGE(background, SAMPLE)                                                                                \
     STAGE(integrate, END)                                                                                    \
@@ -105,6 +108,15 @@
     KERNEL(survey_search, "parts/survey")                                                                    \
     KERNEL(survey_centre, "parts/survey")                                                                    \
     KERNEL(register_cut, "register")                                                                         \
+    KERNEL(census, "parts/census")                                                                           \
+    KERNEL(paths_walk, "parts/paths")                                                                        \
+    KERNEL(paths_choose, "parts/paths")                                                                      \
+    KERNEL(matches_refine, "parts/matches")                                                                  \
+    KERNEL(matches_smooth, "parts/matches")                                                                  \
+    KERNEL(speckles_mark, "parts/speckles")                                                                  \
+    KERNEL(speckles_link, "parts/speckles")                                                                  \
+    KERNEL(speckles_size, "parts/speckles")                                                                  \
+    KERNEL(speckles_drop, "parts/speckles")                                                                  \
     KERNEL(tensor_fill, "tensor")                                                                            \
     KERNEL(kernel_describe, "kernel")                                                                        \
     KERNEL(kernel_add_camera, "kernel")                                                                      \

@@ -16,6 +16,7 @@
 #define rp_block_count(counter) (++*(counter))
 #define rp_atomic_add(word, more) __atomic_fetch_add(word, more, __ATOMIC_RELAXED)
 #define rp_atomic_read(word) __atomic_load_n(word, __ATOMIC_RELAXED)
+#define rp_count_bits __builtin_popcount
 #define rp_lowest_bit __builtin_ctz
 #define rp_highest_bit(word) (31 - __builtin_clz(word))
 

@@ -17,6 +17,7 @@
 #define rp_bits_of __float_as_uint
 #define rp_float_of __uint_as_float
 #define rp_double_of __longlong_as_double
+#define rp_count_bits __popc
 #define rp_lowest_bit(word) (__ffs(word) - 1)
 #define rp_highest_bit(word) (31 - __clz(word))
 #define RP_OVER_RUNS RP_UNROLL

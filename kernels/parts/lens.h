@@ -93,6 +93,11 @@ static int rp_take_lens(const rp_lens_request *request, rp_phase *phase, rp_lens
     RP_TRY(rp_refuse_mosaic(&phase->layout, error));
     RP_TRY(rp_lens_read(request, lens, &use, error));
     phase->claim = (rp_claim){use.entry, use.is_for_one_camera, use.pair, use.rows};
+    if (request->rectify) {
+        phase->layout.placement = rp_warped_placement(&phase->layout.placement);
+        phase->layout.placement.rectified = use.rectified;
+        phase->is_placed = true;
+    }
     return RP_OK;
 }
 

@@ -5,6 +5,8 @@
 #include "kernels/engine/stage.h"
 
 #ifdef RP_HOST_HALF
+#include "geometry/rectified.h"
+
 static void rp_add_turn(int turn[2][2], const double rows[2][3]) {
     if (!turn[0][0] && !turn[0][1])
         turn[0][0] = turn[1][1] = 1;
@@ -33,6 +35,7 @@ static void rp_place(rp_phase *phase, const double rows[2][3]) {
                               .to_camera = {{1, 0, 0}, {0, 1, 0}}};
     rp_add_turn(now->turn, rows);
     now->full_turn = rows[0][0] != 0 ? (int)fmin(round(now->full_turn / fabs(rows[0][0])), INT32_MAX) : 0;
+    rp_rectified_move(&now->rectified, rows);
     if (now->is_warped)
         return;
     for (int axis = 0; axis < 2; axis++) {

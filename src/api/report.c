@@ -1,5 +1,7 @@
 #include "api/report.h"
 
+#include "geometry/rectified.h"
+
 #include <inttypes.h>
 
 static double mean_skew_ms(const rp_camera_statistics *camera) {
@@ -139,6 +141,41 @@ static json_t *describe_shard(const rp_shard *shard) {
     return shard->count ? json_sprintf("%" PRId64 "/%" PRId64, shard->index, shard->count) : json_null();
 }
 
+/* Of the node that has rectified the camera. */
+static json_t *describe_baseline(const rp_node *node, int camera) {
+    const rp_camera_state *own = &node->cameras[camera], *other = &node->cameras[own->pairing.partner];
+    rp_parallax parallax;
+    bool is_pair = own->pairing.role && other->layout.placement.rectified.holds &&
+                   rp_find_parallax(&own->layout.placement.rectified, &other->layout.placement.rectified,
+                                    &parallax, &(rp_error){0}) == RP_OK;
+    return is_pair ? json_real(parallax.baseline) : json_null();
+}
+
+/* As the last stage that kept the camera's geometry left it. NULL if it was not rectified. */
+static json_t *describe_rectified(const rp_engine *engine, int camera, rp_text *text) {
+    const rp_graph *graph = &engine->plan->graph;
+    const rp_node *first = NULL;
+    const rp_layout *last = NULL;
+    for (const rp_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        if (node->merge || !node->cameras[camera].layout.placement.rectified.holds)
+            continue;
+        first = first ? first : node;
+        last = &node->cameras[camera].layout;
+    }
+    if (!last)
+        return NULL;
+    json_t *matrix = json_array();
+    for (int i = 0; i < 9; i++)
+        text->failed |= json_array_append_new(matrix, number(last->placement.rectified.matrix[i])) != 0;
+    const member members[] = {
+        {"name", string(engine->request.names[camera])},
+        {"size", json_pack("[ii]", last->width, last->height)},
+        {"K", matrix},
+        {"baseline", describe_baseline(first, camera)},
+    };
+    return object(members, RP_COUNT(members), text);
+}
+
 int rp_check_earlier_report(const char *path, rp_error *error) {
     struct stat file;
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !file.st_size)
@@ -165,12 +202,14 @@ bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {
 void rp_report_json(const rp_run_report *report, rp_text *text) {
     const rp_engine *engine = report->engine;
     const rp_counts *counts = &report->counts;
-    json_t *cameras = json_array(), *accounts = json_array();
+    json_t *cameras = json_array(), *accounts = json_array(), *rectified = json_array();
     for (int i = 0; i < engine->request.camera_count; i++) {
         const char *name = engine->request.names[i];
         rp_camera_statistics camera = rp_statistics_camera(report->statistics, i);
         text->failed |= json_array_append_new(cameras, string(name)) != 0;
         text->failed |= json_array_append_new(accounts, describe_account(name, &camera, text)) != 0;
+        json_t *geometry = describe_rectified(engine, i, text);
+        text->failed |= geometry && json_array_append_new(rectified, geometry) != 0;
     }
     const member members[] = {
         {"backend", string(engine->backend->name)},
@@ -200,6 +239,7 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"seconds", json_real(counts->seconds)},
         {"seconds_spent", describe_time(counts, text)},
         {"per_camera", accounts},
+        {"rectified", rectified},
         {"latency_ms", describe_latency(rp_statistics_latency(report->statistics), text)},
         {"error", report->error ? string(report->error) : json_null()},
     };

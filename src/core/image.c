@@ -21,12 +21,27 @@ int rp_check_size(int64_t width, int64_t height, int64_t channels, rp_error *err
     return RP_OK;
 }
 
+static bool are_rectified_alike(const rp_rectified *a, const rp_rectified *b) {
+    for (int i = 0; i < RP_COUNT(a->matrix); i++)
+        if (a->matrix[i] != b->matrix[i])
+            return false;
+    return a->holds == b->holds && a->centre[0] == b->centre[0] && a->centre[1] == b->centre[1] &&
+           a->focal_baseline == b->focal_baseline && a->at_infinity == b->at_infinity;
+}
+
+rp_placement rp_warped_placement(const rp_placement *before) {
+    rp_placement after = {.is_warped = true};
+    memcpy(after.turn, before->turn, sizeof after.turn);
+    return after;
+}
+
 bool rp_placement_equal(const rp_placement *a, const rp_placement *b) {
     for (int i = 0; i < 6; i++)
         if (a->to_camera[i / 3][i % 3] != b->to_camera[i / 3][i % 3])
             return false;
     return a->is_moved == b->is_moved && a->is_warped == b->is_warped && a->camera_width == b->camera_width &&
-           a->camera_height == b->camera_height && a->full_turn == b->full_turn;
+           a->camera_height == b->camera_height && a->full_turn == b->full_turn &&
+           are_rectified_alike(&a->rectified, &b->rectified);
 }
 
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {

@@ -50,6 +50,21 @@ enum {
     RP_CHANGED_ORIENTATION = 8, /* the image was turned upright */
 };
 
+typedef enum rp_rectified_content {
+    RP_NOT_RECTIFIED,
+    RP_HOLDS_IMAGE,
+    RP_HOLDS_DISPARITY,
+    RP_HOLDS_DEPTH
+} rp_rectified_content;
+
+/* The ideal camera that `rectify` has made. Both of a pair look along z, from points in the plane z = 0. */
+typedef struct rp_rectified {
+    rp_rectified_content holds;
+    double matrix[9]; /* from a ray (x, y, 1) to its pixel; it follows crop, bin, resize, flip and rotate */
+    double centre[2]; /* the camera's x and y, in the calibration's unit of length */
+    double focal_baseline, at_infinity; /* of disparities, in the pixels that were matched; see rp_parallax */
+} rp_rectified;
+
 /* Where an image's pixels lie in its camera's frame. Zeroed, they lie where the camera put them. */
 typedef struct rp_placement {
     bool is_moved;                   /* by crop, bin, resize, flip or rotate; then the numbers hold */
@@ -58,6 +73,7 @@ typedef struct rp_placement {
     double to_camera[2][3];          /* from a pixel's centre (x, y, 1) to its position in that frame */
     int turn[2][2]; /* the signs of its first two columns, which also outlast a warp; zeros until a move */
     int full_turn; /* of a panorama, in pixels; while the image is that wide, its left and right edges meet */
+    rp_rectified rectified; /* zeroed by any other warp */
 } rp_placement;
 
 /* The frame that a registered image was fitted to. The placement is then in that frame, and so are the lens
@@ -129,6 +145,8 @@ static inline rp_type rp_wider_type(rp_type a, rp_type b) {
 }
 
 bool rp_placement_equal(const rp_placement *a, const rp_placement *b);
+/* What is left of it after a warp. */
+rp_placement rp_warped_placement(const rp_placement *before);
 /* Whether the source stored floats. */
 static inline bool rp_is_float_source(const rp_layout *layout) {
     return layout->type == RP_F32 && !layout->has_holes;

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { SPANS = 8 }; /* between the points that stand for a side of the frame */
+
 /* Returns the axis along which the baseline ends up: 0 for x, 1 for y. */
 static int turn_cameras(rp_lens pair[2], const rp_pose *pose) {
     double half[9], back[9], baseline[3], level[9];
@@ -37,7 +39,6 @@ typedef struct new_camera {
 
 /* The focal length at which the picture just fits inside the lens's rectified border. */
 static double focal_to_fill(const rp_lens *lens, const double last[2], const double centre[2]) {
-    enum { SPANS = 8 };
     double focal = 0;
     for (int axis = 0; axis < 2; axis++) {
         double low = -INFINITY, high = INFINITY, point[2];
@@ -53,7 +54,26 @@ static double focal_to_fill(const rp_lens *lens, const double last[2], const dou
     return focal;
 }
 
-static new_camera fit_pinholes(const rp_lens pair[2], int baseline_axis, int width, int height) {
+/* The focal length at which the picture just holds all that the lens sees. */
+static double focal_to_hold(const rp_lens *lens, const double last[2], const double centre[2]) {
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, focal = INFINITY;
+    for (int row = 0; row <= SPANS; row++) {
+        for (int column = 0; column <= SPANS; column++) {
+            double point[2];
+            rectify_pixel(lens, last[0] * column / SPANS, last[1] * row / SPANS, point);
+            for (int axis = 0; axis < 2; axis++) {
+                low[axis] = fmin(low[axis], point[axis]);
+                high[axis] = fmax(high[axis], point[axis]);
+            }
+        }
+    }
+    for (int axis = 0; axis < 2; axis++)
+        focal = fmin(focal, fmin(centre[axis] / -low[axis], (last[axis] - centre[axis]) / high[axis]));
+    return focal;
+}
+
+static new_camera fit_pinholes(const rp_lens pair[2], int baseline_axis, int width, int height,
+                               double alpha) {
     int across = baseline_axis ? 0 : 4;
     double focal = (pair[0].matrix[across] + pair[1].matrix[across]) / 2, last[2] = {width - 1, height - 1};
     new_camera camera = {.centre = {last[0] / 2, last[1] / 2}};
@@ -65,11 +85,16 @@ static new_camera fit_pinholes(const rp_lens pair[2], int baseline_axis, int wid
     }
     camera.focal =
         fmax(focal_to_fill(&pair[0], last, camera.centre), focal_to_fill(&pair[1], last, camera.centre));
+    if (alpha > 0)
+        camera.focal += alpha * (fmin(focal_to_hold(&pair[0], last, camera.centre),
+                                      focal_to_hold(&pair[1], last, camera.centre)) -
+                                 camera.focal);
     return camera;
 }
 
-/* Centres the midpoints of the frame's edges, and zooms until the nearest of them reaches the border. */
-static new_camera fit_fisheye(const rp_lens *lens, int width, int height) {
+/* Centres the midpoints of the frame's edges, and zooms until the nearest of them reaches the border; with an
+ * alpha of 1, the furthest. */
+static new_camera fit_fisheye(const rp_lens *lens, int width, int height, double alpha) {
     int middle_x = width / 2, middle_y = height / 2;
     double edges[4][2] = {{middle_x, 0}, {width, middle_y}, {middle_x, height}, {0, middle_y}};
     double mean[2] = {0, 0}, low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
@@ -85,19 +110,23 @@ static new_camera fit_fisheye(const rp_lens *lens, int width, int height) {
     double aspect = lens->matrix[0] / lens->matrix[4];
     double focal = fmax(width / 2.0 / fmin(mean[0] - low[0], high[0] - mean[0]),
                         height / 2.0 / fmin(mean[1] - low[1], high[1] - mean[1]));
+    double widest = fmin(width / 2.0 / fmax(mean[0] - low[0], high[0] - mean[0]),
+                         height / 2.0 / fmax(mean[1] - low[1], high[1] - mean[1]));
+    focal += alpha * (widest - focal);
     return (new_camera){focal / aspect, {width / 2.0 - focal * mean[0], height / 2.0 - focal * mean[1]}};
 }
 
-static new_camera fit_fisheyes(const rp_lens pair[2], int width, int height) {
-    new_camera a = fit_fisheye(&pair[0], width, height), b = fit_fisheye(&pair[1], width, height);
+static new_camera fit_fisheyes(const rp_lens pair[2], int width, int height, double alpha) {
+    new_camera a = fit_fisheye(&pair[0], width, height, alpha),
+               b = fit_fisheye(&pair[1], width, height, alpha);
     return (new_camera){fmin(a.focal, b.focal),
                         {(a.centre[0] + b.centre[0]) / 2, (a.centre[1] + b.centre[1]) / 2}};
 }
 
-bool rp_stereo_rectify(rp_lens pair[2], const rp_pose *pose, int width, int height) {
+bool rp_stereo_rectify(rp_lens pair[2], const rp_pose *pose, int width, int height, double alpha) {
     int axis = turn_cameras(pair, pose);
-    new_camera camera = pair->model == RP_LENS_FISHEYE ? fit_fisheyes(pair, width, height)
-                                                       : fit_pinholes(pair, axis, width, height);
+    new_camera camera = pair->model == RP_LENS_FISHEYE ? fit_fisheyes(pair, width, height, alpha)
+                                                       : fit_pinholes(pair, axis, width, height, alpha);
     double matrix[9] = {camera.focal, 0, camera.centre[0], 0, camera.focal, camera.centre[1], 0, 0, 1};
     for (int i = 0; i < 2; i++)
         memcpy(pair[i].new_matrix, matrix, sizeof matrix);

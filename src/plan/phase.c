@@ -18,12 +18,6 @@ const char *const *rp_camera_names(const rp_plan_request *request, const rp_node
     return node->merge ? merged : request->names;
 }
 
-static rp_placement warped(const rp_placement *before) {
-    rp_placement after = {.is_warped = true};
-    memcpy(after.turn, before->turn, sizeof after.turn);
-    return after;
-}
-
 rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera) {
     const rp_camera_state *inputs = graph->nodes[node->input].cameras;
     if (!node->member_count)
@@ -46,7 +40,7 @@ rp_layout rp_input_layout(const rp_graph *graph, const rp_node *node, int camera
         common.changes |= member->changes | RP_CHANGED_CAMERA;
         if (!rp_placement_equal(&member->placement, &common.placement) ||
             member->view.camera != common.view.camera)
-            common.placement = warped(&common.placement);
+            common.placement = rp_warped_placement(&common.placement);
     }
     return common;
 }
@@ -219,7 +213,7 @@ static int complete(const rp_plan_request *request, const rp_node *node, int cam
         phase->layout.corrected |= RP_OTHER_SCALING;
     phase->layout.changes |= changes[effect];
     if (effect == RP_MOVES_PIXELS && !phase->is_placed)
-        phase->layout.placement = warped(&phase->layout.placement);
+        phase->layout.placement = rp_warped_placement(&phase->layout.placement);
     if (rp_has_shape(phase->operation, RP_SHAPE(WARP)))
         *(rp_bounds *)phase->values = (rp_bounds){(float)(before->width - 1), (float)(before->height - 1)};
     if (phase->state_planes || phase->work_bytes)

@@ -10,6 +10,7 @@
 
 #define RP_SINK_KINDS(KIND)                                                                                  \
     KIND(integrate)                                                                                          \
+    KIND(cloud)                                                                                              \
     KIND(batch)                                                                                              \
     KIND(recorder)                                                                                           \
     KIND(preview)                                                                                            \

@@ -13,6 +13,7 @@
 #define LARGE_STATING(steps) {RP_BAYER_RGGB, 1, RP_U16, {{8, 4096, 3000}}, .stated = RP_BLACK | RP_GAINS | RP_MATRIX | (steps)}
 #define MIXED {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{5, 2064, 1544}, {1, 160, 120}, {2, 4095, 2999}}}
 #define SMALL {RP_BAYER_RGGB, 1, RP_U16, .kinds = {{64, 640, 512}}}
+#define STEREO {RP_BAYER_NONE, 1, RP_U16, .kinds = {{2, 1920, 1080}}}
 /* clang-format on */
 #define CALIBRATE "dark \"@/{cam}-dark.npy\" | flat \"@/{cam}-flat.npy\""
 #define CCM "ccm 1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5"
@@ -55,6 +56,7 @@ static const rp_workload jobs[] = {
     {"picture-median-large", LARGE, COLOURS "median 5", .result = RP_U8},
     {"picture-all-large", LARGE,
      "black 64 | defects | wb auto | demosaic | undistort | gamma srgb | sharpen 0.5", .result = RP_U8},
+    {"disparity-mono", STEREO, .stages = "disparity"},
     {"stream-large", LARGE, CALIBRATE, RP_U16, .manner = RP_BENCH_STREAMING},
 };
 

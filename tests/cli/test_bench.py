@@ -6,9 +6,9 @@ import pytest
 
 from command import assert_mentions, rigpipe
 
-# A kernel is the user's own code, and integrate works on the host over a whole run.
-# On the device, reflectance is a gain.
-UNTIMED = {"kernel", "integrate", "reflectance"}
+# A kernel is the user's own code, and integrate and triangulate work on the host.
+# On the device, reflectance is a gain, depth one division, and cloud a save.
+UNTIMED = {"kernel", "integrate", "reflectance", "depth", "cloud", "triangulate"}
 
 
 def bench(*arguments, backend="cpu"):

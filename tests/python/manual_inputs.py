@@ -57,6 +57,11 @@ def boards():
     small.write("left", "right", folder="boards")
 
 
+def stereo_rig():
+    shutil.copytree(SAMPLES / "stereo", "shots")
+    write_bytes("cal/rig.yaml", (SAMPLES / "stereo/rig.yaml").read_bytes())
+
+
 def bands():
     scene = read_image(SAMPLES / "shots/wide/0001.png")[::2, 1::2]
     for band in range(1, 6):
@@ -134,6 +139,7 @@ def checkout():
 MAKERS = {
     r"calibrate boards": boards,
     r"left\*|stereo\.yml": stereo_pair,
+    r"shots -p .rectify cal/rig\.yaml \| disparity": stereo_rig,
     r"drive\.mcap": lambda: write_stereo_drive("drive.mcap", [mosaic()] * 3, MATRIX, DISTORTION),
     r"cam_0\.mp4": videos,
     r"IMG_": bands,

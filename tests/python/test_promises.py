@@ -127,7 +127,7 @@ def json_facts(path, value):
     if isinstance(value, dict):
         for key, member in value.items():
             yield from json_facts(f"{path}.{key}", member)
-    elif isinstance(value, list):
+    elif isinstance(value, list) and value:
         yield from json_facts(f"{path}[]", value[0])
 
 

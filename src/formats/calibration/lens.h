@@ -11,6 +11,7 @@ typedef struct rp_lens_use {
     bool is_for_one_camera; /* a second camera on this entry would be a mistake */
     uint64_t pair;          /* of the rectified view, which a pair shares */
     uint64_t rows;          /* of how earlier stages have moved that view, but for a shift along its rows */
+    rp_rectified rectified; /* zeroed unless the request is to rectify */
 } rp_lens_use;
 
 /* The lens is for the stage's input, whichever frames the calibration is for. */

@@ -22,7 +22,11 @@ typedef struct rp_lens_request {
     rp_lens_model model;                       /* model= */
     int width, height;                         /* of the stage's input */
     rp_placement placement;                    /* of the same */
+
     bool rectify;
+    double alpha;
+    const struct rp_lens_request *partner; /* the other camera of its pair; may be NULL */
+    bool is_second, is_pair_named;         /* as in rp_pairing */
 } rp_lens_request;
 
 #endif

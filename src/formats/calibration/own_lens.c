@@ -8,6 +8,7 @@ uint64_t rp_hash_own_lens(const rp_own_lens *own) {
     hash = rp_hash(hash, lens->matrix, sizeof lens->matrix);
     hash = rp_hash(hash, lens->distortion, sizeof lens->distortion);
     hash = rp_hash(hash, lens->rotation, sizeof lens->rotation);
+    hash = rp_hash(hash, own->centre, sizeof own->centre);
     return rp_hash(hash, lens->new_matrix, sizeof lens->new_matrix);
 }
 

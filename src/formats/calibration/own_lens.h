@@ -10,6 +10,7 @@ typedef struct rp_own_lens {
     rp_lens lens;        /* for the frames as the source gives them, with their size */
     bool is_rectifiable; /* the lens has its rotation and new matrix */
     bool is_of_pair;     /* they are a stereo pair's */
+    double centre[2];    /* as in rp_rectified */
 } rp_own_lens;
 
 /* Of all that bears on a result. */

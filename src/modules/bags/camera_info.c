@@ -3,6 +3,7 @@
 #include "formats/calibration/intrinsics.h"
 #include "geometry/matrix.h"
 #include "geometry/pose.h"
+#include "geometry/rectified.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -109,6 +110,7 @@ static int find_lens(const rp_camera_infos *infos, const rp_layout *frames, bool
                           (!turns || rp_is_rotation(info->rotation));
     if (turns && own->is_rectifiable)
         memcpy(lens->rotation, info->rotation, sizeof lens->rotation);
+    rp_centre_of_projection(info->projection, own->centre);
     own->is_of_pair = info->projection[3] != 0 || info->projection[7] != 0 || info->rotation[1] != 0 ||
                       info->rotation[2] != 0 || info->rotation[5] != 0;
     if (are_rectified) {

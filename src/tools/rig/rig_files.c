@@ -76,7 +76,7 @@ static void rectify(const rp_bundle *bundle, int camera, rp_lens *lens, double s
     rp_lens pair[2] = {lens_of(&bundle->cameras[0]), lens_of(&bundle->cameras[1])};
     const rp_pose *pose = &bundle->cameras[1].pose;
     if (pair[0].model != pair[1].model || pair[0].width != pair[1].width ||
-        pair[0].height != pair[1].height || !rp_stereo_rectify(pair, pose, pair->width, pair->height))
+        pair[0].height != pair[1].height || !rp_stereo_rectify(pair, pose, pair->width, pair->height, 0))
         return;
     double baseline[3];
     rp_matrix_apply(pair[1].rotation, pose->translation, baseline);
