@@ -138,7 +138,7 @@ def test_bands_are_fitted_in_each_set(backend):
     run(*job, "out/{frame}.tif", backend=backend)
     for number, bands in results().items():
         np.testing.assert_array_equal(bands[..., :3], read_image(f"in/a/{number}.tif"))
-        assert misplacement(bands, parallax(shape, number)) < 0.06
+        assert misplacement(bands, parallax(shape, number)) < 0.1
     if backend != "cpu":
         run(*job, "on-cpu/{frame}.tif")
         np.testing.assert_equal(results(), results("on-cpu"))

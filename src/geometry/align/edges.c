@@ -1,6 +1,7 @@
 #include "geometry/align/edges.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_RADIUS = 8, SURROUNDINGS = 3 };
 
@@ -71,6 +72,10 @@ rp_transform rp_level_to_full(int level) {
     return rp_transform_scale_shift(size, (size - 1) / 2, (size - 1) / 2);
 }
 
+static float sample_at(const rp_grey_plane *plane, int x, int y) {
+    return x >= 0 && y >= 0 && x < plane->width && y < plane->height ? rp_grey_plane_row(plane, y)[x] : NAN;
+}
+
 static float sample_bilinear(const rp_grey_plane *plane, rp_position at) {
     if (!(at.x >= 0 && at.y >= 0 && at.x < plane->width - 1 && at.y < plane->height - 1))
         return NAN;
@@ -93,10 +98,16 @@ static void warp(const rp_edge_view *view, int left, int top, const rp_grey_plan
     rp_transform to_source =
         rp_transform_chain(rp_transform_chain(rp_level_to_full(view->level), view->to_image),
                            rp_transform_inverse(rp_level_to_full(level)));
+    const rp_transform identity = {RP_MATRIX_IDENTITY};
+    bool is_unmoved = true;
+    for (int i = 0; i < 9; i++)
+        is_unmoved &= to_source.at[i] == identity.at[i];
     for (int y = 0; y < into->height; y++)
         for (int x = 0; x < into->width; x++)
-            rp_grey_plane_row(into, y)[x] = sample_bilinear(
-                &view->pyramid->levels[level], rp_transform_apply(&to_source, left + x, top + y));
+            rp_grey_plane_row(into, y)[x] =
+                is_unmoved ? sample_at(&view->pyramid->levels[level], left + x, top + y)
+                           : sample_bilinear(&view->pyramid->levels[level],
+                                             rp_transform_apply(&to_source, left + x, top + y));
 }
 
 /* Short for sigma 1, since coarse levels have few pixels to lose at the border. */
@@ -160,12 +171,30 @@ static rp_grey_plane edge_strength(const rp_edge_view *view, rp_rect window) {
     return edges;
 }
 
-static void subtract_surroundings(const rp_grey_plane *from, const rp_grey_plane *to) {
-    rp_image image = as_image(from);
-    for (int y = 0; y < to->height; y++)
-        for (int x = 0; x < to->width; x++)
-            rp_grey_plane_row(to, y)[x] = rp_grey_plane_row(from, y + SURROUNDINGS)[x + SURROUNDINGS] -
-                                          mean_of_valid(&image, x, y, 2 * SURROUNDINGS + 1, 1);
+/* Takes the mean of the valid samples around each one off it; first down the columns, then along the row. */
+static bool subtract_surroundings(const rp_grey_plane *from, const rp_grey_plane *to) {
+    rp_grey_plane columns = new_plane(from->width, 2);
+    for (int y = 0; columns.data && y < to->height; y++) {
+        float *restrict sums = columns.data, *restrict counts = sums + from->width;
+        memset(sums, 0, sizeof(float[2]) * from->width);
+        for (int i = 0; i <= 2 * SURROUNDINGS; i++) {
+            const float *row = rp_grey_plane_row(from, y + i);
+            for (int x = 0; x < from->width; x++) {
+                sums[x] += isnan(row[x]) ? 0 : row[x];
+                counts[x] += isnan(row[x]) ? 0.0f : 1.0f;
+            }
+        }
+        for (int x = 0; x < to->width; x++) {
+            float sum = 0, count = 0;
+            for (int i = 0; i <= 2 * SURROUNDINGS; i++)
+                sum += sums[x + i], count += counts[x + i];
+            rp_grey_plane_row(to, y)[x] =
+                rp_grey_plane_row(from, y + SURROUNDINGS)[x + SURROUNDINGS] - sum / count;
+        }
+    }
+    bool has_memory = columns.data;
+    free(columns.data);
+    return has_memory;
 }
 
 static rp_grey_plane edge_density(const rp_edge_view *view, rp_rect window) {
@@ -182,8 +211,10 @@ static rp_grey_plane edge_density(const rp_edge_view *view, rp_rect window) {
         if (blur(&halved, 1))
             density = new_plane(window.width, window.height);
     }
-    if (density.data)
-        subtract_surroundings(&halved, &density);
+    if (density.data && !subtract_surroundings(&halved, &density)) {
+        free(density.data);
+        density.data = NULL;
+    }
     free(edges.data);
     free(halved.data);
     return density;

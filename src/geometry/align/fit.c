@@ -9,7 +9,8 @@
 enum { LEAST_SIDE = 64 };
 /* All guesses are refined until the overlap has SELECTION_PIXELS. The best is then checked on the finest
  * level with at most VERDICT_PIXELS, as on finer levels a soft lens leaves mostly noise. */
-static const double SELECTION_PIXELS = 15e3, VERDICT_PIXELS = 400e3, QUICK_PIXELS = 15e3;
+static const double SELECTION_PIXELS[] = {[RP_ALIGN_THOROUGH] = 15e3, [RP_ALIGN_QUICK] = 4e3};
+static const double VERDICT_PIXELS = 400e3, QUICK_PIXELS = 35e3;
 /* A quick fit may have missed the best guess, as in an orchard, so it must be plainly right. */
 static const double QUICK_CORRELATION = 0.85;
 static const double COARSE_TOLERANCE = 0.05, FINE_TOLERANCE = 0.005; /* pixels */
@@ -47,7 +48,8 @@ static rp_align_view select_best_guess(rp_align_pair *pair, rp_align_model model
         }
         prune_guesses(view, guesses);
         view.to_moving = guesses->at[0].to_moving;
-        if (view.level == 1 || (view.level < guesses->level && overlap_pixels(&view) >= SELECTION_PIXELS))
+        if (view.level == 1 ||
+            (view.level < guesses->level && overlap_pixels(&view) >= SELECTION_PIXELS[pair->effort]))
             return view;
     }
 }
@@ -88,7 +90,7 @@ static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, dou
     descend(&view, model, is_quick ? QUICK_PIXELS : VERDICT_PIXELS, &correlation);
     *map = view.to_moving;
     view.kind = RP_EDGES_SHARP;
-    if ((is_quick && correlation < QUICK_CORRELATION) || !rp_align_parts_agree(&view))
+    if ((is_quick && guesses.at[0].correlation < QUICK_CORRELATION) || !rp_align_parts_agree(&view))
         return "too little of the images matches under this model";
     if (is_ambiguous(&guesses))
         return "the scene repeats itself, so that another fit is as good";
