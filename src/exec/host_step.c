@@ -88,7 +88,7 @@ static int withdraw_failed(const rp_engine *engine, const rp_running_set *set, r
         const rp_port *port = &plan->ports[i];
         if (port->node == RP_NONE || port->is_input || (port->batch && !port->merged))
             continue;
-        bool present[RP_MAX_CAMERAS];
+        bool present[RP_MAX_CAMERAS] = {0};
         find_present(&plan->graph, port->node, set, present);
         for (int camera = 0; camera < port->count; camera++)
             set->ports[i].frames[camera].present &= has_image(&plan->graph, port->node, camera, present);
@@ -104,7 +104,7 @@ int rp_run_host_step(rp_engine *engine, int node, const rp_running_set *set, rp_
     if (!first || !first->host_step || engine->is_dry_run)
         return RP_OK;
     stepping job = {engine, &graph->nodes[node], first->host_step, .set = set};
-    bool present[RP_MAX_CAMERAS], has_failed = false;
+    bool present[RP_MAX_CAMERAS] = {0}, has_failed = false;
     find_present(graph, node, set, present);
     for (int camera = 0; camera < job.node->count; camera++)
         if (rp_phase_at(job.node, camera) && has_image(graph, node, camera, present))

@@ -181,7 +181,7 @@ bool rp_refine_on_patches(const rp_patch_pairs *pairs, int least, rp_align_model
             take_edges(reference, edges[0]);
             take_edges(moving, edges[1]);
         }
-        rp_position shift;
+        rp_position shift = {0, 0};
         if (!match_pair(pairs->by_edges ? edges[0] : reference, pairs->by_edges ? edges[1] : moving, &shift,
                         &matches[count]))
             continue;
