@@ -78,12 +78,7 @@ RP_MATHS rp_u64 rp_block_sum(rp_u64 own) {
 }
 
 RP_MATHS unsigned rp_block_max(unsigned own) {
-#if __CUDA_ARCH__ >= 800
-    own = __reduce_max_sync(RP_WHOLE_WARP, own);
-#else
-    for (int distance = 16; distance; distance /= 2)
-        own = max(own, __shfl_xor_sync(RP_WHOLE_WARP, own, distance));
-#endif
+    own = rp_warp_max(own);
     return rp_fold_warps(own, RP_THREADS / 32, [](unsigned a, unsigned b) { return max(a, b); });
 }
 

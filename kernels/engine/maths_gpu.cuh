@@ -80,6 +80,25 @@ RP_MATHS rp_vf rp_count_reciprocal(rp_vf v) {
     return rp_fma(estimate, rp_fma(-v, estimate, 1.0f), estimate);
 }
 
+/* Over a whole warp, for 32-bit integers. */
+#if __CUDA_ARCH__ >= 800
+#define RP_WARP_FOLD(name) own = __reduce_##name##_sync(RP_WHOLE_WARP, own)
+#else
+#define RP_WARP_FOLD(name)                                                                                   \
+    for (int distance = 16; distance; distance /= 2)                                                         \
+    own = name(own, __shfl_xor_sync(RP_WHOLE_WARP, own, distance))
+#endif
+
+template <class T> RP_MATHS T rp_warp_min(T own) {
+    RP_WARP_FOLD(min);
+    return own;
+}
+
+template <class T> RP_MATHS T rp_warp_max(T own) {
+    RP_WARP_FOLD(max);
+    return own;
+}
+
 /* Each thread holds one entry, which spares the address arithmetic. */
 RP_MATHS rp_vf rp_lookup16(const float *table, rp_vi index) {
     float own = table[threadIdx.x % 16], found;

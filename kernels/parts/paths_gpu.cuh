@@ -29,16 +29,6 @@ RP_MATHS unsigned rp_add_min_halves(unsigned a, unsigned b, unsigned c) {
 #endif
 }
 
-RP_MATHS unsigned rp_warp_min(unsigned own) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_min_sync(RP_WHOLE_WARP, own);
-#else
-    for (int distance = 16; distance; distance /= 2)
-        own = min(own, __shfl_xor_sync(RP_WHOLE_WARP, own, distance));
-    return own;
-#endif
-}
-
 /* The high half of one word, and then the low half of another. */
 RP_MATHS unsigned rp_straddle(unsigned first, unsigned second) {
     return __byte_perm(first, second, 0x5432);

@@ -5,16 +5,6 @@
 
 #include "kernels/skeletons/planes.cuh"
 
-RP_MATHS int rp_warp_max(int own) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(RP_WHOLE_WARP, own);
-#else
-    for (int distance = 16; distance; distance /= 2)
-        own = max(own, __shfl_xor_sync(RP_WHOLE_WARP, own, distance));
-    return own;
-#endif
-}
-
 struct alignas(16) rp_warp_part {
     int left, top, columns; /* of its box */
     short rows, units;

@@ -143,8 +143,7 @@ static int open_by_effort(rp_engine *engine, rp_error *error) {
     RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
     RP_TRY(make_plan(engine, error));
     if (is_small(request, rp_estimate_core_seconds(engine->plan))) {
-        rp_log_write(request->log, RP_NOTE,
-                     "using the CPU, as this job is too small for a GPU");
+        rp_log_write(request->log, RP_NOTE, "using the CPU, as this job is too small for a GPU");
         return RP_OK;
     }
     rp_backend_close(engine->backend);
