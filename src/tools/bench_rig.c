@@ -66,8 +66,9 @@ static void paint_scene(const rp_image *image, uint64_t seed, int drift) {
         uint16_t *row = rp_image_row(image, y);
         for (int i = 0; i < image->layout.width * image->layout.channels; i++) {
             for (int side = 11; side < 300; side *= 4) {
-                const int square[] = {(i / image->layout.channels + drift) / side, (y + drift) / side, side};
-                row[i] += rp_hash(RP_HASH_START, square, sizeof square) % 1021;
+                uint64_t column = (i / image->layout.channels + drift) / side, line = (y + drift) / side;
+                uint64_t square = (column * RP_MAX_SIDE + line) * 300 + side;
+                row[i] += rp_hash(RP_HASH_START, &square, sizeof square) % 1021;
             }
         }
     }
