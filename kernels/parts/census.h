@@ -65,7 +65,7 @@ RP_MATHS void rp_census(const rp_matcher *values, const rp_frame_tile *at) {
     rp_block_sync();
 
     for (int row = 0; row < RP_CENSUS_HEIGHT && top + row < matcher.lines; row++) {
-        const float *centres = samples + (row + RP_CENSUS_REACH_Y) * RP_CENSUS_SPAN + RP_CENSUS_REACH_X;
+        const float *centres = &samples[(row + RP_CENSUS_REACH_Y) * RP_CENSUS_SPAN + RP_CENSUS_REACH_X];
         unsigned *words = rp_line_of(&matcher, at->work, RP_LEFT_CENSUS + side, top + row) + entry;
         unsigned *matches = rp_line_of(&matcher, at->work, RP_LEFT_MATCHES + side, top + row) + entry;
         RP_BLOCK_FOR(i, rp_least(RP_CENSUS_WIDTH, matcher.pitch - RP_SEGMENT - entry)) {

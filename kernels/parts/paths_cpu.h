@@ -45,8 +45,8 @@ RP_MATHS void rp_split_words(const unsigned *words, int count,
                              uint8_t nibbles[][RP_SEGMENT + RP_MOST_SLOTS]) {
     for (int i = 0; i < count; i++) {
         RP_UNROLL
-        for (int byte = 0; byte < 4; byte++) {
-            uint8_t both = ((const uint8_t *)words)[4 * i + byte];
+        for (size_t byte = 0; byte < 4; byte++) {
+            uint8_t both = ((const uint8_t *)words)[sizeof *words * i + byte];
             nibbles[2 * byte][i] = both & 15;
             nibbles[2 * byte + 1][i] = both >> 4;
         }

@@ -28,7 +28,8 @@ def make_scene() -> tuple[Any, Any, Any]:
     """The left and right frames of a sloping floor with boxes on it, and the left one's disparities."""
     rng = np.random.default_rng(1)
     right = cv2.GaussianBlur(rng.random((HEIGHT, WIDTH), np.float32), (0, 0), 1.2)
-    y, x = np.indices(right.shape, np.float32)
+    grid: Any = np.indices(right.shape, np.float32)
+    y, x = grid
     truth = 10 + y * 60 / HEIGHT + 40 * ((x // 320 + y // 270) % 3 == 1).astype(np.float32)
     left = cv2.remap(right, x - truth, y, cv2.INTER_CUBIC)
     first, second = (np.clip(rng.normal(view * 2 - 0.5, 0.005), 0, 1) * 65535 for view in (left, right))
@@ -43,7 +44,7 @@ def check(name: str, found: Any, truth: Any) -> None:
 def time_ours(arguments: argparse.Namespace, folder: Path, truth: Any) -> tuple[float, float]:
     """Seconds for a pair, and the whole process's CPU seconds for one."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    job = ["-p", f"disparity range=0,{DISPARITIES}", "-o", folder / "out/{set}.npy", "--overwrite"]
+    job: list[Any] = ["-p", f"disparity range=0,{DISPARITIES}", "-o", folder / "out/{set}.npy", "--overwrite"]
     command = [arguments.rigpipe, "run", folder / "in", *job, "--backend", arguments.backend, "--report", "-"]
     report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -42,7 +42,7 @@ static int choose_partner(const rp_lens_entries *entries, int index, const rp_le
                           int *other, rp_error *error) {
     const rp_lens_request *partner = request->partner;
     bool shares_file = partner && partner->path && strcmp(partner->path, request->path) == 0;
-    if (request->is_pair_named && (shares_file || entries->count > 2)) {
+    if (partner && request->is_pair_named && (shares_file || entries->count > 2)) {
         RP_TRY(rp_lens_entries_choose(entries, partner, other, error));
         if (*other == index && entries->count > 1)
             return rp_fail(error, RP_ERROR_INVALID,
