@@ -85,7 +85,8 @@ int rp_cuda_launch(rp_backend *backend, const rp_pass *pass, rp_program *program
 
 int rp_cuda_prepare_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program **program,
                            rp_text *tiles, int *tile_count, rp_error *error) {
-    const int room = cuda_of(backend)->gpu.shared_bytes;
+    /* The compiler may take a little static shared memory of its own. */
+    const int room = cuda_of(backend)->gpu.shared_bytes - 1024;
     rp_joining joining;
     if (!rp_find_joining(passes, count, room, &joining))
         return RP_AGAIN;
