@@ -7,6 +7,7 @@
 #include "kernels/engine/quads_cpu.h"
 #endif
 
+/* An entry of the table is red, green, blue and a spare float, so that it is one load. */
 typedef struct rp_colormap_values {
     float low, scale;
     int size;
@@ -14,23 +15,21 @@ typedef struct rp_colormap_values {
 
 RP_MATHS void rp_colormap(const rp_colormap_values *values, int mode, const rp_vf *in, rp_vf *out) {
     rp_vf share;
-    rp_vi entry = 3 * rp_find_entry((in[0] - values->low) * values->scale, values->size, &share);
+    rp_vi entry = rp_find_entry((in[0] - values->low) * values->scale, values->size, &share), ends[2][4];
+    RP_UNROLL
+    for (int end = 0; end < 2; end++) {
 #ifdef __CUDACC__
-    RP_UNROLL
-    for (int channel = 0; channel < 3; channel++)
-        out[channel] = rp_select(rp_is_valid(in[0]),
-                                 rp_between_entries(rp_table_of(values) + channel, entry, 3, share), in[0]);
+        int4 colour = __ldg((const int4 *)rp_table_of(values) + end + entry);
+        ends[end][0] = colour.x, ends[end][1] = colour.y, ends[end][2] = colour.z;
 #else
-    /* The second quad ends with the next entry, so as not to pass the table's end. */
-    rp_vi offsets = entry * 4, own[4], next[4];
-    rp_gather_quads((const char *)rp_table_of(values), (rp_offset *)&offsets, own);
-    rp_gather_quads((const char *)(rp_table_of(values) + 2), (rp_offset *)&offsets, next);
-    RP_UNROLL
-    for (int channel = 0; channel < 3; channel++)
-        out[channel] =
-            rp_select(rp_is_valid(in[0]),
-                      rp_between(rp_from_bits(own[channel]), rp_from_bits(next[channel + 1]), share), in[0]);
+        rp_vi offsets = (entry + end) * RP_QUAD_BYTES;
+        rp_gather_quads((const char *)rp_table_of(values), (rp_offset *)&offsets, ends[end]);
 #endif
+    }
+    RP_UNROLL
+    for (int c = 0; c < 3; c++)
+        out[c] = rp_select(rp_is_valid(in[0]),
+                           rp_between(rp_from_bits(ends[0][c]), rp_from_bits(ends[1][c]), share), in[0]);
 }
 
 #ifdef RP_HOST_HALF
@@ -52,11 +51,11 @@ static int set_up_colormap(const rp_setup *setup, rp_phase *phase, rp_error *err
         return rp_fail(error, RP_ERROR_INVALID, "both ends of the range are %g; set them apart", low);
     *(rp_colormap_values *)phase->values = (rp_colormap_values){(float)low, (float)scale, RP_COLOUR_MAP_SIZE};
 
-    float *table;
-    RP_TRY(rp_make_table(phase, (size_t)3 * RP_COLOUR_MAP_SIZE, &table, error));
-    RP_TRY(rp_colour_map(rp_option(setup, "value")->text, table, error));
-    for (int i = 0; i < 3 * RP_COLOUR_MAP_SIZE; i++)
-        table[i] *= (float)layout->white;
+    float colours[3 * RP_COLOUR_MAP_SIZE], *table;
+    RP_TRY(rp_colour_map(rp_option(setup, "value")->text, colours, error));
+    RP_TRY(rp_make_table(phase, (size_t)4 * RP_COLOUR_MAP_SIZE, &table, error));
+    for (int i = 0; i < RP_COUNT(colours); i++)
+        table[i + i / 3] = colours[i] * (float)layout->white;
     return RP_OK;
 }
 

@@ -56,15 +56,17 @@ RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int ch
     RP_UNROLL
     for (int i = 0; i < 8; i++)
         around[i] = rp_neighbour(window, mode, i, channel);
-#ifndef __CUDACC__
     /* A defect passes the margin against three of any four neighbours, which most samples fail at less cost.
      */
     rp_vf upper = rp_max(rp_min(around[0], around[7]), rp_min(around[2], around[5]));
     rp_vf lower = rp_min(rp_max(around[0], around[7]), rp_max(around[2], around[5]));
     if (!rp_any(rp_max(centre - upper, lower - centre) > margin))
         return centre;
-#endif
-    rp_vm judged = rp_replace_invalid(around, 8, rp_splat(0.0f)) == 8.0f;
+    /* With an invalid neighbour the order is of no use. */
+    rp_vm judged = rp_is_valid(around[0]);
+    RP_UNROLL
+    for (int i = 1; i < 8; i++)
+        judged &= rp_is_valid(around[i]);
     rp_sort(around, 8);
     rp_vf median = rp_fma(around[3], 0.5f, 0.5f * around[4]);
     rp_vm far = rp_max(centre - around[6], around[1] - centre) > rp_fma(around[5] - around[2], 2.0f, margin);

@@ -6,16 +6,25 @@
 /* The table holds each member's factor to the common white. */
 typedef struct rp_grid_values {
     int cell_width, cell_height, columns, count;
+    unsigned long long per_column, per_row; /* 2^40 over the cell's side, rounded up, to divide by */
 } rp_grid_values;
+
+/* The member whose cell holds the pixel, or -1. The position becomes that within the cell. */
+RP_MATHS int rp_grid_member(const rp_grid_values *values, int *x, int *y) {
+    int column = (int)((unsigned)*x * values->per_column >> 40),
+        row = (int)((unsigned)*y * values->per_row >> 40);
+    *x -= column * values->cell_width;
+    *y -= row * values->cell_height;
+    int member = row * values->columns + column;
+    return column < values->columns && member < values->count ? member : -1;
+}
 
 RP_MATHS float rp_grid_sample(const rp_grid_values *values, const rp_pass_arguments *pass, int x, int y,
                               int channel) {
-    int column = x / values->cell_width, member = y / values->cell_height * values->columns + column;
-    if (column >= values->columns || member >= values->count)
+    int member = rp_grid_member(values, &x, &y);
+    if (member < 0)
         return RP_FIRST_LANE(rp_invalid());
     rp_picture in = rp_picture_of(&pass->in, pass->members[member].camera);
-    x %= values->cell_width;
-    y %= values->cell_height;
     if (x >= in.width || y >= in.height)
         return RP_FIRST_LANE(rp_invalid());
     return rp_read_one(rp_pixel_address(in, x, y), in.type, in.channels == 1 ? 0 : channel) *
@@ -26,12 +35,11 @@ RP_MATHS rp_vf rp_grid(const rp_grid_values *values, int mode, const rp_pass_arg
                        int channel) {
 #ifndef __CUDACC__
     /* Most vectors lie within one member's frame. */
-    const int column = x[0] / values->cell_width, member = y / values->cell_height * values->columns + column;
-    if (column < values->columns && member < values->count) {
+    int first = x[0], row = y, member = rp_grid_member(values, &first, &row);
+    if (member >= 0) {
         const rp_picture in = rp_picture_of(&pass->in, pass->members[member].camera);
-        const rp_vi own_x = x - column * values->cell_width;
-        if (own_x[RP_LANES - 1] < in.width && y % values->cell_height < in.height)
-            return rp_fetch_run(in, own_x, y % values->cell_height, in.channels == 1 ? 0 : channel) *
+        if (first + RP_LANES <= in.width && row < in.height)
+            return rp_fetch_run(in, x + (first - x[0]), row, in.channels == 1 ? 0 : channel) *
                    rp_table_of(values)[member];
     }
 #endif
@@ -60,7 +68,12 @@ static int set_up_grid(const rp_setup *setup, rp_phase *phase, rp_error *error) 
     if (layout->width % 2 || layout->height % 2)
         layout->bayer = RP_BAYER_NONE;
     int columns = (int)(rp_option(setup, "columns")->text ? rp_number(setup, "columns") : ceil(sqrt(count)));
-    *(rp_grid_values *)phase->values = (rp_grid_values){layout->width, layout->height, columns, count};
+    *(rp_grid_values *)phase->values = (rp_grid_values){layout->width,
+                                                        layout->height,
+                                                        columns,
+                                                        count,
+                                                        rp_divide_up(INT64_C(1) << 40, layout->width),
+                                                        rp_divide_up(INT64_C(1) << 40, layout->height)};
     layout->width *= columns;
     layout->height *= (count + columns - 1) / columns;
     return RP_OK;
