@@ -186,7 +186,7 @@ static void rp_take_view(const rp_setup *setup, int reference, rp_layout *layout
 
 static int set_up_register(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     static const int kernels[] = {RP_OP_survey_smooth, RP_OP_survey_reduce, RP_OP_survey_search,
-                                     RP_OP_survey_centre, RP_OP_register_cut,  RP_OP_register};
+                                  RP_OP_survey_centre, RP_OP_register_cut,  RP_OP_register};
     static const rp_host_step coarse = {rp_register_coarsely, sizeof(rp_register_memory),
                                         RP_REGISTER_PART(survey), RP_REGISTER_PART(guide)},
                               fine = {rp_register_finely, sizeof(rp_register_memory),

@@ -325,7 +325,8 @@ static int take_statement(parser *p) {
     return RP_OK;
 }
 
-/* The assembler drops what nobody reads, and the kernels count on that for loads that would be out of bounds. */
+/* The assembler drops what nobody reads, and the kernels count on that for loads that would be out of bounds.
+ */
 static int drop_unread(program *parsed, rp_error *error) {
     int *readers = calloc(parsed->registers, sizeof *readers);
     if (!readers)
