@@ -36,8 +36,9 @@ def photograph(random: np.random.Generator) -> np.ndarray:
         cv2.resize(random.random((SHAPE[0] // cell, SHAPE[1] // cell), np.float32), SHAPE[::-1]) * height
         for cell, height in ((400, 900), (50, 400), (6, 150))
     )
-    scene *= np.tile(np.float32([[1 / GAINS[0], 1], [1, 1 / GAINS[2]]]), (SHAPE[0] // 2, SHAPE[1] // 2))
-    return np.uint16(256 + scene + np.sqrt(scene / 4) * random.standard_normal(SHAPE, np.float32))
+    scene *= np.tile([[1 / GAINS[0], 1], [1, 1 / GAINS[2]]], (SHAPE[0] // 2, SHAPE[1] // 2))
+    noise = np.sqrt(scene / 4) * random.standard_normal(SHAPE, np.float32)
+    return np.array(256 + scene + noise, np.uint16)
 
 
 def record(folder: Path, kind: str, files: int) -> None:
@@ -67,8 +68,8 @@ def measure(command: Sequence[str | Path], folder: Path, runs: int) -> tuple[flo
 
 
 def report(rigpipe: Path, backend: str, files: int, runs: int) -> None:
-    ours = [rigpipe, "run", "raws", "-p", "develop", "-o", "out", "--format", "jpg", "--overwrite"]
-    peer = [sys.executable, HERE / "rawpy_peer.py", "raws", "out"]
+    ours = [str(rigpipe), "run", "raws", "-p", "develop", "-o", "out", "--format", "jpg", "--overwrite"]
+    peer = [sys.executable, str(HERE / "rawpy_peer.py"), "raws", "out"]
     commands = {
         "rigpipe": [*ours, "--backend", backend],
         "rawpy": [*peer, "AHD"],
