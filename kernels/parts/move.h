@@ -11,6 +11,7 @@ typedef struct rp_move_values {
 } rp_move_values;
 
 RP_MATHS void rp_move(const rp_move_values *values, int mode, rp_vf *x, rp_vf *y) {
+    (void)mode;
     rp_vf u = *x, v = *y;
     *x = rp_fma(u, values->rows[0][0], rp_fma(v, values->rows[0][1], values->rows[0][2]));
     *y = rp_fma(u, values->rows[1][0], rp_fma(v, values->rows[1][1], values->rows[1][2]));

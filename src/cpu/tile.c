@@ -1,6 +1,7 @@
 #include "cpu/tile.h"
 
 #include "cpu/steps.h"
+#include "cpu/turn.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,9 @@ size_t rp_cpu_scratch_floats(const rp_pass *pass) {
         int stencil = rp_find_step(chain, RP_WINDOWED);
         size_t window =
             stencil < 0 ? 0 : (2 * chain->steps[stencil].radius + 1) * window_row_floats(chain, stencil);
-        kept = window > kept ? window : kept;
+        kept = MAX(kept, window);
+        if (rp_only_turns(chain))
+            kept = MAX(kept, rp_turned_floats(chain, WARP_TILE_WIDTH, TILE_HEIGHT));
     }
     return RP_FREE_FLOATS + kept;
 }
@@ -147,6 +150,8 @@ int64_t rp_cpu_run_tile(const rp_row_functions *rows, const rp_pass *pass, const
     int stencil = rp_find_step(chain, RP_WINDOWED);
     if (stencil >= 0)
         run_stencil(&run, tile, stencil);
+    else if (!member_planes(pass) && rp_only_turns(chain))
+        rp_run_turned(&run, tile);
     else if (!member_planes(pass))
         run_points(&run, tile);
     else

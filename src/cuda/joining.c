@@ -28,13 +28,6 @@ static const void *values_of(const rp_pass *pass, int entry, int step) {
     return pass->values + own->values + pass->chains[own->chain].steps[step].offset;
 }
 
-static bool transposes(const rp_chain *chain) {
-    int turns = 0;
-    for (int i = 0; i < rp_count_warps(chain); i++)
-        turns += chain->steps[i].operation == RP_OP_move && chain->steps[i].mode;
-    return turns % 2 && rp_choose_sampling(chain) == RP_SAMPLE_NEAREST;
-}
-
 /* Steps that have a better kernel of their own are no part of a source. */
 static bool take_source(rp_variant *own) {
     const rp_chain *chain = own->chains[0];
@@ -44,7 +37,7 @@ static bool take_source(rp_variant *own) {
         if (step->operation == RP_STORE || step->has_state ||
             rp_has_shape(step->operation, RP_SHAPE(GATHER)) ||
             (reader_of(step) == RP_READS_WARPS
-                 ? own->reader == RP_READS_WARPS || step->channels > 1 || transposes(chain)
+                 ? own->reader == RP_READS_WARPS || step->channels > 1 || rp_transposes(chain)
                  : reader_of(step) != RP_NO_READER))
             return false;
         if (rp_has_shape(step->operation, RP_WINDOWED) &&
@@ -79,7 +72,7 @@ static bool take_variant(const rp_joining *joining, int entry, rp_variant *own) 
     if (!own->reader || earlier > 1 || (earlier && own->reading_step))
         return false;
     /* Other warps read a stored image as well through the cache. */
-    if (own->reader == RP_READS_WARPS && !earlier && !transposes(last))
+    if (own->reader == RP_READS_WARPS && !earlier && !rp_transposes(last))
         return false;
     own->has_source_pass = earlier;
     own->source_steps = earlier ? own->chains[0]->count - 1 : own->reading_step;

@@ -80,6 +80,13 @@ int rp_choose_sampling(const rp_chain *chain) {
     return RP_SAMPLE_NEAREST;
 }
 
+bool rp_transposes(const rp_chain *chain) {
+    int turns = 0;
+    for (int i = 0; i < rp_count_warps(chain); i++)
+        turns += chain->steps[i].operation == RP_OP_move && chain->steps[i].mode;
+    return turns % 2 && rp_choose_sampling(chain) == RP_SAMPLE_NEAREST;
+}
+
 int rp_widest_pixel(const rp_chain *chain, int end) {
     int widest = chain->channels;
     for (int i = 0; i < end; i++)

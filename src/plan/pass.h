@@ -74,6 +74,8 @@ bool rp_has_state(const rp_chain *chain);
 int rp_count_warps(const rp_chain *chain);
 /* The RP_SAMPLE_ way in which its warps read the frame. */
 int rp_choose_sampling(const rp_chain *chain);
+/* Whether they copy samples, and make columns of rows. */
+bool rp_transposes(const rp_chain *chain);
 /* The most channels that the chain has before its step `end`. */
 int rp_widest_pixel(const rp_chain *chain, int end);
 

@@ -75,6 +75,17 @@ def test_rotation_is_clockwise():
     assert rig.process("rotate 90")["a/1"].tolist() == [[4, 1], [5, 2], [6, 3]]
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("channels", [1, 3, 5])
+def test_turns_are_exact_across_tiles(dtype, channels):
+    frame = np.random.default_rng(4).uniform(0, 255, (531, 150, channels)).astype(dtype).squeeze()
+    rig = Rig([Camera(name, {1: frame}) for name in "abc"])
+    images = rig.process("crop 3,5,140,520 only=c | rotate 90 only=a,c | rotate 270 only=b | flip v only=c")
+    np.testing.assert_array_equal(images["a/1"], np.rot90(frame, -1))
+    np.testing.assert_array_equal(images["b/1"], np.rot90(frame))
+    np.testing.assert_array_equal(images["c/1"], np.rot90(frame[5:525, 3:143], -1)[::-1])
+
+
 def test_a_run_of_copies_is_one_pass(backend):
     cameras = cameras_from(np.random.default_rng(3), [row for row in MOSAICS + PICTURES if min(row[1:3]) > 4])
     crops = for_each(cameras, lambda camera: f"1,3,{camera.size[1] - 2},{camera.size[0] - 3}")
