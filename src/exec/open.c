@@ -28,7 +28,8 @@ static int open_own_backend(void *user, rp_error *error) {
     rp_engine *engine = user;
     const rp_plan_request *request = &engine->request;
     /* Starting a GPU takes longer than most conversions. */
-    if (request->options->backend == RP_BACKEND_AUTO && request->lends_result && !request->pipeline->count) {
+    const bool stays_on_host = request->lends_result || request->drops_result;
+    if (request->options->backend == RP_BACKEND_AUTO && stays_on_host && !request->pipeline->count) {
         rp_log_write(request->log, RP_NOTE, "using the CPU, as there are no stages for a GPU to run");
         RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
     } else {
