@@ -167,7 +167,7 @@ def test_the_frames_on_disk_leave_no_trace():
         "integrate mean | integrate mean",
         "integrate mean only=lift",
         "integrate value@left=mean",
-        "integrate max",
+        "integrate mode",
     ],
 )
 def test_refusals(pipeline):

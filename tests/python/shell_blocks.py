@@ -22,7 +22,7 @@ def check_usage(command):
 
 def check_script(command):
     """The files that it names are there, and the script knows its options."""
-    paths = [ROOT / path for path in re.findall(r"\b(?:tests|samples|\.ci)/[\w/.]*\w", command)]
+    paths = [ROOT / path for path in re.findall(r"(?<!build/)\b(?:tests|samples|\.ci)/[\w/.]*\w", command)]
     assert all(path.exists() for path in paths), f"a file is missing: {command}"
     source = (ROOT / "tests/cli/conftest.py" if "pytest" in command else paths[0]).read_text()
     for option in re.findall(r"--[a-z-]+", command):

@@ -17,12 +17,12 @@ INCLUDES = ("src/include", "src", ".")
 
 
 # No stage of ours reads a list, so this one stands in: the number of spots, and their area.
-CENSUS = """/* kernels/census.h */
+TALLY = """/* kernels/tally.h */
 #pragma once
 #include "kernels/engine/frame_kernel.h"
-typedef struct rp_census_values { int unused; } rp_census_values;
-typedef rp_census_values rp_census_report_values;
-RP_MATHS void rp_census_report(const rp_census_values *values, const rp_frame_tile *at) {
+typedef struct rp_tally_values { int unused; } rp_tally_values;
+typedef rp_tally_values rp_tally_report_values;
+RP_MATHS void rp_tally_report(const rp_tally_values *values, const rp_frame_tile *at) {
     const rp_list *spots = rp_input_list(at, at->camera);
     long long *row = (long long *)rp_report_list(at, 1, 1, 2 * sizeof *row), area = 0;
     for (unsigned i = 0; i < spots->found; i++)
@@ -30,21 +30,21 @@ RP_MATHS void rp_census_report(const rp_census_values *values, const rp_frame_ti
     row[0] = spots->found, row[1] = area;
 }
 #ifdef RP_HOST_HALF
-static int set_up_census(const rp_setup *setup, rp_phase *phase, rp_error *error) {
-    phase->operation = RP_OP_census_report;
+static int set_up_tally(const rp_setup *setup, rp_phase *phase, rp_error *error) {
+    phase->operation = RP_OP_tally_report;
     phase->tiles = phase->list_capacity = 1;
     return RP_OK;
 }
-static const rp_stage rp_census_stage = {
+static const rp_stage rp_tally_stage = {
     .options = {{"value", "FILE.csv", ""}}, .reads_list = "spots", .effect = RP_ONLY_READS,
-    .lists = {{"census", "value", "spots:i64,area:i64"}}, .set_up = set_up_census};
+    .lists = {{"tally", "value", "spots:i64,area:i64"}}, .set_up = set_up_tally};
 #endif
 """
-CENSUS_LISTED = """ /* kernels/registry.h */
+TALLY_LISTED = """ /* kernels/registry.h */
  STAGE(spots, PARTS) \\
-+STAGE(census, PARTS) \\
++STAGE(tally, PARTS) \\
  KERNEL(spots_report, "spots") \\
-+KERNEL(census_report, "census") \\
++KERNEL(tally_report, "tally") \\
 """
 
 
@@ -89,7 +89,7 @@ def test_the_new_stage_source_and_sink_run():
         pytest.skip("this needs the libraries of a build without sanitizers")
     walks = [block for block in blocks(ROOT / "docs/architecture.md") if block.heading.startswith("Adding")]
     code = [(block.language, block.text) for block in walks if block.language]
-    typed = [str(type_in(*block)) for block in (*code, ("c", CENSUS), ("diff", CENSUS_LISTED))]
+    typed = [str(type_in(*block)) for block in (*code, ("c", TALLY), ("diff", TALLY_LISTED))]
     build([path for path in typed if path.endswith(".c")])
 
     def run(line, status=0):
@@ -107,6 +107,6 @@ def test_the_new_stage_source_and_sink_run():
     run(f"{means} -p 'gain 2' --resume")
     assert [Path(f"means/cam0-{number}.txt").read_text() for number in range(3)] == ["63\n", "65\n", "67\n"]
 
-    counted = rows("rigpipe run ramp: -p 'spots threshold=62 | gain 0 | census -'")
+    counted = rows("rigpipe run ramp: -p 'spots threshold=62 | gain 0 | tally -'")
     assert [(row["spots"], row["area"]) for row in counted] == [("1", "48"), ("1", "96"), ("1", "144")]
-    assert "needs spots before it" in run("2>&1 rigpipe run ramp: -p 'census -'", status=2)
+    assert "needs spots before it" in run("2>&1 rigpipe run ramp: -p 'tally -'", status=2)
