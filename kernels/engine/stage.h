@@ -38,13 +38,13 @@ enum { RP_FORMULA_V, RP_FORMULA_X, RP_FORMULA_Y, RP_FORMULA_CONSTANTS };
 
 typedef struct rp_sample {
     rp_vf map; /* the sample at this place in the operation's map, if it has one */
+    rp_vf x;   /* the pixel's position */
+    float y;
     int site;
     int odd_site; /* on the CPU, the site of a vector's odd lanes */
     float *state; /* see rp_recall */
     unsigned long long state_stride;
     bool inside;
-    rp_vf x; /* the pixel's position */
-    float y;
     float run_x; /* on the GPU alone: of the first of the thread's pixels, which are at most 8 */
 } rp_sample;
 

@@ -77,6 +77,9 @@ RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_a
 RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const rp_row_batch *batch,
                               const rp_area_taps *taps, int channel, bool grows) {
     const int column_taps = grows ? 2 : values->column_taps, row_taps = grows ? 2 : values->row_taps;
+    int near_span = 16;
+    if (grows)
+        near_span = RP_LANES;
     /* A row of the result shares up to two source rows with the one above. */
     rp_vf lines[2][RP_BATCH_VECTORS];
     RP_EACH_BATCH_VECTOR(k) lines[0][k] = lines[1][k] = rp_splat(0.0f);
@@ -87,8 +90,7 @@ RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const r
         for (int j = 0, row = (int)entry[0]; j < row_taps && entry[1 + j] > 0; j++, row += spacing) {
             const float *samples = (const float *)rp_batch_input(batch, 0, row, channel);
             if (kept[row & 1] != row && (grows || taps->widest < 16))
-                rp_area_line(values, spacing, taps, grows ? RP_LANES : 16, column_taps, samples,
-                             lines[row & 1]);
+                rp_area_line(values, spacing, taps, near_span, column_taps, samples, lines[row & 1]);
             else if (kept[row & 1] != row)
                 rp_area_line(values, spacing, taps, RP_MAX_SPAN, column_taps, samples, lines[row & 1]);
             kept[row & 1] = row;
