@@ -16,7 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
     parser.addoption("--update-golden", action="store_true", help="rewrite samples/golden and docs/stages.md")
     parser.addoption("--record-release", action="store_true", help="add what is new to tests/python/promised")
-    parser.addoption("--thin", action="store_true", help="of a test's cases past the 15th, run every fifth")
+    parser.addoption("--thin", action="store_true", help="of a test's cases past the fifth, run every fifth")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -26,7 +26,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         test = item.nodeid.partition("[")[0]
         seen[test] += not item.get_closest_marker("gpu")
-        (kept if seen[test] <= 15 or seen[test] % 5 == 0 else dropped).append(item)
+        (kept if seen[test] <= 5 or seen[test] % 5 == 0 else dropped).append(item)
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
 

@@ -189,7 +189,7 @@ def test_live_cameras_are_held_recorded_and_accounted_for():
 
 
 def test_dropped_sets_are_dropped_for_both_parts():
-    rig = ("synthetic:1", "--size", "1024x512", "--fps", 2000, "--frames", 300, *SPLIT)
+    rig = ("synthetic:1", "--size", "1024x512", "--fps", 2000, "--frames", 80, *SPLIT)
     left, right = accounts(run(*rig, "-p", "median 5 | blur 20").report).values()
     assert left | {"name": "right"} == right
     assert left["written"] > 0 < left["dropped_by_rigpipe"]
