@@ -155,7 +155,7 @@ static uint64_t dot(const instruction *it, int terms, uint64_t a, uint64_t b) {
     type first = {it->type.kind, (uint8_t)(32 / terms), false}, second = {it->source_type.kind, 8, false};
     uint64_t sum = 0;
     for (int i = 0; i < terms; i++)
-        sum += extend(a >> first.bits * i, first) * extend(b >> (8 * i + 16 * HAS(it, hi)), second);
+        sum += extend(a >> first.bits * i, first) * extend(b >> (8 * i + (HAS(it, hi) ? 16 : 0)), second);
     return sum;
 }
 

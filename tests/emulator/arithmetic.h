@@ -6,7 +6,7 @@
 
 /* The low bits of a register, with their sign if the type has one. */
 static inline uint64_t extend(uint64_t value, type as) {
-    int spare = 64 - as.bits;
+    int spare = (64 - as.bits) % 64;
     return as.kind == 's' ? (uint64_t)((int64_t)(value << spare) >> spare) : value << spare >> spare;
 }
 

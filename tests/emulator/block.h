@@ -4,10 +4,11 @@
 
 #include "program.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declarator */
 #define EACH_LANE(lane, lanes)                                                                               \
     for (uint32_t lane##_left = (lanes), lane; lane##_left && (lane = __builtin_ctz(lane##_left), true);     \
          lane##_left &= lane##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct warp {
     int number;

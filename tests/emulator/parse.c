@@ -94,7 +94,7 @@ static symbol *find_symbol(const parser *p, token name, int scope) {
     }
 }
 
-static int bind(parser *p, token name, int number) {
+static int name_register(parser *p, token name, int number) {
     *find_symbol(p, name, p->scope) = (symbol){name, p->scope, number};
     return number;
 }
@@ -103,7 +103,7 @@ static int bind(parser *p, token name, int number) {
 static int register_named(parser *p, token name) {
     int number = find_symbol(p, name, p->scope)->number;
     number = number ? number : find_symbol(p, name, 0)->number;
-    return number ? number : bind(p, name, add_register(p, 0x7b7b7b7b7b7b7b7b));
+    return number ? number : name_register(p, name, add_register(p, 0x7b7b7b7b7b7b7b7b));
 }
 
 static uint64_t take_number(parser *p) {
@@ -166,7 +166,7 @@ static int declare_global(parser *p) {
     char *address = (char *)p->made->globals + make_room(&p->global_bytes, found);
     if (p->global_bytes > GLOBAL_BYTES)
         return refuse(p, found.name);
-    bind(p, found.name, add_register(p, (uintptr_t)address));
+    name_register(p, found.name, add_register(p, (uintptr_t)address));
     char *bytes = memset(host_address(address), 0, found.size);
     for (; accept(p, "=") || accept(p, ","); bytes += found.element) {
         accept(p, "{");
@@ -179,7 +179,7 @@ static int declare_global(parser *p) {
 
 static void declare(parser *p, unsigned *used) {
     variable found = take_variable(p);
-    int number = bind(p, found.name, add_register(p, make_room(used, found)));
+    int number = name_register(p, found.name, add_register(p, make_room(used, found)));
     p->dynamic_shared = found.size ? p->dynamic_shared : number;
     skip_past(p, ";");
 }
@@ -204,7 +204,7 @@ static int begin_function(parser *p, bool is_kernel) {
     p->scope = 0;
     int first = find_symbol(p, name, 0)->number;
     if (!first) {
-        first = bind(p, name, add_register(p, UINT32_MAX));
+        first = name_register(p, name, add_register(p, UINT32_MAX));
         for (int i = 1; i < FIRST_ARGUMENT + count; i++)
             add_register(p, 0);
     }
@@ -217,7 +217,7 @@ static int begin_function(parser *p, bool is_kernel) {
     made->first_values[first] = made->length;
     made->entry = is_kernel ? (int)made->length : made->entry;
     for (int i = 0; i < count; i++) {
-        int number = bind(p, parameters[i].name, first + FIRST_ARGUMENT + i);
+        int number = name_register(p, parameters[i].name, first + FIRST_ARGUMENT + i);
         if (!is_kernel)
             continue;
         made->first_values[number] = made->parameters[i].offset =
@@ -356,7 +356,7 @@ int parse_program(const char *text, program *parsed, rp_error *error) {
     parser p = {text, 1, .made = parsed, .symbols = calloc(SYMBOL_PLACES, sizeof(symbol)), .error = error};
     int status = p.symbols && parsed->globals ? RP_OK : rp_fail_memory(error);
     for (int i = 0; status == RP_OK && i < OWN_REGISTERS; i++)
-        bind(&p, (token){own[i], (int)strlen(own[i])}, add_register(&p, 0));
+        name_register(&p, (token){own[i], (int)strlen(own[i])}, add_register(&p, 0));
     for (advance(&p); status == RP_OK && p.now.length;)
         status = take_statement(&p);
     if (status == RP_OK && p.dynamic_shared)
