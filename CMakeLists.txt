@@ -77,7 +77,9 @@ if(TIFF_FOUND)
   target_compile_definitions(rp_formats PUBLIC RP_HAVE_TIFF)
 endif()
 
-rigpipe_folder(capture capture rp_formats)
+rigpipe_folder(codecs src/codecs rp_formats)
+
+rigpipe_folder(capture capture rp_codecs)
 rigpipe_optional(capture jansson jansson.h)
 
 rigpipe_folder(preview src/preview rp_formats)
@@ -117,7 +119,7 @@ endif()
 
 # What kernels include travels inside the library, for NVRTC.
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/* kernels/codecs/*.h
+  kernels/*.h kernels/engine/* kernels/skeletons/* kernels/parts/* kernels/codecs/*.h kernels/codecs/*/*
   src/include/rigpipe/table.h src/include/rigpipe/lists.h src/include/rigpipe/launch.h src/include/rigpipe/kernel.cuh)
 set(embedded ${PROJECT_BINARY_DIR}/generated/kernel_headers.c)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${kernel_headers} src/cuda/embed.cmake VERBATIM

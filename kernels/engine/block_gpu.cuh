@@ -3,7 +3,9 @@
 #define RP_KERNELS_BLOCK_GPU_CUH
 
 #define RP_THREAD threadIdx.x
+#ifndef RP_THREADS
 #define RP_THREADS RP_BLOCK_THREADS
+#endif
 #define RP_SHARED __shared__
 #define RP_ZEROED                                                                                            \
     {}
@@ -54,7 +56,7 @@ RP_MATHS void rp_pair_extremes(const unsigned *words, int count, unsigned least[
 
 /* Folds what the last thread of each of the first `warps` warps holds. */
 template <class T, class Fold> RP_MATHS T rp_fold_warps(T own, unsigned warps, Fold fold) {
-    __shared__ T by_warp[RP_THREADS / 32];
+    __shared__ T by_warp[32];
     __syncthreads();
     if (threadIdx.x % 32 == 31)
         by_warp[threadIdx.x / 32] = own;
