@@ -74,10 +74,11 @@ static void on_error(j_common_ptr library) {
 /* For missing or garbled data libjpeg only warns, and fills in grey. These few leave the pixels intact. */
 static void on_message(j_common_ptr library, int level) {
     int code = library->err->msg_code;
-    const jpeg_job *job = library->client_data;
-    if (code == JWRN_JPEG_EOF &&
-        !job->input) /* if more than the end marker is missing, another warning follows */
+    jpeg_job *job = library->client_data;
+    if (code == JWRN_JPEG_EOF && !job->input) {
+        job->is_short = true; /* if more than the end marker is missing, another warning follows */
         return;
+    }
     if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
         code != JWRN_NOT_SEQUENTIAL)
         on_error(library);
@@ -140,14 +141,19 @@ static void read_rows(j_decompress_ptr decoder, const rp_image *into) {
     jpeg_finish_decompress(decoder);
 }
 
+/* libjpeg reads ahead. */
+static int64_t offset_reached(const rp_reader *reader) {
+    const jpeg_reader *jpeg = reader->state;
+    return ftello(reader->stream) - (int64_t)jpeg->decoder.src->bytes_in_buffer;
+}
+
 static int read_jpeg(rp_reader *reader, const rp_image *into, rp_error *error) {
     jpeg_reader *jpeg = reader->state;
     jpeg->job.error = error;
     if (!setjmp(jpeg->job.escape))
         read_rows(&jpeg->decoder, into);
     reader->is_single =
-        jpeg->job.status == RP_OK && reader->page == 0 &&
-        ftello(reader->stream) - (int64_t)jpeg->decoder.src->bytes_in_buffer == reader->file.st_size;
+        jpeg->job.status == RP_OK && reader->page == 0 && offset_reached(reader) == reader->file.st_size;
     return jpeg->job.status;
 }
 
@@ -177,6 +183,35 @@ int rp_decode_mjpeg(const uint8_t *bytes, size_t size, const rp_image *into, rp_
     try_frame(&jpeg, bytes, size, into);
     jpeg_destroy_decompress(&jpeg.decoder);
     return jpeg.job.status;
+}
+
+bool rp_jpeg_scan_of_page(const rp_reader *reader, rp_jpeg_scan *scan) {
+    const jpeg_reader *jpeg = reader->state;
+    if (!reader->unread)
+        return false;
+    scan->offset = offset_reached(reader);
+    return rp_jpeg_describe_scan(&jpeg->decoder, scan);
+}
+
+static void try_header(jpeg_reader *jpeg, const uint8_t *bytes, size_t size) {
+    if (setjmp(jpeg->job.escape))
+        return;
+    jpeg_create_decompress(&jpeg->decoder);
+    jpeg_mem_src(&jpeg->decoder, bytes, size);
+    jpeg_read_header(&jpeg->decoder, TRUE);
+}
+
+bool rp_jpeg_scan_of_frame(const uint8_t *bytes, size_t size, rp_jpeg_scan *scan) {
+    jpeg_reader jpeg = {0};
+    rp_error ignored;
+    attach(&jpeg.job, (j_common_ptr)&jpeg.decoder, &ignored);
+    try_header(&jpeg, bytes, size);
+    bool is_found =
+        jpeg.job.status == RP_OK && !jpeg.job.is_short && rp_jpeg_describe_scan(&jpeg.decoder, scan);
+    if (is_found)
+        scan->offset = (int64_t)(size - jpeg.decoder.src->bytes_in_buffer);
+    jpeg_destroy_decompress(&jpeg.decoder);
+    return is_found;
 }
 
 static void note_short_data(j_common_ptr library, int level) {
