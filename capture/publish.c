@@ -14,14 +14,27 @@ static int finish_frame(rp_frame *frame, const rp_frame_ref *ref, rp_tags tags, 
     return status;
 }
 
-int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
-                    rp_error *error) {
+static int load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+                rp_device_target *device, rp_error *error) {
     rp_tags tags = {0};
-    rp_frame_target target = {lend_buffer, set, &tags,
+    rp_frame_target target = {lend_buffer,
+                              set,
+                              &tags,
                               set->takes_packets ? &set->frames[camera].length : NULL,
-                              &set->frames[camera].shading};
+                              &set->frames[camera].shading,
+                              device};
     int status = source->ops->load(source, camera, ref, &target, error);
     return finish_frame(&set->frames[camera], ref, tags, status);
+}
+
+int rp_capture_load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
+                    rp_error *error) {
+    return load(source, camera, ref, set, NULL, error);
+}
+
+int rp_capture_load_on_lane(rp_capture *source, const rp_frame_ref *ref, rp_device_target *device,
+                            rp_error *error) {
+    return load(source, device->camera, ref, device->set, device, error);
 }
 
 int rp_capture_place(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,

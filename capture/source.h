@@ -20,6 +20,7 @@ typedef struct rp_camera {
     bool is_left_aligned;    /* --shift drops only zeros, so the samples fill their container */
     bool drops_bits;         /* --shift drops others too */
     rp_coding packet;        /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
+    double reading_seconds;  /* of that frame, as in codecs/catalogue.h; 0 unless the device may decode it */
     const rp_format *format; /* NULL unless its frames are files */
     const char *part;        /* of its files, if they have parts; else NULL */
     rp_parts parts;          /* of those files */
@@ -68,6 +69,8 @@ typedef struct rp_frame_target {
     /* If this is not NULL, a load may reserve a packet instead of pixels, and sets it to the bytes used. */
     size_t *packet_length;
     rp_shading_map **shading; /* goes with `tags`; see rp_keep_shading */
+    /* If this is not NULL, a load may leave the decoding to the device; see on_device.h. */
+    struct rp_device_target *device;
 } rp_frame_target;
 
 /* For tags that may have a shading map. */

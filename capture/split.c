@@ -205,8 +205,9 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     /* A ref without a name is a warm-up's trial, whose other parts may never be asked for. */
     if (source->cameras[camera].columns)
         return (*ref->name ? load_shared : load_alone)((split *)source, camera, ref, target, error);
-    rp_frame_target passed = {reserve_renumbered, &(renumbering){target, camera}, target->tags,
-                              target->packet_length, target->shading};
+    rp_frame_target passed = {reserve_renumbered, &(renumbering){target, camera},
+                              target->tags,       target->packet_length,
+                              target->shading,    target->device};
     return source->inner->ops->load(source->inner, inner_camera(source, camera), ref, &passed, error);
 }
 

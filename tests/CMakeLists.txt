@@ -17,6 +17,7 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE rp_${folder} test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(cuda_passes PRIVATE rp_codecs)
 
 # cli/test_boards.py looks at the corners themselves, which the command does not print.
 add_executable(find_board cli/find_board.c)

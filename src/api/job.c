@@ -157,7 +157,9 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
         return rp_fail_memory(error);
     /* Without stages there may be no pass, and a sink that reads the input needs pixels. */
     bool offers_packets = job->script.count && !(rp_sinks_read(&job->sinks) & RP_READS_INPUT);
+    double reading_seconds = 0;
     for (int i = 0; i < source->camera_count; i++) {
+        reading_seconds += source->cameras[i].columns ? 0 : source->cameras[i].reading_seconds;
         layouts[i] = source->cameras[i].layout;
         job->input_formats[i] = source->cameras[i].format;
         layouts[i].coding = offers_packets ? source->cameras[i].packet : RP_PIXELS;
@@ -180,6 +182,8 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
         .drops_result = !keeps_result && job->purpose != RP_FOR_CALLER,
         .lends_result = keeps_result && job->purpose != RP_FOR_CALLER,
         .is_live = source->ops->live,
+        .may_decode = !job->parent && !(rp_sinks_read(&job->sinks) & RP_READS_INPUT),
+        .reading_seconds = reading_seconds,
         .set_count = may_spare_gpu(first, job) ? sets.end - sets.first : 0,
         .pool = job->pool,
         .log = &job->context->log,

@@ -202,6 +202,7 @@ bool rp_is_report_of_other_shard(const char *path, const rp_shard *own) {
 void rp_report_json(const rp_run_report *report, rp_text *text) {
     const rp_engine *engine = report->engine;
     const rp_counts *counts = &report->counts;
+    const rp_lane_counts on_device = rp_lanes_counts(engine->codecs.lanes);
     json_t *cameras = json_array(), *accounts = json_array(), *rectified = json_array();
     for (int i = 0; i < engine->request.camera_count; i++) {
         const char *name = engine->request.names[i];
@@ -226,6 +227,8 @@ void rp_report_json(const rp_run_report *report, rp_text *text) {
         {"sets_not_recorded", json_integer(rp_statistics_recording(report->statistics).dropped)},
         {"frames_read", json_integer(counts->frames_read)},
         {"frames_written", json_integer(counts->frames_written)},
+        {"frames_decoded_on_gpu", json_integer(on_device.decoded)},
+        {"frames_encoded_on_gpu", json_integer(on_device.encoded)},
         {"frames_failed", json_integer(counts->frames_failed)},
         {"frames_skipped", json_integer(counts->frames_skipped)},
         {"frames_dropped", json_integer(counts->frames_dropped)},

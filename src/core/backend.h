@@ -33,6 +33,31 @@ typedef struct rp_buffer {
     bool is_registered; /* with CUDA, which did not allocate it */
 } rp_buffer;
 
+typedef struct rp_stream rp_stream;
+typedef struct rp_kernels rp_kernels; /* compiled together */
+typedef struct rp_function rp_function;
+
+typedef struct rp_grid {
+    unsigned columns, rows, threads; /* blocks in two directions, and the threads of each */
+} rp_grid;
+
+/* Queues of their own, for the codecs. All calls are safe on any thread, with one thread to a stream. */
+typedef struct rp_stream_ops {
+    int (*open)(rp_backend *backend, rp_stream **stream, rp_error *error); /* close it also after a failure */
+    void (*close)(rp_backend *backend, rp_stream *stream);                 /* NULL is allowed */
+    int (*copy)(rp_backend *backend, rp_stream *stream, void *to, const void *from, size_t size,
+                rp_error *error);
+    int (*clear)(rp_backend *backend, rp_stream *stream, void *to, size_t size, rp_error *error);
+    int (*launch)(rp_backend *backend, rp_stream *stream, rp_function *kernel, rp_grid grid,
+                  const void *argument, rp_error *error);
+    int (*finish)(rp_backend *backend, rp_stream *stream, rp_error *error); /* the thread sleeps meanwhile */
+
+    int (*load)(rp_backend *backend, const char *source, rp_kernels **kernels, rp_error *error);
+    int (*find_kernel)(rp_backend *backend, rp_kernels *kernels, const char *name, rp_function **kernel,
+                       rp_error *error);
+    void (*unload)(rp_backend *backend, rp_kernels *kernels);
+} rp_stream_ops;
+
 /* Memory and events may be used on any thread; prepare and launch on one at a time. */
 typedef struct rp_backend_ops {
     /* Fills in the addresses of a buffer that states its memory and size. */
@@ -79,6 +104,8 @@ typedef struct rp_backend_ops {
                           rp_text *tiles, int *tile_count, rp_error *error);
     int (*launch_joined)(rp_backend *backend, const struct rp_pass *passes, int count, rp_program *program,
                          const struct rp_pass_arguments *arguments, rp_error *error);
+
+    const rp_stream_ops *streams; /* NULL on the CPU */
 
     /* The most multiply-adds that it does in a second. The CPU measures that. */
     double (*arithmetic_rate)(rp_backend *backend);

@@ -70,7 +70,7 @@ int rp_new_file_begin(rp_new_file *file, const char *path, rp_error *error) {
             descriptor = create(temporary);
         }
         if (descriptor >= 0) {
-            *file = (rp_new_file){path, temporary, descriptor};
+            *file = (rp_new_file){path, temporary, .descriptor = descriptor};
             return RP_OK;
         }
         number = errno;
@@ -110,7 +110,7 @@ static bool repeats_existing(const rp_new_file *file) {
         fclose(own);
     if (existing)
         fclose(existing);
-    return repeats;
+    return repeats || (file->is_equivalent && file->is_equivalent(file->temporary, file->path));
 }
 
 int rp_new_file_commit(rp_new_file *file, bool overwrite, rp_error *error) {

@@ -12,6 +12,8 @@ typedef struct rp_new_file {
     const char *path; /* borrowed */
     char *temporary;
     int descriptor;
+    /* If it is set, a file with other bytes may also count as being there already. Both are paths. */
+    bool (*is_equivalent)(const char *own, const char *existing);
 } rp_new_file;
 
 /* Makes the folders that the path needs. After RP_OK, end with exactly one of commit and abandon. */

@@ -31,10 +31,11 @@ void rp_frameset_release(rp_frameset *set) {
     *set = (rp_frameset){0};
 }
 
-int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, rp_error *error) {
+static int reserve(rp_frameset *set, int camera, const rp_layout *layout, bool is_on_device,
+                   rp_error *error) {
     rp_frame *frame = &set->frames[camera];
     size_t bytes = rp_layout_bytes(layout);
-    if (set->residence != RP_ON_DEVICE)
+    if (set->residence == RP_MAPPED || (set->residence == RP_COPIED && !is_on_device))
         RP_TRY(rp_buffer_reserve(set->backend, &frame->host, RP_MEMORY_HOST, bytes, error));
     if (set->residence != RP_MAPPED)
         RP_TRY(rp_buffer_reserve(set->backend, &frame->device, RP_MEMORY_DEVICE, bytes, error));
@@ -42,7 +43,16 @@ int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, r
     frame->length = bytes;
     frame->lent = NULL;
     frame->borrowed = NULL;
+    frame->is_on_device = is_on_device;
     return RP_OK;
+}
+
+int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, rp_error *error) {
+    return reserve(set, camera, layout, false, error);
+}
+
+int rp_frameset_reserve_on_device(rp_frameset *set, int camera, const rp_layout *layout, rp_error *error) {
+    return reserve(set, camera, layout, true, error);
 }
 
 int rp_frameset_exchange(rp_frameset *set, int camera, const rp_layout *layout, rp_buffer *buffer,
@@ -133,7 +143,7 @@ static int transfer(const rp_frameset *set, rp_queue queue, rp_error *error) {
     for (int camera = 0; set->residence == RP_COPIED && camera < set->count; camera++) {
         const rp_frame *frame = &set->frames[camera];
         void *host = on_host(frame)->host, *device = frame->device.device;
-        if (frame->present)
+        if (frame->present && !frame->is_on_device)
             RP_TRY(set->backend->ops->copy(set->backend, queue, up ? device : host, up ? host : device,
                                            frame->length, error));
     }

@@ -17,7 +17,8 @@ typedef struct rp_frame {
     rp_shading_map *shading; /* room for the one in its tags; NULL until a frame has had one */
     size_t length; /* the bytes that are transferred: all of the layout's, or as many as a packet uses */
     bool present;
-    bool has_time; /* the time in its tags may be 0, as a video's first is */
+    bool is_on_device; /* a codec has put it where the table points, so the host does not have it */
+    bool has_time;     /* the time in its tags may be 0, as a video's first is */
     rp_buffer host, device;
     const rp_buffer *lent; /* if not NULL, it stands in for `host` */
     void *borrowed;        /* if not NULL, the table points at this memory, which is a caller's */
@@ -48,6 +49,8 @@ void rp_frameset_release(rp_frameset *set); /* a zeroed set is allowed */
 
 /* Gives the camera's frame this layout, growing its buffers if it must. Threads may take a camera each. */
 int rp_frameset_reserve(rp_frameset *set, int camera, const rp_layout *layout, rp_error *error);
+/* The same for a frame that the device will fill. It pins no memory unless the set is mapped. */
+int rp_frameset_reserve_on_device(rp_frameset *set, int camera, const rp_layout *layout, rp_error *error);
 /* Both put a frame that is in pinned memory already into the set, without a copy. The first gives the set's
  * own buffer in return, which is at least as large as the layout. With the second the buffer stays the
  * caller's, and must not change while the set is in flight. */

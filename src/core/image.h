@@ -163,6 +163,10 @@ size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */
 size_t rp_layout_pitch(const rp_layout *layout);     /* with padding */
 size_t rp_layout_bytes(const rp_layout *layout);     /* with padding */
 
+static inline double rp_layout_samples(const rp_layout *layout) {
+    return (double)layout->width * layout->height * layout->channels;
+}
+
 typedef struct rp_layout_name {
     char text[64];
 } rp_layout_name;

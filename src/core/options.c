@@ -157,6 +157,8 @@ static const rp_option_row all_options[] = {
     {INFO("transfer", "auto|copy|mapped", ENGINE, NEUTRAL,
           "copy frames to the GPU, or let it read host memory"),
      RP_TAKES_CHOICE, FIELD(transfer)},
+    {INFO("codecs", "auto|cpu|gpu", ENGINE, NEUTRAL, "where PNG, JPEG and TIFF are decoded and encoded"),
+     RP_TAKES_CHOICE, FIELD(codecs)},
     {INFO("memory", "MIB", ENGINE, NEUTRAL,
           "the most memory that frames and maps may take on the GPU or CPU"),
      RP_TAKES_INTEGER, FIELD(memory_mib), 1, INT32_MAX},

@@ -7,6 +7,7 @@
 /* Each enum follows the order of its option's choices in options.c. */
 typedef enum rp_backend_choice { RP_BACKEND_AUTO, RP_BACKEND_CUDA, RP_BACKEND_CPU } rp_backend_choice;
 typedef enum rp_transfer { RP_TRANSFER_AUTO, RP_TRANSFER_COPY, RP_TRANSFER_MAPPED } rp_transfer;
+typedef enum rp_codecs { RP_CODECS_AUTO, RP_CODECS_CPU, RP_CODECS_GPU } rp_codecs;
 typedef enum rp_match { RP_MATCH_AUTO, RP_MATCH_KEY, RP_MATCH_TIME, RP_MATCH_ORDER } rp_match;
 typedef enum rp_compression {
     RP_COMPRESSION_AUTO,
@@ -43,6 +44,7 @@ typedef struct rp_strings {
 typedef struct rp_options {
     int backend;            /* an rp_backend_choice */
     int transfer;           /* an rp_transfer */
+    int codecs;             /* an rp_codecs */
     int match;              /* an rp_match */
     int compression;        /* an rp_compression */
     int record_compression; /* 0 for none, 1 for fast */

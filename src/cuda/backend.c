@@ -5,6 +5,7 @@
 #include "cuda/device.h"
 #include "cuda/programs.h"
 #include "cuda/skeleton.h"
+#include "cuda/streams.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -200,6 +201,7 @@ static const rp_backend_ops ops = {
     .launch = rp_cuda_launch,
     .prepare_joined = rp_cuda_prepare_joined,
     .launch_joined = rp_cuda_launch_joined,
+    .streams = &rp_cuda_streams,
     .arithmetic_rate = arithmetic_rate,
     .close = close_backend,
 };

@@ -10,13 +10,17 @@
 #include <string.h>
 #include <sys/param.h>
 
-static int load_program(rp_backend *backend, rp_program *program, rp_error *error) {
+int rp_cuda_load_module(rp_backend *backend, const char *source, void **module, rp_error *error) {
     cuda_backend *cuda = cuda_of(backend);
     rp_code code;
-    RP_TRY(rp_compile(&cuda->nvrtc, program->source, cuda->gpu.architecture, cuda->log, &code, error));
-    int status = CALL(cuModuleLoadData, &program->module, code.bytes);
+    RP_TRY(rp_compile(&cuda->nvrtc, source, cuda->gpu.architecture, cuda->log, &code, error));
+    int status = CALL(cuModuleLoadData, module, code.bytes);
     free(code.bytes);
-    RP_TRY(status);
+    return status;
+}
+
+static int load_program(rp_backend *backend, rp_program *program, rp_error *error) {
+    RP_TRY(rp_cuda_load_module(backend, program->source, &program->module, error));
     return CALL(cuModuleGetFunction, &program->function, program->module, RP_KERNEL_NAME);
 }
 

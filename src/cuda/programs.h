@@ -4,6 +4,9 @@
 
 #include "cuda/device.h"
 
+/* Compiles our own source, or finds it in the cache. Safe on any thread. */
+int rp_cuda_load_module(rp_backend *backend, const char *source, void **module, rp_error *error);
+
 int rp_cuda_prepare(rp_backend *backend, const struct rp_pass *pass, rp_program **program, rp_error *error);
 int rp_cuda_launch(rp_backend *backend, const struct rp_pass *pass, rp_program *program,
                    const struct rp_pass_arguments *arguments, rp_error *error);

@@ -13,7 +13,8 @@ typedef struct demand {
 
 static void measure(rp_engine *engine, demand *device, demand *host) {
     const rp_plan *plan = engine->plan;
-    device->fixed = (double)rp_plan_mark_maps(plan, &engine->maps);
+    device->fixed = (double)rp_plan_mark_maps(plan, &engine->maps) + engine->codecs.device_bytes;
+    host->fixed = engine->codecs.host_bytes;
     for (int block = 0; block < plan->block_count; block++)
         for (int camera = 0; camera < engine->request.camera_count; camera++)
             device->fixed += (double)rp_block_bytes(plan, block, camera);
@@ -49,20 +50,48 @@ static int share(demand need, double available, const char *kind, int *count, rp
                      error);
 }
 
+int rp_open_lanes(rp_engine *engine, double frame_bytes, rp_error *error) {
+    enum { WORK_PER_FRAME = 8, BATCH_BYTES = 12 * MIB };
+    rp_backend *backend = engine->backend;
+    demand device = {0}, host = {0};
+    measure(engine, &device, &host);
+    size_t free_bytes = rp_usable_memory();
+    const double host_left = (double)free_bytes - host.per_slot;
+    if (!backend->integrated)
+        RP_TRY(backend->ops->free_memory(backend, &free_bytes, error));
+    const double one_set = device.fixed + device.per_slot + (backend->integrated ? host.per_slot : 0);
+    const double cap = (double)engine->request.options->memory_mib * MIB;
+    /* Half of what the ring may take; see `share`. */
+    const double left = fmin(((double)free_bytes - one_set) / 2, cap > 0 ? cap - one_set : INFINITY) / 2;
+    const double batch = fmax(frame_bytes, fmin(BATCH_BYTES, RP_MOST_JOBS * frame_bytes));
+    const int count =
+        (int)fmin(fmin(rp_pool_threads(engine->request.pool), RP_MOST_LANES), host_left / 4 / batch);
+    const double bytes = fmin(left, RP_MOST_LANES * WORK_PER_FRAME * fmax(batch, BATCH_BYTES));
+    if (count < 1 || bytes < frame_bytes)
+        return RP_OK;
+    rp_engine_codecs *codecs = &engine->codecs;
+    codecs->lanes = rp_lanes_open(&(rp_lanes_request){backend, engine->request.log, count, (size_t)bytes,
+                                                      engine->request.options->codecs == RP_CODECS_AUTO});
+    codecs->device_bytes = codecs->lanes ? bytes : 0;
+    codecs->host_bytes = codecs->lanes ? count * batch : 0;
+    return RP_OK;
+}
+
 /* One each to load, upload, download and write; and for loading and for writing, as many more as have a frame
  * for every thread. The CPU's threads do all of that in turn, so there a slot that no file is waiting for
  * would only take fresh pages, unless it is a camera's reserve. */
-static int wanted_slots(const rp_engine *engine, bool writes_files) {
-    int for_all_threads = rp_pool_threads(engine->request.pool) / engine->request.camera_count;
+static int wanted_slots(const rp_engine *engine, int load_tasks, bool writes_files) {
+    int for_all_threads = rp_pool_threads(engine->request.pool) / load_tasks;
     if (engine->backend->gpu >= 0 || engine->request.is_live)
         return 4 + 2 * for_all_threads;
     return 2 + (1 + writes_files) * for_all_threads;
 }
 
-int rp_choose_slot_count(rp_engine *engine, int64_t sets, bool writes_files, int *count, rp_error *error) {
+int rp_choose_slot_count(rp_engine *engine, int64_t sets, int load_tasks, bool writes_files, int *count,
+                         rp_error *error) {
     rp_backend *backend = engine->backend;
-    *count =
-        (int)fmin(fmin(wanted_slots(engine, writes_files), MOST_SLOTS), sets > 0 ? (double)sets : INFINITY);
+    *count = (int)fmin(fmin(wanted_slots(engine, load_tasks, writes_files), MOST_SLOTS),
+                       sets > 0 ? (double)sets : INFINITY);
 
     demand device = {0}, host = {0};
     measure(engine, &device, &host);

@@ -9,6 +9,8 @@ rp_residence rp_engine_residence(const rp_engine *engine, const rp_port *port) {
         return RP_MAPPED;
     if (port->batch)
         return engine->request.writes_result ? engine->transfer : RP_ON_DEVICE;
+    if (engine->codecs.lanes && engine->codecs.keeps_port[port - engine->plan->ports])
+        return RP_ON_DEVICE;
     return port->role == RP_PORT_RESULT && !engine->keeps_result ? RP_ON_DEVICE : engine->transfer;
 }
 
@@ -147,6 +149,9 @@ void rp_engine_close(rp_engine *engine) {
         rp_buffer_release(backend, &engine->host_memories[i]);
     free(engine->host_memories);
     rp_buffer_release(backend, &engine->clipped);
+    rp_lanes_close(engine->codecs.lanes);
+    free(engine->codecs.decodes_camera);
+    free(engine->codecs.keeps_port);
     rp_maps_free(&engine->maps, backend);
     rp_plan_free(engine->plan);
     rp_script_free(engine->changed);

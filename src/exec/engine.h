@@ -3,7 +3,8 @@
 #ifndef RP_EXEC_ENGINE_H
 #define RP_EXEC_ENGINE_H
 
-#include "plan/plan.h"
+#include "codecs/lanes.h"
+#include "exec/codec_policy.h"
 
 typedef struct rp_ready_pass {
     rp_program *program;
@@ -17,6 +18,15 @@ typedef struct rp_ready_pass {
     } joined;
 } rp_ready_pass;
 
+/* The choice is made with the plan. The rest is NULL or 0 unless a ring has got lanes for it. */
+typedef struct rp_engine_codecs {
+    rp_codec_choice choice;
+    rp_lanes *lanes;
+    double device_bytes, host_bytes; /* that the lanes may take */
+    bool *decodes_camera;
+    bool *keeps_port; /* its frames are only encoded, so they are not downloaded */
+} rp_engine_codecs;
+
 typedef struct rp_engine {
     rp_plan_request request;
     const char *text;   /* the pipeline's, which any thread may read */
@@ -27,7 +37,8 @@ typedef struct rp_engine {
     bool keeps_result;     /* otherwise the result stays on the device */
     bool takes_packets;    /* the source may leave the decoding to the passes */
     bool is_dry_run;       /* its frames are blank, so host steps are left out */
-    rp_event *last_use;    /* follows the passes that were queued on a caller's stream; borrowed, or NULL */
+    rp_engine_codecs codecs;
+    rp_event *last_use; /* follows the passes that were queued on a caller's stream; borrowed, or NULL */
 
     rp_plan *plan;
     int64_t plans;         /* how many it has had */
@@ -49,6 +60,10 @@ int rp_engine_start(rp_engine *engine, rp_error *error);
 /* Makes the plan's new values those of the next set. */
 int rp_engine_take_values(rp_engine *engine, rp_error *error);
 void rp_engine_close(rp_engine *engine); /* a zeroed engine is allowed */
+
+static inline bool rp_engine_decodes(const rp_engine *engine, int camera) {
+    return engine->codecs.lanes && engine->codecs.decodes_camera[camera];
+}
 
 rp_residence rp_engine_residence(const rp_engine *engine, const rp_port *port);
 

@@ -4,7 +4,6 @@
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 #include "exec/dry_run.h"
-#include "plan/effort.h"
 #include "plan/planner.h"
 #include "plan/white.h"
 
@@ -27,15 +26,7 @@ int rp_open_backend(const rp_options *options, rp_pool *pool, const rp_log *log,
 static int open_own_backend(void *user, rp_error *error) {
     rp_engine *engine = user;
     const rp_plan_request *request = &engine->request;
-    /* Starting a GPU takes longer than most conversions. */
-    const bool stays_on_host = request->lends_result || request->drops_result;
-    if (request->options->backend == RP_BACKEND_AUTO && stays_on_host && !request->pipeline->count) {
-        rp_log_write(request->log, RP_NOTE, "using the CPU, as there are no stages for a GPU to run");
-        RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
-    } else {
-        RP_TRY(rp_open_backend(request->options, request->pool, request->log, &engine->backend, error));
-    }
-    return RP_OK;
+    return rp_open_backend(request->options, request->pool, request->log, &engine->backend, error);
 }
 
 static void warn_of_dark_pictures(const rp_plan_request *request) {
@@ -124,18 +115,21 @@ static bool plan_depends_on_backend(const rp_plan_request *request) {
     return rp_has_packets(request) || depends_on_backend(request->pipeline);
 }
 
-/* Whether the CPU would be done before a GPU has started, which takes 0.35 to 0.8 s. */
-static bool is_small(const rp_plan_request *request, double core_seconds_a_set) {
-    return core_seconds_a_set * (double)request->set_count < 0.4 * rp_pool_threads(request->pool);
+/* The first plan has given the warnings. */
+static int plan_again_silently(rp_engine *engine, rp_error *error) {
+    const rp_log *log = engine->request.log;
+    rp_plan_free(engine->plan);
+    engine->plan = NULL;
+    engine->request.log = NULL;
+    int status = make_plan(engine, error);
+    engine->request.log = log;
+    return status;
 }
 
-static bool may_be_small(const rp_plan_request *request) {
-    double samples = 0;
-    for (const rp_layout *layout = request->layouts; layout < request->layouts + request->camera_count;
-         layout++)
-        samples += (double)layout->width * layout->height * layout->channels;
-    return request->options->backend == RP_BACKEND_AUTO && request->set_count && request->pipeline->count &&
-           is_small(request, rp_least_core_seconds(samples));
+/* Then only the codecs could use a GPU. */
+static bool only_converts(const rp_plan_request *request) {
+    return request->options->backend == RP_BACKEND_AUTO && request->options->codecs != RP_CODECS_GPU &&
+           !request->pipeline->count && (request->lends_result || request->drops_result);
 }
 
 /* Only the plan tells how much work a job is, so the driver is not touched until there is one. */
@@ -143,23 +137,27 @@ static int open_by_effort(rp_engine *engine, rp_error *error) {
     rp_plan_request *request = &engine->request;
     RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
     RP_TRY(make_plan(engine, error));
-    if (is_small(request, rp_estimate_core_seconds(engine->plan))) {
-        rp_log_write(request->log, RP_NOTE, "using the CPU, as this job is too small for a GPU");
+    if (rp_is_small_job(request, engine->plan) || (only_converts(request) && !request->set_count)) {
+        rp_log_write(request->log, RP_NOTE, "using the CPU, as %s",
+                     only_converts(request) ? "there are no stages for a GPU to run"
+                                            : "this job is too small for a GPU");
         return RP_OK;
     }
     rp_backend_close(engine->backend);
     engine->backend = NULL;
     RP_TRY(open_own_backend(engine, error));
-    if (engine->backend->gpu < 0 || !plan_depends_on_backend(request))
+    return engine->backend->gpu >= 0 && plan_depends_on_backend(request) ? plan_again_silently(engine, error)
+                                                                         : RP_OK;
+}
+
+static int choose_codecs(rp_engine *engine, rp_error *error) {
+    const rp_codec_choice choice = engine->codecs.choice =
+        rp_choose_codecs(&engine->request, engine->plan, engine->backend);
+    if (!choice.decodes && !choice.encodes)
         return RP_OK;
-    /* The first plan has given the warnings. */
-    const rp_log *log = request->log;
-    rp_plan_free(engine->plan);
-    engine->plan = NULL;
-    request->log = NULL;
-    int status = make_plan(engine, error);
-    request->log = log;
-    return status;
+    /* A result cannot be the input's host memory if either is only on the device. */
+    engine->request.lends_result = false;
+    return rp_plan_result(engine->plan)->is_input ? plan_again_silently(engine, error) : RP_OK;
 }
 
 int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps_result, rp_error *error) {
@@ -168,8 +166,10 @@ int rp_engine_open(rp_engine *engine, const rp_plan_request *request, bool keeps
     engine->request.dry_run = rp_dry_run;
     /* The maps are read while the GPU starts. */
     bool at_once = request->options->backend != RP_BACKEND_CPU && !plan_depends_on_backend(request);
-    RP_TRY(may_be_small(request) ? open_by_effort(engine, error)
-                                 : rp_do_both(open_own_backend, make_plan, engine, at_once, error));
+    RP_TRY(only_converts(request) || rp_may_be_small_job(request)
+               ? open_by_effort(engine, error)
+               : rp_do_both(open_own_backend, make_plan, engine, at_once, error));
+    RP_TRY(choose_codecs(engine, error));
     engine->transfer = rp_choose_transfer(request->options->transfer, engine->backend, engine->plan);
     return RP_OK;
 }

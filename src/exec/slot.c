@@ -10,22 +10,33 @@ static int fit_port(rp_frameset *set, const rp_port *port, rp_error *error) {
 }
 
 typedef struct fitting {
+    const rp_engine *engine;
     rp_frameset *set;
     const rp_port *port;
 } fitting;
 
-static void try_fitting(void *user, int64_t camera, int worker) {
-    (void)worker;
-    const fitting *job = user;
-    rp_error ignored;
-    rp_frameset_reserve(job->set, (int)camera, &job->port->layouts[camera], &ignored);
+/* A frame that the device decodes gets pinned memory only if the library ever has to read it. */
+static int fit_first(const fitting *job, int camera, rp_error *error) {
+    const bool is_decoded = job->port->role == RP_PORT_INPUT && rp_engine_decodes(job->engine, camera);
+    return (is_decoded ? rp_frameset_reserve_on_device
+                       : rp_frameset_reserve)(job->set, camera, &job->port->layouts[camera], error);
 }
 
-/* Pinning memory is most of a run's start. What fails here fails again in fit_port, which reports it. */
-static int fit_port_on_all_threads(rp_pool *pool, rp_frameset *set, const rp_port *port, rp_error *error) {
+static void try_fitting(void *user, int64_t camera, int worker) {
+    (void)worker;
+    rp_error ignored;
+    fit_first(user, (int)camera, &ignored);
+}
+
+/* Pinning memory is most of a run's start. What fails there fails again here, and is reported. */
+static int fit_port_on_all_threads(const rp_engine *engine, rp_frameset *set, const rp_port *port,
+                                   rp_error *error) {
+    fitting job = {engine, set, port};
     if (!port->is_input && set->backend->gpu >= 0)
-        rp_pool_loop(pool, set->count, try_fitting, &(fitting){set, port});
-    return fit_port(set, port, error);
+        rp_pool_loop(engine->request.pool, set->count, try_fitting, &job);
+    for (int camera = 0; !port->is_input && camera < set->count; camera++)
+        RP_TRY(fit_first(&job, camera, error));
+    return RP_OK;
 }
 
 /* Tables may grow with a value, and freeing device memory would wait for the device. */
@@ -51,7 +62,7 @@ static int init(rp_slot *slot, rp_engine *engine, bool whole, rp_error *error) {
             RP_TRY(rp_frameset_init(&slot->ports[i], backend, port->count, rp_engine_residence(engine, port),
                                     error));
         if (whole)
-            RP_TRY(fit_port_on_all_threads(engine->request.pool, &slot->ports[i], port, error));
+            RP_TRY(fit_port_on_all_threads(engine, &slot->ports[i], port, error));
     }
     slot->ports->takes_packets = engine->takes_packets;
     for (int i = 0; i < RP_MILESTONES; i++)

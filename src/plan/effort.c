@@ -12,16 +12,12 @@ static double seconds_by_shape(unsigned shapes) {
     return shapes & (RP_WINDOWED | RP_SHAPE(GATHER) | RP_SHAPE(FRAME)) ? 0.5e-9 : 0.1e-9;
 }
 
-static double samples_of(const rp_layout *layout) {
-    return (double)layout->width * layout->height * layout->channels;
-}
-
 double rp_count_operations(const rp_plan *plan) {
     double operations = 0;
     for (const rp_node *node = plan->graph.nodes; node < plan->graph.nodes + plan->graph.count; node++) {
         for (int camera = 0; camera < node->count; camera++) {
             const rp_phase *phase = rp_phase_at(node, camera);
-            operations += phase ? phase->operations * samples_of(&phase->layout) : 0;
+            operations += phase ? phase->operations * rp_layout_samples(&phase->layout) : 0;
         }
     }
     return operations;
@@ -33,7 +29,7 @@ static double samples_at(const rp_graph *graph, int node) {
     const rp_node *sides[] = {&graph->nodes[node], &graph->nodes[node ? graph->nodes[node].input : 0]};
     for (int side = 0; side < 2; side++)
         for (int camera = 0; camera < sides[side]->count; camera++)
-            sums[side] += samples_of(&sides[side]->cameras[camera].layout);
+            sums[side] += rp_layout_samples(&sides[side]->cameras[camera].layout);
     return fmax(sums[0], sums[1]);
 }
 

@@ -34,8 +34,10 @@ typedef struct rp_plan_request {
     bool lends_result; /* only the host will read it, so it may be the input itself */
     bool is_live;      /* its frames will not wait */
     bool is_for_gpu;   /* as in rp_setup */
-    int64_t set_count; /* where the CPU may take them all in the GPU's place; else 0 */
-    rp_maps *maps;     /* must outlive the plan */
+    bool may_decode;   /* the source's frames may be decoded on the device, as the host will not read them */
+    double reading_seconds; /* of a set, as in rp_camera */
+    int64_t set_count;      /* where the CPU may take them all in the GPU's place; else 0 */
+    rp_maps *maps;          /* must outlive the plan */
     rp_pool *pool;
     const rp_log *log;             /* may be NULL */
     rp_memory_files *memory_files; /* may be NULL */

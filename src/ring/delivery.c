@@ -9,20 +9,41 @@ typedef struct rp_write_call {
     rp_delivery *delivery;
     const rp_sink *sink;
     int item;
+    rp_lane_batch batch;        /* of a task's first call; without jobs unless the device encodes */
+    struct rp_write_call *next; /* in that batch */
+    int job;
 } rp_write_call;
 
-static void run_write(rp_task *task) {
-    const rp_write_call *call = (rp_write_call *)task;
+static void write_item(const rp_write_call *call, rp_lane *lane) {
     rp_delivery *delivery = call->delivery;
-    if (!delivery->rotation->has_failed) {
-        rp_sink_task *own = &delivery->tasks[call - delivery->calls];
-        rp_error error;
-        double start = rp_now();
-        int status = call->sink->ops->write(call->sink, &delivery->set, call->item, own, &error);
-        own->counts.seconds_writing += rp_now() - start;
-        if (status != RP_OK)
-            rp_rotation_fail(delivery->rotation, status, &error);
-    }
+    rp_sink_set set = delivery->set;
+    set.lane = lane;
+    set.job = call->job;
+    rp_error error;
+    int status = call->sink->ops->write(call->sink, &set, call->item,
+                                        &delivery->tasks[call - delivery->calls], &error);
+    if (status != RP_OK)
+        rp_rotation_fail(delivery->rotation, status, &error);
+}
+
+static rp_lane *encode_batch(rp_write_call *first) {
+    rp_lane *lane = rp_lanes_take(first->sink->env->engine->codecs.lanes, first->batch);
+    for (rp_write_call *call = first; call; call = call->next)
+        call->job = call->sink->ops->encode(call->sink, &call->delivery->set, call->item, lane);
+    rp_lane_run(lane);
+    return lane;
+}
+
+static void run_writes(rp_task *task) {
+    rp_write_call *first = (rp_write_call *)task;
+    rp_delivery *delivery = first->delivery;
+    const double start = rp_now();
+    rp_lane *lane = first->batch.jobs && !delivery->rotation->has_failed ? encode_batch(first) : NULL;
+    for (const rp_write_call *call = first; call && !delivery->rotation->has_failed; call = call->next)
+        write_item(call, lane);
+    if (lane)
+        rp_lane_give(lane);
+    delivery->tasks[first - delivery->calls].counts.seconds_writing += rp_now() - start;
     rp_rotation_release(delivery->rotation, delivery->entry);
 }
 
@@ -38,7 +59,7 @@ int rp_delivery_init(rp_delivery *delivery, rp_error *error) {
     for (int i = 0; i < sinks->count; i++)
         for (int item = 0; item < sinks->all[i]->item_count; item++)
             delivery->calls[delivery->task_count++] =
-                (rp_write_call){{run_write, NULL}, delivery, sinks->all[i], item};
+                (rp_write_call){{run_writes, NULL}, delivery, sinks->all[i], .item = item};
     return RP_OK;
 }
 
@@ -52,19 +73,45 @@ void rp_delivery_release(rp_delivery *delivery) {
     free(delivery->notes.data);
 }
 
+static void start_task(rp_write_call *first) {
+    if (!first)
+        return;
+    rp_rotation_hold(first->delivery->rotation, first->delivery->entry);
+    rp_pool_submit(first->delivery->pool, &first->task);
+}
+
 void rp_delivery_write(rp_delivery *delivery) {
+    rp_write_call *first = NULL, *last = NULL; /* of the batch that is being gathered */
+    double samples = 0;
     for (int i = 0; i < delivery->task_count; i++) {
         rp_write_call *call = &delivery->calls[i];
         const rp_sink_item *item = &call->sink->items[call->item];
         rp_sink_task *task = &delivery->tasks[i];
         task->counts = (rp_counts){0};
         task->notes.length = task->data.length = 0;
-        if (item->is_written && rp_sink_has(&delivery->set, item)) {
-            rp_rotation_hold(delivery->rotation, delivery->entry);
-            call->task.next = NULL;
-            rp_pool_submit(delivery->pool, &call->task);
+        call->batch = (rp_lane_batch){.encodes = true};
+        call->next = NULL;
+        if (!item->is_written || !rp_sink_has(&delivery->set, item))
+            continue;
+        if (!item->encoding_seconds || !call->sink->env->engine->codecs.lanes) {
+            start_task(call);
+            continue;
         }
+        const double own =
+            rp_layout_samples(&delivery->set.slot->ports[item->port].frames[item->index].layout);
+        if (first && rp_joins_batch(first->batch.jobs, samples + own)) {
+            last->next = call;
+        } else {
+            start_task(first);
+            first = call;
+            samples = 0;
+        }
+        last = call;
+        samples += own;
+        first->batch.jobs++;
+        first->batch.seconds += item->encoding_seconds;
     }
+    start_task(first);
 }
 
 void rp_delivery_commit(rp_delivery *delivery, bool takes_buffers) {

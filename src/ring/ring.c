@@ -8,6 +8,7 @@
 #include "exec/budget.h"
 #include "exec/clip_meter.h"
 #include "ring/delivery.h"
+#include "ring/device_codecs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +22,10 @@ typedef struct load_task {
     int entry, camera;
     double seconds;
     uint64_t stamp;
+    rp_lane_batch batch;    /* of a task's first load; without jobs unless the device may decode */
+    struct load_task *next; /* in that task */
+    int job;
+    bool is_done;
 } load_task;
 
 /* A slot, with the set that is in it. */
@@ -74,20 +79,46 @@ static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int sta
         report_failure(ring, camera, error);
 }
 
+/* Before the read, so that a change during it shows later. */
+static void take_stamp(load_task *load, const ring_entry *entry) {
+    if (entry->delivery.set.is_recorded)
+        load->stamp = rp_frame_stamp(load->camera, &entry->refs[load->camera]);
+}
+
 static void load_frame(load_task *load) {
     rp_ring *ring = load->ring;
     ring_entry *entry = &ring->entries[load->entry];
-    const rp_frame_ref *ref = &entry->refs[load->camera];
-    double start = rp_now();
-    /* Before the read, so that a change during it shows later. */
-    if (entry->delivery.set.is_recorded)
-        load->stamp = rp_frame_stamp(load->camera, ref);
+    take_stamp(load, entry);
     rp_error error;
     int status = ring->rotation.has_failed
                      ? RP_OK
-                     : rp_capture_load(ring->source, load->camera, ref, entry->slot.ports, &error);
+                     : rp_capture_load(ring->source, load->camera, &entry->refs[load->camera],
+                                       entry->slot.ports, &error);
     end_load(ring, entry, load->camera, status, &error);
-    load->seconds = rp_now() - start;
+}
+
+/* Whatever goes wrong with a job, the library reads the frame again, and has the last word. */
+static void load_on_lane(load_task *first, rp_lane *lane) {
+    rp_ring *ring = first->ring;
+    ring_entry *entry = &ring->entries[first->entry];
+    rp_error error;
+    for (load_task *load = first; load; load = load->next) {
+        rp_device_target device = {lane, entry->slot.ports, load->camera, RP_NO_JOB};
+        take_stamp(load, entry);
+        int status = rp_capture_load_on_lane(ring->source, &entry->refs[load->camera], &device, &error);
+        load->job = status == RP_OK ? device.job : RP_NO_JOB;
+        load->is_done = device.job == RP_NO_JOB;
+        if (load->is_done)
+            end_load(ring, entry, load->camera, status, &error);
+    }
+    rp_lane_run(lane);
+    for (load_task *load = first; load; load = load->next) {
+        if (!rp_lane_succeeded(lane, load->job))
+            continue;
+        load->is_done = true;
+        end_load(ring, entry, load->camera, RP_OK, &error);
+    }
+    rp_lane_give(lane);
 }
 
 /* Whether the camera's frames are cut from the same ones as those of the camera before it. */
@@ -95,13 +126,68 @@ static bool is_later_column(const rp_capture *source, int camera) {
     return camera < source->camera_count && source->inner && source->cameras[camera].column > 0;
 }
 
-/* One task takes all columns of a frame, as others would only wait for its decoding. */
 static void load_frames(rp_task *task) {
-    load_task *load = (load_task *)task;
-    load_frame(load);
-    for (int later = 1; is_later_column(load->ring->source, load->camera + later); later++)
-        load_frame(load + later);
-    rp_rotation_release(&load->ring->rotation, load->entry);
+    load_task *first = (load_task *)task;
+    rp_ring *ring = first->ring;
+    rp_lanes *lanes = first->batch.jobs && !ring->rotation.has_failed ? ring->engine->codecs.lanes : NULL;
+    const double start = rp_now();
+    rp_lane *lane = lanes ? rp_lanes_offer(lanes, first->batch) : NULL;
+    if (lane)
+        load_on_lane(first, lane);
+    for (load_task *load = first; load; load = load->next) {
+        if (load->is_done)
+            continue;
+        /* An abandoned job has left it present. */
+        ring->entries[load->entry].slot.ports->frames[load->camera].present = false;
+        load_frame(load);
+    }
+    first->seconds = rp_now() - start;
+    if (lanes && !lane)
+        rp_lanes_note_library(lanes, first->batch, first->seconds);
+    rp_rotation_release(&ring->rotation, first->entry);
+}
+
+static void start_task(load_task *first) {
+    if (!first)
+        return;
+    rp_rotation_hold(&first->ring->rotation, first->entry);
+    rp_pool_submit(first->ring->engine->request.pool, &first->task);
+}
+
+/* One task takes all columns of a frame, as others would only wait for its decoding; and one takes a batch of
+ * small frames that the device decodes. */
+static void start_loads(rp_ring *ring, ring_entry *entry, rp_error *error) {
+    load_task *first = NULL, *last = NULL; /* of the batch that is being gathered */
+    double samples = 0;
+    for (int camera = 0; camera < ring->source->camera_count; camera++) {
+        load_task *load = &entry->loads[camera];
+        if (!entry->refs[camera].present || is_later_column(ring->source, camera))
+            continue;
+        int status = rp_capture_place(ring->source, camera, &entry->refs[camera], entry->slot.ports, error);
+        if (status != RP_AGAIN) {
+            end_load(ring, entry, camera, status, error);
+            continue;
+        }
+        if (!rp_engine_decodes(ring->engine, camera)) {
+            for (int later = 1; is_later_column(ring->source, camera + later); later++)
+                load[later - 1].next = load + later;
+            start_task(load);
+            continue;
+        }
+        const rp_camera *own = &ring->source->cameras[camera];
+        if (first && rp_joins_batch(first->batch.jobs, samples + rp_layout_samples(&own->layout))) {
+            last->next = load;
+        } else {
+            start_task(first);
+            first = load;
+            samples = 0;
+        }
+        last = load;
+        samples += rp_layout_samples(&own->layout);
+        first->batch.jobs++;
+        first->batch.seconds += own->reading_seconds;
+    }
+    start_task(first);
 }
 
 /* Files go at the pace of --fps, if it is given. */
@@ -154,17 +240,7 @@ static int feed(void *user, int index, rp_error *error) {
         entry->loads[camera] = (load_task){{load_frames, NULL}, ring, index, .camera = camera};
         entry->slot.ports[0].frames[camera].present = false;
     }
-    for (int camera = 0; camera < ring->source->camera_count; camera++) {
-        if (!entry->refs[camera].present || is_later_column(ring->source, camera))
-            continue;
-        int status = rp_capture_place(ring->source, camera, &entry->refs[camera], entry->slot.ports, error);
-        if (status == RP_AGAIN) {
-            rp_rotation_hold(&ring->rotation, index);
-            rp_pool_submit(ring->engine->request.pool, &entry->loads[camera].task);
-        } else {
-            end_load(ring, entry, camera, status, error);
-        }
-    }
+    start_loads(ring, entry, error);
     return RP_OK;
 }
 
@@ -413,7 +489,9 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
         fps = sinks->all[i]->takes_fps ? 0 : fps;
     self->interval = fps > 0 ? llround(1e9 / fps) : 0;
     int count;
-    RP_TRY(rp_choose_slot_count(engine, source->set_count, writes_on_pool(sinks), &count, error));
+    RP_TRY(rp_start_device_codecs(engine, source, sinks, error));
+    RP_TRY(rp_choose_slot_count(engine, source->set_count, rp_count_load_tasks(engine, source),
+                                writes_on_pool(sinks), &count, error));
     RP_TRY(rp_rotation_init(&self->rotation, steps, self, count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
     RP_TRY(rp_do_both(start_engine, add_entries, self, engine->backend->gpu >= 0, error));

@@ -60,12 +60,13 @@ typedef struct rp_destination {
 
 /* One image or list that a sink takes from each set. */
 typedef struct rp_sink_item {
-    int port, index;       /* where it is found */
-    int source;            /* the rig's camera whose frame names it */
-    const char *camera;    /* that camera's name, or RP_MERGED_NAME */
-    int destination;       /* its place among the sink's; -1 if it has none */
-    const char *extension; /* in a folder: for the layout that was planned first */
-    bool is_written;       /* `write` is called for it */
+    int port, index;         /* where it is found */
+    int source;              /* the rig's camera whose frame names it */
+    const char *camera;      /* that camera's name, or RP_MERGED_NAME */
+    int destination;         /* its place among the sink's; -1 if it has none */
+    const char *extension;   /* in a folder: for the layout that was planned first */
+    bool is_written;         /* `write` is called for it */
+    double encoding_seconds; /* as in codecs/catalogue.h, if `encode` is to be called for it; else 0 */
 } rp_sink_item;
 
 /* What `write` leaves for `commit`. The ring empties it for each set, and keeps the texts' memory. */
@@ -85,6 +86,8 @@ typedef struct rp_sink_set {
     bool is_processed;              /* otherwise only the input port has frames */
     bool is_recorded;               /* its notes will be kept */
     bool is_deferred;               /* `commit` must leave to `replay` whatever that writes */
+    rp_lane *lane;                  /* for a `write` that follows `encode`; else NULL */
+    int job;                        /* what that returned */
 } rp_sink_set;
 
 typedef enum rp_ending { RP_ENDED_WHOLE, RP_ENDED_STOPPED, RP_ENDED_FAILED } rp_ending;
@@ -108,6 +111,9 @@ typedef struct rp_sink_ops {
     /* For --resume: whether what an earlier run noted of a set still holds. NULL means that it does. It is
      * called for every set, also without notes. */
     bool (*verify)(const rp_sink *sink, const struct rp_file_review *review, rp_bytes notes);
+    /* Adds a job for the item to the lane, and returns its number or RP_NO_JOB. The lane runs before `write`,
+     * which must not count on the host having the item's samples. */
+    int (*encode)(const rp_sink *sink, const rp_sink_set *set, int item, rp_lane *lane);
     /* For each present item, on any thread, and for several sets at once. An error ends the run. */
     int (*write)(const rp_sink *sink, const rp_sink_set *set, int item, rp_sink_task *task, rp_error *error);
     /* After the set's writes, on one thread, in the order of the sets. `tasks` are by item. An error ends the

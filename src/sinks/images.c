@@ -1,5 +1,7 @@
 /* The images of -o and `save`: as files, or as a stream on standard output. */
+#include "codecs/catalogue.h"
 #include "core/path.h"
+#include "formats/image/same_content.h"
 #include "sinks/kinds.h"
 #include "sinks/origin.h"
 #include "sinks/set_files.h"
@@ -83,14 +85,16 @@ static const rp_format *input_format(const rp_sink *sink, const rp_sink_item *it
 
 static const rp_format *choose_format(const rp_sink *sink, const rp_sink_item *item,
                                       const rp_layout *layout) {
-    const rp_format *given = ((const image_sink *)sink)->formats[item->destination],
-                    *input = input_format(sink, item);
-    rp_error unused;
-    if (given)
-        return given;
-    if (input && input->lossless_image && rp_format_check(input, layout, &unused) == RP_OK)
-        return input;
-    return rp_format_check(&rp_format_png, layout, &unused) == RP_OK ? &rp_format_png : &rp_format_tiff;
+    const rp_format *given = ((const image_sink *)sink)->formats[item->destination];
+    return given ? given : rp_default_format(input_format(sink, item), layout);
+}
+
+static rp_write_options options_of(const rp_sink_env *env) {
+    return (rp_write_options){.quality = (int)env->options->quality,
+                              .overwrite = env->mode->replaces,
+                              .is_equivalent = rp_have_same_content,
+                              .compression = env->options->compression,
+                              .pool = env->pool};
 }
 
 static int check_format(const rp_sink *sink, const rp_sink_item *item, const rp_format *format,
@@ -120,6 +124,9 @@ static int open_images(rp_sink *sink, rp_error *error) {
         const rp_format *format = self->last_format = choose_format(sink, item, layout);
         RP_TRY(check_format(sink, item, format, layout, error));
         item->extension = rp_format_extension(format, layout);
+        const rp_write_options options = options_of(env);
+        if (env->engine->codecs.choice.encodes && item->is_written)
+            item->encoding_seconds = rp_writing_seconds(format, layout, &options);
         self->heeds_compression |=
             rp_format_compresses(format) ||
             (env->options->compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg);
@@ -211,6 +218,37 @@ static bool find_mask(const rp_sink_set *set, const rp_sink_item *item, rp_image
     return false;
 }
 
+static int encode_image(const rp_sink *sink, const rp_sink_set *set, int index, rp_lane *lane) {
+    const rp_sink_item *item = &sink->items[index];
+    const rp_image image = rp_sink_image(set, item);
+    const rp_format *format = choose_format(sink, item, &image.layout);
+    rp_write_options options = options_of(sink->env);
+    rp_image mask;
+    options.mask = find_mask(set, item, &mask) ? &mask : NULL;
+    rp_packet packet;
+    rp_error unused; /* `write` will say it */
+    if (check_format(sink, item, format, &image.layout, &unused) != RP_OK ||
+        !rp_lane_begin(lane, rp_image_room(&image.layout), &packet) ||
+        !rp_prepare_image(format, &image.layout, &options, &packet))
+        return RP_NO_JOB;
+    return rp_lane_add(lane, &packet, rp_frameset_address(&set->slot->ports[item->port], item->index),
+                       image.pitch);
+}
+
+/* Where the format's writer needs samples that only the device has. */
+static int write_fetched(const rp_sink_set *set, const rp_sink_item *item, const char *path,
+                         const rp_format *format, const rp_write_options *options, rp_error *error) {
+    const rp_frameset *port = &set->slot->ports[item->port];
+    rp_image image;
+    RP_TRY(rp_image_allocate_unset(&image, &port->frames[item->index].layout, error));
+    int status = rp_lane_fetch(set->lane, image.data, rp_frameset_address(port, item->index),
+                               rp_layout_bytes(&image.layout), error);
+    if (status == RP_OK)
+        status = rp_write_image(path, format, &image, options, error);
+    rp_image_free(&image);
+    return status;
+}
+
 static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item, const char *path,
                       rp_error *error) {
     const rp_sink_env *env = sink->env;
@@ -220,11 +258,8 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
     rp_reader *origin = NULL;
     int status = name_refusal(sink, item, rp_open_origin(sink, set, item, format, &origin, error), error);
     rp_place_in_origin(origin, &env->source->cameras[item->source], &image.layout);
-    rp_write_options options = {.quality = (int)env->options->quality,
-                                .overwrite = env->mode->replaces,
-                                .compression = env->options->compression,
-                                .pool = env->pool,
-                                .origin = rp_origin_of(origin, &image.layout, &set->refs[item->source])};
+    rp_write_options options = options_of(env);
+    options.origin = rp_origin_of(origin, &image.layout, &set->refs[item->source]);
     rp_reader *view = origin ? rp_open_view(set, item, &image.layout) : NULL;
     options.origin.view = view;
     const rp_band_cameras *bands = &((const image_sink *)sink)->bands[item - sink->items];
@@ -234,8 +269,11 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
                               error);
     rp_image mask;
     options.mask = find_mask(set, item, &mask) ? &mask : NULL;
+    options.encoded = set->lane ? rp_lane_result(set->lane, set->job) : (rp_bytes){0};
     if (status == RP_OK)
-        status = rp_write_image(path, format, &image, &options, error);
+        status = image.data || (options.encoded.size && !options.mask)
+                     ? rp_write_image(path, format, &image, &options, error)
+                     : write_fetched(set, item, path, format, &options, error);
     rp_reader_close(view);
     rp_reader_close(origin);
     return status;
@@ -268,6 +306,7 @@ int rp_make_images_sink(rp_sink_request *request, rp_error *error) {
                                     .open = open_images,
                                     .start = start_images,
                                     .verify = rp_verify_set_files,
+                                    .encode = encode_image,
                                     .write = write_image,
                                     .commit = stream_images,
                                     .close = close_images};

@@ -13,8 +13,8 @@ import pytest
 from command import BINARY, ROOT
 
 PUBLIC, CORE, GEOMETRY, FORMATS = "src/include", "src/core", "src/geometry", "src/formats"
-KERNELS, SKELETONS, PLAN = "kernels", "kernels/skeletons", "src/plan"
-EXEC_MAY_USE = {CORE, GEOMETRY, FORMATS, KERNELS, PLAN, "src/cuda", "src/cpu", "capture"}
+KERNELS, SKELETONS, PLAN, CODECS = "kernels", "kernels/skeletons", "src/plan", "src/codecs"
+EXEC_MAY_USE = {CORE, GEOMETRY, FORMATS, KERNELS, CODECS, PLAN, "src/cuda", "src/cpu", "capture"}
 # Each of these folders may use the ones before it.
 ABOVE_EXEC = ["src/ring", "src/sinks", "src/checkpoint", "src/api", "src/tools"]
 # What each folder may use, besides itself and the public headers.
@@ -25,10 +25,11 @@ MAY_USE = {
     FORMATS: {CORE, GEOMETRY},
     KERNELS: {CORE, GEOMETRY, FORMATS},
     SKELETONS: {KERNELS},
+    CODECS: {CORE, FORMATS, KERNELS},
     PLAN: {CORE, GEOMETRY, FORMATS, KERNELS},
     "src/cuda": {CORE, KERNELS, PLAN},
     "src/cpu": {CORE, KERNELS, PLAN},
-    "capture": {CORE, GEOMETRY, FORMATS},
+    "capture": {CORE, GEOMETRY, FORMATS, CODECS},
     "src/preview": {CORE, FORMATS},
     "src/exec": EXEC_MAY_USE,
     **{

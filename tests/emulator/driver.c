@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_SHARED_BYTES = 48 << 10, NOT_SUPPORTED = 801 };
+enum { USUAL_SHARED_BYTES = 48 << 10, MOST_KERNELS = 16, NOT_SUPPORTED = 801 };
 #define MEMORY_BYTES ((size_t)8 << 30)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -173,38 +173,46 @@ EXPORT cuEventElapsedTime(float *milliseconds, const double *from, const double 
     return 0;
 }
 
-static int unload(program *module) {
-    free_program(module);
+/* Each kernel is parsed when it is asked for, as a program of its own. */
+typedef struct ptx_module {
+    char *text;
+    program kernels[MOST_KERNELS];
+    int count;
+} ptx_module;
+
+static int unload(ptx_module *module) {
+    for (int i = 0; i < module->count; i++)
+        free_program(&module->kernels[i]);
+    free(module->text);
     free(module);
     return 0;
 }
 
-EXPORT cuModuleUnload(program *module) {
+EXPORT cuModuleUnload(ptx_module *module) {
     return LOCKED(unload(module));
 }
 
-static int load(program **module, const char *text) {
+EXPORT cuModuleLoadData(ptx_module **module, const char *text) {
+    if (!(*module = calloc(1, sizeof **module)) || !((*module)->text = strdup(text)))
+        abort();
+    return 0;
+}
+
+static int find_kernel(program **function, ptx_module *module, const char *name) {
+    if (module->count == MOST_KERNELS || !strstr(module->text, name))
+        return NOT_SUPPORTED;
     rp_error error;
-    program *parsed = malloc(sizeof *parsed);
-    if (!parsed)
-        return RP_CUDA_ERROR_OUT_OF_MEMORY;
-    if (parse_program(text, parsed, &error) != RP_OK) {
+    *function = &module->kernels[module->count++];
+    if (parse_program(module->text, name, *function, &error) != RP_OK) {
         fprintf(stderr, "emulated GPU: %s\n", error.message);
-        unload(parsed);
         return NOT_SUPPORTED;
     }
-    parsed->most_dynamic_bytes = USUAL_SHARED_BYTES - parsed->shared_bytes;
-    *module = parsed;
+    (*function)->most_dynamic_bytes = USUAL_SHARED_BYTES - (*function)->shared_bytes;
     return 0;
 }
 
-EXPORT cuModuleLoadData(program **module, const char *text) {
-    return LOCKED(load(module, text));
-}
-
-EXPORT cuModuleGetFunction(program **function, program *module) {
-    *function = module;
-    return 0;
+EXPORT cuModuleGetFunction(program **function, ptx_module *module, const char *name) {
+    return LOCKED(find_kernel(function, module, name));
 }
 
 EXPORT cuFuncSetAttribute(program *function, int attribute, int value) {

@@ -23,6 +23,7 @@ typedef struct symbol {
 typedef struct parser {
     const char *at;
     int line;
+    const char *kernel;
     token now;
     program *made;
     symbol *symbols;
@@ -301,10 +302,18 @@ static int take_instruction(parser *p) {
     return RP_OK;
 }
 
+static int skip_kernel(parser *p) {
+    skip_past(p, "{");
+    for (int depth = 1; depth && p->now.length; advance(p))
+        depth += is(p->now, "{") - is(p->now, "}");
+    return RP_OK;
+}
+
 static int take_statement(parser *p) {
-    bool is_kernel = is(p->now, ".entry");
-    if (accept(p, ".entry") || accept(p, ".func"))
-        return begin_function(p, is_kernel);
+    if (accept(p, ".entry"))
+        return is(p->now, p->kernel) ? begin_function(p, true) : skip_kernel(p);
+    if (accept(p, ".func"))
+        return begin_function(p, false);
     if (accept(p, ".global") || accept(p, ".const"))
         return declare_global(p);
     if (accept(p, ".shared"))
@@ -348,12 +357,13 @@ static int drop_unread(program *parsed, rp_error *error) {
     return RP_OK;
 }
 
-int parse_program(const char *text, program *parsed, rp_error *error) {
+int parse_program(const char *text, const char *kernel, program *parsed, rp_error *error) {
     static const char *const own[OWN_REGISTERS] = {
         "",         "%tid.x",   "%tid.y",   "%tid.z",    "%ntid.x",   "%ntid.y",   "%ntid.z",
         "%ctaid.x", "%ctaid.y", "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid"};
     *parsed = (program){.globals = allocate_on_device(GLOBAL_BYTES)};
-    parser p = {text, 1, .made = parsed, .symbols = calloc(SYMBOL_PLACES, sizeof(symbol)), .error = error};
+    parser p = {text,          1, kernel, .made = parsed, .symbols = calloc(SYMBOL_PLACES, sizeof(symbol)),
+                .error = error};
     int status = p.symbols && parsed->globals ? RP_OK : rp_fail_memory(error);
     for (int i = 0; status == RP_OK && i < OWN_REGISTERS; i++)
         name_register(&p, (token){own[i], (int)strlen(own[i])}, add_register(&p, 0));

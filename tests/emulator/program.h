@@ -71,7 +71,8 @@ typedef struct program {
     void *globals;
 } program;
 
-int parse_program(const char *text, program *parsed, rp_error *error);
+/* The other kernels in the text are left out. */
+int parse_program(const char *text, const char *kernel, program *parsed, rp_error *error);
 void free_program(program *parsed);
 
 #endif

@@ -1,5 +1,7 @@
 /* Compiles every kind of pass: cuda_passes [ARCHITECTURE], where 87 is sm_87, and 90 the default. The
  * compiler refuses a kernel whose registers or shared memory a block of that GPU cannot have. */
+#include "codecs/catalogue.h"
+#include "codecs/source.h"
 #include "cuda/glue.h"
 #include "cuda/user_code.h"
 #include "cuda_nvrtc.h"
@@ -242,6 +244,25 @@ static void every_kind_of_joined_kernel_compiles(void **state) {
     }
 }
 
+static void compile_codec(const rp_nvrtc *nvrtc, const rp_device_codec *codec) {
+    char *source = rp_codec_source(codec);
+    assert_non_null(source);
+    rp_code code = compile(nvrtc, source, architecture);
+    for (const rp_codec_kernel *kernel = codec->kernels; kernel->name; kernel++)
+        assert_non_null(memmem(code.bytes, code.size, kernel->name, strlen(kernel->name) + 1));
+    free(code.bytes);
+    free(source);
+}
+
+static void every_codec_compiles(void **state) {
+    (void)state;
+    rp_nvrtc nvrtc = need_nvrtc();
+    for (const rp_decoder *row = rp_decoders; row->format; row++)
+        compile_codec(&nvrtc, row->codec);
+    for (const rp_encoder *row = rp_encoders; row->format; row++)
+        compile_codec(&nvrtc, row->codec);
+}
+
 static void values_sizes_and_names_are_not_compiled_in(void **state) {
     (void)state;
     kind first = {"gain 2 | wb 1,2,3 | save here", {MOSAIC}, 2, RP_U8};
@@ -259,6 +280,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_pass_compiles),
         cmocka_unit_test(every_kind_of_joined_kernel_compiles),
+        cmocka_unit_test(every_codec_compiles),
         cmocka_unit_test(values_sizes_and_names_are_not_compiled_in),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch);

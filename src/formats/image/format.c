@@ -95,9 +95,22 @@ bool rp_format_carries_tags(const rp_format *format) {
     return format->codec->carries_tags;
 }
 
+const rp_format *rp_default_format(const rp_format *input, const rp_layout *layout) {
+    rp_error unused;
+    if (input && input->lossless_image && rp_format_check(input, layout, &unused) == RP_OK)
+        return input;
+    return rp_format_check(&rp_format_png, layout, &unused) == RP_OK ? &rp_format_png : &rp_format_tiff;
+}
+
+rp_write_options rp_choose_write_options(const rp_write_options *options) {
+    rp_write_options chosen = options ? *options : (rp_write_options){0};
+    chosen.quality = chosen.quality ? chosen.quality : DEFAULT_QUALITY;
+    return chosen;
+}
+
 int rp_write_image(const char *path, const rp_format *format, const rp_image *image,
                    const rp_write_options *options, rp_error *error) {
-    rp_write_options chosen = options ? *options : (rp_write_options){0};
+    const rp_write_options chosen = rp_choose_write_options(options);
     int status = rp_format_check(format, &image->layout, error);
     if (status == RP_OK)
         status = rp_format_check_compression(format, chosen.compression, error);
@@ -105,11 +118,10 @@ int rp_write_image(const char *path, const rp_format *format, const rp_image *im
         rp_error_prepend(error, "%s: ", path);
         return status;
     }
-    if (chosen.quality == 0)
-        chosen.quality = DEFAULT_QUALITY;
 
     rp_new_file file;
     RP_TRY(rp_new_file_begin(&file, path, error));
+    file.is_equivalent = chosen.is_equivalent;
     status = format->codec->write(&file, image, &chosen, error);
     if (status == RP_OK)
         return rp_new_file_commit(&file, chosen.overwrite, error);

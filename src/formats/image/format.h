@@ -61,6 +61,11 @@ void rp_reader_close(rp_reader *reader); /* NULL is allowed */
 /* Whether the format holds tags, so that it can be an origin, and writing it makes use of one. */
 bool rp_format_carries_tags(const rp_format *format);
 
+/* For an image whose format the user has not named. `input` may be NULL. */
+const rp_format *rp_default_format(const rp_format *input, const rp_layout *layout);
+/* With the defaults filled in. `options` may be NULL. */
+rp_write_options rp_choose_write_options(const rp_write_options *options);
+
 /* Writes the samples as they are (RP_U8, RP_U16 or RP_F32). The file appears whole or not at all. */
 int rp_write_image(const char *path, const rp_format *format, const rp_image *image,
                    const rp_write_options *options, rp_error *error);

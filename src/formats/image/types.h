@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "core/options.h"
+#include "core/packing.h"
 #include "core/pool.h"
 
 typedef struct rp_reader rp_reader;
@@ -93,12 +94,15 @@ typedef struct rp_origin {
 typedef struct rp_write_options {
     int quality;    /* JPEG's; 0 means 95 */
     bool overwrite; /* without it an existing file is an error, and stays as it is */
+    bool (*is_equivalent)(const char *own, const char *existing); /* as in rp_new_file */
     rp_compression compression;
     rp_pool *pool; /* whose idle workers may share in a large image; may be NULL */
     rp_origin origin;
     /* Of an image of integers: RP_U8, with the image's size and channels, and 0 where a sample is invalid.
      * Such samples are 0 in the image. NULL if all are valid. */
     const rp_image *mask;
+    /* Unless it is empty: the samples, as the device has encoded them. The image's data may then be NULL. */
+    rp_bytes encoded;
 } rp_write_options;
 
 #endif
