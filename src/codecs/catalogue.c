@@ -1,5 +1,6 @@
 #include "codecs/catalogue.h"
 
+#include "codecs/jpeg_in.h"
 #include "core/system.h"
 #include "formats/image/codec.h"
 #ifdef RP_HAVE_TIFF
@@ -10,6 +11,7 @@
 #include <sys/param.h>
 
 const rp_decoder rp_decoders[] = {
+    {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder},
     {0},
 };
 
