@@ -1,0 +1,72 @@
+#include "codecs/tiff_in.h"
+
+#include "formats/image/codec.h"
+#include "kernels/codecs/tiff/lzw.h"
+
+const rp_device_codec rp_lzw_decoder = {"kernels/codecs/tiff/lzw.h", {RP_LZW_KERNELS(RP_CODEC_KERNEL)}};
+
+#ifdef RP_HAVE_TIFF
+#include "codecs/tiff_streams.h"
+#include "formats/image/tiff/state.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Enough to occupy a device. More would only cut more streams, whose codes are then read twice. */
+enum { WANTED_PIECES = 512, LONGEST_PIECE = 256 << 10 };
+
+/* Counts the pieces of the streams that are cut, or of the others, and lists them unless `pieces` is NULL. */
+static unsigned list_pieces(const rp_tiff_frame *frame, unsigned piece_bytes, bool cut,
+                            rp_lzw_piece *pieces) {
+    const rp_tiff_stream *streams = rp_tiff_streams(frame);
+    unsigned count = 0;
+    for (unsigned i = 0; i < frame->stream_count; i++) {
+        if ((streams[i].length > piece_bytes) != cut)
+            continue;
+        for (unsigned index = 0; index * piece_bytes < streams[i].length; index++, count++)
+            if (pieces)
+                pieces[count] = (rp_lzw_piece){i, index};
+    }
+    return count;
+}
+
+static bool pack_lzw(rp_reader *reader, rp_packet *packet) {
+    rp_tiff_frame *frame = rp_pack_tiff_streams(reader, packet);
+    if (!frame)
+        return false;
+    unsigned piece_bytes = MIN(MAX(packet->length / WANTED_PIECES, RP_LZW_SHORTEST_PIECE), LONGEST_PIECE);
+    unsigned cut = list_pieces(frame, piece_bytes, true, NULL);
+    unsigned all = cut + list_pieces(frame, piece_bytes, false, NULL);
+    rp_lzw_pieces *appendix = rp_add_tiff_appendix(packet, sizeof *appendix + all * sizeof(rp_lzw_piece));
+    if (!appendix)
+        return false;
+    appendix->bits = piece_bytes * 8;
+    list_pieces(frame, piece_bytes, true, (rp_lzw_piece *)(appendix + 1));
+    list_pieces(frame, piece_bytes, false, (rp_lzw_piece *)(appendix + 1) + cut);
+
+    packet->codec = &rp_lzw_decoder;
+    packet->zeroed_bytes = frame->decompressed = roundup(cut * sizeof(rp_lzw_findings), 64);
+    packet->work_bytes += frame->decompressed;
+    const unsigned blocks[] = {cut, cut, all, rp_tiff_place_blocks(frame)};
+    memcpy(packet->blocks, blocks, sizeof blocks);
+    return true;
+}
+
+bool rp_pack_tiff(rp_reader *reader, rp_packet *packet) {
+    const rp_tiff_reader *state = reader->state;
+    switch (state->page.compression) {
+    case COMPRESSION_LZW:
+        return pack_lzw(reader, packet);
+    default:
+        return false;
+    }
+}
+
+#else
+
+bool rp_pack_tiff(rp_reader *reader, rp_packet *packet) {
+    (void)reader, (void)packet;
+    return false;
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* Compressed TIFF, for the device to decode. */
+#ifndef RP_CODECS_TIFF_IN_H
+#define RP_CODECS_TIFF_IN_H
+
+#include "codecs/packet.h"
+#include "formats/image/types.h"
+
+extern const rp_device_codec rp_lzw_decoder;
+
+/* False leaves the reader's page to libtiff. */
+bool rp_pack_tiff(rp_reader *reader, rp_packet *packet);
+
+#endif
