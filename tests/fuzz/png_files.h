@@ -49,23 +49,23 @@ static inline rp_text deflated(const void *bytes, size_t size, int level, int st
     return packed;
 }
 
-typedef struct verdict {
+typedef struct libpng_verdict {
     bool decoded;
     rp_error complaint; /* its error, or its first warning */
-} verdict;
+} libpng_verdict;
 
 static inline void note_warning(png_structp png, const char *message) {
-    verdict *found = png_get_error_ptr(png);
+    libpng_verdict *found = png_get_error_ptr(png);
     if (!*found->complaint.message)
         rp_error_set(&found->complaint, "%s", message);
 }
 
 static inline void note_error(png_structp png, const char *message) {
-    rp_error_set(&((verdict *)png_get_error_ptr(png))->complaint, "%s", message);
+    rp_error_set(&((libpng_verdict *)png_get_error_ptr(png))->complaint, "%s", message);
     png_longjmp(png, 1);
 }
 
-static inline void decode_with_libpng(png_structp png, png_infop info, FILE *stream, verdict *found) {
+static inline void decode_with_libpng(png_structp png, png_infop info, FILE *stream, libpng_verdict *found) {
     if (setjmp(png_jmpbuf(png)))
         return;
     png_init_io(png, stream);
@@ -77,7 +77,8 @@ static inline void decode_with_libpng(png_structp png, png_infop info, FILE *str
 
 static inline void compare_rows(png_structp png, png_infop info, const rp_image *ours) {
     size_t bytes = png_get_bit_depth(png, info) / 8, samples = png_get_rowbytes(png, info) / bytes;
-    require(ours->pitch == 2 * samples && ours->layout.height == (int)png_get_image_height(png, info),
+    require(rp_layout_row_bytes(&ours->layout) == 2 * samples &&
+                ours->layout.height == (int)png_get_image_height(png, info),
             "libpng reads another size");
     for (int y = 0; y < ours->layout.height; y++) {
         const png_byte *theirs = png_get_rows(png, info)[y];
@@ -99,7 +100,7 @@ static inline bool try_png(rp_text *file) {
     bool accepted = is_accepted(read_page("file.png", 0, 0xff, &ours, &error), &error, "file.png: ");
     /* libpng would allocate whatever a header says. */
     if (ours.data && !is_animated) {
-        verdict found = {0};
+        libpng_verdict found = {0};
         FILE *stream = fopen("file.png", "rb");
         png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &found, note_error, note_warning);
         png_infop info = png_create_info_struct(png);

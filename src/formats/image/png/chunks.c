@@ -27,8 +27,8 @@ static bool begin_chunk(rp_png_chunks *chunks, const uint8_t *head) {
     return is_ancillary(name);
 }
 
-static bool read_block(rp_png_chunks *chunks, uint8_t *block, size_t *size) {
-    ssize_t got = pread(chunks->descriptor, block, RP_PNG_BLOCK_BYTES, chunks->offset);
+static bool read_block(rp_png_chunks *chunks, uint8_t *block, size_t room, size_t *size) {
+    ssize_t got = pread(chunks->descriptor, block, room, chunks->offset);
     const uint8_t *next = block, *end = next + (got < 0 ? 0 : got);
     /* Writers cut their data as finely as every 8 KiB. Inflating it whole is faster, so the gaps are closed.
      */
@@ -64,8 +64,8 @@ static bool read_block(rp_png_chunks *chunks, uint8_t *block, size_t *size) {
     return next > block;
 }
 
-bool rp_png_chunks_read(rp_png_chunks *chunks, uint8_t *block, size_t *size) {
-    chunks->failed = !read_block(chunks, block, size);
+bool rp_png_chunks_read(rp_png_chunks *chunks, uint8_t *block, size_t room, size_t *size) {
+    chunks->failed = !read_block(chunks, block, room, size);
     return !chunks->failed;
 }
 

@@ -21,8 +21,8 @@ typedef struct rp_png_chunks {
     enum { RP_PNG_IN_DATA, RP_PNG_AFTER_DATA, RP_PNG_AT_END } place;
 } rp_png_chunks;
 
-/* Reads up to RP_PNG_BLOCK_BYTES into `block`, and leaves `size` bytes of image data, perhaps none, at its
+/* Reads up to `room` bytes into `block`, and leaves `size` bytes of image data, perhaps none, at its
  * start. False where the file is cut short, a CRC is wrong, or a chunk is out of place. */
-bool rp_png_chunks_read(rp_png_chunks *chunks, uint8_t *block, size_t *size);
+bool rp_png_chunks_read(rp_png_chunks *chunks, uint8_t *block, size_t room, size_t *size);
 
 #endif

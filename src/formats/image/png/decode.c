@@ -52,7 +52,7 @@ static ptrdiff_t inflate_with_isal(decoder *self, size_t size) {
             return isal->next_out - self->filtered;
         size_t got;
         if (isal->avail_in || self->chunks.place != RP_PNG_IN_DATA ||
-            !rp_png_chunks_read(&self->chunks, self->memory->block, &got))
+            !rp_png_chunks_read(&self->chunks, self->memory->block, RP_PNG_BLOCK_BYTES, &got))
             return -1;
         isal->next_in = self->memory->block;
         isal->avail_in = got;
@@ -120,7 +120,7 @@ static bool decode(decoder *self) {
         if (inflate_rows(self, self->batch_rows) < 0)
             return false;
     for (size_t spare; self->chunks.place != RP_PNG_AT_END;)
-        if (!rp_png_chunks_read(&self->chunks, self->memory->block, &spare))
+        if (!rp_png_chunks_read(&self->chunks, self->memory->block, RP_PNG_BLOCK_BYTES, &spare))
             return false;
     return true;
 }

@@ -60,7 +60,7 @@ static bool top_up(rp_inflater *self) {
         return left >= 0;
     self->reader.next = memmove(self->input, self->reader.next, left);
     for (size_t got; left < RP_INFLATE_AHEAD && self->chunks->place == RP_PNG_IN_DATA; left += (ptrdiff_t)got)
-        if (!rp_png_chunks_read(self->chunks, self->input + left, &got))
+        if (!rp_png_chunks_read(self->chunks, self->input + left, RP_PNG_BLOCK_BYTES, &got))
             return false;
     self->input_end = memset(self->input + left, 0, RP_INFLATE_AHEAD);
     return true;

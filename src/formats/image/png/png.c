@@ -123,21 +123,33 @@ static void read_rows(png_job *job, const rp_image *into) {
     job->end = ftello(job->input);
 }
 
-static rp_png_outcome read_if_usual(png_job *job, int64_t file_bytes, const rp_image *into) {
+bool rp_png_is_usual(const rp_reader *reader, rp_png_data *data) {
+    const png_job *job = reader->state;
+    *data = (rp_png_data){.descriptor = fileno(job->input),
+                          .offset = job->data_offset,
+                          .sample_bytes = png_get_bit_depth(job->png, job->header) / 8,
+                          .channels = png_get_channels(job->png, job->header)};
+    return !job->is_animated && data->sample_bytes != 0 &&
+           png_get_color_type(job->png, job->header) != PNG_COLOR_TYPE_PALETTE &&
+           png_get_interlace_type(job->png, job->header) == PNG_INTERLACE_NONE;
+}
+
+void rp_png_note_end(rp_reader *reader, int64_t end) {
+    reader->is_single = reader->page == 0 && end == reader->file.st_size;
+}
+
+static rp_png_outcome read_if_usual(rp_reader *reader, const rp_image *into) {
 #ifdef RP_HAVE_ISAL
-    rp_png_data data = {.descriptor = fileno(job->input),
-                        .offset = job->data_offset,
-                        .sample_bytes = png_get_bit_depth(job->png, job->header) / 8,
-                        .channels = png_get_channels(job->png, job->header)};
-    if (data.sample_bytes == 0 || png_get_color_type(job->png, job->header) == PNG_COLOR_TYPE_PALETTE ||
-        png_get_interlace_type(job->png, job->header) != PNG_INTERLACE_NONE)
+    rp_png_data data;
+    if (!rp_png_is_usual(reader, &data))
         return RP_PNG_IRREGULAR;
+    int64_t file_bytes = reader->place.step ? reader->place.step : reader->file.st_size;
     data.noisy = rp_png_looks_noisy(&data, &into->layout, file_bytes);
     rp_png_outcome outcome = rp_png_decode(&data, into);
-    job->end = data.end;
+    ((png_job *)reader->state)->end = data.end;
     return outcome;
 #else
-    (void)job, (void)file_bytes, (void)into;
+    (void)reader, (void)into;
     return RP_PNG_IRREGULAR;
 #endif
 }
@@ -181,8 +193,7 @@ static int fail_corrupt(rp_error *error) {
 static int decode(rp_reader *reader, const rp_image *into, rp_error *error) {
     png_job *job = reader->state;
     job->error = error;
-    rp_png_outcome outcome =
-        read_if_usual(job, reader->place.step ? reader->place.step : reader->file.st_size, into);
+    rp_png_outcome outcome = read_if_usual(reader, into);
     if (outcome != RP_PNG_IRREGULAR)
         return outcome == RP_PNG_DECODED ? RP_OK : fail_corrupt(error);
     job->has_warned = false;
@@ -197,7 +208,7 @@ static int read_png(rp_reader *reader, const rp_image *into, rp_error *error) {
     if (job->is_animated)
         return rp_png_read_animated(reader, into, error);
     RP_TRY(decode(reader, into, error));
-    reader->is_single = reader->page == 0 && job->end == reader->file.st_size;
+    rp_png_note_end(reader, job->end);
     return RP_OK;
 }
 
