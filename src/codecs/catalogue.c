@@ -1,6 +1,7 @@
 #include "codecs/catalogue.h"
 
 #include "codecs/jpeg_in.h"
+#include "codecs/png_in.h"
 #include "core/system.h"
 #include "formats/image/codec.h"
 #ifdef RP_HAVE_TIFF
@@ -12,6 +13,7 @@
 
 const rp_decoder rp_decoders[] = {
     {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder},
+    {&rp_format_png, rp_pack_png, &rp_png_decoder},
     {0},
 };
 
