@@ -168,6 +168,24 @@ static void set_coordinates(warp *own, int first, unsigned lane, unsigned index,
     }
 }
 
+/* Gives the threads at a bar.red.or its result. */
+static void reduce_at_barrier(const program *code, warp *warps, const warp *last) {
+    uint64_t any = 0;
+    for (int gives = 0; gives < 2; gives++) {
+        for (warp *own = warps; own <= last; own++) {
+            EACH_LANE(lane, own->at_barrier) {
+                const instruction *it = &code->code[own->next[lane] - 1];
+                if (!HAS(it, red))
+                    return;
+                if (gives)
+                    OPERAND(0, lane) = any;
+                else
+                    any |= OPERAND(2, lane) & 1;
+            }
+        }
+    }
+}
+
 static int run_block(block *at, warp *warps, unsigned threads, const launch *shape, unsigned number) {
     memset(at->shared, 0x7b, at->shared_bytes);
     for (unsigned thread = 0; thread < threads; thread++) {
@@ -183,6 +201,7 @@ static int run_block(block *at, warp *warps, unsigned threads, const launch *sha
             RP_TRY(run_warp(at, own));
             any_alive |= own->alive;
         }
+        reduce_at_barrier(at->code, warps, &warps[(threads - 1) / LANES]);
     }
     return RP_OK;
 }

@@ -27,8 +27,10 @@ typedef struct parser {
     token now;
     program *made;
     symbol *symbols;
-    int scope;    /* 0 outside the functions */
-    int function; /* its first register; 0 in the kernel */
+    int scope;                   /* 0 outside the functions */
+    int function;                /* its first register; 0 in the kernel */
+    symbol hidden[MAX_OPERANDS]; /* by the predicates of inline assembly, until its closing brace */
+    int hidden_count;
     int dynamic_shared;
     unsigned global_bytes;
     rp_error *error;
@@ -247,7 +249,7 @@ static int read_opcode(const parser *p, token whole, instruction *made) {
             return refuse(p, whole);
         at += word.length;
     }
-    return RP_OK;
+    return HAS(made, red) && !HAS(made, or) ? refuse(p, whole) : RP_OK;
 }
 
 static int take_operands(parser *p, instruction *made) {
@@ -309,6 +311,15 @@ static int skip_kernel(parser *p) {
     return RP_OK;
 }
 
+/* CUDA's headers declare predicates with the names of the compiler's own. */
+static void declare_registers(parser *p) {
+    if (accept(p, ".pred") && *p->now.text == '%' && *p->at == ';' && p->hidden_count < MAX_OPERANDS) {
+        p->hidden[p->hidden_count++] = (symbol){p->now, p->scope, register_named(p, p->now)};
+        name_register(p, p->now, add_register(p, 0));
+    }
+    skip_past(p, ";");
+}
+
 static int take_statement(parser *p) {
     if (accept(p, ".entry"))
         return is(p->now, p->kernel) ? begin_function(p, true) : skip_kernel(p);
@@ -316,11 +327,15 @@ static int take_statement(parser *p) {
         return begin_function(p, false);
     if (accept(p, ".global") || accept(p, ".const"))
         return declare_global(p);
+    for (; p->hidden_count && is(p->now, "}"); p->hidden_count--)
+        name_register(p, p->hidden[p->hidden_count - 1].name, p->hidden[p->hidden_count - 1].number);
     if (accept(p, ".shared"))
         declare(p, &p->made->shared_bytes);
     else if (accept(p, ".local") || accept(p, ".param"))
         declare(p, &p->made->local_bytes);
-    else if (accept(p, ".reg") || accept(p, ".pragma"))
+    else if (accept(p, ".reg"))
+        declare_registers(p);
+    else if (accept(p, ".pragma"))
         skip_past(p, ";");
     else if (accept(p, ".visible") || accept(p, ".extern") || accept(p, ".weak") || accept(p, ";") ||
              accept(p, "{") || accept(p, "}"))

@@ -22,7 +22,7 @@
     X(global) X(shared) X(local) X(param) X(const) X(to) X(rn) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) \
     X(sat) X(NaN) X(lo) X(hi) X(wide) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) \
     X(geu) X(num) X(nan) X(and) X(or) X(xor) X(add) X(min) X(max) X(cas) X(exch) X(up) X(down) X(bfly)       \
-    X(idx) X(all) X(any) X(ballot) X(warp) X(l) X(r) X(clamp) X(shiftamt) X(volatile) X(approx)
+    X(idx) X(all) X(any) X(ballot) X(warp) X(l) X(r) X(clamp) X(shiftamt) X(volatile) X(approx) X(red)
 /* clang-format on */
 
 #define OPCODE_NUMBER(name) OP_##name,
