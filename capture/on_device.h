@@ -13,7 +13,8 @@ typedef struct rp_device_target {
     int job; /* RP_NO_JOB until the load has added one */
 } rp_device_target;
 
-/* In place of the target's `reserve` and of rp_reader_read. False if the load must do those after all. */
+/* In place of the target's `reserve` and of rp_reader_read. The layout's shift will be applied. False if the
+ * load must do those after all. */
 bool rp_read_on_device(const rp_frame_target *target, rp_reader *reader, const rp_layout *layout);
 
 #endif

@@ -46,7 +46,7 @@ static int describe(rp_camera *camera, rp_reader *reader, const char *path, int6
     camera->stored_bits = rp_reader_info(reader)->stored_bits;
     camera->packet = packet_of(camera, reader);
     camera->format = rp_reader_info(reader)->format;
-    camera->reading_seconds = camera->options.shift ? 0 : rp_reading_seconds(reader);
+    camera->reading_seconds = rp_reading_seconds(reader);
     if (pages)
         *pages = rp_reader_page_count(reader);
     return RP_OK;
@@ -89,7 +89,7 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     rp_image image;
     RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
     layout.coding = target->packet_length ? packet_of(camera, reader) : RP_PIXELS;
-    if (!camera->options.shift && rp_read_on_device(target, reader, &layout)) {
+    if (rp_read_on_device(target, reader, &layout)) {
         rp_reader_correct_tags(reader, &tags);
         return rp_give_tags(target, &tags, error);
     }

@@ -4,6 +4,7 @@
 
 #include "codecs/balance.h"
 #include "codecs/programs.h"
+#include "codecs/shift.h"
 #include "codecs/work_memory.h"
 #include "core/system.h"
 
@@ -11,9 +12,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define BATCH_SAMPLES 5.5e6
+enum { MOST_ENTRIES = 2 * RP_MOST_JOBS }; /* with a shift after each */
+
 typedef struct header {
-    rp_codec_job jobs[RP_MOST_JOBS];
-    rp_verdict verdicts[RP_MOST_JOBS];
+    rp_codec_job jobs[MOST_ENTRIES];
+    rp_verdict verdicts[MOST_ENTRIES];
 } header;
 
 typedef struct lane_job {
@@ -33,7 +37,7 @@ struct rp_lane {
     bool is_promised; /* the balance still counts on the batch */
     size_t used;      /* of the pinned memory */
     int count;
-    lane_job jobs[RP_MOST_JOBS];
+    lane_job jobs[MOST_ENTRIES];
 };
 
 struct rp_lanes {
@@ -100,6 +104,15 @@ void rp_lanes_load(rp_lanes *lanes, const rp_device_codec *codec) {
     rp_find_codec_program(&lanes->programs, codec);
 }
 
+bool rp_join_batch(rp_lane_batch *batch, double samples, double seconds) {
+    if (batch->jobs == RP_MOST_JOBS || (batch->jobs && batch->samples + samples > BATCH_SAMPLES))
+        return false;
+    batch->jobs++;
+    batch->samples += samples;
+    batch->seconds += seconds;
+    return true;
+}
+
 /* The first, so that no more lanes pin memory than are used at once. */
 static rp_lane *find_idle(rp_lanes *lanes) {
     for (rp_lane *lane = lanes->all; lane < lanes->all + lanes->request.count; lane++)
@@ -145,7 +158,7 @@ void rp_lane_give(rp_lane *lane) {
         rp_balance_settle(&lanes->balance, lane->batch.seconds);
     for (int i = 0; i < lane->count; i++)
         *(lane->batch.encodes ? &lanes->counts.encoded : &lanes->counts.decoded) +=
-            lane->jobs[i].has_succeeded;
+            lane->jobs[i].has_succeeded && lane->jobs[i].packet.codec != &rp_shifter;
     lane->is_taken = false;
     pthread_cond_signal(&lanes->returned);
     pthread_mutex_unlock(&lanes->lock);
@@ -167,7 +180,7 @@ bool rp_lane_begin(rp_lane *lane, size_t room, rp_packet *packet) {
     const size_t padded = aligned(room + RP_PACKET_PADDING),
                  jobs_left = MAX(lane->batch.jobs - lane->count, 1);
     rp_error ignored;
-    if (lane->count == RP_MOST_JOBS ||
+    if (lane->count == MOST_ENTRIES ||
         (lane->used + padded > lane->pinned.size &&
          grow_pinned(lane, lane->used + jobs_left * padded, lane->used, &ignored) != RP_OK))
         return false;
@@ -188,6 +201,15 @@ int rp_lane_add(rp_lane *lane, const rp_packet *packet, void *pixels, size_t pit
     memset(packet->bytes + packet->length, 0, RP_PACKET_PADDING);
     lane->used += aligned(packet->length + RP_PACKET_PADDING);
     return job;
+}
+
+bool rp_lane_shift(rp_lane *lane, int job, const rp_layout *layout) {
+    if (!layout->shift)
+        return true;
+    const rp_codec_job decoder = ((const header *)lane->pinned.host)->jobs[job];
+    rp_packet packet;
+    return rp_lane_begin(lane, RP_SHIFT_ROOM, &packet) && rp_prepare_shift(layout, &packet) &&
+           rp_lane_add(lane, &packet, decoder.pixels, decoder.pitch) != RP_NO_JOB;
 }
 
 /* Those from `first` up to `end`, which have one codec. */

@@ -4,6 +4,7 @@
 #define RP_CODECS_LANES_H
 
 #include "core/backend.h"
+#include "core/image.h"
 #include "core/packing.h"
 
 struct rp_device_codec;
@@ -12,11 +13,6 @@ typedef struct rp_lanes rp_lanes;
 typedef struct rp_lane rp_lane;
 
 enum { RP_MOST_LANES = 16, RP_MOST_JOBS = 32, RP_NO_JOB = -1 };
-
-/* Whether a frame should share the launches of a batch. Only small ones gain by that. */
-static inline bool rp_joins_batch(int jobs, double samples_with_it) {
-    return jobs < RP_MOST_JOBS && samples_with_it <= 5.5e6;
-}
 
 typedef struct rp_lanes_request {
     rp_backend *backend; /* with streams; it and the log must outlive the lanes */
@@ -40,8 +36,13 @@ void rp_lanes_load(rp_lanes *lanes, const struct rp_device_codec *codec);
 typedef struct rp_lane_batch {
     int jobs;       /* at most */
     double seconds; /* that the library would take, as catalogue.h has them */
+    double samples;
     bool encodes;
 } rp_lane_batch;
+
+/* Adds a frame, unless the batch is better off without it: only small frames gain by sharing launches. An
+ * empty batch takes any. */
+bool rp_join_batch(rp_lane_batch *batch, double samples, double seconds);
 
 /* Waits for a lane. */
 rp_lane *rp_lanes_take(rp_lanes *lanes, rp_lane_batch batch);
@@ -56,6 +57,8 @@ bool rp_lane_begin(rp_lane *lane, size_t room, struct rp_packet *packet);
 /* Returns the job's number, or RP_NO_JOB. `pixels` is an address for the device, and no queued work may still
  * be using them. */
 int rp_lane_add(rp_lane *lane, const struct rp_packet *packet, void *pixels, size_t pitch);
+/* Has the layout's --shift applied to a decoder's pixels, if there is one. False if that cannot be done. */
+bool rp_lane_shift(rp_lane *lane, int job, const rp_layout *layout);
 /* Once for a batch. Returns when the jobs are done. */
 void rp_lane_run(rp_lane *lane);
 bool rp_lane_succeeded(const rp_lane *lane, int job);

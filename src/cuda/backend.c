@@ -206,15 +206,24 @@ static const rp_backend_ops ops = {
     .close = close_backend,
 };
 
+static int load_compiler(void *backend, rp_error *error) {
+    cuda_backend *cuda = cuda_of(backend);
+    /* NVRTC 13 dropped the GPUs before Turing. */
+    int newest = cuda->driver->version / 1000;
+    RP_TRY(rp_nvrtc_load(cuda->gpu.architecture < 75 && newest > 12 ? 12 : newest, &cuda->nvrtc, error));
+    return rp_check_architecture(&cuda->nvrtc, cuda->gpu.architecture, error);
+}
+
+static int make_context(void *backend, rp_error *error) {
+    cuda_backend *cuda = cuda_of(backend);
+    return RP_CU(cuda->driver, error, cuDevicePrimaryCtxRetain, &cuda->context, cuda->gpu.device);
+}
+
 static int start(rp_backend *backend, int ordinal, rp_error *error) {
     cuda_backend *cuda = cuda_of(backend);
     RP_TRY(rp_driver_load(&cuda->driver, error));
     RP_TRY(rp_driver_describe(cuda->driver, ordinal, &cuda->gpu, error));
-    /* NVRTC 13 dropped the GPUs before Turing. */
-    int newest = cuda->driver->version / 1000;
-    RP_TRY(rp_nvrtc_load(cuda->gpu.architecture < 75 && newest > 12 ? 12 : newest, &cuda->nvrtc, error));
-    RP_TRY(rp_check_architecture(&cuda->nvrtc, cuda->gpu.architecture, error));
-    RP_TRY(RP_CU(cuda->driver, error, cuDevicePrimaryCtxRetain, &cuda->context, cuda->gpu.device));
+    RP_TRY(rp_do_both(load_compiler, make_context, backend, true, error));
     for (int queue = 0; queue < RP_QUEUE_COUNT; queue++)
         RP_TRY(CALL(cuStreamCreate, &cuda->own_streams[queue], RP_CU_STREAM_NON_BLOCKING));
     divert(backend, NULL);

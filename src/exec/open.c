@@ -132,22 +132,32 @@ static bool only_converts(const rp_plan_request *request) {
            !request->pipeline->count && (request->lends_result || request->drops_result);
 }
 
+static int use_cpu(rp_engine *engine, rp_error *error) {
+    rp_backend_close(engine->backend);
+    engine->backend = NULL;
+    return rp_cpu_open(engine->request.pool, &engine->backend, error);
+}
+
 /* Only the plan tells how much work a job is, so the driver is not touched until there is one. */
 static int open_by_effort(rp_engine *engine, rp_error *error) {
     rp_plan_request *request = &engine->request;
-    RP_TRY(rp_cpu_open(request->pool, &engine->backend, error));
+    const char *reason =
+        only_converts(request) ? "there are no stages for a GPU to run" : "this job is too small for a GPU";
+    RP_TRY(use_cpu(engine, error));
     RP_TRY(make_plan(engine, error));
-    if (rp_is_small_job(request, engine->plan) || (only_converts(request) && !request->set_count)) {
-        rp_log_write(request->log, RP_NOTE, "using the CPU, as %s",
-                     only_converts(request) ? "there are no stages for a GPU to run"
-                                            : "this job is too small for a GPU");
-        return RP_OK;
+    if (!rp_is_small_job(request, engine->plan) && request->set_count) {
+        rp_backend_close(engine->backend);
+        engine->backend = NULL;
+        RP_TRY(open_own_backend(engine, error));
+        if (engine->backend->gpu < 0)
+            return RP_OK;
+        const rp_codec_choice choice = rp_choose_codecs(request, engine->plan, engine->backend);
+        if (!only_converts(request) || choice.decodes || choice.encodes)
+            return plan_depends_on_backend(request) ? plan_again_silently(engine, error) : RP_OK;
+        RP_TRY(use_cpu(engine, error));
     }
-    rp_backend_close(engine->backend);
-    engine->backend = NULL;
-    RP_TRY(open_own_backend(engine, error));
-    return engine->backend->gpu >= 0 && plan_depends_on_backend(request) ? plan_again_silently(engine, error)
-                                                                         : RP_OK;
+    rp_log_write(request->log, RP_NOTE, "using the CPU, as %s", reason);
+    return RP_OK;
 }
 
 static int choose_codecs(rp_engine *engine, rp_error *error) {

@@ -82,7 +82,6 @@ static void start_task(rp_write_call *first) {
 
 void rp_delivery_write(rp_delivery *delivery) {
     rp_write_call *first = NULL, *last = NULL; /* of the batch that is being gathered */
-    double samples = 0;
     for (int i = 0; i < delivery->task_count; i++) {
         rp_write_call *call = &delivery->calls[i];
         const rp_sink_item *item = &call->sink->items[call->item];
@@ -93,23 +92,18 @@ void rp_delivery_write(rp_delivery *delivery) {
         call->next = NULL;
         if (!item->is_written || !rp_sink_has(&delivery->set, item))
             continue;
+        const double samples =
+            rp_layout_samples(&delivery->set.slot->ports[item->port].frames[item->index].layout);
         if (!item->encoding_seconds || !call->sink->env->engine->codecs.lanes) {
             start_task(call);
-            continue;
-        }
-        const double own =
-            rp_layout_samples(&delivery->set.slot->ports[item->port].frames[item->index].layout);
-        if (first && rp_joins_batch(first->batch.jobs, samples + own)) {
+        } else if (first && rp_join_batch(&first->batch, samples, item->encoding_seconds)) {
             last->next = call;
+            last = call;
         } else {
             start_task(first);
-            first = call;
-            samples = 0;
+            first = last = call;
+            rp_join_batch(&first->batch, samples, item->encoding_seconds);
         }
-        last = call;
-        samples += own;
-        first->batch.jobs++;
-        first->batch.seconds += item->encoding_seconds;
     }
     start_task(first);
 }

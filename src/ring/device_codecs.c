@@ -55,19 +55,3 @@ int rp_start_device_codecs(rp_engine *engine, const rp_capture *source, const rp
         codecs->keeps_port[port] = is_only_encoded(engine, sinks, port);
     return RP_OK;
 }
-
-int rp_count_load_tasks(const rp_engine *engine, const rp_capture *source) {
-    int tasks = 0, jobs = 0;
-    double samples = 0;
-    for (int camera = 0; camera < source->camera_count; camera++) {
-        const double own = rp_layout_samples(&source->cameras[camera].layout);
-        const bool is_decoded = rp_engine_decodes(engine, camera);
-        if (!jobs || !is_decoded || !rp_joins_batch(jobs, samples + own)) {
-            tasks++;
-            samples = jobs = 0;
-        }
-        jobs += is_decoded;
-        samples += own;
-    }
-    return tasks;
-}

@@ -8,7 +8,4 @@
 int rp_start_device_codecs(rp_engine *engine, const rp_capture *source, const rp_sinks *sinks,
                            rp_error *error);
 
-/* Into how many tasks a set's loads fall. */
-int rp_count_load_tasks(const rp_engine *engine, const rp_capture *source);
-
 #endif

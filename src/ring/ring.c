@@ -1,7 +1,6 @@
 /* The four steps of a set: feed, submit, collect and retire. Loads and writes go to the pool. */
 #include "ring/ring.h"
 
-#include "capture/publish.h"
 #include "core/system.h"
 #include "exec/adapt.h"
 #include "exec/admit.h"
@@ -9,6 +8,7 @@
 #include "exec/clip_meter.h"
 #include "ring/delivery.h"
 #include "ring/device_codecs.h"
+#include "ring/loading.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,23 +16,11 @@
 /* The longest that feeding sleeps without looking for a stop. */
 #define LONGEST_SLEEP (100 * RP_MILLISECOND)
 
-typedef struct load_task {
-    rp_task task;
-    rp_ring *ring;
-    int entry, camera;
-    double seconds;
-    uint64_t stamp;
-    rp_lane_batch batch;    /* of a task's first load; without jobs unless the device may decode */
-    struct load_task *next; /* in that task */
-    int job;
-    bool is_done;
-} load_task;
-
 /* A slot, with the set that is in it. */
 typedef struct ring_entry {
     rp_slot slot;
     rp_frame_ref *refs;
-    load_task *loads;      /* by camera */
+    rp_loading loading;
     bool is_warm_up;       /* the set only gives the stages their history, and counts for nothing */
     rp_clip_meter clipped; /* with a schedule */
     rp_set_record record;
@@ -71,123 +59,14 @@ static void report_failure(rp_ring *ring, int camera, const rp_error *error) {
                      "camera %s: %s", ring->source->names[camera], error->message);
 }
 
-static void end_load(rp_ring *ring, const ring_entry *entry, int camera, int status, const rp_error *error) {
+static void end_load(void *user, int index, int camera, int status, const rp_error *error) {
+    rp_ring *ring = user;
+    const ring_entry *entry = &ring->entries[index];
     const rp_live_ops *live = ring->source->ops->live;
     if (live)
         live->release(ring->source, camera, &entry->refs[camera]);
     if (status != RP_OK && !entry->is_warm_up)
         report_failure(ring, camera, error);
-}
-
-/* Before the read, so that a change during it shows later. */
-static void take_stamp(load_task *load, const ring_entry *entry) {
-    if (entry->delivery.set.is_recorded)
-        load->stamp = rp_frame_stamp(load->camera, &entry->refs[load->camera]);
-}
-
-static void load_frame(load_task *load) {
-    rp_ring *ring = load->ring;
-    ring_entry *entry = &ring->entries[load->entry];
-    take_stamp(load, entry);
-    rp_error error;
-    int status = ring->rotation.has_failed
-                     ? RP_OK
-                     : rp_capture_load(ring->source, load->camera, &entry->refs[load->camera],
-                                       entry->slot.ports, &error);
-    end_load(ring, entry, load->camera, status, &error);
-}
-
-/* Whatever goes wrong with a job, the library reads the frame again, and has the last word. */
-static void load_on_lane(load_task *first, rp_lane *lane) {
-    rp_ring *ring = first->ring;
-    ring_entry *entry = &ring->entries[first->entry];
-    rp_error error;
-    for (load_task *load = first; load; load = load->next) {
-        rp_device_target device = {lane, entry->slot.ports, load->camera, RP_NO_JOB};
-        take_stamp(load, entry);
-        int status = rp_capture_load_on_lane(ring->source, &entry->refs[load->camera], &device, &error);
-        load->job = status == RP_OK ? device.job : RP_NO_JOB;
-        load->is_done = device.job == RP_NO_JOB;
-        if (load->is_done)
-            end_load(ring, entry, load->camera, status, &error);
-    }
-    rp_lane_run(lane);
-    for (load_task *load = first; load; load = load->next) {
-        if (!rp_lane_succeeded(lane, load->job))
-            continue;
-        load->is_done = true;
-        end_load(ring, entry, load->camera, RP_OK, &error);
-    }
-    rp_lane_give(lane);
-}
-
-/* Whether the camera's frames are cut from the same ones as those of the camera before it. */
-static bool is_later_column(const rp_capture *source, int camera) {
-    return camera < source->camera_count && source->inner && source->cameras[camera].column > 0;
-}
-
-static void load_frames(rp_task *task) {
-    load_task *first = (load_task *)task;
-    rp_ring *ring = first->ring;
-    rp_lanes *lanes = first->batch.jobs && !ring->rotation.has_failed ? ring->engine->codecs.lanes : NULL;
-    const double start = rp_now();
-    rp_lane *lane = lanes ? rp_lanes_offer(lanes, first->batch) : NULL;
-    if (lane)
-        load_on_lane(first, lane);
-    for (load_task *load = first; load; load = load->next) {
-        if (load->is_done)
-            continue;
-        /* An abandoned job has left it present. */
-        ring->entries[load->entry].slot.ports->frames[load->camera].present = false;
-        load_frame(load);
-    }
-    first->seconds = rp_now() - start;
-    if (lanes && !lane)
-        rp_lanes_note_library(lanes, first->batch, first->seconds);
-    rp_rotation_release(&ring->rotation, first->entry);
-}
-
-static void start_task(load_task *first) {
-    if (!first)
-        return;
-    rp_rotation_hold(&first->ring->rotation, first->entry);
-    rp_pool_submit(first->ring->engine->request.pool, &first->task);
-}
-
-/* One task takes all columns of a frame, as others would only wait for its decoding; and one takes a batch of
- * small frames that the device decodes. */
-static void start_loads(rp_ring *ring, ring_entry *entry, rp_error *error) {
-    load_task *first = NULL, *last = NULL; /* of the batch that is being gathered */
-    double samples = 0;
-    for (int camera = 0; camera < ring->source->camera_count; camera++) {
-        load_task *load = &entry->loads[camera];
-        if (!entry->refs[camera].present || is_later_column(ring->source, camera))
-            continue;
-        int status = rp_capture_place(ring->source, camera, &entry->refs[camera], entry->slot.ports, error);
-        if (status != RP_AGAIN) {
-            end_load(ring, entry, camera, status, error);
-            continue;
-        }
-        if (!rp_engine_decodes(ring->engine, camera)) {
-            for (int later = 1; is_later_column(ring->source, camera + later); later++)
-                load[later - 1].next = load + later;
-            start_task(load);
-            continue;
-        }
-        const rp_camera *own = &ring->source->cameras[camera];
-        if (first && rp_joins_batch(first->batch.jobs, samples + rp_layout_samples(&own->layout))) {
-            last->next = load;
-        } else {
-            start_task(first);
-            first = load;
-            samples = 0;
-        }
-        last = load;
-        samples += rp_layout_samples(&own->layout);
-        first->batch.jobs++;
-        first->batch.seconds += own->reading_seconds;
-    }
-    start_task(first);
 }
 
 /* Files go at the pace of --fps, if it is given. */
@@ -236,11 +115,7 @@ static int feed(void *user, int index, rp_error *error) {
     ring_entry *entry = &ring->entries[index];
     RP_TRY((ring->source->ops->live ? await_live_set : await_file_set)(ring, entry, error));
     entry->delivery.set.number = entry->record.set;
-    for (int camera = 0; camera < ring->source->camera_count; camera++) {
-        entry->loads[camera] = (load_task){{load_frames, NULL}, ring, index, .camera = camera};
-        entry->slot.ports[0].frames[camera].present = false;
-    }
-    start_loads(ring, entry, error);
+    rp_loading_start(&entry->loading);
     return RP_OK;
 }
 
@@ -325,7 +200,6 @@ static void fill_record(const rp_ring *ring, ring_entry *entry) {
     record->fate = ring->rotation.has_failed          ? RP_SET_ABANDONED
                    : entry->delivery.set.is_processed ? RP_SET_WRITTEN
                                                       : RP_SET_SKIPPED;
-    record->inputs = 0;
     record->lead = entry->delivery.set.is_recorded ? rp_set_lead(entry->refs, record->camera_count) : 0;
     for (int i = 0; i < record->camera_count; i++) {
         const rp_frame_ref *ref = &entry->refs[i];
@@ -334,9 +208,8 @@ static void fill_record(const rp_ring *ring, ring_entry *entry) {
                          (entry->slot.ports[0].frames[i].present && !has_failed_late ? RP_FRAME_SERVED : 0) |
                          (ref->repeat ? RP_FRAME_REPEAT : 0) | (ref->timed ? RP_FRAME_TIMED : 0);
         record->frames[i] = (rp_frame_outcome){ref->present ? flags : 0, ref->skew};
-        record->inputs += entry->loads[i].stamp;
-        record->counts.seconds_reading += entry->loads[i].seconds;
     }
+    rp_loading_fill_record(&entry->loading, record);
     rp_delivery_fill_record(&entry->delivery, record);
 }
 
@@ -375,7 +248,7 @@ int rp_ring_set_schedule(rp_ring *ring, rp_schedule *schedule, int64_t sets, rp_
     ring->schedule = schedule;
     rp_statistics_expect(ring->statistics, sets);
     for (ring_entry *entry = ring->entries; entry < ring->entries + ring->count; entry++) {
-        entry->delivery.set.is_recorded = schedule->keep_record;
+        entry->delivery.set.is_recorded = entry->loading.takes_stamps = schedule->keep_record;
         entry->delivery.set.is_deferred = schedule->defers;
         RP_TRY(rp_clip_meter_init(&entry->clipped, ring->engine->backend, error));
     }
@@ -431,10 +304,9 @@ static int add_entries(void *user, rp_error *error) {
         int index = ring->count++;
         ring_entry *entry = &ring->entries[index];
         entry->refs = calloc(cameras, sizeof *entry->refs);
-        entry->loads = calloc(cameras, sizeof *entry->loads);
         entry->record =
             (rp_set_record){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
-        if (!entry->refs || !entry->loads || !entry->record.frames)
+        if (!entry->refs || !entry->record.frames)
             return rp_fail_memory(error);
         entry->delivery = (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
                                         .set = {.refs = entry->refs,
@@ -443,6 +315,9 @@ static int add_entries(void *user, rp_error *error) {
                                                 .plan_lock = &ring->plan_lock}};
         RP_TRY(rp_delivery_init(&entry->delivery, error));
         RP_TRY(rp_slot_init(&entry->slot, ring->engine, error));
+        entry->loading = (rp_loading){ring->source, ring->engine,      &ring->rotation, index,
+                                      entry->refs,  entry->slot.ports, end_load,        .user = ring};
+        RP_TRY(rp_loading_init(&entry->loading, error));
     }
     return RP_OK;
 }
@@ -511,7 +386,7 @@ void rp_ring_close(rp_ring *ring) {
         rp_delivery_release(&entry->delivery);
         free(entry->record.frames);
         free(entry->refs);
-        free(entry->loads);
+        rp_loading_release(&entry->loading);
     }
     rp_statistics_free(ring->statistics);
     rp_tap_free(ring->tap);

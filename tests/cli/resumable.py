@@ -15,6 +15,7 @@ STATE = Path("out/.rigpipe-state")
 AVERAGE = "average 3 | stats {out}/stats.csv"
 # They depend on how the work was divided.
 VARYING = {"seconds", "seconds_spent", "launches", "sets_resumed", "sets_by_rank", "ring_sets", "error"}
+VARYING |= {"frames_decoded_on_gpu", "frames_encoded_on_gpu"}
 
 
 def write_frame(camera, key, seed=0, side=16):

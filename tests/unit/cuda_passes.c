@@ -1,6 +1,7 @@
 /* Compiles every kind of pass: cuda_passes [ARCHITECTURE], where 87 is sm_87, and 90 the default. The
  * compiler refuses a kernel whose registers or shared memory a block of that GPU cannot have. */
 #include "codecs/catalogue.h"
+#include "codecs/shift.h"
 #include "codecs/source.h"
 #include "cuda/glue.h"
 #include "cuda/user_code.h"
@@ -257,6 +258,7 @@ static void compile_codec(const rp_nvrtc *nvrtc, const rp_device_codec *codec) {
 static void every_codec_compiles(void **state) {
     (void)state;
     rp_nvrtc nvrtc = need_nvrtc();
+    compile_codec(&nvrtc, &rp_shifter);
     for (const rp_decoder *row = rp_decoders; row->format; row++)
         compile_codec(&nvrtc, row->codec);
     for (const rp_encoder *row = rp_encoders; row->format; row++)
