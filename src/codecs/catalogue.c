@@ -1,5 +1,6 @@
 #include "codecs/catalogue.h"
 
+#include "codecs/deflate_out.h"
 #include "codecs/jpeg_in.h"
 #include "codecs/png_in.h"
 #include "core/system.h"
@@ -18,6 +19,8 @@ const rp_decoder rp_decoders[] = {
 };
 
 const rp_encoder rp_encoders[] = {
+    {&rp_format_png, rp_prepare_png, &rp_png_encoder},
+    {&rp_format_tiff, rp_prepare_tiff, &rp_tiff_encoder},
     {0},
 };
 

@@ -26,6 +26,7 @@ typedef struct png_job {
     const rp_new_file *output;
     rp_compression compression;
     rp_text tags;        /* whole chunks, to be written */
+    rp_bytes encoded;    /* whole IDAT chunks, if the device has made them */
     int64_t data_offset; /* of the first IDAT chunk */
     int64_t end;         /* of the image, once it is read */
     bool is_animated;
@@ -254,6 +255,11 @@ static void write_rows(png_job *job, const rp_image *image, uint8_t *swapped) {
     png_write_info(png, job->header);
     if (job->tags.length)
         write_bytes(png, (png_bytep)job->tags.data, job->tags.length);
+    if (job->encoded.size) {
+        write_bytes(png, (png_bytep)job->encoded.at, job->encoded.size);
+        write_bytes(png, (png_bytep)RP_PNG_LAST_CHUNK, sizeof RP_PNG_LAST_CHUNK - 1);
+        return;
+    }
     for (int y = 0; y < layout->height; y++) {
         const uint8_t *row = rp_image_row(image, y);
         if (layout->type == RP_U16)
@@ -271,7 +277,8 @@ static void try_writing(png_job *job, const rp_image *image, uint8_t *swapped) {
 
 int rp_png_encode_with_libpng(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
                               rp_error *error) {
-    png_job job = {.output = file, .compression = options->compression, .error = error};
+    png_job job = {
+        .output = file, .compression = options->compression, .encoded = options->encoded, .error = error};
     job.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &job, on_error, on_warning);
     job.header = png_create_info_struct(job.png);
     uint8_t *swapped = malloc(rp_layout_row_bytes(&image->layout));
@@ -286,6 +293,15 @@ int rp_png_encode_with_libpng(const rp_new_file *file, const rp_image *image, co
     return job.status;
 }
 
+static int write_png(const rp_new_file *file, const rp_image *image, const rp_write_options *options,
+                     rp_error *error) {
+#ifdef RP_HAVE_ISAL
+    if (!options->encoded.size)
+        return rp_png_encode(file, image, options, error);
+#endif
+    return rp_png_encode_with_libpng(file, image, options, error);
+}
+
 static const rp_codec codec = {
     .state_size = sizeof(png_job),
     .open = open_png,
@@ -298,11 +314,7 @@ static const rp_codec codec = {
     .list = rp_png_list_frames,
     .seek = seek_frame,
     .check = check_png,
-#ifdef RP_HAVE_ISAL
-    .write = rp_png_encode,
-#else
-    .write = rp_png_encode_with_libpng,
-#endif
+    .write = write_png,
 };
 
 const rp_format rp_format_png = {"png", "png", true, &codec};

@@ -30,6 +30,7 @@ typedef struct writer {
     const rp_image *mask; /* NULL unless it is written as a page */
     rp_compression compression;
     int strip_rows;
+    rp_bytes encoded;          /* see write_encoded_strip */
     uint8_t *strip;            /* NULL if rows go to the file from where they are */
     struct deflater *deflater; /* NULL unless ISA-L compresses */
 } writer;
@@ -126,6 +127,14 @@ static void store_differences(const rp_layout *layout, const void *restrict from
             ((uint16_t *)to)[i] = ((const uint16_t *)from)[i] - ((const uint16_t *)from)[i - channels];
 }
 
+/* The device gives a word for each strip, with the offset of its end, and then the strips. */
+static bool write_encoded_strip(const writer *job, int number) {
+    const uint32_t *ends = (const uint32_t *)job->encoded.at;
+    const char *strips = (const char *)(ends + rp_divide_up(job->image->layout.height, job->strip_rows));
+    tmsize_t start = number ? ends[number - 1] : 0, size = ends[number] - start;
+    return TIFFWriteRawStrip(job->tiff, number, (void *)(strips + start), size) == size;
+}
+
 static bool write_strip(const writer *job, int y) {
     const rp_layout *layout = &job->image->layout;
     size_t row_bytes = rp_layout_row_bytes(layout);
@@ -167,7 +176,7 @@ static int write_page(writer *job, const rp_new_file *output, rp_error *error) {
     job->tiff = file.tiff;
     written = written && align_samples(&file) && set_tags(job);
     for (int y = 0; written && y < layout->height; y += job->strip_rows)
-        written = write_strip(job, y);
+        written = job->encoded.size ? write_encoded_strip(job, y / job->strip_rows) : write_strip(job, y);
     if (written && job->mask)
         written = rp_tiff_write_mask(&file, job->mask, methods[job->compression].scheme);
     written = written && TIFFFlush(file.tiff); /* closing reports nothing */
@@ -183,12 +192,15 @@ int rp_tiff_write(const rp_new_file *output, const rp_image *image, const rp_wri
     writer job = {.image = image,
                   .mask = options->mask && rp_has_valid_zero(image, options->mask) ? options->mask : NULL,
                   .compression = options->compression,
-                  .strip_rows = rp_rows_per_block(row_bytes, image->layout.height)};
-    bool gathers = image->pitch != row_bytes || methods[job.compression].scheme != COMPRESSION_NONE;
+                  .strip_rows = rp_rows_per_block(row_bytes, image->layout.height),
+                  .encoded = options->encoded};
+    bool gathers = !job.encoded.size &&
+                   (image->pitch != row_bytes || methods[job.compression].scheme != COMPRESSION_NONE);
     job.strip = gathers ? malloc(job.strip_rows * row_bytes) : NULL;
-    int status = (job.strip || !gathers) && make_deflater(&job, job.strip_rows * row_bytes)
-                     ? write_page(&job, output, error)
-                     : rp_fail_write_memory(output, error);
+    int status =
+        (job.strip || !gathers) && (job.encoded.size || make_deflater(&job, job.strip_rows * row_bytes))
+            ? write_page(&job, output, error)
+            : rp_fail_write_memory(output, error);
     free(job.strip);
     free(job.deflater);
     RP_TRY(status);
