@@ -2,7 +2,9 @@
 
 #include "codecs/deflate_out.h"
 #include "codecs/jpeg_in.h"
+#include "codecs/jpeg_out.h"
 #include "codecs/png_in.h"
+#include "codecs/tiff_in.h"
 #include "core/system.h"
 #include "formats/image/codec.h"
 #ifdef RP_HAVE_TIFF
@@ -15,12 +17,14 @@
 const rp_decoder rp_decoders[] = {
     {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder},
     {&rp_format_png, rp_pack_png, &rp_png_decoder},
+    {&rp_format_tiff, rp_pack_tiff, &rp_lzw_decoder},
     {0},
 };
 
 const rp_encoder rp_encoders[] = {
     {&rp_format_png, rp_prepare_png, &rp_png_encoder},
     {&rp_format_tiff, rp_prepare_tiff, &rp_tiff_encoder},
+    {&rp_format_jpeg, rp_prepare_jpeg, &rp_jpeg_encoder},
     {0},
 };
 

@@ -14,7 +14,7 @@
 
 #include <jerror.h> /* needs jpeglib.h first */
 
-enum { FULL_CHROMA_QUALITY = 90, OUTPUT_BYTES = 128 * 1024 };
+enum { OUTPUT_BYTES = 128 * 1024 };
 
 /* libjpeg reports failure by a jump, so the outcome is kept here. Its `client_data` points to this. */
 typedef struct jpeg_job {
@@ -262,12 +262,15 @@ static void start_buffer(j_compress_ptr encoder) {
     writer->destination.free_in_buffer = OUTPUT_BYTES;
 }
 
-static void write_buffer(j_compress_ptr encoder, size_t size) {
-    jpeg_writer *writer = encoder->client_data;
-    jpeg_job *job = &writer->job;
-    job->status = rp_write_all(job->output->descriptor, job->output->path, writer->buffer, size, job->error);
+static void write_bytes(jpeg_job *job, const void *bytes, size_t size) {
+    job->status = rp_write_all(job->output->descriptor, job->output->path, bytes, size, job->error);
     if (job->status != RP_OK)
         longjmp(job->escape, 1);
+}
+
+static void write_buffer(j_compress_ptr encoder, size_t size) {
+    jpeg_writer *writer = encoder->client_data;
+    write_bytes(&writer->job, writer->buffer, size);
 }
 
 static boolean write_full_buffer(j_compress_ptr encoder) {
@@ -289,23 +292,27 @@ static void write_tags(j_compress_ptr encoder, const rp_jpeg_tags *tags) {
         jpeg_write_icc_profile(encoder, (const JOCTET *)tags->profile.data, tags->profile.length);
 }
 
-static void write_rows(jpeg_writer *writer, const rp_image *image, int quality) {
+static void write_scan(jpeg_writer *writer, rp_bytes scan) {
+    jpeg_write_scanlines(&writer->encoder, NULL, 0); /* the first call writes the tables and the headers */
+    write_last_buffer(&writer->encoder);
+    write_bytes(&writer->job, scan.at, scan.size);
+    write_bytes(&writer->job, (const JOCTET[]){0xff, JPEG_EOI}, 2);
+}
+
+static void write_rows(jpeg_writer *writer, const rp_image *image, const rp_write_options *options) {
     j_compress_ptr encoder = &writer->encoder;
     jpeg_create_compress(encoder);
     writer->destination = (struct jpeg_destination_mgr){.init_destination = start_buffer,
                                                         .empty_output_buffer = write_full_buffer,
                                                         .term_destination = write_last_buffer};
     encoder->dest = &writer->destination;
-    encoder->image_width = image->layout.width;
-    encoder->image_height = image->layout.height;
-    encoder->input_components = image->layout.channels;
-    encoder->in_color_space = image->layout.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_set_defaults(encoder);
-    jpeg_set_quality(encoder, quality, TRUE);
-    if (quality >= FULL_CHROMA_QUALITY)
-        encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
+    rp_jpeg_set_up(encoder, &image->layout, options->quality);
     jpeg_start_compress(encoder, TRUE);
     write_tags(encoder, &writer->tags);
+    if (options->encoded.size) {
+        write_scan(writer, options->encoded);
+        return;
+    }
     for (int y = 0; y < image->layout.height; y++)
         jpeg_write_scanlines(encoder, &(JSAMPROW){rp_image_row(image, y)}, 1);
     jpeg_finish_compress(encoder);
@@ -321,7 +328,7 @@ static int write_jpeg(const rp_new_file *file, const rp_image *image, const rp_w
     if (!rp_jpeg_make_tags(&image->layout, &options->origin, &writer->tags))
         writer->job.status = rp_fail_write_memory(file, error);
     else if (!setjmp(writer->job.escape))
-        write_rows(writer, image, options->quality);
+        write_rows(writer, image, options);
     int status = writer->job.status;
     jpeg_destroy_compress(&writer->encoder);
     rp_jpeg_tags_free(&writer->tags);

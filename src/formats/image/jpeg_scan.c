@@ -20,27 +20,64 @@ static void escape(j_common_ptr library) {
     longjmp(*(jmp_buf *)library->client_data, 1);
 }
 
-/* libjpeg shows them only in an encoder's defaults. */
-static void copy_defaults(j_compress_ptr encoder) {
-    if (setjmp(*(jmp_buf *)encoder->client_data))
-        return;
-    jpeg_create_compress(encoder);
-    encoder->in_color_space = JCS_RGB;
+void rp_jpeg_set_up(struct jpeg_compress_struct *encoder, const rp_layout *layout, int quality) {
+    enum { FULL_CHROMA_QUALITY = 90 };
+    encoder->image_width = layout->width;
+    encoder->image_height = layout->height;
+    encoder->input_components = layout->channels;
+    encoder->in_color_space = layout->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(encoder);
-    for (int i = 0; i < 2; i++) {
-        copy_codes(encoder->dc_huff_tbl_ptrs[i], &standard_codes[i][0]);
-        copy_codes(encoder->ac_huff_tbl_ptrs[i], &standard_codes[i][1]);
-    }
-    has_standard_codes = true;
+    jpeg_set_quality(encoder, quality, TRUE);
+    if (quality >= FULL_CHROMA_QUALITY)
+        encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
 }
 
-static void find_standard_codes(void) {
+static void describe_settings(const struct jpeg_compress_struct *encoder, rp_jpeg_scan *scan) {
+    *scan = (rp_jpeg_scan){.width = (int)encoder->image_width,
+                           .height = (int)encoder->image_height,
+                           .component_count = encoder->num_components,
+                           .is_ycbcr = encoder->jpeg_color_space == JCS_YCbCr};
+    for (int i = 0; i < encoder->num_components; i++) {
+        const jpeg_component_info *from = encoder->comp_info + i;
+        rp_jpeg_component *to = scan->components + i;
+        to->across = from->h_samp_factor;
+        to->down = from->v_samp_factor;
+        for (int k = 0; k < DCTSIZE2; k++)
+            to->steps[k] = encoder->quant_tbl_ptrs[from->quant_tbl_no]->quantval[k];
+        copy_codes(encoder->dc_huff_tbl_ptrs[from->dc_tbl_no], &to->codes[0]);
+        copy_codes(encoder->ac_huff_tbl_ptrs[from->ac_tbl_no], &to->codes[1]);
+    }
+}
+
+static bool try_settings(j_compress_ptr encoder, const rp_layout *layout, int quality, rp_jpeg_scan *scan) {
+    if (setjmp(*(jmp_buf *)encoder->client_data))
+        return false;
+    jpeg_create_compress(encoder);
+    rp_jpeg_set_up(encoder, layout, quality);
+    describe_settings(encoder, scan);
+    /* Libraries that derive from libjpeg-turbo may have other defaults. */
+    return !encoder->optimize_coding && !encoder->scan_info && encoder->dct_method == JDCT_ISLOW;
+}
+
+bool rp_jpeg_scan_to_write(const rp_layout *layout, int quality, rp_jpeg_scan *scan) {
+#ifndef LIBJPEG_TURBO_VERSION_NUMBER
+    return false; /* other libraries reduce chroma differently */
+#endif
     jmp_buf way_out;
     struct jpeg_error_mgr handlers;
     struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&handlers), .client_data = &way_out};
     handlers.error_exit = escape;
-    copy_defaults(&encoder);
+    bool is_described = try_settings(&encoder, layout, quality, scan);
     jpeg_destroy_compress(&encoder);
+    return is_described;
+}
+
+/* libjpeg shows them only in an encoder's defaults. */
+static void find_standard_codes(void) {
+    rp_jpeg_scan scan;
+    has_standard_codes = rp_jpeg_scan_to_write(&(rp_layout){.channels = 3}, 1, &scan);
+    for (int i = 0; has_standard_codes && i < 2; i++)
+        memcpy(standard_codes[i], scan.components[i].codes, sizeof standard_codes[i]);
 }
 
 static bool find_codes(JHUFF_TBL *const *tables, int number, bool is_ac, rp_jpeg_codes *codes) {
