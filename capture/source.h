@@ -17,17 +17,18 @@ typedef struct rp_camera {
     /* What its first file shows; see rp_examine_first_file. */
     double stated_white; /* 0 if it states none */
     rp_bayer stated_bayer;
-    bool is_left_aligned;    /* --shift drops only zeros, so the samples fill their container */
-    bool drops_bits;         /* --shift drops others too */
-    rp_coding packet;        /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
-    double reading_seconds;  /* of that frame, as in codecs/catalogue.h; 0 unless the device may decode it */
-    const rp_format *format; /* NULL unless its frames are files */
-    const char *part;        /* of its files, if they have parts; else NULL */
-    rp_parts parts;          /* of those files */
-    int64_t frame_count;     /* within --frames; -1 if there is no end */
-    double rate;             /* frames a second, as its file or its driver says; 0 if neither does */
-    int column, columns;     /* it is that one of its frames' equal columns, by --split; else both are 0 */
-    char origin[96];         /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
+    bool is_left_aligned;   /* --shift drops only zeros, so the samples fill their container */
+    bool drops_bits;        /* --shift drops others too */
+    rp_coding packet;       /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
+    double reading_seconds; /* of that frame, as in codecs/catalogue.h; 0 unless the device may decode it */
+    const struct rp_device_codec *decoder; /* that a live camera's frames will need; else NULL */
+    const rp_format *format;               /* NULL unless its frames are files */
+    const char *part;                      /* of its files, if they have parts; else NULL */
+    rp_parts parts;                        /* of those files */
+    int64_t frame_count;                   /* within --frames; -1 if there is no end */
+    double rate;         /* frames a second, as its file or its driver says; 0 if neither does */
+    int column, columns; /* it is that one of its frames' equal columns, by --split; else both are 0 */
+    char origin[96];     /* of a live camera, for people: "/dev/video0, RG12 at 30 fps" */
 } rp_camera;
 
 enum { RP_NAME_SIZE = 256 };

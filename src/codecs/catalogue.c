@@ -86,13 +86,18 @@ double rp_reading_seconds(const rp_reader *reader) {
     return 0;
 }
 
-double rp_writing_seconds(const rp_format *format, const rp_layout *layout, const rp_write_options *options) {
+const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout *layout,
+                                       const rp_write_options *options) {
     rp_error unused;
     if (rp_format_check(format, layout, &unused) != RP_OK)
-        return 0;
+        return NULL;
     rp_packet packet = {.room = rp_image_room(layout)};
     packet.bytes = rp_allocate_samples(packet.room + RP_PACKET_PADDING);
     bool is_taken = packet.bytes && rp_prepare_image(format, layout, options, &packet);
     free(packet.bytes);
-    return is_taken ? WRITING * rp_layout_samples(layout) : 0;
+    return is_taken ? packet.codec : NULL;
+}
+
+double rp_writing_seconds(const rp_layout *layout) {
+    return WRITING * rp_layout_samples(layout);
 }

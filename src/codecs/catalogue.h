@@ -31,8 +31,13 @@ bool rp_prepare_image(const rp_format *format, const rp_layout *layout, const rp
 size_t rp_page_room(const rp_reader *reader);
 size_t rp_image_room(const rp_layout *layout);
 
-/* Roughly one core's seconds in the library, for a frame; 0 if the device cannot do that work. */
+/* The codec that would take such an image; NULL if there is none. */
+const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout *layout,
+                                       const rp_write_options *options);
+
+/* Roughly one core's seconds in the library, for a frame. The first is 0 if the device has no such decoder.
+ */
 double rp_reading_seconds(const rp_reader *reader);
-double rp_writing_seconds(const rp_format *format, const rp_layout *layout, const rp_write_options *options);
+double rp_writing_seconds(const rp_layout *layout);
 
 #endif

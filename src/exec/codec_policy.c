@@ -48,9 +48,9 @@ double rp_spared_writing(const rp_plan_request *request, const rp_plan *plan) {
                 continue;
             const rp_format *named = is_result ? request->result_format : rp_format_of_path(path);
             const rp_format *input = request->input_formats[port->merged ? port->first_member : camera];
-            if (named || !rp_is_video_path(path))
-                seconds +=
-                    rp_writing_seconds(named ? named : rp_default_format(input, layout), layout, &options);
+            if ((named || !rp_is_video_path(path)) &&
+                rp_find_encoder(named ? named : rp_default_format(input, layout), layout, &options))
+                seconds += rp_writing_seconds(layout);
         }
     }
     return seconds;

@@ -1,5 +1,6 @@
 #include "ring/delivery.h"
 
+#include "codecs/catalogue.h"
 #include "core/system.h"
 
 #include <stdlib.h>
@@ -92,17 +93,17 @@ void rp_delivery_write(rp_delivery *delivery) {
         call->next = NULL;
         if (!item->is_written || !rp_sink_has(&delivery->set, item))
             continue;
-        const double samples =
-            rp_layout_samples(&delivery->set.slot->ports[item->port].frames[item->index].layout);
-        if (!item->encoding_seconds || !call->sink->env->engine->codecs.lanes) {
+        const rp_layout *layout = &delivery->set.slot->ports[item->port].frames[item->index].layout;
+        const double samples = rp_layout_samples(layout), seconds = rp_writing_seconds(layout);
+        if (!item->encoder || !call->sink->env->engine->codecs.lanes) {
             start_task(call);
-        } else if (first && rp_join_batch(&first->batch, samples, item->encoding_seconds)) {
+        } else if (first && rp_join_batch(&first->batch, samples, seconds)) {
             last->next = call;
             last = call;
         } else {
             start_task(first);
             first = last = call;
-            rp_join_batch(&first->batch, samples, item->encoding_seconds);
+            rp_join_batch(&first->batch, samples, seconds);
         }
     }
     start_task(first);

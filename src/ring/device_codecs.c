@@ -1,5 +1,6 @@
 #include "ring/device_codecs.h"
 
+#include "codecs/shift.h"
 #include "exec/budget.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ static bool is_only_encoded(const rp_engine *engine, const rp_sinks *sinks, int 
             (sink->env->has_caller || (sink->reads & RP_READS_RESULT && !sink->ops->encode)))
             return false;
         for (const rp_sink_item *item = sink->items; item < sink->items + sink->item_count; item++) {
-            if (item->port == port && !item->encoding_seconds)
+            if (item->port == port && !item->encoder)
                 return false;
             is_encoded |= item->port == port;
         }
@@ -54,4 +55,18 @@ int rp_start_device_codecs(rp_engine *engine, const rp_capture *source, const rp
     for (int port = 0; engine->transfer == RP_COPIED && port < plan->port_count; port++)
         codecs->keeps_port[port] = is_only_encoded(engine, sinks, port);
     return RP_OK;
+}
+
+void rp_load_device_codecs(const rp_engine *engine, const rp_capture *source, const rp_sinks *sinks) {
+    rp_lanes *lanes = engine->codecs.lanes;
+    for (int i = 0; lanes && i < sinks->count; i++)
+        for (int item = 0; item < sinks->all[i]->item_count; item++)
+            if (sinks->all[i]->items[item].encoder)
+                rp_lanes_load(lanes, sinks->all[i]->items[item].encoder);
+    for (int i = 0; i < source->camera_count; i++) {
+        if (rp_engine_decodes(engine, i) && source->cameras[i].decoder)
+            rp_lanes_load(lanes, source->cameras[i].decoder);
+        if (rp_engine_decodes(engine, i) && source->cameras[i].options.shift)
+            rp_lanes_load(lanes, &rp_shifter);
+    }
 }

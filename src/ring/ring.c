@@ -296,6 +296,7 @@ static int start_engine(void *ring, rp_error *error) {
 
 static int add_entries(void *user, rp_error *error) {
     rp_ring *ring = user;
+    rp_load_device_codecs(ring->engine, ring->source, ring->sinks);
     int cameras = ring->source->camera_count;
     ring->first_refs = calloc(cameras, sizeof *ring->first_refs);
     if (!ring->first_refs || !(ring->entries = calloc(ring->rotation.count, sizeof *ring->entries)))

@@ -60,13 +60,14 @@ typedef struct rp_destination {
 
 /* One image or list that a sink takes from each set. */
 typedef struct rp_sink_item {
-    int port, index;         /* where it is found */
-    int source;              /* the rig's camera whose frame names it */
-    const char *camera;      /* that camera's name, or RP_MERGED_NAME */
-    int destination;         /* its place among the sink's; -1 if it has none */
-    const char *extension;   /* in a folder: for the layout that was planned first */
-    bool is_written;         /* `write` is called for it */
-    double encoding_seconds; /* as in codecs/catalogue.h, if `encode` is to be called for it; else 0 */
+    int port, index;       /* where it is found */
+    int source;            /* the rig's camera whose frame names it */
+    const char *camera;    /* that camera's name, or RP_MERGED_NAME */
+    int destination;       /* its place among the sink's; -1 if it has none */
+    const char *extension; /* in a folder: for the layout that was planned first */
+    bool is_written;       /* `write` is called for it */
+    const struct rp_device_codec
+        *encoder; /* for the planned layout, if `encode` is to be called; else NULL */
 } rp_sink_item;
 
 /* What `write` leaves for `commit`. The ring empties it for each set, and keeps the texts' memory. */

@@ -126,7 +126,7 @@ static int open_images(rp_sink *sink, rp_error *error) {
         item->extension = rp_format_extension(format, layout);
         const rp_write_options options = options_of(env);
         if (env->engine->codecs.choice.encodes && item->is_written)
-            item->encoding_seconds = rp_writing_seconds(format, layout, &options);
+            item->encoder = rp_find_encoder(format, layout, &options);
         self->heeds_compression |=
             rp_format_compresses(format) ||
             (env->options->compression == RP_COMPRESSION_NONE && format != &rp_format_jpeg);
