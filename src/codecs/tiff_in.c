@@ -1,9 +1,12 @@
 #include "codecs/tiff_in.h"
 
+#include "codecs/deflate_in.h"
 #include "formats/image/codec.h"
+#include "kernels/codecs/tiff/inflate.h"
 #include "kernels/codecs/tiff/lzw.h"
 
 const rp_device_codec rp_lzw_decoder = {"kernels/codecs/tiff/lzw.h", {RP_LZW_KERNELS(RP_CODEC_KERNEL)}};
+const rp_device_codec rp_tiff_inflater = {"kernels/codecs/tiff/inflate.h", {RP_TIFF_INFLATE_KERNELS(RP_CODEC_KERNEL)}};
 
 #ifdef RP_HAVE_TIFF
 #include "codecs/tiff_streams.h"
@@ -52,11 +55,40 @@ static bool pack_lzw(rp_reader *reader, rp_packet *packet) {
     return true;
 }
 
+_Static_assert(offsetof(rp_tiff_frame, appendix) == 0, "the inflater finds its plan by the first word");
+
+static bool pack_deflated(rp_reader *reader, rp_packet *packet) {
+    rp_tiff_frame *frame = rp_pack_tiff_streams(reader, packet);
+    if (!frame)
+        return false;
+    const unsigned count = frame->stream_count;
+    rp_inflate_plan *plan = rp_add_tiff_appendix(packet, sizeof *plan + count * sizeof(rp_zlib_stream));
+    if (!plan)
+        return false;
+    rp_tiff_stream *streams = (rp_tiff_stream *)(frame + 1);
+    rp_zlib_stream *deflated = (rp_zlib_stream *)(plan + 1);
+    for (unsigned i = 0; i < count; i++)
+        deflated[i] = (rp_zlib_stream){streams[i].offset, streams[i].length, .length = streams[i].size};
+    packet->work_bytes = 0;
+    if (!rp_plan_inflating(packet, plan, deflated, count))
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        streams[i].place = deflated[i].first_cell;
+    frame->decompressed = plan->cells;
+    frame->is_in_cells = true;
+    packet->codec = &rp_tiff_inflater;
+    packet->blocks[RP_INFLATE_KERNEL_COUNT] = rp_tiff_place_blocks(frame);
+    return true;
+}
+
 bool rp_pack_tiff(rp_reader *reader, rp_packet *packet) {
     const rp_tiff_reader *state = reader->state;
     switch (state->page.compression) {
     case COMPRESSION_LZW:
         return pack_lzw(reader, packet);
+    case COMPRESSION_ADOBE_DEFLATE:
+    case COMPRESSION_DEFLATE:
+        return pack_deflated(reader, packet);
     default:
         return false;
     }

@@ -5,7 +5,7 @@
 #include "codecs/packet.h"
 #include "formats/image/types.h"
 
-extern const rp_device_codec rp_lzw_decoder;
+extern const rp_device_codec rp_lzw_decoder, rp_tiff_inflater;
 
 /* False leaves the reader's page to libtiff. */
 bool rp_pack_tiff(rp_reader *reader, rp_packet *packet);

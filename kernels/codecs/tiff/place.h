@@ -16,11 +16,18 @@ RP_MATHS void rp_tiff_stage(const rp_tiff_frame *frame, const unsigned char *fro
                             unsigned short *staged) {
     if (frame->sample_bytes == 1) {
         RP_BLOCK_FOR(i, count) {
-            staged[i] = from[i];
+            staged[i] = from[i << frame->is_in_cells];
         }
         return;
     }
     unsigned shift = frame->is_big_endian ? 8 : 0;
+    if (frame->is_in_cells) {
+        RP_BLOCK_FOR(i, count) {
+            const unsigned short *cells = (const unsigned short *)from + 2ull * i;
+            staged[i] = cells[0] << shift | cells[1] << (8 - shift);
+        }
+        return;
+    }
     RP_BLOCK_FOR(i, count) {
         staged[i] = ((const unsigned short *)from)[i] * 0x10001u >> shift;
     }
@@ -43,9 +50,9 @@ RP_MATHS void rp_tiff_place(const rp_codec_job *job, unsigned block) {
     unsigned column = block % frame.across, y = block / frame.across % frame.height;
     unsigned plane = block / frame.across / frame.height, interleaved = frame.channels / frame.planes;
     unsigned stream = (plane * frame.down + y / frame.tile_height) * frame.across + column;
-    unsigned pixel_bytes = interleaved * frame.sample_bytes, left = column * frame.tile_width;
+    unsigned pixel_bytes = interleaved * frame.sample_bytes << frame.is_in_cells, left = column * frame.tile_width;
     const unsigned char *from = job->work + frame.decompressed +
-                                rp_tiff_streams((const rp_tiff_frame *)job->packet)[stream].place +
+                                (rp_tiff_streams((const rp_tiff_frame *)job->packet)[stream].place << frame.is_in_cells) +
                                 (rp_u64)(y % frame.tile_height) * frame.tile_width * pixel_bytes;
     unsigned short *to =
         (unsigned short *)(job->pixels + (rp_u64)y * job->pitch) + (rp_u64)left * frame.channels + plane;
