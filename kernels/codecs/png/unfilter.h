@@ -15,9 +15,11 @@ enum {
 };
 
 #ifdef __CUDACC__
+#define rp_png_distance(a, b) (int)__sad(a, b, 0)
 #define rp_png_fence __threadfence
 #define rp_png_pause() __nanosleep(100)
 #else
+#define rp_png_distance(a, b) __builtin_abs((a) - (b))
 #define rp_png_fence() ((void)0)
 #define rp_png_pause() ((void)0)
 #endif
@@ -41,10 +43,6 @@ RP_MATHS unsigned rp_png_runs(const rp_png_plan *plan) {
 RP_MATHS const unsigned short *rp_png_row_cells(const rp_codec_job *job, unsigned y) {
     const rp_png_plan *plan = (const rp_png_plan *)job->packet;
     return rp_stream_cells(job, &plan->stream) + (rp_u64)y * plan->row_bytes;
-}
-
-RP_MATHS int rp_png_distance(int a, int b) {
-    return a > b ? a - b : b - a;
 }
 
 /* With zeros for the neighbours that they do not use, None, Sub and Up are Paeth too. */
