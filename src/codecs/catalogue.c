@@ -17,7 +17,8 @@
 const rp_decoder rp_decoders[] = {
     {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder},
     {&rp_format_png, rp_pack_png, &rp_png_decoder},
-    {&rp_format_tiff, rp_pack_tiff, &rp_lzw_decoder},
+    {&rp_format_tiff, rp_pack_lzw_tiff, &rp_lzw_decoder},
+    {&rp_format_tiff, rp_pack_deflated_tiff, &rp_tiff_inflater},
     {0},
 };
 

@@ -6,7 +6,8 @@
 #include "kernels/codecs/tiff/lzw.h"
 
 const rp_device_codec rp_lzw_decoder = {"kernels/codecs/tiff/lzw.h", {RP_LZW_KERNELS(RP_CODEC_KERNEL)}};
-const rp_device_codec rp_tiff_inflater = {"kernels/codecs/tiff/inflate.h", {RP_TIFF_INFLATE_KERNELS(RP_CODEC_KERNEL)}};
+const rp_device_codec rp_tiff_inflater = {"kernels/codecs/tiff/inflate.h",
+                                          {RP_TIFF_INFLATE_KERNELS(RP_CODEC_KERNEL)}};
 
 #ifdef RP_HAVE_TIFF
 #include "codecs/tiff_streams.h"
@@ -33,8 +34,13 @@ static unsigned list_pieces(const rp_tiff_frame *frame, unsigned piece_bytes, bo
     return count;
 }
 
-static bool pack_lzw(rp_reader *reader, rp_packet *packet) {
-    rp_tiff_frame *frame = rp_pack_tiff_streams(reader, packet);
+static bool has_compression(const rp_reader *reader, int compression) {
+    return ((const rp_tiff_reader *)reader->state)->page.compression == compression;
+}
+
+bool rp_pack_lzw_tiff(rp_reader *reader, rp_packet *packet) {
+    rp_tiff_frame *frame =
+        has_compression(reader, COMPRESSION_LZW) ? rp_pack_tiff_streams(reader, packet) : NULL;
     if (!frame)
         return false;
     unsigned piece_bytes = MIN(MAX(packet->length / WANTED_PIECES, RP_LZW_SHORTEST_PIECE), LONGEST_PIECE);
@@ -57,8 +63,10 @@ static bool pack_lzw(rp_reader *reader, rp_packet *packet) {
 
 _Static_assert(offsetof(rp_tiff_frame, appendix) == 0, "the inflater finds its plan by the first word");
 
-static bool pack_deflated(rp_reader *reader, rp_packet *packet) {
-    rp_tiff_frame *frame = rp_pack_tiff_streams(reader, packet);
+bool rp_pack_deflated_tiff(rp_reader *reader, rp_packet *packet) {
+    bool is_deflated =
+        has_compression(reader, COMPRESSION_ADOBE_DEFLATE) || has_compression(reader, COMPRESSION_DEFLATE);
+    rp_tiff_frame *frame = is_deflated ? rp_pack_tiff_streams(reader, packet) : NULL;
     if (!frame)
         return false;
     const unsigned count = frame->stream_count;
@@ -81,22 +89,14 @@ static bool pack_deflated(rp_reader *reader, rp_packet *packet) {
     return true;
 }
 
-bool rp_pack_tiff(rp_reader *reader, rp_packet *packet) {
-    const rp_tiff_reader *state = reader->state;
-    switch (state->page.compression) {
-    case COMPRESSION_LZW:
-        return pack_lzw(reader, packet);
-    case COMPRESSION_ADOBE_DEFLATE:
-    case COMPRESSION_DEFLATE:
-        return pack_deflated(reader, packet);
-    default:
-        return false;
-    }
-}
-
 #else
 
-bool rp_pack_tiff(rp_reader *reader, rp_packet *packet) {
+bool rp_pack_lzw_tiff(rp_reader *reader, rp_packet *packet) {
+    (void)reader, (void)packet;
+    return false;
+}
+
+bool rp_pack_deflated_tiff(rp_reader *reader, rp_packet *packet) {
     (void)reader, (void)packet;
     return false;
 }

@@ -16,7 +16,7 @@ static tiff_outcome judge_page(const char *path, int64_t page) {
     rp_reader *reader;
     bool is_open =
         rp_reader_open(path, NULL, &reader, &error) == RP_OK && rp_reader_seek(reader, page, &error) == RP_OK;
-    tiff_outcome outcome = is_open ? judge_tiff(reader, kernels) : REFUSED;
+    tiff_outcome outcome = is_open ? judge_tiff(reader, rp_pack_lzw_tiff, kernels) : REFUSED;
     rp_reader_close(reader);
     return outcome;
 }

@@ -15,14 +15,16 @@ typedef enum tiff_outcome {
     WRONG,
 } tiff_outcome;
 
+typedef bool tiff_packer(rp_reader *reader, rp_packet *packet);
+
 /* Of a reader at its page, which libtiff reads after the packer. */
-static inline tiff_outcome judge_tiff(rp_reader *reader, codec_function *const *kernels) {
+static inline tiff_outcome judge_tiff(rp_reader *reader, tiff_packer *pack, codec_function *const *kernels) {
     rp_layout layout = rp_reader_info(reader)->layout;
     size_t pitch = rp_layout_row_bytes(&layout), size = pitch * layout.height;
     rp_image ours = {layout, pitch, codec_memory(size)}, theirs = {layout, pitch, codec_memory(size)};
     rp_packet packet = {.room = 2 * size + (256 << 10)};
     packet.bytes = rp_allocate_samples(packet.room);
-    tiff_outcome outcome = !rp_pack_tiff(reader, &packet)                    ? DECLINED
+    tiff_outcome outcome = !pack(reader, &packet)                            ? DECLINED
                            : run_codec(kernels, &packet, &ours, NULL).doubts ? DOUBTED
                                                                              : EQUAL;
     rp_error error;

@@ -120,7 +120,8 @@ RP_MATHS void rp_test_for_dynamic(rp_header_search *search, const unsigned *word
         too_many_distances &= rp_bits_at(word[0], word[1], 8 + bit);
     }
     unsigned passed = (may_be_final ? ~0u : ~word[0]) & ~rp_bits_at(word[0], word[1], 1) &
-                      rp_bits_at(word[0], word[1], 2) & ~too_many_literals & ~too_many_distances & rp_bits_at(word[0], word[1], 16);
+                      rp_bits_at(word[0], word[1], 2) & ~too_many_literals & ~too_many_distances &
+                      rp_bits_at(word[0], word[1], 16);
     const unsigned later[3] = {rp_bits_at(word[0], word[1], 13), rp_bits_at(word[1], word[2], 13),
                                rp_bits_at(word[2], word[3], 13)}; /* from the precode's count on */
     for (; passed; passed &= passed - 1) {

@@ -12,7 +12,7 @@ typedef struct rp_tiff_stream {
 
 /* The packet starts with this, and the streams' table follows it, in TIFF's order. */
 typedef struct rp_tiff_frame {
-    unsigned appendix;     /* where the decompressor's own description is, in the packet */
+    unsigned appendix; /* where the decompressor's own description is, in the packet */
     unsigned width, height, channels;
     unsigned planes;                  /* 1, or one for each channel */
     unsigned tile_width, tile_height; /* a strip is a tile as wide as the frame */
@@ -21,7 +21,7 @@ typedef struct rp_tiff_frame {
     unsigned has_predictor;
     unsigned inversion;    /* the bits to flip, where zero is white */
     unsigned decompressed; /* where the streams' places count from, in the work memory; even */
-    unsigned is_in_cells; /* each decompressed byte takes 16 bits, and places count those */
+    unsigned is_in_cells;  /* each decompressed byte takes 16 bits, and places count those */
 } rp_tiff_frame;
 
 RP_MATHS const rp_tiff_stream *rp_tiff_streams(const rp_tiff_frame *frame) {

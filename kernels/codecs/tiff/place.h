@@ -50,10 +50,12 @@ RP_MATHS void rp_tiff_place(const rp_codec_job *job, unsigned block) {
     unsigned column = block % frame.across, y = block / frame.across % frame.height;
     unsigned plane = block / frame.across / frame.height, interleaved = frame.channels / frame.planes;
     unsigned stream = (plane * frame.down + y / frame.tile_height) * frame.across + column;
-    unsigned pixel_bytes = interleaved * frame.sample_bytes << frame.is_in_cells, left = column * frame.tile_width;
-    const unsigned char *from = job->work + frame.decompressed +
-                                (rp_tiff_streams((const rp_tiff_frame *)job->packet)[stream].place << frame.is_in_cells) +
-                                (rp_u64)(y % frame.tile_height) * frame.tile_width * pixel_bytes;
+    unsigned pixel_bytes = interleaved * frame.sample_bytes << frame.is_in_cells,
+             left = column * frame.tile_width;
+    const unsigned char *from =
+        job->work + frame.decompressed +
+        (rp_tiff_streams((const rp_tiff_frame *)job->packet)[stream].place << frame.is_in_cells) +
+        (rp_u64)(y % frame.tile_height) * frame.tile_width * pixel_bytes;
     unsigned short *to =
         (unsigned short *)(job->pixels + (rp_u64)y * job->pitch) + (rp_u64)left * frame.channels + plane;
     unsigned width = rp_least(frame.tile_width, frame.width - left), most = RP_TIFF_STAGED / interleaved;

@@ -35,8 +35,9 @@ bool try_input(const char *bytes, size_t size) {
     if (!is_accepted(rp_reader_open(PATH, NULL, &reader, &error), &error, PATH))
         return false;
     const rp_file_info *info = rp_reader_info(reader);
-    tiff_outcome outcome =
-        info->format == &rp_format_tiff && is_small(&info->layout) ? judge_tiff(reader, kernels) : DECLINED;
+    tiff_outcome outcome = info->format == &rp_format_tiff && is_small(&info->layout)
+                               ? judge_tiff(reader, rp_pack_lzw_tiff, kernels)
+                               : DECLINED;
     rp_reader_close(reader);
     require(outcome != WRONG, "the device is sure of samples that libtiff does not give");
     return outcome == EQUAL;
