@@ -75,6 +75,8 @@ static void large_flat_and_noisy_frames_settle(void **state) {
         for (scene kind = FLAT; kind <= SPECKS; kind++)
             assert_outcome((recipe){2000, 1000, kind, 85, .luma = 0x22, 0x11, .is_optimised = is_optimised},
                            EQUAL);
+        assert_outcome((recipe){2000, 1000, STRIPES, 60, .luma = 0x22, 0x11, .is_optimised = is_optimised},
+                       EQUAL);
         assert_outcome((recipe){500, 400, NOISE, 100, .luma = 0x11, 0x11, .is_optimised = is_optimised},
                        EQUAL);
         assert_outcome(

@@ -4,6 +4,7 @@
 
 #include "kernels/codecs/jpeg/decode_marks.h"
 #include "kernels/codecs/jpeg/decode_pixels.h"
+#include "kernels/codecs/jpeg/decode_walk.h"
 
 #define RP_JPEG_DECODE_KERNELS(KERNEL)                                                                       \
     KERNEL(jpeg_guess, 128)                                                                                  \

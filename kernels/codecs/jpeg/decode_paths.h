@@ -1,7 +1,6 @@
 /* Finds where the first unit of each stretch starts. A decoder that starts at a wrong place soon falls into
  * step with the right one. So each stretch starts at a guess, and then where its neighbour ended, until none
- * moves. Flat parts of a picture repeat themselves, and a wrong start may stay wrong there. Their units are
- * short, so a survey tries every start, and one thread follows its results. */
+ * moves. What that leaves unsettled is for decode_walk.h. */
 #ifndef RP_KERNELS_CODECS_JPEG_DECODE_PATHS_H
 #define RP_KERNELS_CODECS_JPEG_DECODE_PATHS_H
 
@@ -9,9 +8,7 @@
 
 enum {
     RP_JPEG_GROUP = 128,       /* stretches of a block */
-    RP_JPEG_SURVEY_GROUP = 8,  /* the same, in the survey */
     RP_JPEG_SPARSE_ROUNDS = 8, /* after which sparse stretches are left to the survey */
-    RP_JPEG_UNSURVEYED = 255,
     RP_JPEG_NO_LIMIT = 1 << 15,
 };
 
@@ -116,66 +113,6 @@ RP_MATHS void rp_jpeg_join(const rp_codec_job *job, unsigned block) {
             (i == count - 1 && old_exit && last->exit != old_exit))
             rp_atomic_max(rp_jpeg_trouble(job), ~(first + i));
     }
-}
-
-/* For each offset of an entry from its stretch's start, the exit's from the next stretch's. */
-RP_MATHS unsigned char *rp_jpeg_survey_of(const rp_codec_job *job, unsigned stretch) {
-    const rp_jpeg_frame *frame = rp_jpeg_frame_of(job);
-    return job->work + frame->survey + (rp_u64)stretch * frame->short_unit;
-}
-
-RP_MATHS void rp_jpeg_survey(const rp_codec_job *job, unsigned block) {
-    RP_SHARED rp_jpeg_table tables[6];
-    const rp_jpeg_frame *frame = rp_jpeg_frame_of(job);
-    const unsigned first = block * RP_JPEG_SURVEY_GROUP, reach = frame->short_unit;
-    const unsigned count = rp_least(RP_JPEG_SURVEY_GROUP, frame->stretch_count - first);
-    if (first + count <= ~*rp_jpeg_trouble(job))
-        return;
-    const rp_jpeg_stretch *stretches = rp_jpeg_stretches(job);
-    rp_jpeg_load_tables(job, 0, frame->table_count, tables);
-    RP_BLOCK_FOR(i, count * reach) {
-        unsigned index = first + i / reach, end = stretches[index + 1].start;
-        if (rp_jpeg_starts_interval(stretches, index + 1))
-            continue;
-        unsigned exit = rp_jpeg_follow(job, tables, stretches[index].start + i % reach, end, reach).exit;
-        rp_jpeg_survey_of(job, first)[i] = (unsigned char)rp_least(exit - end, RP_JPEG_UNSURVEYED);
-    }
-}
-
-/* Sets the true exits, in order. It gives up where the library would be quicker. */
-RP_MATHS void rp_jpeg_walk(const rp_codec_job *job, unsigned block) {
-    RP_SHARED rp_jpeg_table tables[6];
-    const rp_jpeg_frame *frame = rp_jpeg_frame_of(job);
-    const unsigned first = ~*rp_jpeg_trouble(job), count = frame->stretch_count;
-    if (first >= count)
-        return;
-    rp_jpeg_load_tables(job, 0, frame->table_count, tables);
-    if (block || RP_THREAD)
-        return;
-    const rp_jpeg_stretch *stretches = rp_jpeg_stretches(job);
-    rp_jpeg_path *paths = rp_jpeg_paths(job);
-    unsigned at = rp_jpeg_entry(stretches, paths, first), decodings_left = RP_JPEG_GROUP + count / 32;
-    for (unsigned i = first; i < count; i++) {
-        const unsigned offset = at - stretches[i].start, end = stretches[i + 1].start;
-        if (rp_jpeg_starts_interval(stretches, i + 1)) {
-            at = end;
-        } else if (at == paths[i].entry) {
-            at = paths[i].exit;
-        } else if (offset < frame->short_unit && rp_jpeg_survey_of(job, i)[offset] != RP_JPEG_UNSURVEYED) {
-            paths[i].exit = at = end + rp_jpeg_survey_of(job, i)[offset];
-        } else if (decodings_left--) {
-            paths[i].exit = at = rp_jpeg_follow(job, tables, at, end, RP_JPEG_NO_LIMIT).exit;
-        } else {
-            rp_jpeg_doubt(job);
-            return;
-        }
-    }
-}
-
-/* Counts the squares of the stretches whose entries the walk has moved. */
-RP_MATHS void rp_jpeg_recount(const rp_codec_job *job, unsigned block) {
-    if (*rp_jpeg_trouble(job) && !job->verdict->doubts)
-        rp_jpeg_guess(job, block);
 }
 
 #endif
