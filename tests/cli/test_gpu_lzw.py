@@ -8,7 +8,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from command import DATA, run
+from command import DATA
+from gpu_decoding import compare
 from images import noise, write_bytes
 
 pytestmark = pytest.mark.gpu
@@ -21,18 +22,6 @@ def save(name, samples, **options):
 
 def smooth(shape, dtype):
     return (np.arange(np.prod(shape)).reshape(shape) // 7 + noise(shape, dtype) % 4).astype(dtype)
-
-
-def compare(decoded, status=0):
-    """Both ways must write the same files, and say the same of those that fail."""
-    job = ("in", "--format", "npy")
-    theirs = run(*job, "-o", "cpu", status=status)
-    ours = run(*job, "-o", "gpu", "--codecs", "gpu", backend="cuda", status=status)
-    ours.assert_counts(frames_decoded_on_gpu=decoded, frames_failed=theirs.report["frames_failed"])
-    files = [path.relative_to("cpu") for path in Path("cpu").glob("*/*.npy")]
-    assert len(files) >= decoded
-    assert all(("gpu" / file).read_bytes() == ("cpu" / file).read_bytes() for file in files)
-    return ours, theirs
 
 
 @pytest.mark.emulated

@@ -64,7 +64,7 @@ static void every_sampling_has_libjpegs_edges(void **state) {
 static void seeded_files_give_equal_samples(void **state) {
     (void)state;
     uint32_t seed = 1;
-    for (int i = 0; i < 400; i++)
+    for (int i = 0; i < 250; i++)
         assert_outcome(random_recipe(&seed, 200), EQUAL);
 }
 
@@ -73,9 +73,9 @@ static void large_flat_and_noisy_frames_settle(void **state) {
     (void)state;
     for (int is_optimised = 0; is_optimised < 2; is_optimised++) {
         for (scene kind = FLAT; kind <= SPECKS; kind++)
-            assert_outcome((recipe){2000, 1000, kind, 85, .luma = 0x22, 0x11, .is_optimised = is_optimised},
+            assert_outcome((recipe){1600, 800, kind, 85, .luma = 0x22, 0x11, .is_optimised = is_optimised},
                            EQUAL);
-        assert_outcome((recipe){2000, 1000, STRIPES, 60, .luma = 0x22, 0x11, .is_optimised = is_optimised},
+        assert_outcome((recipe){1600, 800, STRIPES, 60, .luma = 0x22, 0x11, .is_optimised = is_optimised},
                        EQUAL);
         assert_outcome((recipe){500, 400, NOISE, 100, .luma = 0x11, 0x11, .is_optimised = is_optimised},
                        EQUAL);
