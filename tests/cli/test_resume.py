@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from command import ROOT, finish, in_shell, refused, run, start_run
-from images import files_under, write_bytes, write_image
+from images import files_under, ramp, write_bytes, write_image
 from resumable import (
     AVERAGE,
     STATE,
@@ -293,6 +294,28 @@ def test_large_files_of_each_format_compare_equal_at_any_thread_count():
         output = ("in", "-o", f"out/0.{extension}")
         run(*output, "--threads", 1)
         run(*output, "--threads", 7, "--resume").assert_mentions("compared")
+
+
+@pytest.mark.parametrize("name", ["out/0.png", "out/0.tif"])
+def test_an_image_is_compared_by_its_samples_and_tags(name):
+    def write_input(time):
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = time
+        write_image("in/0.png", ramp(300, 200), exif=exif)
+
+    write_input("2020:01:31 10:00:00")
+    run("in", "-o", name, "--compression", "best")
+    run("in", "-o", f"fast/{name}", "--compression", "fast")
+    before = Path(name).read_bytes()
+    assert before != Path("fast", name).read_bytes()
+    output = ("in", "-o", name, "--compression", "fast", "--resume")
+    refused(*output, "-p", "flip h", mentions=["other content"])
+    refused(*output, "--bayer", "rggb", mentions=["other content"])
+    write_input("2020:01:31 10:00:01")
+    refused(*output, mentions=["other content"])
+    write_input("2020:01:31 10:00:00")
+    run(*output).assert_mentions("compared")
+    assert Path(name).read_bytes() == before
 
 
 @pytest.mark.gpu
