@@ -300,7 +300,7 @@ def test_large_files_of_each_format_compare_equal_at_any_thread_count():
 def test_an_image_is_compared_by_its_samples_and_tags(name):
     def write_input(time):
         exif = Image.Exif()
-        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = time
+        exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: time}
         write_image("in/0.png", ramp(300, 200), exif=exif)
 
     write_input("2020:01:31 10:00:00")
