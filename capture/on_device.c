@@ -13,7 +13,7 @@ static bool add_job(rp_device_target *device, const rp_packet *packet, const rp_
 bool rp_read_on_device(const rp_frame_target *target, rp_reader *reader, const rp_layout *layout) {
     rp_device_target *device = target->device;
     rp_packet packet;
-    return device && !layout->coding && rp_reading_seconds(reader) > 0 &&
+    return device && rp_reading_seconds(reader) > 0 &&
            rp_lane_begin(device->lane, rp_page_room(reader), &packet) && rp_pack_page(reader, &packet) &&
            add_job(device, &packet, layout);
 }

@@ -17,11 +17,7 @@ static int finish_frame(rp_frame *frame, const rp_frame_ref *ref, rp_tags tags, 
 static int load(rp_capture *source, int camera, const rp_frame_ref *ref, rp_frameset *set,
                 rp_device_target *device, rp_error *error) {
     rp_tags tags = {0};
-    rp_frame_target target = {lend_buffer,
-                              set,
-                              &tags,
-                              set->takes_packets ? &set->frames[camera].length : NULL,
-                              &set->frames[camera].shading,
+    rp_frame_target target = {lend_buffer, set, &tags, set->takes_packets, &set->frames[camera].shading,
                               device};
     int status = source->ops->load(source, camera, ref, &target, error);
     return finish_frame(&set->frames[camera], ref, tags, status);

@@ -66,13 +66,24 @@ typedef struct rp_account {
 typedef struct rp_frame_target {
     int (*reserve)(void *owner, int camera, const rp_layout *layout, rp_image *image, rp_error *error);
     void *owner;
-    rp_tags *tags; /* may be NULL; a load sets what the frame says of its exposure and ISO */
-    /* If this is not NULL, a load may reserve a packet instead of pixels, and sets it to the bytes used. */
-    size_t *packet_length;
+    rp_tags *tags;            /* may be NULL; a load sets what the frame says of its exposure and ISO */
+    bool takes_packets;       /* a load may reserve one instead of pixels */
     rp_shading_map **shading; /* goes with `tags`; see rp_keep_shading */
     /* If this is not NULL, a load may leave the decoding to the device; see on_device.h. */
     struct rp_device_target *device;
 } rp_frame_target;
+
+/* --shift is applied as a frame is read, so a camera with one gives no packets. */
+static inline rp_coding rp_packet_of(const rp_camera *camera, rp_coding stored) {
+    return camera->options.shift ? RP_PIXELS : stored;
+}
+
+/* Reserves a packet of this coding if the target takes packets, and else pixels. */
+static inline int rp_reserve_frame(const rp_frame_target *target, int camera, rp_layout layout,
+                                   rp_coding packet, rp_image *image, rp_error *error) {
+    layout.coding = target->takes_packets ? packet : RP_PIXELS;
+    return target->reserve(target->owner, camera, &layout, image, error);
+}
 
 /* For tags that may have a shading map. */
 static inline int rp_give_tags(const rp_frame_target *target, const rp_tags *tags, rp_error *error) {
@@ -129,6 +140,7 @@ struct rp_capture {
     rp_capture *inner; /* the source that it wraps and owns, or NULL */
     char **inputs;     /* rp_capture_open's copies, up to a NULL; the source may point into them */
     bool can_wait;     /* it is live in form, but waits for whoever takes its sets, so none may be dropped */
+    bool places_packets; /* set before a live source starts: the sets that it places frames in take packets */
 };
 
 /* Whether its sets can be gone through before the run, and again. */

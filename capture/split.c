@@ -206,7 +206,7 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
     if (source->cameras[camera].columns)
         return (*ref->name ? load_shared : load_alone)((split *)source, camera, ref, target, error);
     rp_frame_target passed = {reserve_renumbered, &(renumbering){target, camera},
-                              target->tags,       target->packet_length,
+                              target->tags,       target->takes_packets,
                               target->shading,    target->device};
     return source->inner->ops->load(source->inner, inner_camera(source, camera), ref, &passed, error);
 }

@@ -79,7 +79,7 @@
 
 /* Frame kernels, each with its file. */
 #define RP_FRAME_KERNELS(KERNEL)                                                                             \
-    KERNEL(mipi_decode, "codecs/mipi")                                                                       \
+    KERNEL(unpack, "codecs/unpack")                                                                          \
     KERNEL(wb_sum, "wb")                                                                                     \
     KERNEL(wb_gains, "wb")                                                                                   \
     KERNEL(stats_sum, "stats")                                                                               \

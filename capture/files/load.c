@@ -20,11 +20,6 @@ static int find_layout(const rp_camera *camera, rp_reader *reader, const char *p
     return status;
 }
 
-/* --shift is applied as the frame is read. */
-static rp_coding packet_of(const rp_camera *camera, const rp_reader *reader) {
-    return camera->options.shift ? RP_PIXELS : rp_reader_info(reader)->packet;
-}
-
 /* A part may lack its first frames. */
 static int go_to_first_frame(const rp_camera *camera, rp_reader *reader, rp_error *error) {
     RP_TRY(rp_reader_choose_part(reader, camera->part, error));
@@ -44,7 +39,7 @@ static int describe(rp_camera *camera, rp_reader *reader, const char *path, int6
     RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
     camera->layout = layout;
     camera->stored_bits = rp_reader_info(reader)->stored_bits;
-    camera->packet = packet_of(camera, reader);
+    camera->packet = rp_packet_of(camera, rp_reader_info(reader)->packet);
     camera->format = rp_reader_info(reader)->format;
     camera->reading_seconds = rp_reading_seconds(reader);
     if (pages)
@@ -88,20 +83,19 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     rp_tags tags;
     rp_image image;
     RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
-    layout.coding = target->packet_length ? packet_of(camera, reader) : RP_PIXELS;
     if (rp_read_on_device(target, reader, &layout)) {
         rp_reader_correct_tags(reader, &tags);
         return rp_give_tags(target, &tags, error);
     }
-    int status = target->reserve(target->owner, index, &layout, &image, error);
+    /* A file that is stored unlike its camera's first costs a new plan only if it must. */
+    rp_coding packet = rp_reader_info(reader)->packet == camera->packet ? camera->packet : RP_PIXELS;
+    int status = rp_reserve_frame(target, index, layout, packet, &image, error);
     if (status != RP_OK) {
         rp_error_prepend(error, "%s: ", path);
         return status;
     }
     RP_TRY(rp_reader_read(reader, &image, error));
     rp_shift_right(&image, camera->options.shift);
-    if (target->packet_length && layout.coding)
-        *target->packet_length = (layout.height - 1) * image.pitch + rp_layout_row_bytes(&layout);
     rp_reader_correct_tags(reader, &tags);
     return rp_give_tags(target, &tags, error);
 }

@@ -46,6 +46,7 @@ int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *
     camera->stated_white = layout.white_source == RP_WHITE_OF_CONTAINER ? 0 : layout.white;
     camera->stated_bayer = layout.bayer;
     camera->stored_bits = files->track->stored_bits;
+    camera->packet = rp_packet_of(camera, files->track->packet);
     camera->rate = files->track->rate;
     int status = rp_apply_camera_options(camera, &layout, error);
     if (status == RP_OK)
@@ -79,8 +80,9 @@ int rp_load_track_frame(const rp_capture *source, int camera, const rp_file_came
                         const rp_frame_target *target, rp_error *error) {
     const rp_track *track = files->track;
     loading self = {&source->cameras[camera], camera, track, .target = target};
-    int status = track->container->ops->load(track, frame,
-                                             &(rp_frame_target){reserve, &self, .tags = target->tags}, error);
+    rp_frame_target passed = {reserve, &self, target->tags,
+                              .takes_packets = target->takes_packets && self.camera->packet};
+    int status = track->container->ops->load(track, frame, &passed, error);
     if (status == RP_OK)
         rp_shift_right(&self.image, self.camera->options.shift);
     else

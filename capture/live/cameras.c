@@ -85,9 +85,10 @@ static int load(rp_capture *source, int index, const rp_frame_ref *ref, const rp
 
 static int place(rp_capture *source, int index, const rp_frame_ref *ref, rp_frameset *set, rp_error *error) {
     const rp_camera_thread *camera = camera_of(source, index);
-    rp_buffer *pinned = camera->ops->pinned ? camera->ops->pinned(camera->device, (int)ref->index) : NULL;
-    return pinned ? rp_frameset_exchange(set, index, &source->cameras[index].layout, pinned, error)
-                  : RP_AGAIN;
+    rp_layout layout = source->cameras[index].layout;
+    rp_buffer *pinned =
+        camera->ops->pinned ? camera->ops->pinned(camera->device, (int)ref->index, &layout.coding) : NULL;
+    return pinned ? rp_frameset_exchange(set, index, &layout, pinned, error) : RP_AGAIN;
 }
 
 static int start(rp_capture *source, rp_backend *backend, rp_error *error) {

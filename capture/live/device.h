@@ -65,11 +65,12 @@ typedef struct rp_device_ops {
     int (*take)(rp_device *device, rp_delivery *delivery, rp_stamp *stamp, rp_error *error);
     /* The buffer may be filled again. */
     int (*queue)(rp_device *device, int buffer, rp_error *error);
-    /* On any thread: reserves the target, and decodes a taken frame into it. The caller applies --shift. */
+    /* On any thread: reserves the target, and decodes a taken frame into it, or copies it as a packet. The
+     * caller applies --shift. */
     int (*load)(const rp_device *device, int buffer, const rp_frame_target *target, rp_image *image,
                 rp_error *error);
-    /* Optional: the pinned memory in which a taken frame lies ready for upload; else NULL. */
-    rp_buffer *(*pinned)(rp_device *device, int buffer);
+    /* Optional: the pinned memory in which a taken frame lies ready for upload, in that coding; else NULL. */
+    rp_buffer *(*pinned)(rp_device *device, int buffer, rp_coding *coding);
     /* Stops the stream and lets go of the camera, in whatever state. No frame is in use. */
     void (*disconnect)(rp_device *device);
     /* Finds a disconnected camera, sets it up as it was, and starts it. */

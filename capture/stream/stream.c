@@ -166,7 +166,7 @@ static void unpack_as_stored(const stream *self, const uint8_t *bytes, const rp_
 static int unpack(const stream *self, const uint8_t *bytes, const rp_frame_target *target, rp_error *error) {
     const rp_camera *camera = self->base.cameras;
     rp_image image;
-    RP_TRY(target->reserve(target->owner, 0, &camera->layout, &image, error));
+    RP_TRY(rp_reserve_frame(target, 0, camera->layout, camera->packet, &image, error));
     unpack_as_stored(self, bytes, &image);
     rp_shift_right(&image, camera->options.shift);
     return RP_OK;
@@ -233,6 +233,7 @@ static int describe_headerless(stream *self, rp_camera *camera, rp_error *error)
     self->layout = self->headerless.layout;
     self->frame_bytes = self->headerless.frame_bytes;
     camera->stored_bits = self->headerless.stored_bits;
+    camera->packet = rp_packet_of(camera, self->headerless.packet);
     return RP_OK;
 }
 
@@ -244,6 +245,7 @@ static int describe_y4m(stream *self, rp_camera *camera, rp_error *error) {
     self->layout = self->y4m.layout;
     self->frame_bytes = self->y4m.frame_bytes;
     camera->stored_bits = self->y4m.bits;
+    camera->packet = rp_packet_of(camera, rp_y4m_packet(&self->y4m));
     camera->rate = self->y4m.rate;
     camera->stated_white = self->layout.white_source == RP_WHITE_OF_CONTAINER ? 0 : self->layout.white;
     return RP_OK;

@@ -82,22 +82,30 @@ static int configure(rp_device *base, rp_error *error) {
     own->stored_bits = mode->format.plain ? mode->format.plain->bits : 8;
     if (camera->device.quirks.left_aligned)
         describe_alignment(own, mode->format.plain);
+    own->packet = rp_packet_of(own, rp_v4l2_packet(&mode->format));
     return rp_describe_device(base, rp_v4l2_format_name(mode->format.code).text, mode->interval, error);
+}
+
+/* After a camera was replugged, this may differ from what it offered at first. */
+static rp_coding packet_of(const v4l2_camera *camera) {
+    return rp_packet_of(camera->base.camera, rp_v4l2_packet(&camera->mode.format));
 }
 
 static int start(rp_device *base, rp_backend *backend, rp_error *error) {
     v4l2_camera *camera = (v4l2_camera *)base;
     rp_v4l2_stream *stream = &camera->stream;
     stream->backend = backend;
+    stream->packet = base->rig->source.base.places_packets ? packet_of(camera) : RP_PIXELS;
     const rp_camera_options *options = &base->camera->options;
     /* Zero copy gives the buffer away, but a held frame is needed again, and --shift rewrites the frame
      * anyway. */
-    bool could_be_direct = rp_v4l2_suits_frameset(&camera->mode) && !options->hold && !options->shift;
+    bool could_be_direct = rp_v4l2_suits_frameset(stream) && !options->hold && !options->shift;
     if (options->io == RP_IO_USERPTR && !could_be_direct)
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "--io userptr needs little-endian 16-bit words at a stride of %zu, and neither --hold "
-                       "nor a shift; leave it out",
-                       rp_layout_pitch(&camera->mode.layout));
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "--io userptr needs little-endian 16-bit words or a format that the GPU unpacks, rows of "
+            "a multiple of %d pixels in one buffer, and neither --hold nor a shift; leave it out",
+            RP_ROW_PIXELS);
     bool direct = could_be_direct && stream->backend && options->io != RP_IO_MMAP;
     int status = rp_v4l2_stream_start(stream, direct ? V4L2_MEMORY_USERPTR : V4L2_MEMORY_MMAP, error);
     if (status != RP_OK && direct && options->io == RP_IO_AUTO) {
@@ -130,12 +138,15 @@ static int load(const rp_device *base, int index, const rp_frame_target *target,
                 rp_error *error) {
     const v4l2_camera *camera = (const v4l2_camera *)base;
     const rp_v4l2_buffer *buffer = &camera->stream.buffers[index];
-    RP_TRY(target->reserve(target->owner, rp_device_index(base), &base->camera->layout, image, error));
+    RP_TRY(rp_reserve_frame(target, rp_device_index(base), base->camera->layout, packet_of(camera), image,
+                            error));
     return rp_v4l2_decode(&camera->mode, buffer->planes, buffer->size, image, error);
 }
 
-static rp_buffer *pinned(rp_device *base, int index) {
-    rp_v4l2_buffer *buffer = &((v4l2_camera *)base)->stream.buffers[index];
+static rp_buffer *pinned(rp_device *base, int index, rp_coding *coding) {
+    rp_v4l2_stream *stream = &((v4l2_camera *)base)->stream;
+    rp_v4l2_buffer *buffer = &stream->buffers[index];
+    *coding = stream->packet;
     return buffer->planes[0] == buffer->pinned.host ? &buffer->pinned : NULL;
 }
 

@@ -42,6 +42,12 @@ int rp_v4l2_format_score(const rp_v4l2_format *format) {
     return 2 * format->plain->bits + (format->plain->packing->unpack == rp_unpack_u16le);
 }
 
+rp_coding rp_v4l2_packet(const rp_v4l2_format *format) {
+    if (format->kind == RP_V4L2_YUV)
+        return rp_yuv_packet(&format->yuv);
+    return format->kind == RP_V4L2_PLAIN ? format->plain->packing->coding : RP_PIXELS;
+}
+
 rp_v4l2_name rp_v4l2_format_name(uint32_t code) {
     rp_v4l2_name name = {""};
     size_t length = 0;

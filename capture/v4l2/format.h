@@ -21,6 +21,9 @@ int rp_v4l2_format_find(const char *name, rp_v4l2_format *format, rp_error *erro
 /* Higher is better: raw before colour before compressed, and the deepest first. */
 int rp_v4l2_format_score(const rp_v4l2_format *format);
 
+/* In which its frames can stay undecoded; RP_PIXELS if they cannot, or need no decoding. */
+rp_coding rp_v4l2_packet(const rp_v4l2_format *format);
+
 typedef struct rp_v4l2_name {
     char text[8];
 } rp_v4l2_name;
@@ -49,7 +52,7 @@ size_t rp_v4l2_row_bytes(const rp_v4l2_mode *mode);
 /* From the start of a plane to the end of its last row, at this stride. */
 size_t rp_v4l2_plane_bytes(const rp_v4l2_mode *mode, int plane, size_t stride);
 
-/* `size` is that of the first plane's data. */
+/* `size` is that of the first plane's data. The image may be a packet of the format's coding. */
 int rp_v4l2_decode(const rp_v4l2_mode *mode, const uint8_t *const planes[RP_V4L2_PLANES], size_t size,
                    const rp_image *into, rp_error *error);
 

@@ -43,10 +43,23 @@ static int fail_call(const rp_v4l2_stream *stream, const char *action, int numbe
     return RP_ERROR_IO;
 }
 
-bool rp_v4l2_suits_frameset(const rp_v4l2_mode *mode) {
-    return mode->format.plain && mode->format.plain->packing->unpack == rp_unpack_u16le &&
-           mode->strides[0] == rp_layout_pitch(&mode->layout) &&
-           mode->sizes[0] <= rp_layout_bytes(&mode->layout);
+static rp_layout pinned_layout(const rp_v4l2_stream *stream) {
+    rp_layout layout = stream->mode->layout;
+    layout.coding = stream->packet;
+    return layout;
+}
+
+static size_t pinned_bytes(const rp_v4l2_stream *stream) {
+    rp_layout layout = pinned_layout(stream);
+    return rp_layout_bytes(&layout);
+}
+
+bool rp_v4l2_suits_frameset(const rp_v4l2_stream *stream) {
+    const rp_v4l2_mode *mode = stream->mode;
+    rp_layout layout = pinned_layout(stream);
+    bool is_pixels = mode->format.plain && mode->format.plain->packing->unpack == rp_unpack_u16le;
+    return (is_pixels || stream->packet) && mode->plane_count == 1 &&
+           mode->strides[0] == rp_layout_pitch(&layout) && mode->sizes[0] <= pinned_bytes(stream);
 }
 
 static int queue_with_driver(rp_v4l2_stream *stream, int index, rp_error *error) {
@@ -54,7 +67,7 @@ static int queue_with_driver(rp_v4l2_stream *stream, int index, rp_error *error)
     if (stream->memory == V4L2_MEMORY_USERPTR) {
         rp_v4l2_buffer *buffer = &stream->buffers[index];
         about.planes[0].m.userptr = (uintptr_t)buffer->pinned.host;
-        about.planes[0].length = buffer->lengths[0] = rp_layout_bytes(&stream->mode->layout);
+        about.planes[0].length = buffer->lengths[0] = pinned_bytes(stream);
     }
     int number = exchange(stream, VIDIOC_QBUF, &about);
     return number ? fail_call(stream, "queue a buffer", number, error) : RP_OK;
@@ -138,7 +151,7 @@ static int start(rp_v4l2_stream *stream, rp_error *error) {
         RP_TRY(stream->memory == V4L2_MEMORY_MMAP
                    ? map_buffer(stream, i, error)
                    : rp_buffer_reserve(stream->backend, &stream->buffers[i].pinned, RP_MEMORY_HOST,
-                                       rp_layout_bytes(&mode->layout), error));
+                                       pinned_bytes(stream), error));
         RP_TRY(queue_with_driver(stream, i, error));
     }
     if (stream->copies)

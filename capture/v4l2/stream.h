@@ -17,13 +17,14 @@ typedef struct rp_v4l2_buffer {
     size_t size;
 } rp_v4l2_buffer;
 
-/* Starts zeroed, but for the first four. Pinned buffers last from one start to the next. */
+/* Starts zeroed, but for the first five. Pinned buffers last from one start to the next. */
 typedef struct rp_v4l2_stream {
     const rp_v4l2_device *device;
     const rp_v4l2_mode *mode;
     rp_hardware_clock *clock;
     rp_backend *backend;
-    uint32_t memory; /* V4L2_MEMORY_MMAP or _USERPTR; 0 while there are no buffers */
+    rp_coding packet; /* in which frame sets take its frames */
+    uint32_t memory;  /* V4L2_MEMORY_MMAP or _USERPTR; 0 while there are no buffers */
     int count,
         driver_count; /* the buffers that frames are handed out in, and those that the driver has granted */
     bool copies;
@@ -35,8 +36,8 @@ typedef struct rp_v4l2_stream {
     rp_v4l2_buffer buffers[RP_MAX_BUFFERS];
 } rp_v4l2_stream;
 
-/* Whether frames of this mode are laid out as a frame set's, so that the driver could write those. */
-bool rp_v4l2_suits_frameset(const rp_v4l2_mode *mode);
+/* Whether the driver's frames are laid out as a frame set's, so that it could write those. */
+bool rp_v4l2_suits_frameset(const rp_v4l2_stream *stream);
 
 /* Queues the buffers and starts. After a failure the stream is stopped. */
 int rp_v4l2_stream_start(rp_v4l2_stream *stream, uint32_t memory, rp_error *error);

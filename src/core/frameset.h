@@ -15,7 +15,7 @@ typedef struct rp_frame {
     rp_layout layout;
     rp_tags tags;
     rp_shading_map *shading; /* room for the one in its tags; NULL until a frame has had one */
-    size_t length; /* the bytes that are transferred: all of the layout's, or as many as a packet uses */
+    size_t length;           /* the bytes that are transferred */
     bool present;
     bool is_on_device; /* a codec has put it where the table points, so the host does not have it */
     bool has_time;     /* the time in its tags may be 0, as a video's first is */

@@ -58,11 +58,27 @@ bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
 }
 
 static size_t bytes_of(const rp_layout *layout, int64_t pixels) {
+    /* The bits of a pixel in one channel, and the pixels that a row has a multiple of. */
+    static const struct {
+        int bits, group;
+    } kinds[RP_CODING_KINDS] = {
+        [RP_PLAIN_BYTES] = {8, 1}, [RP_BGR_BYTES] = {8, 1},    [RP_BIG_ENDIAN_WORDS] = {16, 1},
+        [RP_MIPI10] = {10, 4},     [RP_MIPI12] = {12, 2},      [RP_MIPI14] = {14, 4},
+        [RP_STREAM10] = {10, 1},   [RP_STREAM12] = {12, 1},    [RP_STREAM14] = {14, 1},
+        [RP_GIGE10] = {12, 1},     [RP_GIGE12] = {12, 1},      [RP_YUYV] = {16, 2},
+        [RP_UYVY] = {16, 2},       [RP_CHROMA_PAIRS] = {8, 1}, [RP_CHROMA_PLANES] = {8, 1}};
     if (layout->coding == RP_PIXELS)
         return (size_t)pixels * layout->channels * RP_TYPE_SIZE(layout->type);
-    /* A packed row ends with a whole group. */
-    int bits = rp_packed_bits(layout->coding), group = bits == 12 ? 2 : 4;
-    return rp_divide_up(pixels, group) * group * bits / 8;
+    int kind = rp_coding_kind(layout->coding), channels = kind >= RP_YUYV ? 1 : layout->channels;
+    return rp_divide_up(
+        rp_divide_up(pixels, kinds[kind].group) * kinds[kind].group * channels * kinds[kind].bits, 8);
+}
+
+/* Of one plane. */
+static int chroma_rows(const rp_layout *layout) {
+    if (!rp_has_chroma_rows(layout->coding))
+        return 0;
+    return layout->coding & RP_HALF_HEIGHT ? (layout->height + 1) / 2 : layout->height;
 }
 
 size_t rp_layout_row_bytes(const rp_layout *layout) {
@@ -74,7 +90,29 @@ size_t rp_layout_pitch(const rp_layout *layout) {
 }
 
 size_t rp_layout_bytes(const rp_layout *layout) {
-    return rp_layout_pitch(layout) * layout->height;
+    return rp_layout_pitch(layout) * (layout->height + chroma_rows(layout));
+}
+
+rp_image rp_chroma_of(const rp_image *packet) {
+    const rp_layout *whole = &packet->layout;
+    int planes = rp_coding_kind(whole->coding) == RP_CHROMA_PLANES ? 2 : 1;
+    rp_layout layout = {(whole->width + 1) / 2 * 2 / planes, planes * chroma_rows(whole), 1, RP_U16,
+                        .coding = RP_PLAIN_BYTES};
+    return (rp_image){layout, packet->pitch / planes, rp_image_row(packet, whole->height)};
+}
+
+void rp_copy_rows(const void *from, size_t stride, const rp_image *into) {
+    size_t bytes = rp_layout_row_bytes(&into->layout);
+    for (int y = 0; y < into->layout.height; y++)
+        memcpy(rp_image_row(into, y), (const char *)from + y * stride, bytes);
+}
+
+void rp_copy_planes(const uint8_t *const planes[2], const size_t strides[2], const rp_image *packet) {
+    rp_copy_rows(planes[0], strides[0], packet);
+    if (rp_has_chroma_rows(packet->layout.coding)) {
+        rp_image chroma = rp_chroma_of(packet);
+        rp_copy_rows(planes[1], strides[1], &chroma);
+    }
 }
 
 const char *rp_bayer_name(rp_bayer bayer) {

@@ -2,6 +2,7 @@
 #ifndef RP_CORE_IMAGE_H
 #define RP_CORE_IMAGE_H
 
+#include "core/coding.h"
 #include "core/colour_tags.h"
 #include "core/error.h"
 #include "core/radiometry.h"
@@ -19,14 +20,6 @@ enum {
     /* Rows in our own buffers are padded to this many pixels, so that vector code never needs a tail. */
     RP_ROW_PIXELS = 32,
 };
-
-/* How a frame's bytes hold its samples. With any but the first it is a packet, which only a decoder reads. */
-typedef enum rp_coding { RP_PIXELS, RP_MIPI10, RP_MIPI12, RP_MIPI14 } rp_coding;
-
-/* Of a sample in a packed row. */
-static inline int rp_packed_bits(rp_coding coding) {
-    return coding == RP_MIPI10 ? 10 : coding == RP_MIPI12 ? 12 : 14;
-}
 
 /* Who says where white is. */
 typedef enum rp_white_source {
@@ -159,6 +152,7 @@ static inline bool rp_rows_disagree(const rp_layout *a, const rp_layout *b) {
     return (a->is_turned && b->bottom_up) || (a->bottom_up && b->is_turned);
 }
 
+/* Of a packet with rows of chroma, the first two are those of its luma. */
 size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */
 size_t rp_layout_pitch(const rp_layout *layout);     /* with padding */
 size_t rp_layout_bytes(const rp_layout *layout);     /* with padding */
@@ -190,6 +184,13 @@ void rp_image_free(rp_image *image);
 static inline void *rp_image_row(const rp_image *image, int y) {
     return (char *)image->data + (size_t)y * image->pitch;
 }
+
+/* All the rows of chroma in a packet that has some, as a packet of RP_PLAIN_BYTES. */
+rp_image rp_chroma_of(const rp_image *packet);
+/* Fills the image with rows of its own kind, which lie `stride` bytes apart. */
+void rp_copy_rows(const void *from, size_t stride, const rp_image *into);
+/* The same for any packet: the second plane is that of rp_chroma_of, if there is one. */
+void rp_copy_planes(const uint8_t *const planes[2], const size_t strides[2], const rp_image *packet);
 
 static inline int64_t rp_divide_up(int64_t value, int64_t divisor) {
     return (value + divisor - 1) / divisor;

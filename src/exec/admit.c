@@ -49,6 +49,7 @@ static int follow_changes(rp_engine *engine, rp_frameset *set, const rp_frame_re
             now.type = before->type;
             now.has_holes = before->has_holes;
         }
+        now.coding = before->coding; /* nor does it matter to them who unpacks */
         is_new[camera] = !rp_layout_same_shape(&now, before) || now.white != before->white;
     }
     int status = rp_engine_follow(engine, set, RP_ALL_CAMERAS, error);

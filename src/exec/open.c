@@ -65,13 +65,22 @@ static bool depends_on_backend(const rp_script *script) {
     return false;
 }
 
+/* Beside packets, the other cameras' pixels cost a pass that copies them. */
+static bool are_mostly_packets(const rp_plan_request *request) {
+    double lead = 0;
+    for (const rp_layout *layout = request->layouts; layout < request->layouts + request->camera_count;
+         layout++)
+        lead += layout->coding ? rp_layout_samples(layout) : -rp_layout_samples(layout);
+    return lead >= 0 && rp_has_packets(request);
+}
+
 /* The CPU decodes faster as it reads, so there the source's offer of packets is declined. */
 static int make_plan(void *user, rp_error *error) {
     rp_engine *engine = user;
     if (depends_on_backend(engine->request.pipeline))
         engine->request.is_for_gpu = engine->backend->gpu >= 0;
     rp_plan_request request = engine->request;
-    engine->takes_packets = rp_has_packets(&request) && engine->backend->gpu >= 0;
+    engine->takes_packets = are_mostly_packets(&request) && engine->backend->gpu >= 0;
     rp_layout *layouts = calloc((unsigned)request.camera_count, sizeof *layouts);
     for (int camera = 0; layouts && camera < request.camera_count; camera++) {
         layouts[camera] = request.layouts[camera];
@@ -112,7 +121,7 @@ rp_residence rp_choose_transfer(rp_transfer choice, const rp_backend *backend, c
 }
 
 static bool plan_depends_on_backend(const rp_plan_request *request) {
-    return rp_has_packets(request) || depends_on_backend(request->pipeline);
+    return are_mostly_packets(request) || depends_on_backend(request->pipeline);
 }
 
 /* The first plan has given the warnings. */

@@ -371,6 +371,7 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
     RP_TRY(rp_rotation_init(&self->rotation, steps, self, count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
     RP_TRY(rp_do_both(start_engine, add_entries, self, engine->backend->gpu >= 0, error));
+    self->source->places_packets = engine->takes_packets;
     return source->ops->live ? self->source->ops->live->start(self->source, engine->backend, error) : RP_OK;
 }
 

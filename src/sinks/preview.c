@@ -102,6 +102,14 @@ static void close_preview(rp_sink *sink) {
     rp_preview_close(((preview_sink *)sink)->preview);
 }
 
+/* Only the plan will tell, but it depends on whether the input is read. */
+static bool may_merge(const rp_script *script) {
+    for (const rp_invocation *stage = script->stages; stage < script->stages + script->count; stage++)
+        if (rp_has_shape(stage->stage, RP_MERGING) || rp_stage_of(stage)->makes_batch)
+            return true;
+    return false;
+}
+
 int rp_make_preview_sink(rp_sink_request *request, rp_error *error) {
     static const rp_sink_ops ops = {.name = "preview",
                                     .state = RP_KEEPS_NOTHING,
@@ -114,6 +122,6 @@ int rp_make_preview_sink(rp_sink_request *request, rp_error *error) {
     rp_sink *sink = rp_add_sink(request->sinks, request->env, &ops, sizeof(preview_sink));
     if (!sink)
         return rp_fail_memory(error);
-    sink->reads = RP_READS_INPUT | RP_READS_RESULT;
+    sink->reads = RP_READS_RESULT | (may_merge(request->script) ? RP_READS_INPUT : 0);
     return RP_OK;
 }

@@ -9,8 +9,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from command import probe, refused, rigpipe, run
-from images import noise, ramp, read_folder, read_image, write_bytes, write_image
-from rigs import assert_identical
+from images import noise, ramp, read_image, write_bytes, write_image
 
 EXTREMES = np.uint16([[0, 1, 255, 256, 32768, 65535]])
 
@@ -155,30 +154,3 @@ def test_a_header_beyond_the_limits_fails_before_allocating():
     result = rigpipe("run", "in", "--backend", "cpu", "-o", "-", status=1)
     assert "262144" in result.stderr.replace(",", "")
     assert result.stdout == bytes(ramp().nbytes) + ramp().tobytes()
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("transfer", ["copy", "mapped"])
-def test_packed_frames_are_unpacked_on_the_gpu(transfer):
-    rng, options = np.random.default_rng(3), []
-    for name, bits, width, stride in (
-        ("a", 10, 4099, 5125),
-        ("b", 12, 641, 977),
-        ("c", 14, 6, 14),
-        ("d", 16, 9, 18),
-    ):
-        for key in range(3):
-            write_bytes(f"in/{name}/{key}.raw", rng.bytes(stride * 37))
-        pixel_format = "u16le" if bits == 16 else f"raw{bits}p"
-        options += [
-            "--size",
-            f"{name}={width}x37",
-            "--stride",
-            f"{name}={stride}",
-            "--pixel-format",
-            f"{name}={pixel_format}",
-        ]
-    job = ("in", *options, "-p", "black 1", "--format", "tif", "--depth", "f32", "--transfer", transfer)
-    run(*job, "-o", "gpu", backend="cuda").assert_counts(passes=3, allocations_after_start=0)
-    run(*job, "-o", "cpu").assert_counts(passes=1)
-    assert_identical(read_folder("gpu"), read_folder("cpu"))

@@ -83,6 +83,18 @@ def test_each_packing_gives_the_cameras_counts(network):
     run(ONE, "--frames", 1, wrapper=network.wrapper).assert_mentions("BayerRG12p", "Bayer rggb")
 
 
+@pytest.mark.gpu
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("name", "width", "passes"), [("Mono12Packed", 6, 2), ("Mono10p", 8, 2), ("Mono10p", 6, 1)]
+)
+def test_the_gpu_unpacks_rows_that_begin_with_a_group(network, name, width, passes):
+    network.plug_in(1)
+    job = ("--pixel-format", name, "--size", f"{width}x4", "--frames", 1, "-p", "gain 1", "-o", "out.tif")
+    run(ONE, *job, backend="cuda", wrapper=network.wrapper).assert_counts(passes=passes)
+    tick_of(read_image("out.tif"), BITS.get(name, 12))
+
+
 def test_controls_reach_the_camera_in_their_order(network):
     fake = network.plug_in(1)
     settings = (

@@ -1,24 +1,27 @@
 /* The passes that decode packets, run on the CPU, must give what the readers do. */
 #include "capture/publish.h"
 #include "exec_rig.h"
-#include "formats/image/pixel_format.h"
+#include "formats/image/headerless.h"
 
 #include <stdio.h>
 
 enum { HEIGHT = 19, PADDING = 3 };
 
 static void write_camera(rig *own, const char *name, const char *format_name, int width, int padding) {
-    const rp_pixel_format *format;
-    assert_ok(rp_pixel_format_find(format_name, &format, &own->error), &own->error);
-    size_t stride = rp_pixel_format_row_bytes(format, width) + padding;
-    unsigned char *bytes = malloc(stride * HEIGHT);
+    rp_camera_options camera = {.width = width, .height = HEIGHT};
+    rp_headerless frame;
+    assert_ok(rp_describe_headerless(&camera, format_name, &frame, &own->error), &own->error);
+    size_t stride = frame.row_bytes + padding;
+    camera.stride = (int)stride;
+    assert_ok(rp_describe_headerless(&camera, format_name, &frame, &own->error), &own->error);
+    unsigned char *bytes = malloc(frame.frame_bytes);
     assert_non_null(bytes);
     unsigned seed = width;
-    for (size_t i = 0; i < stride * HEIGHT; i++)
+    for (size_t i = 0; i < frame.frame_bytes; i++)
         bytes[i] = rand_r(&seed) >> 7;
     char text[64];
     snprintf(text, sizeof text, "in/%s/0.raw", name);
-    write_bytes(text, bytes, stride * HEIGHT);
+    write_bytes(text, bytes, frame.frame_bytes);
     free(bytes);
     snprintf(text, sizeof text, "%s=%dx%d", name, width, HEIGHT);
     assert_ok(rp_options_set(&own->options, "size", text, &own->error), &own->error);
@@ -51,17 +54,18 @@ static void check(const char *first, const char *second, int width) {
         own.layouts[camera] = source->cameras[camera].layout;
         own.layouts[camera].coding = source->cameras[camera].packet;
     }
-    open_rig(&own, "stats", RP_U16);
+    open_rig(&own, "gain 0.5", RP_F32);
     rp_slot packets, pixels;
     load_and_run(&own, source, true, &packets);
     assert_int_equal(own.engine.plans, 1);
     assert_string_equal(own.engine.plan->passes->title, "decode");
     load_and_run(&own, source, false, &pixels);
-    assert_string_equal(own.engine.plan->passes->title, "stats");
+    assert_string_equal(own.engine.plan->passes->title, "gain");
     assert_same_outputs(&packets, &pixels, own.engine.plan);
-    for (int camera = 0; camera < CAMERAS; camera += 2)
-        assert_in_range(packets.ports->frames[camera].length, 1,
-                        pixels.ports->frames[camera].length * 14 / 16);
+    for (int camera = 0; camera < CAMERAS; camera += 2) {
+        assert_int_not_equal(packets.ports->frames[camera].layout.coding, RP_PIXELS);
+        assert_in_range(packets.ports->frames[camera].length, 1, pixels.ports->frames[camera].length);
+    }
     rp_slot_release(&packets);
     rp_slot_release(&pixels);
     close_rig(&own);
@@ -71,11 +75,14 @@ static void check(const char *first, const char *second, int width) {
 
 static void packed_rows_decode_as_they_read(void **state) {
     (void)state;
-    static const char *const formats[] = {"raw10p", "raw12p", "raw14p", "raw10p"};
-    static const int widths[] = {1, 6, 31, 64, 4099};
-    for (int format = 0; format < 3; format++)
+    static const char *const formats[] = {
+        "raw10p",  "raw12p",  "raw14p",       "u8",           "u16be", "RGB24", "BGR24", "Mono10p",
+        "Mono12p", "Mono14p", "Mono10Packed", "Mono12Packed", "YUYV",  "YVYU",  "UYVY",  "VYUY",
+        "NV12",    "NV21",    "NV16",         "NV61",         "YU12",  "YV12",  "422P"};
+    static const int widths[] = {1, 6, 31, 64, 2051};
+    for (int format = 0; format < RP_COUNT(formats); format++)
         for (int i = 0; i < RP_COUNT(widths); i++)
-            check(formats[format], formats[format + 1], widths[i]);
+            check(formats[format], formats[(format + 1) % RP_COUNT(formats)], widths[i]);
 }
 
 int main(void) {

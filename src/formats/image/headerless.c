@@ -1,11 +1,17 @@
 #include "formats/image/headerless.h"
 
+/* Nothing states a matrix and a range, so they are BT.601's, as ffmpeg takes them. */
+static rp_yuv_coding yuv_coding_of(const rp_headerless *frame) {
+    return (rp_yuv_coding){.format = frame->yuv};
+}
+
 static int describe_format(const rp_camera_options *camera, rp_headerless *frame, rp_error *error) {
     frame->yuv = rp_yuv_find(frame->name);
     if (frame->yuv) {
         frame->stored_bits = 8;
         frame->layout = rp_layout_of_counts(camera->width, camera->height, 3, 8, RP_BAYER_NONE);
         frame->row_bytes = rp_yuv_row_bytes(frame->yuv, camera->width);
+        frame->packet = rp_yuv_packet((rp_yuv_coding[]){yuv_coding_of(frame)});
         return RP_OK;
     }
     if (rp_coded_format_code(frame->name))
@@ -21,6 +27,7 @@ static int describe_format(const rp_camera_options *camera, rp_headerless *frame
     frame->layout.type = format->packing->type;
     frame->row_bytes = rp_pixel_format_row_bytes(format, camera->width);
     frame->runs_on = !camera->stride && rp_rows_run_on(format, camera->width);
+    frame->packet = frame->runs_on ? RP_PIXELS : format->packing->coding;
     return RP_OK;
 }
 
@@ -43,9 +50,8 @@ int rp_describe_headerless(const rp_camera_options *camera, const char *name, rp
 }
 
 void rp_unpack_headerless(const rp_headerless *frame, const uint8_t *bytes, const rp_image *into) {
-    /* Nothing states a matrix and a range, so they are BT.601's, as ffmpeg takes them. */
     if (frame->yuv)
-        rp_yuv_to_rgb(&(rp_yuv_coding){.format = frame->yuv}, bytes, frame->stride, into);
+        rp_yuv_to_rgb((rp_yuv_coding[]){yuv_coding_of(frame)}, bytes, frame->stride, into);
     else
         rp_unpack_frame(frame->format, bytes, frame->runs_on ? 0 : frame->stride, into);
 }

@@ -30,6 +30,11 @@ static int64_t clamp_side(size_t side) {
     return side < INT64_MAX ? (int64_t)side : INT64_MAX;
 }
 
+static bool has_whole_rows(const npy_reader *npy) {
+    size_t pixel = npy->sides[CHANNEL] * npy->type.bytes;
+    return npy->steps[COLUMN] == pixel && npy->steps[ROW] == npy->sides[COLUMN] * pixel;
+}
+
 static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error *error) {
     (void)camera;
     npy_reader *npy = reader->state;
@@ -54,6 +59,8 @@ static int open_npy(rp_reader *reader, const rp_camera_options *camera, rp_error
                               8 * (int)npy->type.bytes, error));
     if (npy->type.kind == 'i')
         rp_set_signed_white(&reader->info.layout, 8 * (int)npy->type.bytes);
+    reader->info.packet =
+        has_whole_rows(npy) && rp_number_unpacker(npy->type) == rp_unpack_u8 ? RP_PLAIN_BYTES : RP_PIXELS;
     reader->is_single =
         reader->page == 0 && npy->sides[FRAME] == 1 && npy->start + step == (size_t)reader->file.st_size;
     /* The whole frames of a C-order stack that was cut short are still worth having. */
@@ -125,8 +132,8 @@ static int read_plane(const rp_reader *reader, int64_t offset, char *to, size_t 
 static int read_npy(rp_reader *reader, const rp_image *into, rp_error *error) {
     const npy_reader *npy = reader->state;
     int64_t offset = npy->start + reader->place.index * (int64_t)npy->steps[FRAME];
-    size_t pixel = npy->sides[CHANNEL] * npy->type.bytes, row = npy->sides[COLUMN] * pixel;
-    if (npy->steps[COLUMN] == pixel && npy->steps[ROW] == row)
+    size_t row = npy->steps[ROW];
+    if (has_whole_rows(npy))
         return rp_read_stored_rows(fileno(reader->stream),
                                    &(rp_stored_rows){offset, row, row, rp_number_unpacker(npy->type)}, into,
                                    error);

@@ -126,19 +126,19 @@ static void unpack_gige12(const uint8_t *restrict from, void *restrict to, size_
     unpack_gige(from, to, count, 4);
 }
 
-static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8, .coding = RP_PIXELS};
+static const rp_packing u8 = {1, 1, RP_U16, rp_unpack_u8, .coding = RP_PLAIN_BYTES};
 static const rp_packing u16le = {1, 2, RP_U16, rp_unpack_u16le, .coding = RP_PIXELS};
-static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be, .coding = RP_PIXELS};
+static const rp_packing u16be = {1, 2, RP_U16, rp_unpack_u16be, .coding = RP_BIG_ENDIAN_WORDS};
 static const rp_packing f32le = {1, 4, RP_F32, rp_unpack_f32le, .coding = RP_PIXELS};
-static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8, .coding = RP_PIXELS};
+static const rp_packing bgr8 = {3, 3, RP_U16, unpack_bgr8, .coding = RP_BGR_BYTES};
 static const rp_packing mipi10 = {4, 5, RP_U16, unpack_mipi10, .coding = RP_MIPI10};
 static const rp_packing mipi12 = {2, 3, RP_U16, unpack_mipi12, .coding = RP_MIPI12};
 static const rp_packing mipi14 = {4, 7, RP_U16, unpack_mipi14, .coding = RP_MIPI14};
-static const rp_packing stream10 = {4, 5, RP_U16, unpack_stream10, .runs_on = true};
-static const rp_packing stream12 = {2, 3, RP_U16, unpack_stream12, .runs_on = true};
-static const rp_packing stream14 = {4, 7, RP_U16, unpack_stream14, .runs_on = true};
-static const rp_packing gige10 = {2, 3, RP_U16, unpack_gige10, .runs_on = true};
-static const rp_packing gige12 = {2, 3, RP_U16, unpack_gige12, .runs_on = true};
+static const rp_packing stream10 = {4, 5, RP_U16, unpack_stream10, RP_STREAM10, .runs_on = true};
+static const rp_packing stream12 = {2, 3, RP_U16, unpack_stream12, RP_STREAM12, .runs_on = true};
+static const rp_packing stream14 = {4, 7, RP_U16, unpack_stream14, RP_STREAM14, .runs_on = true};
+static const rp_packing gige10 = {2, 3, RP_U16, unpack_gige10, RP_GIGE10, .runs_on = true};
+static const rp_packing gige12 = {2, 3, RP_U16, unpack_gige12, RP_GIGE12, .runs_on = true};
 
 #define SINGLE(name, fourcc, packing, bits, bayer)                                                           \
     { name, fourcc, &(packing), bits, 1, bayer }
@@ -294,6 +294,10 @@ static void unpack_from(const rp_packing *packing, const uint8_t *row, size_t fi
 
 void rp_unpack_frame(const rp_pixel_format *format, const uint8_t *from, size_t stride,
                      const rp_image *into) {
+    if (into->layout.coding) {
+        rp_copy_rows(from, stride, into);
+        return;
+    }
     size_t count = (size_t)into->layout.width * into->layout.channels;
     for (int y = 0; y < into->layout.height; y++) {
         if (stride)

@@ -14,7 +14,7 @@ typedef struct rp_packing {
     int samples, bytes; /* of the smallest whole group */
     rp_type type;       /* once unpacked */
     rp_unpacker *unpack;
-    rp_coding coding; /* by which a pass can unpack it instead; RP_PIXELS if none can */
+    rp_coding coding; /* by which a pass can unpack it instead; RP_PIXELS if none needs to */
     bool runs_on;     /* as in GenICam: unless rows are padded, a group may span two of them */
 } rp_packing;
 
@@ -47,8 +47,8 @@ bool rp_pixel_formats_alike(const rp_pixel_format *a, const rp_pixel_format *b);
 size_t rp_pixel_format_row_bytes(const rp_pixel_format *format, int64_t width);
 /* Whether rows of this width, unless they are padded, begin within a group. */
 bool rp_rows_run_on(const rp_pixel_format *format, int width);
-/* Fills the image. A stride of 0 is for rows that run on, and then the frame has the bytes of one long row.
- */
+/* Fills the image, which may be a packet of the packing's coding. A stride of 0 is for rows that run on: then
+ * the frame has the bytes of one long row, and cannot be a packet. */
 void rp_unpack_frame(const rp_pixel_format *format, const uint8_t *from, size_t stride, const rp_image *into);
 
 /* Of frames that a camera sends as integers of so many bits. */

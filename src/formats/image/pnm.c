@@ -159,6 +159,7 @@ static int open_pnm(rp_reader *reader, const rp_camera_options *camera, rp_error
                               pnm->white > UINT8_MAX ? 16 : 8, error));
     rp_set_source_white(&reader->info.layout, (double)pnm->white);
     read_note(reader);
+    reader->info.packet = !pnm->text && pnm->rows.unpack == rp_unpack_u8 ? RP_PLAIN_BYTES : RP_PIXELS;
     reader->is_single = reader->page == 0 && pnm->end == reader->file.st_size;
     /* Text takes at least a byte a sample, so this also spares an allocation that it could never fill. */
     return pnm->end > reader->file.st_size ? rp_fail_read(0, error) : RP_OK;

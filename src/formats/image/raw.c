@@ -63,7 +63,7 @@ static int open_raw(rp_reader *reader, const rp_camera_options *camera, rp_error
     RP_TRY(rp_describe_headerless(camera, name, frame, error));
     reader->info.layout = frame->layout;
     reader->info.stored_bits = frame->stored_bits;
-    reader->info.packet = frame->format ? frame->format->packing->coding : RP_PIXELS;
+    reader->info.packet = frame->packet;
 
     int64_t size = reader->file.st_size;
     if (size % frame_bytes(reader) == 0)
@@ -91,9 +91,24 @@ static int seek_frame(rp_reader *reader, rp_error *error) {
     return RP_OK;
 }
 
+static int read_yuv_packet(const rp_reader *reader, const rp_image *into, rp_error *error) {
+    const raw_state *state = reader->state;
+    const rp_headerless *frame = &state->frame;
+    rp_stored_rows rows = {state->offset, frame->row_bytes, .stride = frame->stride};
+    RP_TRY(rp_read_stored_rows(fileno(reader->stream), &rows, into, error));
+    if (!rp_has_chroma_rows(into->layout.coding))
+        return RP_OK;
+    rp_image chroma = rp_chroma_of(into);
+    rows = (rp_stored_rows){state->offset + (int64_t)frame->stride * into->layout.height, chroma.layout.width,
+                            .stride = rp_yuv_chroma_stride(frame->yuv, into->layout.width, frame->stride)};
+    return rp_read_stored_rows(fileno(reader->stream), &rows, &chroma, error);
+}
+
 static int read_raw(rp_reader *reader, const rp_image *into, rp_error *error) {
     const raw_state *state = reader->state;
     const rp_headerless *frame = &state->frame;
+    if (frame->yuv && into->layout.coding)
+        return read_yuv_packet(reader, into, error);
     if (frame->format && !frame->runs_on) {
         rp_stored_rows rows = {state->offset, frame->row_bytes, frame->stride,
                                frame->format->packing->unpack};

@@ -62,6 +62,7 @@ static int open_as(rp_reader *reader, const rp_format *format, const rp_camera_o
                    rp_error *error) {
     close_codec(reader);
     reader->info.format = format;
+    reader->info.packet = RP_PIXELS;
     if (format->codec->lacks)
         return rp_fail(error, RP_ERROR_UNSUPPORTED, "%s", format->codec->lacks);
     reader->state = calloc(1, format->codec->state_size);

@@ -119,10 +119,24 @@ int rp_y4m_read_marker(const rp_y4m *y4m, const char *line, rp_error *error) {
     return RP_AGAIN;
 }
 
+rp_coding rp_y4m_packet(const rp_y4m *y4m) {
+    if (y4m->bits > 8 || (y4m->layout.channels > 1 && !y4m->halves_width))
+        return RP_PIXELS;
+    if (y4m->layout.channels == 1)
+        return RP_PLAIN_BYTES;
+    return RP_CHROMA_PLANES | RP_VIDEO_ROUNDING | (y4m->halves_height ? RP_HALF_HEIGHT : 0) |
+           (y4m->is_full_range ? RP_FULL_RANGE : 0);
+}
+
 void rp_y4m_unpack(const rp_y4m *y4m, const uint8_t *frame, const rp_image *into) {
     const rp_layout *layout = &y4m->layout;
     bool is_deep = y4m->bits > 8;
     size_t row_bytes = sample_bytes(y4m) * layout->width;
+    if (into->layout.coding) {
+        rp_copy_planes((const uint8_t *[]){frame, frame + layout->height * row_bytes},
+                       (size_t[]){row_bytes, chroma_row_bytes(y4m)}, into);
+        return;
+    }
     /* Y4M names no matrix, so it is BT.601's, as for any video without a tag. */
     rp_colour_weights weights = rp_weigh_colours(0.299, 0.114, y4m->bits, y4m->is_full_range);
     rp_row_kind kind = y4m->halves_width ? (is_deep ? RP_WORDS_HALF_CHROMA : RP_BYTES_HALF_CHROMA)

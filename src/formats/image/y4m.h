@@ -19,7 +19,9 @@ typedef struct rp_y4m {
 int rp_y4m_read_header(const char *line, rp_y4m *y4m, rp_error *error);
 /* RP_OK for a frame's line. RP_AGAIN for a header of such frames again, as where streams were joined. */
 int rp_y4m_read_marker(const rp_y4m *y4m, const char *line, rp_error *error);
-/* `frame` is aligned for its samples. */
+/* In which its frames can stay packets; RP_PIXELS if they cannot. */
+rp_coding rp_y4m_packet(const rp_y4m *y4m);
+/* `frame` is aligned for its samples. The image may be such a packet. */
 void rp_y4m_unpack(const rp_y4m *y4m, const uint8_t *frame, const rp_image *into);
 
 #endif

@@ -1,7 +1,5 @@
 #include "formats/image/ycbcr.h"
 
-#include "formats/image/ycbcr_bytes.h"
-
 #include <math.h>
 #include <sys/param.h>
 
@@ -18,6 +16,12 @@ rp_colour_weights rp_weigh_colours(double red, double blue, int bits, bool is_fu
                                .green_u = chroma * (1 - blue) * blue / green,
                                .green_v = chroma * (1 - red) * red / green,
                                .blue_u = chroma * (1 - blue)};
+}
+
+rp_byte_weights rp_round_weights(const rp_colour_weights *weights) {
+    return (rp_byte_weights){(int16_t)weights->black,          lroundf(weights->luma * 16384),
+                             lroundf(weights->red_v * 8192),   lroundf(weights->green_u * 8192),
+                             lroundf(weights->green_v * 8192), lroundf(weights->blue_u * 8192)};
 }
 
 SPECIALISED float sample(const void *row, bool is_bytes, size_t x) {
@@ -88,10 +92,7 @@ __attribute__((target("avx512bw"))) static void convert_with_avx512(rp_colour_we
 void rp_convert_row(const rp_colour_weights *weights, rp_row_kind kind, const void *const planes[3],
                     uint16_t *rgb, int width) {
     if (kind == RP_BYTES_HALF_CHROMA) {
-        rp_byte_weights by = {(int16_t)weights->black,          lroundf(weights->luma * 16384),
-                              lroundf(weights->red_v * 8192),   lroundf(weights->green_u * 8192),
-                              lroundf(weights->green_v * 8192), lroundf(weights->blue_u * 8192)};
-        rp_convert_byte_row(by, planes, rgb, width);
+        rp_convert_byte_row(rp_round_weights(weights), planes, rgb, width);
         return;
     }
 #ifdef __x86_64__

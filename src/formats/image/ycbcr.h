@@ -3,6 +3,8 @@
 #ifndef RP_FORMATS_IMAGE_YCBCR_H
 #define RP_FORMATS_IMAGE_YCBCR_H
 
+#include "formats/image/ycbcr_bytes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +15,7 @@ typedef struct rp_colour_weights {
 
 /* `red` and `blue` are their shares in luma. */
 rp_colour_weights rp_weigh_colours(double red, double blue, int bits, bool is_full);
+rp_byte_weights rp_round_weights(const rp_colour_weights *weights);
 
 typedef enum rp_row_kind {
     RP_BYTES_HALF_CHROMA, /* uint8_t, with a chroma sample for each two pixels */

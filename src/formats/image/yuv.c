@@ -1,6 +1,7 @@
 #include "formats/image/yuv.h"
 
 #include "core/text.h"
+#include "formats/image/ycbcr.h"
 
 #include <math.h>
 
@@ -42,22 +43,38 @@ size_t rp_yuv_chroma_rows(const rp_yuv_format *format, int height) {
     return format->packing == RP_YUV_PLANAR ? 2 * rows : format->packing == RP_YUV_SEMI_PLANAR ? rows : 0;
 }
 
+rp_coding rp_yuv_packet(const rp_yuv_coding *coding) {
+    static const rp_coding matrices[] = {[RP_BT709] = RP_BT709_MATRIX, [RP_BT2020] = RP_BT2020_MATRIX};
+    const rp_yuv_format *format = coding->format;
+    rp_coding kind = format->packing == RP_YUV_PLANAR        ? RP_CHROMA_PLANES
+                     : format->packing == RP_YUV_SEMI_PLANAR ? RP_CHROMA_PAIRS
+                     : format->chroma_first                  ? RP_UYVY
+                                                             : RP_YUYV;
+    return kind | (format->v_first ? RP_V_FIRST : 0) | (format->is_420 ? RP_HALF_HEIGHT : 0) |
+           (coding->full_range ? RP_FULL_RANGE : 0) | matrices[coding->matrix];
+}
+
 enum { FRACTION_BITS = 16, ONE = 1 << FRACTION_BITS };
 
-typedef struct weights {
-    int32_t black, luma, red_v, green_u, green_v, blue_u;
-} weights;
-
-static weights find_weights(const rp_yuv_coding *coding) {
+rp_yuv_weights rp_weigh_yuv(rp_coding packet) {
     static const double shares[][2] = {{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}};
-    double red = shares[coding->matrix][0], blue = shares[coding->matrix][1], green = 1 - red - blue;
-    double chroma = 2.0 * ONE * (coding->full_range ? 1 : 255.0 / 224);
-    return (weights){.black = coding->full_range ? 0 : 16,
-                     .luma = lround(ONE * (coding->full_range ? 1 : 255.0 / 219)),
-                     .red_v = lround(chroma * (1 - red)),
-                     .green_u = lround(chroma * (1 - blue) * blue / green),
-                     .green_v = lround(chroma * (1 - red) * red / green),
-                     .blue_u = lround(chroma * (1 - blue))};
+    rp_yuv_matrix matrix = packet & RP_BT709_MATRIX    ? RP_BT709
+                           : packet & RP_BT2020_MATRIX ? RP_BT2020
+                                                       : RP_BT601;
+    double red = shares[matrix][0], blue = shares[matrix][1], green = 1 - red - blue;
+    bool is_full = packet & RP_FULL_RANGE;
+    if (packet & RP_VIDEO_ROUNDING) {
+        rp_colour_weights exact = rp_weigh_colours(red, blue, 8, is_full);
+        rp_byte_weights by = rp_round_weights(&exact);
+        return (rp_yuv_weights){by.black, by.luma, by.red_v, by.green_u, by.green_v, by.blue_u};
+    }
+    double chroma = 2.0 * ONE * (is_full ? 1 : 255.0 / 224);
+    return (rp_yuv_weights){.black = is_full ? 0 : 16,
+                            .luma = lround(ONE * (is_full ? 1 : 255.0 / 219)),
+                            .red_v = lround(chroma * (1 - red)),
+                            .green_u = lround(chroma * (1 - blue) * blue / green),
+                            .green_v = lround(chroma * (1 - red) * red / green),
+                            .blue_u = lround(chroma * (1 - blue))};
 }
 
 static inline uint16_t to_count(int32_t value) {
@@ -65,7 +82,7 @@ static inline uint16_t to_count(int32_t value) {
     return value > 255 ? 255 : value;
 }
 
-static inline void convert_pixel(weights by, int y, int u, int v, uint16_t *rgb) {
+static inline void convert_pixel(rp_yuv_weights by, int y, int u, int v, uint16_t *rgb) {
     int32_t grey = by.luma * (y - by.black) + ONE / 2;
     rgb[0] = to_count(grey + by.red_v * (v - 128));
     rgb[1] = to_count(grey - by.green_u * (u - 128) - by.green_v * (v - 128));
@@ -74,7 +91,7 @@ static inline void convert_pixel(weights by, int y, int u, int v, uint16_t *rgb)
 
 /* The steps are from one luma sample to the next, and from one pair's U or V to the next pair's. Callers give
  * constants, so that each packing gets a loop of its own. */
-static inline void convert_row(weights by, const uint8_t *luma, size_t luma_step, const uint8_t *u,
+static inline void convert_row(rp_yuv_weights by, const uint8_t *luma, size_t luma_step, const uint8_t *u,
                                const uint8_t *v, size_t chroma_step, uint16_t *restrict rgb, size_t width) {
     for (size_t pairs = width / 2; pairs > 0; pairs--) {
         convert_pixel(by, luma[0], *u, *v, rgb);
@@ -87,8 +104,12 @@ static inline void convert_row(weights by, const uint8_t *luma, size_t luma_step
 
 void rp_yuv_planes_to_rgb(const rp_yuv_coding *coding, const uint8_t *const planes[2],
                           const size_t strides[2], const rp_image *into) {
+    if (into->layout.coding) {
+        rp_copy_planes(planes, strides, into);
+        return;
+    }
     const rp_yuv_format *format = coding->format;
-    weights by = find_weights(coding);
+    rp_yuv_weights by = rp_weigh_yuv(rp_yuv_packet(coding));
     bool is_packed = format->packing == RP_YUV_PACKED, is_planar = format->packing == RP_YUV_PLANAR;
     size_t apart =
         is_planar ? rp_yuv_chroma_rows(format, into->layout.height) / 2 * strides[1] : 1U + is_packed;

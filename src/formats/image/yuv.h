@@ -33,7 +33,18 @@ size_t rp_yuv_chroma_stride(const rp_yuv_format *format, int width, size_t strid
 /* Of all chroma planes together. */
 size_t rp_yuv_chroma_rows(const rp_yuv_format *format, int height);
 
-/* Both fill an RGB image of RP_U16 with values up to 255. The second plane holds all chroma. */
+/* Of a packet that holds such a frame. */
+rp_coding rp_yuv_packet(const rp_yuv_coding *coding);
+
+/* Times 2^16; with RP_VIDEO_ROUNDING, as in rp_byte_weights. */
+typedef struct rp_yuv_weights {
+    int32_t black, luma, red_v, green_u, green_v, blue_u;
+} rp_yuv_weights;
+
+rp_yuv_weights rp_weigh_yuv(rp_coding packet);
+
+/* Both fill an RGB image of RP_U16 with values up to 255, or a packet with the frame's own bytes. The second
+ * plane holds all chroma. */
 void rp_yuv_planes_to_rgb(const rp_yuv_coding *coding, const uint8_t *const planes[2],
                           const size_t strides[2], const rp_image *into);
 /* For a frame whose planes follow each other. */

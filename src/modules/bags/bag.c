@@ -63,9 +63,8 @@ static int examine(const bag *self, rp_image_topic *image, rp_error *error) {
                       "%s cannot be read; record sensor_msgs' Image or CompressedImage", topic->type)
             : rp_fail(&first, RP_ERROR_DATA, "none of its messages is whole");
     for (size_t i = 0, unsupported = 0; i < topic->frame_count && unsupported < UNSUPPORTED_TRIED; i++) {
-        int status =
-            rp_load_bag_frame(&self->files, topic, &topic->frames[i],
-                              &(rp_frame_target){note_layout, .owner = &image->layout}, i ? &later : &first);
+        rp_frame_target target = {note_layout, &image->layout, .takes_packets = true};
+        int status = rp_load_bag_frame(&self->files, topic, &topic->frames[i], &target, i ? &later : &first);
         if (status == RP_END) {
             image->status = RP_OK;
             return RP_OK;
@@ -147,7 +146,9 @@ static int add_track(bag *self, const rp_image_topic *image, rp_error *error) {
                         .has_clock = true,
                         .layout = *layout,
                         .stored_bits = layout->eight_bit ? 8 : 8 * RP_TYPE_SIZE(layout->type),
+                        .packet = layout->coding,
                         .lost = image->topic->lost};
+    track->layout.coding = RP_PIXELS;
     self->topics[index] = image->topic;
     const rp_topic *info = rp_find_camera_info(&self->files.catalogue, image->topic);
     if (info) {

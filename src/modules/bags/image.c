@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct stored_image {
     rp_encoding encoding;
@@ -90,8 +91,8 @@ static void unpack_row(const stored_image *self, rp_unpacker *unpack, const uint
 /* In blocks that stay in the cache between the read, the CRC and the unpacking. */
 static int read_rows(const stored_image *self, uint16_t *spare, const rp_image *into, rp_error *error) {
     rp_unpacker *unpack = rp_number_unpacker(self->encoding.number);
-    bool is_copy = !spare && (unpack == rp_unpack_u16le || unpack == rp_unpack_f32le) &&
-                   self->step == self->row_bytes && (int64_t)into->pitch == self->step;
+    bool stays = into->layout.coding || (!spare && (unpack == rp_unpack_u16le || unpack == rp_unpack_f32le));
+    bool is_copy = stays && self->step == self->row_bytes && (int64_t)into->pitch == self->step;
     int height = self->layout.height, block = rp_rows_per_block(self->step, height);
     for (int y = 0; y < height; y += block) {
         int count = (int)rp_least(block, height - y);
@@ -102,22 +103,37 @@ static int read_rows(const stored_image *self, uint16_t *spare, const rp_image *
         }
         rp_fields rows;
         RP_TRY(rp_stretch_view(self->pixels.from, at, size, &rows, error));
-        for (int i = 0; i < count; i++)
-            unpack_row(self, unpack, rows.bytes + i * self->step, spare, rp_image_row(into, y + i));
+        for (int i = 0; i < count; i++) {
+            if (stays)
+                memcpy(rp_image_row(into, y + i), rows.bytes + i * self->step, self->row_bytes);
+            else
+                unpack_row(self, unpack, rows.bytes + i * self->step, spare, rp_image_row(into, y + i));
+        }
     }
     return RP_OK;
+}
+
+static rp_coding packet_of_samples(const rp_encoding *encoding) {
+    if (rp_number_unpacker(encoding->number) != rp_unpack_u8 ||
+        encoding->stored_channels != encoding->channels)
+        return RP_PIXELS;
+    return encoding->is_blue_first ? RP_BGR_BYTES : RP_PLAIN_BYTES;
 }
 
 int rp_decode_image(const rp_message *message, const rp_frame_target *target, rp_error *error) {
     stored_image self;
     rp_image image;
     RP_TRY(describe(message, &self, error));
-    RP_TRY(target->reserve(target->owner, 0, &self.layout, &image, error));
     const rp_encoding *encoding = &self.encoding;
-    if (encoding->yuv) { /* ROS states no matrix, and its own tools take BT.601 */
+    /* ROS states no matrix, and its own tools take BT.601. */
+    const rp_yuv_coding yuv = {encoding->yuv, .matrix = RP_BT601};
+    RP_TRY(rp_reserve_frame(target, 0, self.layout,
+                            encoding->yuv ? rp_yuv_packet(&yuv) : packet_of_samples(encoding), &image,
+                            error));
+    if (encoding->yuv) {
         rp_fields all;
         RP_TRY(rp_stretch_view(self.pixels.from, self.pixels.at, self.pixels.size, &all, error));
-        rp_yuv_to_rgb(&(rp_yuv_coding){encoding->yuv, .matrix = RP_BT601}, all.bytes, self.step, &image);
+        rp_yuv_to_rgb(&yuv, all.bytes, self.step, &image);
         return RP_OK;
     }
     uint16_t *spare = NULL;

@@ -78,6 +78,10 @@ static int set_up(genicam_camera *self, const rp_camera_options *wanted, const r
                              mode, error);
 }
 
+static rp_coding packet_of(const genicam_camera *self) {
+    return rp_packet_of(self->base.camera, rp_genicam_packet(&self->mode.format, self->mode.layout.width));
+}
+
 static int configure(rp_device *base, rp_error *error) {
     genicam_camera *self = (genicam_camera *)base;
     rp_camera *own = base->camera;
@@ -88,6 +92,7 @@ static int configure(rp_device *base, rp_error *error) {
                      mode->trigger == RP_SOFTWARE_TRIGGER ? "rigpipe" : mode->trigger_source);
     base->is_triggered = mode->trigger == RP_HARDWARE_TRIGGER;
     own->layout = mode->layout;
+    own->packet = packet_of(self);
     own->stored_bits = mode->format.plain ? mode->format.plain->bits : 8;
     return rp_describe_device(base, mode->format.name, mode->interval, error);
 }
@@ -291,7 +296,8 @@ static int take(rp_device *base, rp_delivery *delivery, rp_stamp *stamp, rp_erro
 static int load(const rp_device *base, int index, const rp_frame_target *target, rp_image *image,
                 rp_error *error) {
     const genicam_camera *self = (const genicam_camera *)base;
-    RP_TRY(target->reserve(target->owner, rp_device_index(base), &base->camera->layout, image, error));
+    RP_TRY(
+        rp_reserve_frame(target, rp_device_index(base), base->camera->layout, packet_of(self), image, error));
     rp_genicam_decode(&self->mode.format, arv_buffer_get_data(self->buffers[index], NULL),
                       self->strides[index], image);
     return RP_OK;

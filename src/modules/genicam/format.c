@@ -70,6 +70,12 @@ bool rp_genicam_find_stride(const rp_genicam_format *format, const rp_layout *la
     return size >= (layout->height - 1) * *stride + row;
 }
 
+rp_coding rp_genicam_packet(const rp_genicam_format *format, int width) {
+    if (!format->plain)
+        return rp_yuv_packet(&format->yuv);
+    return rp_rows_run_on(format->plain, width) ? RP_PIXELS : format->plain->packing->coding;
+}
+
 void rp_genicam_decode(const rp_genicam_format *format, const uint8_t *bytes, size_t stride,
                        const rp_image *into) {
     if (format->plain)

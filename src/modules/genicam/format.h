@@ -20,6 +20,9 @@ int rp_genicam_format_score(const rp_genicam_format *format, const rp_genicam_fo
 /* Finds the stride of a frame that has `size` bytes, as for rp_unpack_frame. False if they are too few. */
 bool rp_genicam_find_stride(const rp_genicam_format *format, const rp_layout *layout, size_t padding,
                             size_t size, size_t *stride);
+/* In which such frames can stay undecoded; RP_PIXELS if they cannot, or need no decoding. */
+rp_coding rp_genicam_packet(const rp_genicam_format *format, int width);
+/* The image may be such a packet. */
 void rp_genicam_decode(const rp_genicam_format *format, const uint8_t *bytes, size_t stride,
                        const rp_image *into);
 

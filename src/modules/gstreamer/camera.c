@@ -140,6 +140,8 @@ static int configure(rp_device *base, rp_error *error) {
     RP_TRY(await_first_frame(self, &sample, error));
     rp_gst_frame first;
     int status = rp_gst_describe_frame(sample, base->camera->options.stride, &first, error);
+    if (status == RP_OK)
+        base->camera->packet = rp_packet_of(base->camera, rp_gst_packet(&first));
     gst_sample_unref(sample);
     RP_TRY(status);
     if (is_live)
@@ -255,7 +257,8 @@ static int load(const rp_device *base, int buffer, const rp_frame_target *target
     const rp_gst_frame *frame = &((const gst_camera *)base)->frames[buffer];
     rp_layout layout = frame->layout;
     RP_TRY(rp_apply_camera_options(base->camera, &layout, error));
-    RP_TRY(target->reserve(target->owner, rp_device_index(base), &layout, image, error));
+    rp_coding packet = target->takes_packets ? rp_packet_of(base->camera, rp_gst_packet(frame)) : RP_PIXELS;
+    RP_TRY(rp_reserve_frame(target, rp_device_index(base), layout, packet, image, error));
     return rp_gst_decode(frame, image, error);
 }
 

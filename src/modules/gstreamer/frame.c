@@ -150,25 +150,30 @@ int rp_gst_describe_frame(GstSample *sample, size_t stride, rp_gst_frame *frame,
 }
 
 /* False unless the matrix and the planes' places are ones that rp_yuv_planes_to_rgb knows. */
-static bool convert_own_yuv(const GstVideoFrame *from, const rp_yuv_format *format, const rp_image *into) {
+static bool is_own_yuv(const GstVideoFrame *from, rp_yuv_coding *coding) {
+    const char *name = own_name(from->info.finfo->format);
+    const rp_yuv_format *format = name ? rp_yuv_find(name) : NULL;
     const GstVideoColorimetry *colours = &from->info.colorimetry;
-    rp_yuv_coding coding = {format, .full_range = colours->range == GST_VIDEO_COLOR_RANGE_0_255};
+    *coding = (rp_yuv_coding){format, .full_range = colours->range == GST_VIDEO_COLOR_RANGE_0_255};
     if (colours->matrix == GST_VIDEO_COLOR_MATRIX_BT709)
-        coding.matrix = RP_BT709;
+        coding->matrix = RP_BT709;
     else if (colours->matrix == GST_VIDEO_COLOR_MATRIX_BT2020)
-        coding.matrix = RP_BT2020;
+        coding->matrix = RP_BT2020;
     else if (colours->matrix != GST_VIDEO_COLOR_MATRIX_BT601)
         return false;
     const int *strides = from->info.stride;
-    const uint8_t *planes[] = {from->data[0], from->data[1]};
-    if (strides[0] < 0 || strides[1] < 0 || (format->is_420 && GST_VIDEO_FRAME_IS_INTERLACED(from)))
+    if (!format || strides[0] < 0 || strides[1] < 0 ||
+        (format->is_420 && GST_VIDEO_FRAME_IS_INTERLACED(from)))
         return false;
-    if (format->packing == RP_YUV_PLANAR &&
-        (strides[2] != strides[1] ||
-         from->data[2] != planes[1] + rp_yuv_chroma_rows(format, into->layout.height) / 2 * strides[1]))
-        return false;
-    rp_yuv_planes_to_rgb(&coding, planes, (size_t[]){strides[0], strides[1]}, into);
-    return true;
+    size_t plane_rows = rp_yuv_chroma_rows(format, from->info.height) / 2;
+    return format->packing != RP_YUV_PLANAR ||
+           (strides[2] == strides[1] && from->data[2] == (uint8_t *)from->data[1] + plane_rows * strides[1]);
+}
+
+/* NULL unless rp_unpack_frame can read it. */
+static const rp_pixel_format *own_plain_format(const GstVideoFrame *from) {
+    const char *name = own_name(from->info.finfo->format);
+    return name && from->info.stride[0] > 0 ? plain_named(name) : NULL;
 }
 
 /* In place, at the samples' own depth. */
@@ -222,19 +227,43 @@ static int unpack_any(const GstVideoFrame *from, int bits, const rp_image *into,
 }
 
 /* Mapping heeds the strides and offsets that the buffer states. */
+static bool map_video(const rp_gst_frame *frame, GstVideoFrame *mapped) {
+    GstVideoInfo video = frame->video;
+    return (gst_buffer_get_video_meta(frame->buffer) || gst_buffer_get_size(frame->buffer) >= video.size) &&
+           gst_video_frame_map(mapped, &video, frame->buffer, GST_MAP_READ);
+}
+
+rp_coding rp_gst_packet(const rp_gst_frame *frame) {
+    if (frame->kind == RP_GST_BAYER)
+        return frame->mosaic->packing->coding;
+    GstVideoFrame from;
+    if (frame->kind != RP_GST_VIDEO || !map_video(frame, &from))
+        return RP_PIXELS;
+    const rp_pixel_format *plain = own_plain_format(&from);
+    rp_yuv_coding yuv;
+    rp_coding packet = plain                     ? plain->packing->coding
+                       : is_own_yuv(&from, &yuv) ? rp_yuv_packet(&yuv)
+                                                 : RP_PIXELS;
+    gst_video_frame_unmap(&from);
+    return packet;
+}
+
 static int decode_video(const rp_gst_frame *frame, const rp_image *into, rp_error *error) {
     GstVideoFrame from;
-    GstVideoInfo video = frame->video;
-    if ((!gst_buffer_get_video_meta(frame->buffer) && gst_buffer_get_size(frame->buffer) < video.size) ||
-        !gst_video_frame_map(&from, &video, frame->buffer, GST_MAP_READ))
+    if (!map_video(frame, &from))
         return rp_fail(error, RP_ERROR_DATA, "it has %zu bytes, where %zu are needed",
-                       gst_buffer_get_size(frame->buffer), video.size);
-    const char *name = own_name(video.finfo->format);
-    const rp_yuv_format *yuv = name ? rp_yuv_find(name) : NULL;
+                       gst_buffer_get_size(frame->buffer), frame->video.size);
+    const rp_pixel_format *plain = own_plain_format(&from);
+    rp_yuv_coding yuv;
     int status = RP_OK;
-    if (name && !yuv && from.info.stride[0] > 0)
-        rp_unpack_frame(plain_named(name), from.data[0], from.info.stride[0], into);
-    else if (!yuv || !convert_own_yuv(&from, yuv, into))
+    if (plain)
+        rp_unpack_frame(plain, from.data[0], from.info.stride[0], into);
+    else if (is_own_yuv(&from, &yuv))
+        rp_yuv_planes_to_rgb(&yuv, (const uint8_t *[]){from.data[0], from.data[1]},
+                             (size_t[]){from.info.stride[0], from.info.stride[1]}, into);
+    else if (into->layout.coding)
+        status = rp_fail(error, RP_ERROR_DATA, "its planes moved while it was read");
+    else
         status = unpack_any(&from, frame->bits, into, error);
     gst_video_frame_unmap(&from);
     return status;

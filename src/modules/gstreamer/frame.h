@@ -24,6 +24,9 @@ typedef struct rp_gst_frame {
 
 /* Describes the sample, whose buffer the frame borrows. `stride` is --stride's, or 0. */
 int rp_gst_describe_frame(GstSample *sample, size_t stride, rp_gst_frame *frame, rp_error *error);
+/* In which it can stay undecoded; RP_PIXELS if it cannot, or needs no decoding. */
+rp_coding rp_gst_packet(const rp_gst_frame *frame);
+/* The image may be such a packet. */
 int rp_gst_decode(const rp_gst_frame *frame, const rp_image *into, rp_error *error);
 
 /* GST_VIDEO_FORMAT_UNKNOWN if there is none. */

@@ -43,6 +43,8 @@ static const char *tag_of(const video *self, const char *name) {
 static int describe(const video *self, const camera *own, const AVFrame *frame, rp_file_info *info,
                     rp_error *error) {
     RP_TRY(rp_describe_pixels(frame, own->chroma, info, error));
+    if (rp_turns(own->turn))
+        info->packet = RP_PIXELS;
     /* We write no other depth, so another program has scaled the samples and copied the tag. */
     if (info->stored_bits == 8 || info->stored_bits == 16)
         rp_read_description(tag_of(self, RP_DESCRIPTION_TAG), info);
@@ -55,7 +57,7 @@ static int deliver(const video *self, const camera *own, const AVFrame *frame, c
     rp_image image, stored;
     RP_TRY(describe(self, own, frame, &info, error));
     rp_layout turned = rp_turned_layout(own->turn, info.layout);
-    RP_TRY(target->reserve(target->owner, 0, &turned, &image, error));
+    RP_TRY(rp_reserve_frame(target, 0, turned, info.packet, &image, error));
     if (!rp_turns(own->turn))
         return rp_copy_pixels(frame, own->chroma, &image, error);
     RP_TRY(rp_image_allocate_unset(&stored, &info.layout, error));
@@ -105,6 +107,7 @@ static int describe_track(const video *self, const camera *own, rp_track *track,
     RP_TRY(status);
     track->layout = rp_turned_layout(own->turn, info.layout);
     track->stored_bits = info.stored_bits;
+    track->packet = info.packet;
     return RP_OK;
 }
 

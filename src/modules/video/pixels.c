@@ -1,6 +1,7 @@
 #include "modules/video/pixels.h"
 
 #include "formats/image/pixel_format.h"
+#include "formats/image/yuv.h"
 #include "modules/video/colour.h"
 
 #include <libavutil/pixdesc.h>
@@ -55,11 +56,36 @@ static int examine(const AVFrame *frame, rp_chroma chroma, picture *self, rp_err
     return self->is_yuv ? rp_find_colour_weights(frame, self->bits, &self->weights, error) : RP_OK;
 }
 
+static bool is_8_bit_planar(const AVFrame *frame) {
+    return (frame->format == AV_PIX_FMT_YUV420P || frame->format == AV_PIX_FMT_YUVJ420P ||
+            frame->format == AV_PIX_FMT_YUV422P || frame->format == AV_PIX_FMT_YUVJ422P) &&
+           frame->linesize[0] > 0 && frame->linesize[1] > 0 && frame->linesize[2] > 0;
+}
+
+/* Only the usual matrices have a coding. */
+static rp_coding packet_of(const picture *self) {
+    static const rp_coding matrices[] = {0, RP_BT709_MATRIX, RP_BT2020_MATRIX};
+    if (self->channels != 3 || !is_8_bit_planar(self->frame))
+        return RP_PIXELS;
+    rp_byte_weights own = rp_round_weights(&self->weights);
+    for (int i = 0; i < RP_COUNT(matrices); i++) {
+        rp_coding packet = RP_CHROMA_PLANES | RP_VIDEO_ROUNDING | matrices[i] |
+                           (own.black ? 0 : RP_FULL_RANGE) |
+                           (self->format->log2_chroma_h ? RP_HALF_HEIGHT : 0);
+        rp_yuv_weights by = rp_weigh_yuv(packet);
+        if (by.red_v == own.red_v && by.green_u == own.green_u && by.green_v == own.green_v &&
+            by.blue_u == own.blue_u)
+            return packet;
+    }
+    return RP_PIXELS;
+}
+
 int rp_describe_pixels(const AVFrame *frame, rp_chroma chroma, rp_file_info *info, rp_error *error) {
     picture self;
     RP_TRY(examine(frame, chroma, &self, error));
     RP_TRY(rp_check_size(frame->width, frame->height, self.channels, error));
     *info = (rp_file_info){.stored_bits = self.bits,
+                           .packet = packet_of(&self),
                            .layout = {frame->width, frame->height, self.channels, RP_U16, self.bayer,
                                       .eight_bit = self.bits == 8}};
     rp_set_source_white(&info->layout, (1 << self.bits) - 1);
@@ -144,7 +170,19 @@ static void copy_stretch(const picture *self, int x, int y, int count, uint16_t 
             *to++ = rows[channel][i];
 }
 
+static void copy_planes(const AVFrame *frame, const rp_image *packet) {
+    rp_copy_rows(frame->data[0], frame->linesize[0], packet);
+    rp_image chroma = rp_chroma_of(packet);
+    chroma.layout.height /= 2;
+    for (int plane = 1; plane <= 2; plane++, chroma.data = rp_image_row(&chroma, chroma.layout.height))
+        rp_copy_rows(frame->data[plane], frame->linesize[plane], &chroma);
+}
+
 int rp_copy_pixels(const AVFrame *frame, rp_chroma chroma, const rp_image *image, rp_error *error) {
+    if (image->layout.coding) {
+        copy_planes(frame, image);
+        return RP_OK;
+    }
     picture self;
     RP_TRY(examine(frame, chroma, &self, error));
     bool is_usual = self.is_yuv && self.channels == 3 && self.format->log2_chroma_w == 1 &&

@@ -13,9 +13,9 @@ typedef enum rp_chroma {
     RP_CHROMA_UNUSED,  /* we wrote gray as colour, for the players' sake */
 } rp_chroma;
 
-/* Fills the layout and the stored bits. Refuses a pixel format that cannot be read. */
+/* Fills the layout, the stored bits and the packet. Refuses a pixel format that cannot be read. */
 int rp_describe_pixels(const AVFrame *frame, rp_chroma chroma, rp_file_info *info, rp_error *error);
-/* Into an image of that layout. */
+/* Into an image of that layout, or such a packet. */
 int rp_copy_pixels(const AVFrame *frame, rp_chroma chroma, const rp_image *image, rp_error *error);
 
 #endif

@@ -135,6 +135,10 @@ static rp_unpacker *plain_unpacker(TIFF *tiff, const rp_tiff_page *page) {
     return number_unpacker(page, TIFFIsBigEndian(tiff));
 }
 
+rp_coding rp_tiff_packet(const rp_tiff_file *file, const rp_tiff_page *page) {
+    return plain_unpacker(file->tiff, page) == rp_unpack_u8 ? RP_PLAIN_BYTES : RP_PIXELS;
+}
+
 static int read_plain_strips(const rp_reader *reader, const decoder *job, rp_unpacker *unpack,
                              rp_error *error) {
     TIFF *tiff = job->file->tiff;

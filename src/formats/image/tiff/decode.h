@@ -4,6 +4,8 @@
 
 #include "formats/image/tiff/page.h"
 
+/* In which the page can be read as it is stored; RP_PIXELS if there is none. */
+rp_coding rp_tiff_packet(const rp_tiff_file *file, const rp_tiff_page *page);
 int rp_tiff_decode(const rp_reader *reader, rp_tiff_file *file, const rp_tiff_page *page,
                    const rp_image *into, rp_error *error);
 

@@ -5,6 +5,7 @@
 #include "formats/image/number_types.h"
 #include "formats/image/tags/shot.h"
 #include "formats/image/tiff/alpha.h"
+#include "formats/image/tiff/decode.h"
 #include "formats/image/tiff/holes.h"
 #include "formats/image/tiff/pages.h"
 #include "formats/image/tiff/precheck.h"
@@ -26,6 +27,7 @@ static int describe_page(rp_reader *reader, rp_error *error) {
     layout->has_holes = layout->type == RP_U16 && rp_tiff_has_holes(&state->holes);
     if (layout->has_holes)
         layout->type = RP_F32;
+    reader->info.packet = layout->has_holes ? RP_PIXELS : rp_tiff_packet(&state->file, page);
     return RP_OK;
 }
 
