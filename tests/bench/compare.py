@@ -39,28 +39,21 @@ def measure(*command: str | Path) -> Figures:
     return Figures(lines[0].removeprefix("# "), {row[0]: row[1:] for row in rows})
 
 
-def measure_npp() -> Figures:
+def measure_with_toolkit(name: str, libraries: list[str], *arguments: str | Path) -> Figures:
+    """Builds and runs the peer that uses this library of the CUDA Toolkit."""
     toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    if not (toolkit / "include/npp.h").exists():
-        return Figures(f"no peer ({toolkit} has no NPP)")
+    if not (toolkit / f"include/{name.lower()}.h").exists():
+        return Figures(f"no peer ({toolkit} has no {name})")
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "npp_peer")
+        program = Path(folder, f"{name.lower()}_peer")
         paths = [f"-I{toolkit}/include", f"-L{toolkit}/lib64", f"-Wl,-rpath,{toolkit}/lib64"]
-        libraries = [
-            "-lnppial",
-            "-lnppicc",
-            "-lnppidei",
-            "-lnppif",
-            "-lnppig",
-            "-lnppist",
-            "-lnppc",
-            "-lcudart",
-            "-lm",
-        ]
-        subprocess.run(
-            ["cc", "-O2", str(HERE / "npp_peer.c"), "-o", str(program), *paths, *libraries], check=True
-        )
-        return measure(program)
+        linked = [f"-l{library}" for library in (*libraries, "cudart", "m")]
+        subprocess.run(["cc", "-O2", f"{HERE / program.name}.c", "-o", program, *paths, *linked], check=True)
+        return measure(program, *arguments)
+
+
+def measure_npp() -> Figures:
+    return measure_with_toolkit("NPP", ["nppial", "nppicc", "nppidei", "nppif", "nppig", "nppist", "nppc"])
 
 
 def measure_opencv() -> Figures:

@@ -49,9 +49,9 @@ def noise(camera: int) -> Any:
     return np.random.default_rng(camera).integers(0, 4096, (HEIGHT, WIDTH), np.uint16)
 
 
-def scene(camera: int) -> Any:
+def scene(camera: int, width: int = WIDTH, height: int = HEIGHT) -> Any:
     """Smooth light, with 3 counts of read noise and the shot noise of 4 electrons a count."""
-    x, y = np.arange(WIDTH, dtype=np.float32), np.arange(HEIGHT, dtype=np.float32)[:, None]
+    x, y = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
     light = 1800 + 1200 * np.sin(x / 500 + camera) * np.cos(y / 370) + 500 * np.sin((x + y) / 90)
     grain = np.random.default_rng(camera).standard_normal(light.shape, np.float32)
     return np.clip(light + grain * np.sqrt(9 + light / 4), 0, 4095).astype(np.uint16)

@@ -1,0 +1,165 @@
+/* The JPEG jobs of codec_jobs.py with nvJPEG, for the codec alone: from pinned memory to RGB on the device,
+ * and from there back to a file's bytes. Tries the card's JPEG engines and its cores, in several batches and
+ * threads, and prints the best milliseconds per set.
+ *
+ * usage: nvjpeg_peer FILE... */
+#include <cuda_runtime_api.h>
+#include <math.h>
+#include <nvjpeg.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { CAMERAS = 8, FRAMES = 32, MOST_THREADS = 16, ROUNDS = 4, QUALITY = 95 };
+
+#define CHECK(call) check((call), #call)
+
+static void check(int status, const char *call) {
+    if (status != 0) {
+        fprintf(stderr, "%s failed with %d\n", call, status);
+        exit(1);
+    }
+}
+
+/* The frames that are in flight, which the threads share out. */
+static struct {
+    const unsigned char *files[FRAMES];
+    size_t sizes[FRAMES];
+    nvjpegImage_t images[FRAMES];
+    int width, height;
+} frames;
+
+typedef struct worker {
+    pthread_t thread;
+    nvjpegHandle_t library;
+    nvjpegJpegState_t decoder;
+    nvjpegEncoderState_t encoder;
+    nvjpegEncoderParams_t settings;
+    cudaStream_t stream;
+    unsigned char *encoded;
+    int first, count, rounds;
+    bool in_batches, encodes;
+} worker;
+
+static size_t image_bytes(void) {
+    return (size_t)3 * frames.width * frames.height;
+}
+
+static void read_frame(int index, const char *path, nvjpegHandle_t library) {
+    FILE *file = fopen(path, "rb");
+    CHECK(!file || fseek(file, 0, SEEK_END));
+    size_t size = frames.sizes[index] = ftell(file);
+    void *bytes, *pixels;
+    CHECK(cudaMallocHost(&bytes, size));
+    rewind(file);
+    CHECK(fread(bytes, 1, size, file) != size || fclose(file));
+    frames.files[index] = bytes;
+    int components, widths[NVJPEG_MAX_COMPONENT], heights[NVJPEG_MAX_COMPONENT];
+    nvjpegChromaSubsampling_t sampling;
+    CHECK(nvjpegGetImageInfo(library, bytes, size, &components, &sampling, widths, heights));
+    frames.width = *widths, frames.height = *heights;
+    CHECK(cudaMalloc(&pixels, image_bytes()));
+    frames.images[index] = (nvjpegImage_t){{pixels}, {(size_t)3 * frames.width}};
+}
+
+static void encode(const worker *self, int index) {
+    size_t size = image_bytes();
+    CHECK(nvjpegEncodeImage(self->library, self->encoder, self->settings, &frames.images[index],
+                            NVJPEG_INPUT_RGBI, frames.width, frames.height, self->stream));
+    CHECK(nvjpegEncodeRetrieveBitstream(self->library, self->encoder, self->encoded, &size, self->stream));
+}
+
+static void *work(void *argument) {
+    const worker *self = argument;
+    const int first = self->first, end = first + self->count;
+    for (int round = 0; round < self->rounds; round++) {
+        if (self->in_batches)
+            CHECK(nvjpegDecodeBatched(self->library, self->decoder, frames.files + first,
+                                      frames.sizes + first, frames.images + first, self->stream));
+        for (int i = first; !self->in_batches && i < end; i++) {
+            CHECK(nvjpegDecode(self->library, self->decoder, frames.files[i], frames.sizes[i],
+                               NVJPEG_OUTPUT_RGBI, &frames.images[i], self->stream));
+            CHECK(cudaStreamSynchronize(self->stream));
+        }
+        for (int i = first; self->encodes && i < end; i++)
+            encode(self, i);
+        CHECK(cudaStreamSynchronize(self->stream));
+    }
+    return NULL;
+}
+
+static void open_worker(worker *self) {
+    CHECK(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
+    CHECK(nvjpegJpegStateCreate(self->library, &self->decoder));
+    if (self->in_batches)
+        CHECK(
+            nvjpegDecodeBatchedInitialize(self->library, self->decoder, self->count, 1, NVJPEG_OUTPUT_RGBI));
+    CHECK(nvjpegEncoderStateCreate(self->library, &self->encoder, self->stream));
+    CHECK(nvjpegEncoderParamsCreate(self->library, &self->settings, self->stream));
+    CHECK(nvjpegEncoderParamsSetQuality(self->settings, QUALITY, self->stream));
+    CHECK(nvjpegEncoderParamsSetSamplingFactors(self->settings, NVJPEG_CSS_444, self->stream));
+    CHECK(cudaMallocHost((void **)&self->encoded, image_bytes()));
+}
+
+static void close_worker(const worker *self) {
+    CHECK(cudaFreeHost(self->encoded));
+    CHECK(nvjpegEncoderParamsDestroy(self->settings));
+    CHECK(nvjpegEncoderStateDestroy(self->encoder));
+    CHECK(nvjpegJpegStateDestroy(self->decoder));
+    CHECK(cudaStreamDestroy(self->stream));
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static double ms_per_set(worker *workers, int threads, bool encodes, int rounds) {
+    double start = now();
+    for (worker *each = workers; each < workers + threads; each++) {
+        each->encodes = encodes, each->rounds = rounds;
+        CHECK(pthread_create(&each->thread, NULL, work, each));
+    }
+    for (int i = 0; i < threads; i++)
+        CHECK(pthread_join(workers[i].thread, NULL));
+    return 1e3 * (now() - start) * CAMERAS / (rounds * FRAMES);
+}
+
+/* `best` holds the times without and with encoding. A card may lack the back end. */
+static void try_way(nvjpegBackend_t backend, int threads, double best[2]) {
+    nvjpegHandle_t library;
+    if (nvjpegCreateEx(backend, NULL, NULL, 0, &library) != NVJPEG_STATUS_SUCCESS)
+        return;
+    worker workers[MOST_THREADS];
+    for (int i = 0; i < threads; i++) {
+        workers[i] = (worker){.library = library,
+                              .first = i * FRAMES / threads,
+                              .count = FRAMES / threads,
+                              .in_batches = backend == NVJPEG_BACKEND_HARDWARE};
+        open_worker(&workers[i]);
+    }
+    ms_per_set(workers, threads, true, 1); /* it allocates as it goes */
+    for (int encodes = 0; encodes < 2; encodes++)
+        best[encodes] = fmin(best[encodes], ms_per_set(workers, threads, encodes, ROUNDS));
+    for (int i = 0; i < threads; i++)
+        close_worker(&workers[i]);
+    CHECK(nvjpegDestroy(library));
+}
+
+int main(int count, char **arguments) {
+    CHECK(count < 2);
+    nvjpegHandle_t library;
+    CHECK(nvjpegCreateSimple(&library));
+    for (int i = 0; i < FRAMES; i++)
+        read_frame(i, arguments[1 + i % (count - 1)], library);
+    double best[2] = {INFINITY, INFINITY};
+    try_way(NVJPEG_BACKEND_HARDWARE, 1, best);
+    try_way(NVJPEG_BACKEND_HARDWARE, 4, best);
+    try_way(NVJPEG_BACKEND_GPU_HYBRID, MOST_THREADS, best);
+    printf("# nvJPEG %d.%d\njpeg-stats %.1f\njpeg-jpeg %.1f\n", NVJPEG_VER_MAJOR, NVJPEG_VER_MINOR, best[0],
+           best[1]);
+    return 0;
+}
