@@ -1,19 +1,40 @@
 #include "capture/on_device.h"
 
 #include "codecs/catalogue.h"
+#include "codecs/jpeg_in.h"
 
-static bool add_job(rp_device_target *device, const rp_packet *packet, const rp_layout *layout) {
+static bool add_job(const rp_frame_target *target, int camera, const rp_layout *layout,
+                    const rp_packet *packet) {
+    rp_device_target *device = target->device;
+    rp_image none;
     rp_error ignored;
-    if (rp_frameset_reserve_on_device(device->set, device->camera, layout, &ignored) == RP_OK)
+    device->is_reserving = true;
+    if (target->reserve(target->owner, camera, layout, &none, &ignored) == RP_OK)
         device->job = rp_lane_add(device->lane, packet, rp_frameset_address(device->set, device->camera),
                                   rp_layout_pitch(layout));
+    device->is_reserving = false;
     return device->job != RP_NO_JOB;
 }
 
-bool rp_read_on_device(const rp_frame_target *target, rp_reader *reader, const rp_layout *layout) {
-    rp_device_target *device = target->device;
+bool rp_read_on_device(const rp_frame_target *target, int camera, const rp_layout *layout,
+                       rp_reader *reader) {
+    const double seconds = rp_reading_seconds(reader);
+    if (target->reading_seconds)
+        *target->reading_seconds = seconds;
     rp_packet packet;
-    return device && rp_reading_seconds(reader) > 0 &&
-           rp_lane_begin(device->lane, rp_page_room(reader), &packet) && rp_pack_page(reader, &packet) &&
-           add_job(device, &packet, layout);
+    return target->device && seconds > 0 &&
+           rp_lane_begin(target->device->lane, rp_page_room(reader), &packet) &&
+           rp_pack_page(reader, &packet) && add_job(target, camera, layout, &packet);
+}
+
+bool rp_decode_mjpeg_on_device(const rp_frame_target *target, int camera, const rp_layout *layout,
+                               const uint8_t *bytes, size_t size) {
+    rp_packet packet;
+    return target->device && rp_lane_begin(target->device->lane, rp_file_room(layout, size), &packet) &&
+           rp_pack_mjpeg(bytes, size, layout, &packet) && add_job(target, camera, layout, &packet);
+}
+
+void rp_expect_mjpeg(rp_camera *camera) {
+    camera->decoder = &rp_jpeg_decoder;
+    camera->reading_seconds = rp_jpeg_reading_seconds(&camera->layout);
 }

@@ -71,6 +71,7 @@ typedef struct rp_frame_target {
     rp_shading_map **shading; /* goes with `tags`; see rp_keep_shading */
     /* If this is not NULL, a load may leave the decoding to the device; see on_device.h. */
     struct rp_device_target *device;
+    double *reading_seconds; /* may be NULL; a load that the device could do sets it, as in rp_camera */
 } rp_frame_target;
 
 /* --shift is applied as a frame is read, so a camera with one gives no packets. */

@@ -207,7 +207,7 @@ static int load(rp_capture *source, int camera, const rp_frame_ref *ref, const r
         return (*ref->name ? load_shared : load_alone)((split *)source, camera, ref, target, error);
     rp_frame_target passed = {reserve_renumbered, &(renumbering){target, camera},
                               target->tags,       target->takes_packets,
-                              target->shading,    target->device};
+                              target->shading,    .device = target->device};
     return source->inner->ops->load(source->inner, inner_camera(source, camera), ref, &passed, error);
 }
 

@@ -16,7 +16,8 @@ typedef struct rp_track {
     bool has_clock;       /* the times are on the rig's clock, so frames are matched by them by default */
     rp_layout layout;     /* of its first readable frame, as for rp_file_info */
     int stored_bits;
-    rp_coding packet; /* in which it can give that frame undecoded; RP_PIXELS if it cannot */
+    rp_coding packet;       /* in which it can give that frame undecoded; RP_PIXELS if it cannot */
+    double reading_seconds; /* as in rp_camera */
     int64_t lost; /* the frames that damage has left without a place among the others; they count as failed */
 } rp_track;
 

@@ -83,7 +83,7 @@ static int read_page(const rp_capture *source, int index, rp_reader *reader, con
     rp_tags tags;
     rp_image image;
     RP_TRY(find_layout(camera, reader, path, &layout, &tags, error));
-    if (rp_read_on_device(target, reader, &layout)) {
+    if (rp_read_on_device(target, index, &layout, reader)) {
         rp_reader_correct_tags(reader, &tags);
         return rp_give_tags(target, &tags, error);
     }

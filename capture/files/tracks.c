@@ -47,6 +47,7 @@ int rp_describe_track(rp_camera *camera, const rp_file_camera *files, rp_error *
     camera->stated_bayer = layout.bayer;
     camera->stored_bits = files->track->stored_bits;
     camera->packet = rp_packet_of(camera, files->track->packet);
+    camera->reading_seconds = files->track->reading_seconds;
     camera->rate = files->track->rate;
     int status = rp_apply_camera_options(camera, &layout, error);
     if (status == RP_OK)
@@ -81,7 +82,8 @@ int rp_load_track_frame(const rp_capture *source, int camera, const rp_file_came
     const rp_track *track = files->track;
     loading self = {&source->cameras[camera], camera, track, .target = target};
     rp_frame_target passed = {reserve, &self, target->tags,
-                              .takes_packets = target->takes_packets && self.camera->packet};
+                              .takes_packets = target->takes_packets && self.camera->packet,
+                              .device = target->device};
     int status = track->container->ops->load(track, frame, &passed, error);
     if (status == RP_OK)
         rp_shift_right(&self.image, self.camera->options.shift);

@@ -74,7 +74,7 @@ static void give_back(rp_capture *source, int camera, int buffer) {
 static int load(rp_capture *source, int index, const rp_frame_ref *ref, const rp_frame_target *target,
                 rp_error *error) {
     const rp_camera_thread *camera = camera_of(source, index);
-    rp_image image;
+    rp_image image = {0};
     int status = camera->ops->load(camera->device, (int)ref->index, target, &image, error);
     if (status == RP_OK)
         rp_shift_right(&image, source->cameras[index].options.shift);

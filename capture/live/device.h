@@ -66,7 +66,7 @@ typedef struct rp_device_ops {
     /* The buffer may be filled again. */
     int (*queue)(rp_device *device, int buffer, rp_error *error);
     /* On any thread: reserves the target, and decodes a taken frame into it, or copies it as a packet. The
-     * caller applies --shift. */
+     * caller applies --shift to the image, which stays empty if the GPU decodes. */
     int (*load)(const rp_device *device, int buffer, const rp_frame_target *target, rp_image *image,
                 rp_error *error);
     /* Optional: the pinned memory in which a taken frame lies ready for upload, in that coding; else NULL. */

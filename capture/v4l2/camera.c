@@ -1,5 +1,6 @@
 #include "capture/v4l2/camera.h"
 
+#include "capture/on_device.h"
 #include "capture/v4l2/controls.h"
 #include "capture/v4l2/negotiate.h"
 #include "capture/v4l2/stream.h"
@@ -83,6 +84,8 @@ static int configure(rp_device *base, rp_error *error) {
     if (camera->device.quirks.left_aligned)
         describe_alignment(own, mode->format.plain);
     own->packet = rp_packet_of(own, rp_v4l2_packet(&mode->format));
+    if (mode->format.kind == RP_V4L2_MJPEG)
+        rp_expect_mjpeg(own);
     return rp_describe_device(base, rp_v4l2_format_name(mode->format.code).text, mode->interval, error);
 }
 
@@ -138,6 +141,10 @@ static int load(const rp_device *base, int index, const rp_frame_target *target,
                 rp_error *error) {
     const v4l2_camera *camera = (const v4l2_camera *)base;
     const rp_v4l2_buffer *buffer = &camera->stream.buffers[index];
+    if (camera->mode.format.kind == RP_V4L2_MJPEG &&
+        rp_decode_mjpeg_on_device(target, rp_device_index(base), &base->camera->layout, buffer->planes[0],
+                                  buffer->size))
+        return RP_OK;
     RP_TRY(rp_reserve_frame(target, rp_device_index(base), base->camera->layout, packet_of(camera), image,
                             error));
     return rp_v4l2_decode(&camera->mode, buffer->planes, buffer->size, image, error);

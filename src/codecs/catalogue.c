@@ -61,10 +61,13 @@ size_t rp_image_room(const rp_layout *layout) {
 }
 
 /* It is pinned, so a small file should not get a whole frame's. */
-size_t rp_page_room(const rp_reader *reader) {
-    const rp_layout *layout = &reader->info.layout;
-    size_t bytes = MIN((size_t)reader->file.st_size, 2 * rp_layout_bytes(layout) + (1 << 20));
+size_t rp_file_room(const rp_layout *layout, size_t file_bytes) {
+    size_t bytes = MIN(file_bytes, 2 * rp_layout_bytes(layout) + (1 << 20));
     return bytes + bytes / 16 + rp_image_room(layout);
+}
+
+size_t rp_page_room(const rp_reader *reader) {
+    return rp_file_room(&reader->info.layout, reader->file.st_size);
 }
 
 static double reading_rate(const rp_reader *reader) {
@@ -85,6 +88,10 @@ double rp_reading_seconds(const rp_reader *reader) {
         if (row->format == reader->info.format && layout->type == RP_U16)
             return reading_rate(reader) * rp_layout_samples(layout);
     return 0;
+}
+
+double rp_jpeg_reading_seconds(const rp_layout *layout) {
+    return READING_JPEG * rp_layout_samples(layout);
 }
 
 const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout *layout,

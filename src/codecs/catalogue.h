@@ -29,6 +29,7 @@ bool rp_prepare_image(const rp_format *format, const rp_layout *layout, const rp
                       rp_packet *packet);
 /* The room that they need. */
 size_t rp_page_room(const rp_reader *reader);
+size_t rp_file_room(const rp_layout *layout, size_t file_bytes);
 size_t rp_image_room(const rp_layout *layout);
 
 /* The codec that would take such an image; NULL if there is none. */
@@ -38,6 +39,7 @@ const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout 
 /* Roughly one core's seconds in the library, for a frame. The first is 0 if the device has no such decoder.
  */
 double rp_reading_seconds(const rp_reader *reader);
+double rp_jpeg_reading_seconds(const rp_layout *layout);
 double rp_writing_seconds(const rp_layout *layout);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int load(rp_backend *backend, rp_codec_program *program, rp_error *error) {
     const rp_stream_ops *ops = backend->ops->streams;
@@ -21,7 +22,8 @@ static int load(rp_backend *backend, rp_codec_program *program, rp_error *error)
 static rp_codec_program *find_or_add(rp_codec_programs *programs, const rp_device_codec *codec) {
     pthread_mutex_lock(&programs->lock);
     rp_codec_program *program = programs->first;
-    while (program && program->codec != codec)
+    /* A module has its own copy of each codec. */
+    while (program && strcmp(program->codec->header, codec->header) != 0)
         program = program->next;
     if (!program && (program = malloc(sizeof *program))) {
         *program = (rp_codec_program){programs->first, codec, .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -53,7 +53,7 @@ static void load_on_lane(rp_load *first, rp_lane *lane) {
     const rp_loading *own = first->loading;
     rp_error error;
     for (rp_load *load = first; load; load = load->next) {
-        rp_device_target device = {lane, own->set, load->camera, RP_NO_JOB};
+        rp_device_target device = {lane, own->set, load->camera, .job = RP_NO_JOB};
         take_stamp(load);
         int status = rp_capture_load_on_lane(own->source, &own->refs[load->camera], &device, &error);
         load->job = status == RP_OK ? device.job : RP_NO_JOB;

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bag_files import START, STEP, compressed, write_mcap
 from command import refused, run
 from images import files_under, noise, read_folder, write_bytes, write_image
 from resumable import contents
@@ -80,6 +81,34 @@ def test_joined_images_are_pages_alone_and_refused_in_a_folder():
     assert failures(ours) == failures(theirs)
     on_gpu("in/a/2.png", "-o", "out/{set}.npy").assert_counts(frames_decoded_on_gpu=2)
     assert_identical(read_folder("out"), {str(key): frame(60, 40, 500 * key) for key in range(2)})
+
+
+def test_a_bags_compressed_images():
+    write_rig("a", 1)
+    write_image("0.jpg", noise((16, 24, 3), np.uint8))
+    png, jpeg = Path("in/a/0.png").read_bytes(), Path("0.jpg").read_bytes()
+    kinds = [("a", "png", png), ("b", "jpeg", jpeg), ("c", "rgb8; jpeg compressed rgb8", jpeg)]
+    messages = [
+        compressed(f"/{name}/compressed", kind, data[: 700 if i else None], stamp=START + i * STEP)
+        for i in range(2)
+        for name, kind, data in kinds
+    ]
+    job = (write_mcap("drive.mcap", messages), "--shift", "a=1", "--format", "npy")
+    ours, theirs = on_gpu(*job, "-o", "gpu", status=1), run(*job, "-o", "cpu", status=1)
+    ours.assert_counts(frames_decoded_on_gpu=2, frames_failed=3)
+    assert failures(ours) == failures(theirs)
+    assert contents("gpu") == contents("cpu")
+
+
+def test_a_cameras_jpegs():
+    for key, width in enumerate((16, 16, 24)):
+        write_image(f"in/{key}.jpg", noise((8, width, 3), np.uint8))
+    write_bytes("in/1.jpg", Path("in/1.jpg").read_bytes()[:-60])
+    job = ("gst:multifilesrc location=in/%d.jpg caps=image/jpeg", "--format", "npy")
+    ours, theirs = on_gpu(*job, "-o", "gpu", status=1), run(*job, "-o", "cpu", status=1)
+    ours.assert_counts(frames_decoded_on_gpu=2, frames_written=2)
+    assert failures(ours) == failures(theirs)
+    assert contents("gpu") == contents("cpu")
 
 
 def test_columns_are_cut_on_the_host():

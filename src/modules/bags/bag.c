@@ -63,7 +63,8 @@ static int examine(const bag *self, rp_image_topic *image, rp_error *error) {
                       "%s cannot be read; record sensor_msgs' Image or CompressedImage", topic->type)
             : rp_fail(&first, RP_ERROR_DATA, "none of its messages is whole");
     for (size_t i = 0, unsupported = 0; i < topic->frame_count && unsupported < UNSUPPORTED_TRIED; i++) {
-        rp_frame_target target = {note_layout, &image->layout, .takes_packets = true};
+        rp_frame_target target = {note_layout, &image->layout, .takes_packets = true,
+                                  .reading_seconds = &image->reading_seconds};
         int status = rp_load_bag_frame(&self->files, topic, &topic->frames[i], &target, i ? &later : &first);
         if (status == RP_END) {
             image->status = RP_OK;
@@ -147,6 +148,7 @@ static int add_track(bag *self, const rp_image_topic *image, rp_error *error) {
                         .layout = *layout,
                         .stored_bits = layout->eight_bit ? 8 : 8 * RP_TYPE_SIZE(layout->type),
                         .packet = layout->coding,
+                        .reading_seconds = image->reading_seconds,
                         .lost = image->topic->lost};
     track->layout.coding = RP_PIXELS;
     self->topics[index] = image->topic;

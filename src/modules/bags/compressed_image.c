@@ -1,5 +1,6 @@
 /* A CompressedImage holds a file, and a format that image_transport writes as
  * "ENCODING; jpeg compressed ENCODING" or "ENCODING; compressedDepth png". */
+#include "capture/on_device.h"
 #include "core/file.h"
 #include "modules/bags/encoding.h"
 #include "modules/bags/image.h"
@@ -93,12 +94,15 @@ static int read_picture(const picture *self, rp_reader *reader, const rp_frame_t
         layout.bayer = self->bayer;
     if (is_inverse)
         layout = (rp_layout){stored->width, stored->height, stored->channels, RP_F32, .white = UINT16_MAX};
+    const bool is_swapped = self->is_swapped && layout.channels == 3 && layout.type == RP_U16;
     rp_image image;
-    RP_TRY(target->reserve(target->owner, 0, &layout, &image, error));
-    RP_TRY(rp_reader_read(reader, &(rp_image){*stored, image.pitch, image.data}, error));
+    if (is_inverse || is_swapped || !rp_read_on_device(target, 0, &layout, reader)) {
+        RP_TRY(target->reserve(target->owner, 0, &layout, &image, error));
+        RP_TRY(rp_reader_read(reader, &(rp_image){*stored, image.pitch, image.data}, error));
+    }
     if (is_inverse)
         restore_depths(self, &image);
-    if (self->is_swapped && layout.channels == 3 && layout.type == RP_U16)
+    if (is_swapped)
         swap_red_and_blue(&image);
     if (target->tags)
         *target->tags = rp_reader_tags(reader);

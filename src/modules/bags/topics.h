@@ -10,7 +10,8 @@ typedef struct rp_image_topic {
     char name[RP_NAME_SIZE];
     bool is_chosen;
     rp_layout layout; /* of its first readable frame */
-    int status;       /* if there is none, why; `problem` is then to be freed */
+    double reading_seconds;
+    int status; /* if there is none, why; `problem` is then to be freed */
     char *problem;
 } rp_image_topic;
 

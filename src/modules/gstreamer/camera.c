@@ -2,6 +2,7 @@
  * sources and decoders have only a few buffers. */
 #include "capture/camera.h"
 #include "capture/live/device.h"
+#include "capture/on_device.h"
 #include "core/module.h"
 #include "modules/gstreamer/caps.h"
 #include "modules/gstreamer/frame.h"
@@ -151,6 +152,8 @@ static int configure(rp_device *base, rp_error *error) {
                      first.format);
     base->camera->layout = first.layout;
     base->camera->stored_bits = first.bits;
+    if (first.kind == RP_GST_JPEG)
+        rp_expect_mjpeg(base->camera);
     base->facts =
         (rp_stream_facts){rp_choose_buffer_count(rp_layout_bytes(&first.layout)), .interval = first.interval};
     return rp_describe_device(base, first.format, first.interval, error);
@@ -251,12 +254,24 @@ static int queue(rp_device *base, int buffer, rp_error *error) {
     return RP_OK;
 }
 
+static bool decodes_on_device(const rp_gst_frame *frame, const rp_frame_target *target, int camera,
+                              const rp_layout *layout) {
+    GstMapInfo bytes;
+    if (frame->kind != RP_GST_JPEG || !target->device || !gst_buffer_map(frame->buffer, &bytes, GST_MAP_READ))
+        return false;
+    bool is_taken = rp_decode_mjpeg_on_device(target, camera, layout, bytes.data, bytes.size);
+    gst_buffer_unmap(frame->buffer, &bytes);
+    return is_taken;
+}
+
 /* The size and format may change from frame to frame. */
 static int load(const rp_device *base, int buffer, const rp_frame_target *target, rp_image *image,
                 rp_error *error) {
     const rp_gst_frame *frame = &((const gst_camera *)base)->frames[buffer];
     rp_layout layout = frame->layout;
     RP_TRY(rp_apply_camera_options(base->camera, &layout, error));
+    if (decodes_on_device(frame, target, rp_device_index(base), &layout))
+        return RP_OK;
     rp_coding packet = target->takes_packets ? rp_packet_of(base->camera, rp_gst_packet(frame)) : RP_PIXELS;
     RP_TRY(rp_reserve_frame(target, rp_device_index(base), layout, packet, image, error));
     return rp_gst_decode(frame, image, error);
