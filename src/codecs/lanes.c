@@ -24,6 +24,7 @@ typedef struct lane_job {
     rp_packet packet;
     const rp_codec_program *program;
     size_t packet_at, work_at, result_at, result_size;
+    size_t pixels_at; /* 0 unless they go up with the packet */
     bool has_succeeded;
 } lane_job;
 
@@ -203,6 +204,19 @@ int rp_lane_add(rp_lane *lane, const rp_packet *packet, void *pixels, size_t pit
     return job;
 }
 
+int rp_lane_add_from_host(rp_lane *lane, const rp_packet *packet, const rp_image *image) {
+    const size_t bytes = image->pitch * image->layout.height;
+    if (aligned(packet->length + RP_PACKET_PADDING) + bytes > packet->room)
+        return RP_NO_JOB;
+    const int job = rp_lane_add(lane, packet, NULL, image->pitch);
+    if (job != RP_NO_JOB) {
+        lane->jobs[job].pixels_at = lane->used;
+        memcpy((char *)lane->pinned.host + lane->used, image->data, bytes);
+        lane->used += aligned(bytes);
+    }
+    return job;
+}
+
 bool rp_lane_shift(rp_lane *lane, int job, const rp_layout *layout) {
     if (!layout->shift)
         return true;
@@ -234,6 +248,8 @@ static int queue_jobs(rp_lane *lane, unsigned char *block, rp_error *error) {
     for (int i = 0; i < lane->count; i++) {
         const lane_job *job = &lane->jobs[i];
         head->jobs[i].packet = block + job->packet_at;
+        if (job->pixels_at)
+            head->jobs[i].pixels = (char *)block + job->pixels_at;
         head->jobs[i].work = block + job->work_at;
         head->jobs[i].verdict = on_device->verdicts + i;
         zeroed_until = job->packet.zeroed_bytes ? job->work_at + job->packet.zeroed_bytes : zeroed_until;

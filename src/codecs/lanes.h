@@ -57,6 +57,8 @@ bool rp_lane_begin(rp_lane *lane, size_t room, struct rp_packet *packet);
 /* Returns the job's number, or RP_NO_JOB. `pixels` is an address for the device, and no queued work may still
  * be using them. */
 int rp_lane_add(rp_lane *lane, const struct rp_packet *packet, void *pixels, size_t pitch);
+/* For an encoder whose pixels are on the host. They are copied into what the packet has left of its room. */
+int rp_lane_add_from_host(rp_lane *lane, const struct rp_packet *packet, const rp_image *image);
 /* Has the layout's --shift applied to a decoder's pixels, if there is one. False if that cannot be done. */
 bool rp_lane_shift(rp_lane *lane, int job, const rp_layout *layout);
 /* Once for a batch. Returns when the jobs are done. */

@@ -56,6 +56,15 @@ double rp_spared_writing(const rp_plan_request *request, const rp_plan *plan) {
     return seconds;
 }
 
+bool rp_may_compress_recording(const rp_plan_request *request) {
+    /* A user's kernel may hold the GPU for any time, and a recording must not wait for the pipeline. */
+    for (int i = 0; request->options->codecs == RP_CODECS_AUTO && i < request->pipeline->count; i++)
+        if (rp_has_shape(request->pipeline->stages[i].stage, RP_SHAPE(USER)))
+            return false;
+    return request->is_live && request->options->record_compression &&
+           are_worth_launches(request, request->layouts, request->camera_count);
+}
+
 static bool ends_before_gpu_starts(const rp_plan_request *request, double core_seconds_a_set, int threads) {
     return request->options->backend == RP_BACKEND_AUTO && request->options->codecs != RP_CODECS_GPU &&
            request->set_count && core_seconds_a_set * (double)request->set_count < GPU_START * threads;
@@ -87,11 +96,12 @@ rp_codec_choice rp_choose_codecs(const rp_plan_request *request, const rp_plan *
         return (rp_codec_choice){0};
     const bool writes = rp_spared_writing(request, plan) > 0;
     if (request->options->codecs == RP_CODECS_GPU)
-        return (rp_codec_choice){request->may_decode, writes};
+        return (rp_codec_choice){request->may_decode, writes, rp_may_compress_recording(request)};
     /* An integrated GPU has few multiprocessors, and would take the host's memory and bandwidth. */
     if (backend->integrated)
         return (rp_codec_choice){0};
     return (rp_codec_choice){rp_spared_reading(request) > 0,
                              writes && backend->ops->arithmetic_rate(backend) >= LEAST_ENCODING_RATE &&
-                                 !is_small_for(request, plan, USUAL_THREADS)};
+                                 !is_small_for(request, plan, USUAL_THREADS),
+                             rp_may_compress_recording(request)};
 }

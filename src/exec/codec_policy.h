@@ -7,11 +7,15 @@
 
 typedef struct rp_codec_choice {
     bool decodes, encodes;
+    bool records; /* it compresses for --record-compression */
 } rp_codec_choice;
 
 /* One core's seconds for a set's decoding, and for encoding its result, as far as a GPU could take them. */
 double rp_spared_reading(const rp_plan_request *request);
 double rp_spared_writing(const rp_plan_request *request, const rp_plan *plan);
+
+/* Whether a GPU could be worth using for --record-compression. */
+bool rp_may_compress_recording(const rp_plan_request *request);
 
 /* Whether --backend auto does better with the CPU. */
 bool rp_is_small_job(const rp_plan_request *request, const rp_plan *plan);

@@ -154,14 +154,15 @@ static int open_by_effort(rp_engine *engine, rp_error *error) {
         only_converts(request) ? "there are no stages for a GPU to run" : "this job is too small for a GPU";
     RP_TRY(use_cpu(engine, error));
     RP_TRY(make_plan(engine, error));
-    if (!rp_is_small_job(request, engine->plan) && request->set_count) {
+    if (!rp_is_small_job(request, engine->plan) &&
+        (request->set_count || rp_may_compress_recording(request))) {
         rp_backend_close(engine->backend);
         engine->backend = NULL;
         RP_TRY(open_own_backend(engine, error));
         if (engine->backend->gpu < 0)
             return RP_OK;
         const rp_codec_choice choice = rp_choose_codecs(request, engine->plan, engine->backend);
-        if (!only_converts(request) || choice.decodes || choice.encodes)
+        if (!only_converts(request) || choice.decodes || choice.encodes || choice.records)
             return plan_depends_on_backend(request) ? plan_again_silently(engine, error) : RP_OK;
         RP_TRY(use_cpu(engine, error));
     }

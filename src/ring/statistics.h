@@ -19,6 +19,7 @@ typedef struct rp_camera_statistics {
 
 typedef struct rp_recording_counts {
     int64_t sets, dropped;
+    int64_t encoded_on_gpu; /* frames */
 } rp_recording_counts;
 
 /* `recording` is NULL, or outlives it. NULL if memory ran out. */

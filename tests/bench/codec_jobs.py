@@ -15,7 +15,7 @@ from PIL import Image
 
 from files import BLACK, CAMERAS, HEIGHT, HERE, WIDTH, on_all_cores, scene
 
-DATA = Path(os.environ.get("RIGPIPE_DATA", HERE.parents[2] / "shared/data"))
+DATA = Path(os.environ.get("RIGPIPE_DATA", HERE / "../../../shared/data"))
 PHOTOGRAPH = DATA / "kodak/PhotoCD_PCD0992/05.png"
 DISTINCT_SETS = 2  # later frames are links to these
 QUALITY = 95  # rigpipe's default, at which it keeps all chroma

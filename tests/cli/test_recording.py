@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from accounts import accounts
-from command import TIMEOUT, finish, in_shell, probe, refused, rigpipe, run, start_run
+from command import REPORT, TIMEOUT, finish, in_shell, probe, refused, rigpipe, run, start, start_run
 from images import files_under, ramp, read_folder, read_image, write_bytes, write_image
 from resumable import wait_until
 from rigs import write_shots
@@ -281,3 +281,42 @@ def test_compression_is_deflate_and_loses_nothing():
         assert image.info["compression"] == "tiff_adobe_deflate"
     assert run("rec", "-o", "-").stdout == run(*RIG[:3], "--frames", 4, "-o", "-").stdout
     refused(*RIG, "--record-compression", "fast", mentions=["--record DIR"])
+
+
+def record_on_gpu(*arguments, codecs="gpu", **how):
+    job = (*arguments, "--record", "rec", "--record-compression", "fast", "--codecs", codecs)
+    return finish(start("run", *job, "--report", REPORT), **how)
+
+
+@pytest.mark.gpu
+@pytest.mark.emulated
+@pytest.mark.parametrize(("bits", "size", "on_gpu"), [(12, "131x40", 4), (8, "131x40", 4), (12, "8x4", 0)])
+def test_the_gpu_compresses_what_it_can_as_the_library_would(bits, size, on_gpu):
+    rig = ("synthetic:2", "--size", size, "--bits", bits, "--frames", 2)
+    record_on_gpu(*rig, "--fps", 50).assert_counts(sets_recorded=2, frames_encoded_on_gpu=on_gpu)
+    run(*rig, "--fps", 50, "--record", "library", "--record-compression", "fast")
+    for name in ("cam0/00000000.tif", "cam1/00000001.tif"):
+        with Image.open(f"rec/{name}") as ours, Image.open(f"library/{name}") as theirs:
+            assert np.array_equal(ours, theirs)
+            strip_places = {273: None, 279: None}
+            assert dict(ours.tag_v2) | strip_places == dict(theirs.tag_v2) | strip_places
+
+
+@pytest.mark.gpu
+def test_large_cameras_get_the_gpu_without_a_stage():
+    result = record_on_gpu("synthetic:2", "--size", "1024x512", "--fps", 30, "--frames", 1, codecs="auto")
+    result.assert_counts(backend="cuda", sets_recorded=1)
+    assert result.report["frames_encoded_on_gpu"] > 0
+
+
+@pytest.mark.gpu
+def test_the_library_takes_over_when_the_gpu_has_crashed():
+    Path("k.cu").write_text(
+        "__global__ void rp_kernel(unsigned short **in, unsigned short **out, const rp_launch *launch) {"
+        "__trap(); }"
+    )
+    rig = ("synthetic:2", "--size", "131x40", "--frames", 40)
+    result = record_on_gpu(*rig, "--fps", 50, "-p", "kernel k.cu", status=1)
+    result.assert_counts(sets_recorded=40)
+    assert result.report["frames_encoded_on_gpu"] < 80
+    assert run("rec", "-o", "-").stdout == run(*rig, "-o", "-").stdout[: 4 * 2 * 131 * 40 * 2] * 10

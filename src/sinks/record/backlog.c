@@ -2,6 +2,7 @@
 
 #include "core/system.h"
 #include "core/text.h"
+#include "sinks/record/compressor.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -104,7 +105,10 @@ static int write_file(const rp_backlog_request *request, const stored_frame *fra
     rp_write_options options = {.overwrite = request->replaces,
                                 .compression = request->options->record_compression ? RP_COMPRESSION_FAST
                                                                                     : RP_COMPRESSION_AUTO};
-    int status = rp_write_image(path, choose_format(&frame->image.layout), &frame->image, &options, error);
+    const rp_format *format = choose_format(&frame->image.layout);
+    int status = request->lanes && format == &rp_format_tiff
+                     ? rp_write_compressed(request->lanes, path, &frame->image, options, error)
+                     : rp_write_image(path, format, &frame->image, &options, error);
     free(path);
     return status;
 }

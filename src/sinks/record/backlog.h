@@ -4,6 +4,7 @@
 #define RP_SINKS_RECORD_BACKLOG_H
 
 #include "capture/live/tap.h"
+#include "codecs/lanes.h"
 #include "sinks/record/index.h"
 
 typedef struct rp_backlog rp_backlog;
@@ -15,6 +16,7 @@ typedef struct rp_backlog_request {
     const rp_log *log;
     bool replaces;
     rp_index *index; /* gets the sets in order, as they are written */
+    rp_lanes *lanes; /* that compress; may be NULL */
 } rp_backlog_request;
 
 /* Makes no file. Close it also after a failure. */

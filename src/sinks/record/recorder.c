@@ -5,6 +5,7 @@
 #include "core/path.h"
 #include "sinks/kinds.h"
 #include "sinks/record/backlog.h"
+#include "sinks/record/compressor.h"
 #include "sinks/record/retire.h"
 #include "sinks/safeguard.h"
 
@@ -17,6 +18,7 @@ typedef struct recorder_sink {
     rp_sink_tap tap;
     const char *folder;
     rp_index *index;
+    rp_lanes *lanes;
     rp_backlog *backlog;
 } recorder_sink;
 
@@ -73,7 +75,10 @@ static int start_recorder(rp_sink *sink, const rp_sinks *all, rp_error *error) {
     /* Only once the cameras run can nothing refuse this run any more. */
     self->tap.client = (rp_tap_client){rp_is_recording(self->folder) ? retire_old : NULL, take_set, self};
     sink->tap = &self->tap;
-    rp_backlog_request request = {env->source, env->options, env->log, env->mode->replaces, self->index};
+    if (env->engine->codecs.choice.records)
+        self->lanes = rp_open_recording_lanes(env->source, env->options, env->engine->backend, env->log);
+    rp_backlog_request request = {env->source,         env->options, env->log,
+                                  env->mode->replaces, self->index,  self->lanes};
     return rp_backlog_open(&request, &self->backlog, error);
 }
 
@@ -84,6 +89,7 @@ static int finish_recording(rp_sink *sink, rp_ending ending, rp_error *error) {
     rp_recording_counts *counts = &self->tap.counts;
     rp_error of_index;
     int writing = rp_backlog_finish(self->backlog, &counts->dropped, error);
+    counts->encoded_on_gpu = rp_lanes_counts(self->lanes).encoded;
     int listing = rp_index_finish(self->index, &counts->sets, &of_index);
     /* The cameras' own queue drops sets only if they cannot even be decoded and copied in time. */
     counts->dropped += env->source->ops->live->dropped_sets(env->source);
@@ -105,6 +111,7 @@ static int finish_recording(rp_sink *sink, rp_ending ending, rp_error *error) {
 static void close_recorder(rp_sink *sink) {
     recorder_sink *self = (recorder_sink *)sink;
     rp_backlog_close(self->backlog);
+    rp_lanes_close(self->lanes);
     rp_index_close(self->index);
 }
 
