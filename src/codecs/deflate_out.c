@@ -52,7 +52,7 @@ static void fill_packet(rp_deflate_task *task, const rp_device_codec *codec, rp_
     size_t result = sizeof(unsigned) * (rp_place_of_word(task, task->most_bytes / 4) + 2);
     reserve(packet, task->strip_count * sizeof(rp_strip_sums));
     packet->zeroed_bytes = packet->work_bytes;
-    task->segments = reserve(packet, task->segment_count * sizeof(rp_segment));
+    task->segments = reserve(packet, task->segment_count * sizeof(rp_segment_record));
     task->marks = reserve(packet, filtered / RP_STRETCH_BYTES * sizeof(rp_token_marks));
     task->tokens = reserve(packet, filtered);
     task->filtered = packet->result_offset = reserve(packet, filtered > result ? filtered : result);

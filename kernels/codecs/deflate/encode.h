@@ -9,11 +9,12 @@
 
 #define RP_DEFLATE_KERNELS(KERNEL, PARSER)                                                                   \
     KERNEL(deflate_filter, 256)                                                                              \
-    KERNEL(PARSER, RP_TILE_STRETCHES)                                                                        \
+    KERNEL(PARSER, RP_PARSED_STRETCHES)                                                                      \
+    KERNEL(deflate_compare, 64)                                                                              \
     KERNEL(deflate_blocks, 96)                                                                               \
     KERNEL(deflate_place, 256)                                                                               \
     KERNEL(deflate_emit, RP_EMITTED_STRETCHES)
-enum { RP_DEFLATE_PLACE_KERNEL = 3, RP_DEFLATE_KERNEL_COUNT = 5 };
+enum { RP_DEFLATE_PLACE_KERNEL = 4, RP_DEFLATE_KERNEL_COUNT = 6 };
 
 #define RP_TIFF_OUT_KERNELS(KERNEL) RP_DEFLATE_KERNELS(KERNEL, deflate_matches)
 

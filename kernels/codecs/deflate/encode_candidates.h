@@ -5,9 +5,9 @@
 #include "kernels/codecs/deflate/encode_job.h"
 
 enum {
-    RP_TILE_BYTES = 4096,
-    RP_TILE_STRETCHES = RP_TILE_BYTES / RP_STRETCH_BYTES,
-    RP_TILE_CELLS = RP_TILE_BYTES + RP_TILE_STRETCHES,
+    RP_PARSED_BYTES = 4096,
+    RP_PARSED_STRETCHES = RP_PARSED_BYTES / RP_STRETCH_BYTES,
+    RP_PARSED_CELLS = RP_PARSED_BYTES + RP_PARSED_STRETCHES,
     RP_WINDOW_BYTES = 32768,
     RP_HASHES = 10240,
     RP_LONG_HASHES = 2048,
@@ -26,13 +26,9 @@ typedef union rp_hash_table {
     unsigned pairs[(RP_HASHES + RP_LONG_HASHES) / 2];
 } rp_hash_table;
 
-RP_MATHS unsigned rp_join_words(unsigned low, unsigned high, unsigned skipped_bytes) {
-    return (unsigned)(((rp_u64)high << 32 | low) >> 8 * skipped_bytes);
-}
-
 RP_MATHS unsigned rp_four_bytes(const unsigned char *bytes, unsigned place) {
     const unsigned *words = (const unsigned *)bytes + place / 4;
-    return rp_join_words(words[0], words[1], place % 4);
+    return rp_bits_at(words[0], words[1], 8 * place);
 }
 
 /* The cells of a word's bytes. A run of bytes or of pairs has its distance at once. It is not hashed, so the
@@ -40,10 +36,10 @@ RP_MATHS unsigned rp_four_bytes(const unsigned char *bytes, unsigned place) {
 RP_MATHS void rp_examine_word(const rp_segment_view *at, unsigned place, bool hashes, unsigned cells[4]) {
     const unsigned *word = (const unsigned *)(at->filtered + place);
     unsigned before = place ? word[-1] : 0, own = word[0], after = word[1];
-    unsigned two_back = rp_join_words(before, own, 2), one_back = rp_join_words(before, own, 3);
+    unsigned two_back = rp_bits_at(before, own, 16), one_back = rp_bits_at(before, own, 24);
     RP_UNROLL
     for (unsigned k = 0; k < 4; k++) {
-        unsigned four = rp_join_words(own, after, k);
+        unsigned four = rp_bits_at(own, after, 8 * k);
         cells[k] = hashes ? RP_HASHED | (unsigned)((rp_u64)(four * 0x9e3779b1u) * RP_HASHES >> 32) : 0;
         if (four == two_back && place + k >= 2)
             cells[k] = 2;
@@ -57,7 +53,7 @@ RP_MATHS void rp_examine_word(const rp_segment_view *at, unsigned place, bool ha
 }
 
 RP_MATHS void rp_examine_tile(const rp_segment_view *at, unsigned tile, bool hashes, unsigned *cells) {
-    RP_BLOCK_FOR(i, RP_TILE_BYTES / 4) {
+    RP_BLOCK_FOR(i, RP_PARSED_BYTES / 4) {
         unsigned four[4] = {0, 0, 0, 0};
         if (tile + 4 * i < at->end)
             rp_examine_word(at, tile + 4 * i, hashes, four);
@@ -112,8 +108,9 @@ RP_MATHS unsigned rp_candidate_above(const rp_segment_view *at, unsigned place) 
 
 /* Goes backwards, so that few entries change twice. */
 RP_MATHS void rp_hash_window(const rp_segment_view *at, rp_hash_table *table) {
-    RP_BLOCK_FOR(i, (RP_HASHES + RP_LONG_HASHES) / 2)
-    table->pairs[i] = 0;
+    RP_BLOCK_FOR(i, (RP_HASHES + RP_LONG_HASHES) / 2) {
+        table->pairs[i] = 0;
+    }
     rp_block_sync();
     RP_BLOCK_FOR(i, rp_least(at->start, RP_WINDOW_BYTES) / 4) {
         unsigned back = 4 * (i + 1), four[4];
@@ -123,8 +120,9 @@ RP_MATHS void rp_hash_window(const rp_segment_view *at, rp_hash_table *table) {
             if (four[k] & RP_HASHED)
                 rp_raise_place(table, four[k] - RP_HASHED, RP_WINDOW_BYTES - back + k);
     }
-    RP_BLOCK_FOR(i, rp_least(at->start, RP_WINDOW_BYTES) / RP_STRETCH_BYTES)
-    rp_hash_stretch(at, table, at->start - (i + 1) * RP_STRETCH_BYTES);
+    RP_BLOCK_FOR(i, rp_least(at->start, RP_WINDOW_BYTES) / RP_STRETCH_BYTES) {
+        rp_hash_stretch(at, table, at->start - (i + 1) * RP_STRETCH_BYTES);
+    }
 }
 
 /* Replaces each hash by the distance to its last place. `first` is the tile's place, as the table counts. */
@@ -133,7 +131,7 @@ RP_MATHS void rp_look_up_hashes(rp_hash_table *table, unsigned first, unsigned *
     enum { NEAR_SHIFT = 16, IS_LAST = 1 << 24 };
     const unsigned lane = threadIdx.x % 32;
     /* All warps find the equal hashes within each stretch. One then takes the stretches in order. */
-    RP_BLOCK_FOR(i, RP_TILE_BYTES) {
+    RP_BLOCK_FOR(i, RP_PARSED_BYTES) {
         unsigned cell = cells[rp_cell_of(i)], equal = __ballot_sync(RP_WHOLE_WARP, cell & RP_HASHED);
         RP_UNROLL
         for (int bit = 0; bit < RP_HASH_BITS; bit++) {
@@ -145,7 +143,7 @@ RP_MATHS void rp_look_up_hashes(rp_hash_table *table, unsigned first, unsigned *
             cells[rp_cell_of(i)] = cell | near << NEAR_SHIFT | (equal >> lane == 1 ? IS_LAST : 0);
     }
     rp_block_sync();
-    for (unsigned i = threadIdx.x; threadIdx.x < 32 && i < RP_TILE_BYTES; i += 32) {
+    for (unsigned i = threadIdx.x; threadIdx.x < 32 && i < RP_PARSED_BYTES; i += 32) {
         unsigned cell = cells[rp_cell_of(i)], hash = cell & 0xffff, near = cell >> NEAR_SHIFT & 31;
         unsigned far = first + i - table->places[hash];
         __syncwarp();
@@ -159,7 +157,7 @@ RP_MATHS void rp_look_up_hashes(rp_hash_table *table, unsigned first, unsigned *
 }
 #else
 RP_MATHS void rp_look_up_hashes(rp_hash_table *table, unsigned first, unsigned *cells) {
-    for (unsigned i = 0; i < RP_TILE_BYTES; i++) {
+    for (unsigned i = 0; i < RP_PARSED_BYTES; i++) {
         unsigned *cell = &cells[rp_cell_of(i)];
         if (*cell & RP_HASHED) {
             unsigned short *last = &table->places[*cell - RP_HASHED];
@@ -177,9 +175,10 @@ RP_MATHS void rp_find_candidates(const rp_segment_view *at, unsigned tile, rp_ha
     if (!table)
         return;
     rp_look_up_hashes(table, RP_WINDOW_BYTES + tile - at->start, cells);
-    RP_BLOCK_FOR(i, rp_least(RP_TILE_BYTES, at->end - tile))
-    if (!rp_repeats_at(at, tile + i, cells[rp_cell_of(i)]))
-        cells[rp_cell_of(i)] = 0;
+    RP_BLOCK_FOR(i, rp_least(RP_PARSED_BYTES, at->end - tile)) {
+        if (!rp_repeats_at(at, tile + i, cells[rp_cell_of(i)]))
+            cells[rp_cell_of(i)] = 0;
+    }
     rp_block_sync();
 }
 

@@ -22,10 +22,10 @@ RP_MATHS unsigned rp_all_bits_of(const rp_segment_view *at) {
            (at->end == at->strip_bytes ? rp_padding_of_strip(at) + 32 : 0);
 }
 
-/* Where TIFF's bytes shrink to a sixteenth, the size depends on luck in finding matches, and the library's
+/* Where TIFF's bytes shrink to a twelfth, the size depends on luck in finding matches, and the library's
  * can be a third smaller. For PNG it looks only for runs, as we do. */
 RP_MATHS unsigned rp_uncertain_bits_of(const rp_segment_view *at) {
-    return !at->task->is_png && at->record->bits < (at->end - at->start) * 8 / 16 ? at->record->bits : 0;
+    return !at->task->is_png && at->record->bits < (at->end - at->start) * 8 / 12 ? at->record->bits : 0;
 }
 
 /* One block. It zeroes the words that segments share, and notes each strip's end at the result's start. */
@@ -129,7 +129,7 @@ RP_MATHS unsigned rp_emit_tokens(const rp_segment_view *at, rp_emitter *emitter,
 }
 
 RP_MATHS unsigned rp_emit_ends(const rp_segment_view *at, rp_emitter *emitter, unsigned bit) {
-    unsigned code = at->record->ends_block ? emitter->codes[RP_END_SYMBOL] : 0;
+    unsigned code = at->record->ends_block ? emitter->codes[RP_BLOCK_END_SYMBOL] : 0;
     bool ends_strip = at->end == at->strip_bytes;
     unsigned padding = ends_strip ? rp_padding_of_strip(at) : 0;
     if (RP_THREAD == 0) {
@@ -150,10 +150,12 @@ RP_MATHS void rp_deflate_emit(const rp_codec_job *job, unsigned block) {
     const rp_segment_view at = rp_view_segment(job, block);
     const rp_deflate_task task = *at.task;
     const unsigned *codes = (at.record - block + at.record->leader)->codes;
-    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT)
-    emitter.codes[i] = codes[i];
-    RP_BLOCK_FOR(i, RP_EMITTED_WORDS)
-    emitter.words[i] = 0;
+    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT) {
+        emitter.codes[i] = codes[i];
+    }
+    RP_BLOCK_FOR(i, RP_EMITTED_WORDS) {
+        emitter.words[i] = 0;
+    }
     rp_block_sync();
     const unsigned first_word = at.record->first_bit / 32;
     unsigned bit = rp_emit_headers(&at, &emitter, at.record->first_bit % 32);

@@ -4,7 +4,7 @@
 
 #include "kernels/codecs/deflate/encode_job.h"
 
-enum { RP_MOST_LEAVES = RP_DISTANCE_SYMBOLS, RP_LONGEST_CODE = 15 };
+enum { RP_MOST_LEAVES = RP_LITERAL_SYMBOLS };
 
 /* The leaves come first, from the rarest on; then the joins, as they are made. */
 typedef struct rp_code_tree {
@@ -17,8 +17,9 @@ typedef struct rp_code_tree {
 /* A complete code has two symbols or more, so it may raise counts of 0. Returns the number of leaves. */
 RP_MATHS unsigned rp_sort_leaves(rp_code_tree *tree, unsigned *counts, unsigned size) {
     unsigned own = 0;
-    RP_BLOCK_FOR(i, size)
-    own += counts[i] != 0;
+    RP_BLOCK_FOR(i, size) {
+        own += counts[i] != 0;
+    }
     unsigned used = rp_block_sum(own);
     for (unsigned i = 0, missing = 2 - rp_least(used, 2); RP_THREAD == 0 && missing; i++)
         if (!counts[i])
@@ -69,19 +70,13 @@ RP_MATHS void rp_make_room(unsigned *per_length, unsigned limit) {
     }
 }
 
-RP_MATHS unsigned rp_reverse_code(unsigned code, unsigned length) {
-    unsigned reversed = 0;
-    for (unsigned bit = 0; bit < length; bit++)
-        reversed = reversed << 1 | (code >> bit & 1);
-    return reversed;
-}
-
 /* Each code gets its bits as they are written, and its length in the high half. `counts` is overwritten. */
 RP_MATHS void rp_make_code(rp_code_tree *tree, unsigned *counts, unsigned size, unsigned limit,
                            unsigned *codes) {
     unsigned leaves = rp_sort_leaves(tree, counts, size), *lengths = counts;
-    RP_BLOCK_FOR(length, RP_LONGEST_CODE + 1)
-    tree->per_length[length] = 0;
+    RP_BLOCK_FOR(length, RP_LONGEST_CODE + 1) {
+        tree->per_length[length] = 0;
+    }
     if (RP_THREAD == 0)
         rp_join_leaves(tree, leaves);
     rp_block_sync();
@@ -108,7 +103,7 @@ RP_MATHS void rp_make_code(rp_code_tree *tree, unsigned *counts, unsigned size, 
             code = (code + tree->per_length[shorter]) << 1;
         for (unsigned other = 0; length && other < i; other++)
             code += lengths[other] == length;
-        codes[i] = rp_reverse_code(code, length) | length << 16;
+        codes[i] = length ? rp_bits_reversed(code) >> (32 - length) | length << 16 : 0;
     }
     rp_block_sync();
 }

@@ -3,21 +3,19 @@
 #ifndef RP_KERNELS_DEFLATE_ENCODE_JOB_H
 #define RP_KERNELS_DEFLATE_ENCODE_JOB_H
 
-#include "kernels/engine/codec_kernel.h"
+#include "kernels/codecs/deflate/format.h"
+#include "kernels/codecs/deflate/inflate_threads.h"
 
 enum {
     RP_SEGMENT_BYTES = 32768,
     RP_STRETCH_BYTES = 32,
     RP_SHORTEST_MATCH = 4, /* so at most one begins in a word */
     RP_LONGEST_MATCH = 258,
-    RP_ADLER_MODULUS = 65521,
 
     /* Both alphabets lie in one table. */
-    RP_END_SYMBOL = 256,
-    RP_LENGTH_SYMBOLS = 257,
-    RP_DISTANCE_SYMBOLS = 286,
-    RP_SYMBOL_COUNT = 316,
-    RP_HEADER_WORDS = 73, /* 3 + 14 + 19 * 3 bits, and at most 7 for each symbol */
+    RP_FIRST_LENGTH = RP_BLOCK_END_SYMBOL + 1,
+    RP_FIRST_DISTANCE = RP_LITERAL_SYMBOLS,
+    RP_SYMBOL_COUNT = RP_LITERAL_SYMBOLS + RP_DISTANCE_SYMBOLS,
 };
 
 /* The packet. The work memory begins with an rp_strip_sums for each strip. */
@@ -40,17 +38,18 @@ typedef struct rp_strip_sums {
     rp_u64 bits;
 } rp_strip_sums;
 
-typedef struct rp_segment {
+typedef struct rp_segment_record {
     unsigned short counts[RP_SYMBOL_COUNT];
     unsigned estimated_bits;
-    unsigned leader; /* the segment that begins its deflate block */
+    unsigned is_unlike; /* the one before */
+    unsigned leader;    /* the segment that begins its deflate block */
     unsigned ends_block;
     unsigned bits; /* with the block's header and end, if it has them */
     rp_u64 first_bit;
     /* Only of a leader. */
     unsigned codes[RP_SYMBOL_COUNT]; /* the length in the high half */
     unsigned header[RP_HEADER_WORDS], header_bits;
-} rp_segment;
+} rp_segment_record;
 
 /* A bit for each byte of a stretch. Among the tokens, a literal keeps its place, and a match's first three
  * bytes hold its length less 3 and its distance less 1. */
@@ -60,7 +59,7 @@ typedef struct rp_token_marks {
 
 typedef struct rp_segment_view {
     const rp_deflate_task *task;
-    rp_segment *record;
+    rp_segment_record *record;
     rp_strip_sums *sums;
     unsigned strip, number; /* the latter within the strip */
     unsigned start, end, strip_bytes;
@@ -73,7 +72,7 @@ RP_MATHS rp_segment_view rp_view_segment(const rp_codec_job *job, unsigned index
     const rp_deflate_task *task = (const rp_deflate_task *)job->packet;
     rp_segment_view at;
     at.task = task;
-    at.record = (rp_segment *)(job->work + task->segments) + index;
+    at.record = (rp_segment_record *)(job->work + task->segments) + index;
     at.strip = index / task->strip_segments;
     at.number = index - at.strip * task->strip_segments;
     at.sums = (rp_strip_sums *)job->work + at.strip;
@@ -114,20 +113,20 @@ RP_MATHS rp_coded_number rp_code_number(unsigned value, unsigned precision, unsi
 }
 
 RP_MATHS rp_coded_number rp_code_length(unsigned length) {
-    rp_coded_number longest = {RP_DISTANCE_SYMBOLS - 1, 0, 0};
-    return length == RP_LONGEST_MATCH ? longest : rp_code_number(length - 3, 2, RP_LENGTH_SYMBOLS);
+    rp_coded_number longest = {RP_FIRST_DISTANCE - 1, 0, 0};
+    return length == RP_LONGEST_MATCH ? longest : rp_code_number(length - 3, 2, RP_FIRST_LENGTH);
 }
 
 RP_MATHS rp_coded_number rp_code_distance(unsigned distance) {
-    return rp_code_number(distance - 1, 1, RP_DISTANCE_SYMBOLS);
+    return rp_code_number(distance - 1, 1, RP_FIRST_DISTANCE);
 }
 
 RP_MATHS unsigned rp_extra_bits_of(unsigned symbol) {
-    if (symbol >= RP_DISTANCE_SYMBOLS)
-        return rp_most((symbol - RP_DISTANCE_SYMBOLS) / 2, 1) - 1;
-    if (symbol < RP_LENGTH_SYMBOLS || symbol == RP_DISTANCE_SYMBOLS - 1)
+    if (symbol >= RP_FIRST_DISTANCE)
+        return rp_most((symbol - RP_FIRST_DISTANCE) / 2, 1) - 1;
+    if (symbol < RP_FIRST_LENGTH || symbol == RP_FIRST_DISTANCE - 1)
         return 0;
-    return rp_most((symbol - RP_LENGTH_SYMBOLS) / 4, 1) - 1;
+    return rp_most((symbol - RP_FIRST_LENGTH) / 4, 1) - 1;
 }
 
 /* Adds bits to zeroed words, of which other threads may fill the rest. */

@@ -5,16 +5,17 @@
 #define RP_KERNELS_DEFLATE_ENCODE_PARSE_H
 
 #include "kernels/codecs/deflate/encode_candidates.h"
+#include "kernels/codecs/deflate/encode_costs.h"
 
 /* A measured cell: the exit in 9 bits, from the stretch's start; the length less 3 in 8, or 0 for a literal;
  * and the distance less 1. */
 enum { RP_EXIT_MASK = 511, RP_LENGTH_SHIFT = 9, RP_DISTANCE_SHIFT = 17 };
 
 typedef struct rp_parser {
-    unsigned cells[RP_TILE_CELLS];
-    unsigned counts[RP_SYMBOL_COUNT + 256]; /* the last are of the bytes within matches */
-    unsigned matches[RP_TILE_STRETCHES];    /* a bit for each byte at which one could begin */
-    unsigned short entries[RP_TILE_STRETCHES];
+    unsigned cells[RP_PARSED_CELLS];
+    unsigned counts[2 * RP_SYMBOL_COUNT];  /* the second half is of the bytes within matches */
+    unsigned matches[RP_PARSED_STRETCHES]; /* a bit for each byte at which one could begin */
+    unsigned short entries[RP_PARSED_STRETCHES];
     unsigned next; /* where the pass enters the next tile */
 } rp_parser;
 
@@ -76,11 +77,11 @@ RP_MATHS unsigned rp_measure_stretch(const rp_segment_view *at, const rp_hash_ta
 
 RP_MATHS void rp_follow_exits(rp_parser *parser) {
     unsigned place = parser->next;
-    while (place < RP_TILE_BYTES) {
+    while (place < RP_PARSED_BYTES) {
         parser->entries[place / RP_STRETCH_BYTES] = place % RP_STRETCH_BYTES;
         place = (place & -RP_STRETCH_BYTES) + (parser->cells[rp_cell_of(place)] & RP_EXIT_MASK);
     }
-    parser->next = place - RP_TILE_BYTES;
+    parser->next = place - RP_PARSED_BYTES;
 }
 
 RP_MATHS unsigned rp_bits_from(unsigned first) {
@@ -120,7 +121,7 @@ RP_MATHS void rp_take_stretch(const rp_segment_view *at, rp_parser *parser, unsi
 
 RP_MATHS void rp_parse_tile(const rp_segment_view *at, rp_hash_table *table, rp_parser *parser,
                             unsigned tile) {
-    RP_BLOCK_FOR(i, RP_TILE_STRETCHES) {
+    RP_BLOCK_FOR(i, RP_PARSED_STRETCHES) {
         parser->entries[i] = RP_STRETCH_BYTES;
         parser->matches[i] = rp_measure_stretch(at, table, tile + i * RP_STRETCH_BYTES,
                                                 parser->cells + rp_cell_of(i * RP_STRETCH_BYTES));
@@ -129,7 +130,7 @@ RP_MATHS void rp_parse_tile(const rp_segment_view *at, rp_hash_table *table, rp_
     if (RP_THREAD == 0)
         rp_follow_exits(parser);
     rp_block_sync();
-    RP_BLOCK_FOR(i, RP_TILE_STRETCHES) {
+    RP_BLOCK_FOR(i, RP_PARSED_STRETCHES) {
         unsigned start = tile + i * RP_STRETCH_BYTES;
         if (start < at->end)
             rp_take_stretch(at, parser, i, start);
@@ -137,21 +138,6 @@ RP_MATHS void rp_parse_tile(const rp_segment_view *at, rp_hash_table *table, rp_
             rp_hash_stretch(at, table, start);
     }
     rp_block_sync();
-}
-
-/* In 256ths. Integers give every processor the same file. */
-RP_MATHS unsigned rp_fixed_log2(unsigned value) {
-    unsigned whole = rp_highest_bit(value), part = (value << 8 >> whole) - 256;
-    return 256 * whole + part + (part * (256 - part) * 89 >> 16);
-}
-
-/* About the bits of a symbol that has `count` of its alphabet's `total`, in 256ths. */
-RP_MATHS unsigned rp_symbol_cost(unsigned count, unsigned total) {
-    return count ? count * rp_most(256, rp_fixed_log2(total) - rp_fixed_log2(count)) : 0;
-}
-
-RP_MATHS unsigned rp_plain_count(const rp_parser *parser, unsigned symbol) {
-    return symbol < 256 ? parser->counts[symbol] + parser->counts[RP_SYMBOL_COUNT + symbol] : 0;
 }
 
 RP_MATHS void rp_copy_to_tokens(const rp_segment_view *at) {
@@ -163,24 +149,18 @@ RP_MATHS void rp_copy_to_tokens(const rp_segment_view *at) {
 }
 
 /* Chance repeats in noise can take more bits than their bytes would. Then all matches are dropped. */
-RP_MATHS void rp_keep_cheaper(const rp_segment_view *at, const rp_parser *parser) {
-    unsigned size = at->end - at->start, own_tokens = 0, own_matches = 0, own_plain = 0, own_matched = 0;
-    RP_BLOCK_FOR(i, RP_DISTANCE_SYMBOLS)
-    own_tokens += parser->counts[i];
-    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT - RP_DISTANCE_SYMBOLS)
-    own_matches += parser->counts[RP_DISTANCE_SYMBOLS + i];
-    unsigned tokens = rp_block_sum(own_tokens), matches = rp_block_sum(own_matches);
-    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT) {
-        own_plain += rp_symbol_cost(rp_plain_count(parser, i), size);
-        own_matched += rp_symbol_cost(parser->counts[i], i < RP_DISTANCE_SYMBOLS ? tokens : matches) +
-                       256 * parser->counts[i] * rp_extra_bits_of(i);
+RP_MATHS void rp_keep_cheaper(const rp_segment_view *at, rp_parser *parser) {
+    unsigned *plain_counts = parser->counts + RP_SYMBOL_COUNT, size = at->end - at->start;
+    RP_BLOCK_FOR(i, 256) {
+        plain_counts[i] += parser->counts[i];
     }
-    unsigned plain = rp_block_sum(own_plain), matched = rp_block_sum(own_matched);
-    bool drops = matches && plain <= matched;
-    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT)
-    at->record->counts[i] = drops ? rp_plain_count(parser, i) : parser->counts[i];
+    unsigned matched = rp_estimate_bits(parser->counts), plain = rp_estimate_bits(plain_counts);
+    bool drops = plain < matched;
+    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT) {
+        at->record->counts[i] = drops ? plain_counts[i] : parser->counts[i];
+    }
     if (RP_THREAD == 0)
-        at->record->estimated_bits = rp_least(plain, matched) / 256;
+        at->record->estimated_bits = rp_least(plain, matched);
     if (!drops)
         return;
     rp_copy_to_tokens(at);
@@ -194,13 +174,14 @@ RP_MATHS void rp_parse_segment(const rp_codec_job *job, unsigned block, rp_hash_
     RP_SHARED rp_parser parser;
     const rp_segment_view at = rp_view_segment(job, block);
     rp_copy_to_tokens(&at);
-    RP_BLOCK_FOR(i, RP_SYMBOL_COUNT + 256)
-    parser.counts[i] = 0;
+    RP_BLOCK_FOR(i, 2 * RP_SYMBOL_COUNT) {
+        parser.counts[i] = 0;
+    }
     if (RP_THREAD == 0)
         parser.next = 0;
     if (table)
         rp_hash_window(&at, table);
-    for (unsigned tile = at.start; tile < at.end; tile += RP_TILE_BYTES) {
+    for (unsigned tile = at.start; tile < at.end; tile += RP_PARSED_BYTES) {
         rp_find_candidates(&at, tile, table, parser.cells);
         rp_parse_tile(&at, table, &parser, tile);
     }

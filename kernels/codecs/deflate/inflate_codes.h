@@ -2,22 +2,14 @@
 #ifndef RP_KERNELS_INFLATE_CODES_H
 #define RP_KERNELS_INFLATE_CODES_H
 
+#include "kernels/codecs/deflate/format.h"
 #include "kernels/codecs/deflate/inflate_plan.h"
 #include "kernels/codecs/deflate/inflate_threads.h"
 
-enum { RP_STORED_BLOCK, RP_FIXED_BLOCK, RP_DYNAMIC_BLOCK };
-
 enum {
-    RP_LONGEST_CODE = 15,
     RP_CODE_SPACE = 1 << RP_LONGEST_CODE,
-    RP_BLOCK_END_SYMBOL = 256,
-    RP_LITERAL_SYMBOLS = 286, /* with the block's end and the lengths. The fixed codes each have two more */
-    RP_DISTANCE_SYMBOLS = 30,
-    RP_PRECODE_SYMBOLS = 19, /* of the code that the other codes' lengths are sent in */
-    RP_PRECODE_BITS = 7,
     RP_LITERAL_TABLE_BITS = 11,
     RP_DISTANCE_TABLE_BITS = 8,
-    RP_HEADER_WORDS = 76, /* more than a header touches */
 
     /* A table's entry is a symbol times 16, plus its code's length. */
     RP_LONG_ENTRY = 0xfff0,
@@ -65,11 +57,6 @@ enum { RP_COUNTS_BITS = 17 }; /* of a dynamic block's header, before the precode
 RP_MATHS rp_code_counts rp_code_counts_of(unsigned head) {
     rp_code_counts counts = {257 + (head >> 3 & 31), 1 + (head >> 8 & 31), 4 + (head >> 13 & 15)};
     return counts;
-}
-
-/* The precode's lengths are sent for 16, 17, 18, 0, and then outwards from 8: 7, 9, 6, 10 ... */
-RP_MATHS unsigned rp_precode_place(unsigned symbol) {
-    return symbol >= 16 ? symbol - 16 : symbol == 0 ? 3 : symbol >= 8 ? 2 * symbol - 12 : 19 - 2 * symbol;
 }
 
 /* How often a precode's symbol of 16 or more repeats a length. `bits` follow its code. */

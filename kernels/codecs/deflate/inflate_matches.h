@@ -7,7 +7,6 @@
 enum {
     RP_WINDOW_CELLS = 32768,
     RP_CHUNK_CELLS = RP_RESOLVE_THREADS * RP_CELL_GROUP,
-    RP_ADLER_MODULUS = 65521,
 
     /* Once its distance has been followed, a cell that is not yet a byte is one of these plus an index. */
     RP_WINDOW_CELL = 0x8000, /* in the window before its segment */

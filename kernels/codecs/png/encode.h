@@ -38,8 +38,9 @@ RP_MATHS unsigned rp_crc_past(unsigned words) {
 RP_MATHS unsigned rp_remainder_of_chunk(const unsigned *data, int words) {
     RP_SHARED unsigned steps[4][256], remainders[RP_CRC_LANES];
     const unsigned past_lanes = rp_crc_past(RP_CRC_LANES);
-    RP_BLOCK_FOR(i, 4 * 256)
-    steps[i / 256][i % 256] = rp_crc_product(past_lanes, i % 256 << i / 256 * 8);
+    RP_BLOCK_FOR(i, 4 * 256) {
+        steps[i / 256][i % 256] = rp_crc_product(past_lanes, i % 256 << i / 256 * 8);
+    }
     rp_block_sync();
     RP_BLOCK_FOR(lane, RP_CRC_LANES) {
         unsigned own = lane == 0 ? ~(unsigned)RP_IDAT_NAME : 0;
