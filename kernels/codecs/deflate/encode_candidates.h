@@ -100,9 +100,8 @@ RP_MATHS unsigned rp_far_candidate(const rp_segment_view *at, const rp_hash_tabl
     return rp_repeats_at(at, place, distance) ? distance : 0;
 }
 
-/* The tables can lose a long row before the next repeats it. */
-RP_MATHS unsigned rp_candidate_above(const rp_segment_view *at, unsigned place) {
-    unsigned distance = at->task->row_bytes;
+/* The tables can lose a long row, say, before the next repeats it. */
+RP_MATHS unsigned rp_guessed_candidate(const rp_segment_view *at, unsigned place, unsigned distance) {
     return place + RP_SHORTEST_MATCH <= at->end && rp_repeats_at(at, place, distance) ? distance : 0;
 }
 

@@ -14,18 +14,17 @@ typedef struct rp_code_tree {
     unsigned per_length[RP_LONGEST_CODE + 1];
 } rp_code_tree;
 
-/* A complete code has two symbols or more, so it may raise counts of 0. Returns the number of leaves. */
-RP_MATHS unsigned rp_sort_leaves(rp_code_tree *tree, unsigned *counts, unsigned size) {
+RP_MATHS unsigned rp_count_leaves(const unsigned *counts, unsigned size) {
     unsigned own = 0;
     RP_BLOCK_FOR(i, size) {
         own += counts[i] != 0;
     }
-    unsigned used = rp_block_sum(own);
-    for (unsigned i = 0, missing = 2 - rp_least(used, 2); RP_THREAD == 0 && missing; i++)
-        if (!counts[i])
-            counts[i] = 1, missing--;
-    used = rp_most(used, 2);
-    rp_block_sync();
+    return rp_block_sum(own);
+}
+
+/* Returns their number. */
+RP_MATHS unsigned rp_sort_leaves(rp_code_tree *tree, const unsigned *counts, unsigned size) {
+    const unsigned used = rp_count_leaves(counts, size);
     RP_BLOCK_FOR(i, size) {
         unsigned count = counts[i], lighter = 0;
         if (!count)
@@ -73,6 +72,11 @@ RP_MATHS void rp_make_room(unsigned *per_length, unsigned limit) {
 /* Each code gets its bits as they are written, and its length in the high half. `counts` is overwritten. */
 RP_MATHS void rp_make_code(rp_code_tree *tree, unsigned *counts, unsigned size, unsigned limit,
                            unsigned *codes) {
+    /* A complete code has two symbols or more. */
+    for (unsigned i = 0, used = rp_count_leaves(counts, size); RP_THREAD == 0 && used < 2; i++)
+        if (!counts[i])
+            counts[i] = 1, used++;
+    rp_block_sync();
     unsigned leaves = rp_sort_leaves(tree, counts, size), *lengths = counts;
     RP_BLOCK_FOR(length, RP_LONGEST_CODE + 1) {
         tree->per_length[length] = 0;

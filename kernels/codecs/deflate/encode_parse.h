@@ -12,11 +12,15 @@
 enum { RP_EXIT_MASK = 511, RP_LENGTH_SHIFT = 9, RP_DISTANCE_SHIFT = 17 };
 
 typedef struct rp_parser {
-    unsigned cells[RP_PARSED_CELLS];
+    union {
+        unsigned cells[RP_PARSED_CELLS];
+        rp_code_tree tree; /* after the last tile */
+    };
     unsigned counts[2 * RP_SYMBOL_COUNT];  /* the second half is of the bytes within matches */
     unsigned matches[RP_PARSED_STRETCHES]; /* a bit for each byte at which one could begin */
     unsigned short entries[RP_PARSED_STRETCHES];
-    unsigned next; /* where the pass enters the next tile */
+    unsigned short hints[RP_PARSED_STRETCHES]; /* the distance of a long match in an earlier tile */
+    unsigned next;                             /* where the pass enters the next tile */
 } rp_parser;
 
 RP_MATHS unsigned rp_match_length(const rp_segment_view *at, unsigned place, unsigned distance) {
@@ -47,8 +51,8 @@ RP_MATHS void rp_try_candidate(const rp_segment_view *at, unsigned place, unsign
 /* Goes backwards, so a byte can join the match after it without a new comparison. Returns where matches
  * begin. */
 RP_MATHS unsigned rp_measure_stretch(const rp_segment_view *at, const rp_hash_table *table, unsigned start,
-                                     unsigned *cells) {
-    enum { PROMISING = 8 }; /* after a shorter match, the data is taken for noise */
+                                     unsigned *cells, unsigned short *hint) {
+    enum { PROMISING = 8, LONG = 64 }; /* after a shorter match, the data is taken for noise */
     rp_repeat match = {0, 0};
     unsigned exit = RP_STRETCH_BYTES, matches = 0;
     for (int i = RP_STRETCH_BYTES - 1; i >= 0; i--) {
@@ -60,8 +64,10 @@ RP_MATHS unsigned rp_measure_stretch(const rp_segment_view *at, const rp_hash_ta
         else
             match.length = match.distance = 0;
         rp_try_candidate(at, place, candidate, &match);
-        if (table && i == RP_STRETCH_BYTES - 1)
-            rp_try_candidate(at, place, rp_candidate_above(at, place), &match);
+        if (table && i == RP_STRETCH_BYTES - 1) {
+            rp_try_candidate(at, place, rp_guessed_candidate(at, place, at->task->row_bytes), &match);
+            rp_try_candidate(at, place, rp_guessed_candidate(at, place, *hint), &match);
+        }
         if (table && candidate > 2 && match.length >= PROMISING && match.length < RP_LONGEST_MATCH)
             rp_try_candidate(at, place, rp_far_candidate(at, table, place), &match);
         if (match.length) {
@@ -72,6 +78,8 @@ RP_MATHS unsigned rp_measure_stretch(const rp_segment_view *at, const rp_hash_ta
         }
         cells[i] = cell | exit;
     }
+    if (table && match.length >= LONG && match.distance > 2)
+        *hint = match.distance;
     return matches;
 }
 
@@ -123,8 +131,9 @@ RP_MATHS void rp_parse_tile(const rp_segment_view *at, rp_hash_table *table, rp_
                             unsigned tile) {
     RP_BLOCK_FOR(i, RP_PARSED_STRETCHES) {
         parser->entries[i] = RP_STRETCH_BYTES;
-        parser->matches[i] = rp_measure_stretch(at, table, tile + i * RP_STRETCH_BYTES,
-                                                parser->cells + rp_cell_of(i * RP_STRETCH_BYTES));
+        parser->matches[i] =
+            rp_measure_stretch(at, table, tile + i * RP_STRETCH_BYTES,
+                               parser->cells + rp_cell_of(i * RP_STRETCH_BYTES), &parser->hints[i]);
     }
     rp_block_sync();
     if (RP_THREAD == 0)
@@ -151,16 +160,23 @@ RP_MATHS void rp_copy_to_tokens(const rp_segment_view *at) {
 /* Chance repeats in noise can take more bits than their bytes would. Then all matches are dropped. */
 RP_MATHS void rp_keep_cheaper(const rp_segment_view *at, rp_parser *parser) {
     unsigned *plain_counts = parser->counts + RP_SYMBOL_COUNT, size = at->end - at->start;
-    RP_BLOCK_FOR(i, 256) {
+    RP_BLOCK_FOR(i, RP_FIRST_LENGTH) {
+        parser->counts[i] += i == RP_BLOCK_END_SYMBOL;
         plain_counts[i] += parser->counts[i];
     }
-    unsigned matched = rp_estimate_bits(parser->counts), plain = rp_estimate_bits(plain_counts);
+    rp_block_sync();
+    unsigned matched = rp_estimate_bits(parser->counts, 0), plain = rp_estimate_bits(plain_counts, 0);
     bool drops = plain < matched;
+    /* Where a few symbols fill the code, their whole numbers of bits can decide. */
+    if (plain < 4 * size && 4 * plain < 5 * matched && 4 * matched < 5 * plain) {
+        unsigned exactly_matched = rp_estimate_bits(parser->counts, &parser->tree);
+        drops = rp_estimate_bits(plain_counts, &parser->tree) < exactly_matched;
+    }
     RP_BLOCK_FOR(i, RP_SYMBOL_COUNT) {
-        at->record->counts[i] = drops ? plain_counts[i] : parser->counts[i];
+        at->record->counts[i] = i == RP_BLOCK_END_SYMBOL ? 0 : drops ? plain_counts[i] : parser->counts[i];
     }
     if (RP_THREAD == 0)
-        at->record->estimated_bits = rp_least(plain, matched);
+        at->record->estimated_bits = drops ? plain : matched;
     if (!drops)
         return;
     rp_copy_to_tokens(at);
@@ -176,6 +192,9 @@ RP_MATHS void rp_parse_segment(const rp_codec_job *job, unsigned block, rp_hash_
     rp_copy_to_tokens(&at);
     RP_BLOCK_FOR(i, 2 * RP_SYMBOL_COUNT) {
         parser.counts[i] = 0;
+    }
+    RP_BLOCK_FOR(i, RP_PARSED_STRETCHES) {
+        parser.hints[i] = 0;
     }
     if (RP_THREAD == 0)
         parser.next = 0;
