@@ -22,7 +22,7 @@ def saturated(shape, dtype):
 
 
 def enlarged(shape, dtype):
-    return scene(shape, dtype).repeat(3, 0).repeat(2, 1)[: shape[0], : shape[1]]
+    return scene(shape, dtype).repeat(2, 0)[: shape[0]]
 
 
 def tiled(shape, dtype):

@@ -53,13 +53,13 @@ static unsigned sample_of(content kind, int x, int y, int channel) {
     case SCENE:
         return scene_at(x, y, channel);
     case DARK:
-        return noise_at(x, y, channel) % 5 == 0;
+        return noise_at(x, y, channel) % 7 / 3;
     case SATURATED:
         return scene_at(x, y, channel) > 100 ? 65535 : scene_at(x, y, channel);
     case COLOUR_MAP:
         return scene_at(x, y, 0) * (77 + 400 * channel);
     case ENLARGED:
-        return scene_at(x / 2, y / 3, channel) * 257;
+        return scene_at(x - x / 3, y / 2, channel) * 257;
     case TILED:
         return noise_at(x % 301, y, channel);
     case MASK:
