@@ -34,7 +34,7 @@ static rp_deflate_task divide(const rp_layout *layout, bool is_png, int strip_ro
     task.strip_segments = rp_divide_up(task.strip_bytes, RP_SEGMENT_BYTES);
     task.last_strip_bytes = bytes - whole_strips * task.strip_bytes;
     task.segment_count =
-        whole_strips * task.strip_segments + rp_divide_up(task.last_strip_bytes, RP_SEGMENT_BYTES);
+        whole_strips * task.strip_segments + (unsigned)rp_divide_up(task.last_strip_bytes, RP_SEGMENT_BYTES);
     task.most_bytes = bytes + bytes / 64; /* the library stores what grows more */
     return task;
 }

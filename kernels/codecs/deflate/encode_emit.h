@@ -46,7 +46,7 @@ RP_MATHS void rp_deflate_place(const rp_codec_job *job, unsigned block) {
         bytes > task->most_bytes || bytes < RP_FEWEST_DEFLATED_BYTES || uncertain_bytes > bytes / 16;
     if (RP_THREAD == 0) {
         job->verdict->doubts = is_doubted;
-        unsigned last = 4 * rp_place_of_word(task, (bytes - 1) / 4) + (bytes - 1) % 4;
+        unsigned place = bytes - 1, last = 4 * rp_place_of_word(task, place / 4) + place % 4;
         job->verdict->length = is_doubted ? 0 : last + 1 + task->tail_bytes;
         result[task->first_word] = 0;
     }
