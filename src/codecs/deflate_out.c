@@ -39,23 +39,17 @@ static rp_deflate_task divide(const rp_layout *layout, bool is_png, int strip_ro
     return task;
 }
 
-static size_t reserve(rp_packet *packet, size_t bytes) {
-    size_t offset = packet->work_bytes;
-    packet->work_bytes += padded(bytes);
-    return offset;
-}
-
 static void fill_packet(rp_deflate_task *task, const rp_device_codec *codec, rp_packet *packet) {
     /* Kernels read a little past a strip's end. */
     size_t filtered =
         (size_t)(task->strip_count - 1) * task->strip_pitch + padded(task->last_strip_bytes) + 64;
     size_t result = sizeof(unsigned) * (rp_place_of_word(task, task->most_bytes / 4) + 2);
-    reserve(packet, task->strip_count * sizeof(rp_strip_sums));
+    rp_reserve_work(packet, task->strip_count * sizeof(rp_strip_sums));
     packet->zeroed_bytes = packet->work_bytes;
-    task->segments = reserve(packet, task->segment_count * sizeof(rp_segment_record));
-    task->marks = reserve(packet, filtered / RP_STRETCH_BYTES * sizeof(rp_token_marks));
-    task->tokens = reserve(packet, filtered);
-    task->filtered = packet->result_offset = reserve(packet, filtered > result ? filtered : result);
+    task->segments = rp_reserve_work(packet, task->segment_count * sizeof(rp_segment_record));
+    task->marks = rp_reserve_work(packet, filtered / RP_STRETCH_BYTES * sizeof(rp_token_marks));
+    task->tokens = rp_reserve_work(packet, filtered);
+    task->filtered = packet->result_offset = rp_reserve_work(packet, filtered > result ? filtered : result);
     packet->codec = codec;
     packet->length = sizeof *task;
     memcpy(packet->bytes, task, sizeof *task);

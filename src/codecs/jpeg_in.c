@@ -131,22 +131,16 @@ static bool cut_stretches(rp_jpeg_frame *frame, unsigned *starts, unsigned inter
     return true;
 }
 
-static unsigned reserve(rp_packet *packet, size_t count, size_t size) {
-    size_t offset = packet->work_bytes;
-    packet->work_bytes += (count * size + 63) / 64 * 64;
-    return (unsigned)offset;
-}
-
 static bool lay_out_work(rp_jpeg_frame *frame, rp_packet *packet) {
-    reserve(packet, 1, sizeof(unsigned)); /* rp_jpeg_trouble */
-    frame->paths = reserve(packet, frame->stretch_count, sizeof(rp_jpeg_path));
+    rp_reserve_work(packet, sizeof(unsigned)); /* rp_jpeg_trouble */
+    frame->paths = rp_reserve_work(packet, frame->stretch_count * sizeof(rp_jpeg_path));
     packet->zeroed_bytes = packet->work_bytes;
-    frame->squares_before = reserve(packet, frame->stretch_count, sizeof(unsigned));
-    frame->dc_sums = reserve(packet, frame->stretch_count, 3 * sizeof(unsigned));
-    frame->marks = reserve(packet, frame->squares, sizeof(rp_jpeg_mark));
+    frame->squares_before = rp_reserve_work(packet, frame->stretch_count * sizeof(unsigned));
+    frame->dc_sums = rp_reserve_work(packet, frame->stretch_count * sizeof(unsigned) * 3);
+    frame->marks = rp_reserve_work(packet, frame->squares * sizeof(rp_jpeg_mark));
     frame->survey = packet->work_bytes; /* is over before the planes are written */
     for (unsigned i = 0; i < frame->plane_count; i++)
-        frame->planes[i].offset = reserve(packet, rp_jpeg_plane_squares(frame, i), 64);
+        frame->planes[i].offset = rp_reserve_work(packet, (size_t)rp_jpeg_plane_squares(frame, i) * 64);
     size_t survey_end = frame->survey + (size_t)frame->stretch_count * frame->short_unit;
     packet->work_bytes = survey_end > packet->work_bytes ? survey_end : packet->work_bytes;
     return packet->work_bytes <= UINT32_MAX;

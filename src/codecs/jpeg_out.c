@@ -36,21 +36,15 @@ static void describe_coding(const rp_jpeg_component *component, rp_jpeg_coding *
     enter_codes(&component->codes[1], coding->ac);
 }
 
-static unsigned take_work(rp_packet *packet, size_t size) {
-    size_t offset = packet->work_bytes;
-    packet->work_bytes += roundup(size, 64);
-    return offset;
-}
-
 static void lay_out_work(rp_jpeg_encoding *frame, rp_packet *packet) {
     size_t list_bytes = (frame->chunk_count + 1) * sizeof(unsigned);
-    take_work(packet, sizeof(unsigned));
+    rp_reserve_work(packet, sizeof(unsigned));
     packet->zeroed_bytes = packet->work_bytes;
-    frame->places = take_work(packet, list_bytes);
-    frame->bit_starts = take_work(packet, list_bytes);
-    frame->byte_starts = take_work(packet, list_bytes);
-    frame->words = take_work(packet, frame->capacity);
-    packet->result_offset = frame->result = take_work(packet, frame->capacity);
+    frame->places = rp_reserve_work(packet, list_bytes);
+    frame->bit_starts = rp_reserve_work(packet, list_bytes);
+    frame->byte_starts = rp_reserve_work(packet, list_bytes);
+    frame->words = rp_reserve_work(packet, frame->capacity);
+    packet->result_offset = frame->result = rp_reserve_work(packet, frame->capacity);
 }
 
 bool rp_prepare_jpeg(const rp_layout *layout, const rp_write_options *options, rp_packet *packet) {

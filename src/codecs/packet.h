@@ -31,4 +31,11 @@ typedef struct rp_packet {
     unsigned blocks[RP_MAX_CODEC_KERNELS]; /* of each kernel; with 0 it is left out */
 } rp_packet;
 
+/* Adds `size` bytes to the work memory, rounded up to 64, and returns their offset. */
+static inline size_t rp_reserve_work(rp_packet *packet, size_t size) {
+    size_t offset = packet->work_bytes;
+    packet->work_bytes += (size + 63) / 64 * 64;
+    return offset;
+}
+
 #endif

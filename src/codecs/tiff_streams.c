@@ -101,7 +101,7 @@ rp_tiff_frame *rp_pack_tiff_streams(rp_reader *reader, rp_packet *packet) {
     const rp_tiff_reader *state = reader->state;
     rp_tiff_frame *frame = (rp_tiff_frame *)packet->bytes;
     rp_tiff_stream *streams = (rp_tiff_stream *)(frame + 1);
-    if (packet->room < sizeof *frame || !is_usual(state) || !describe(state, frame))
+    if (!reader->unread || packet->room < sizeof *frame || !is_usual(state) || !describe(state, frame))
         return NULL;
     packet->length = sizeof *frame + frame->stream_count * sizeof *streams;
     if (packet->length > packet->room)

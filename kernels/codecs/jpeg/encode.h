@@ -5,6 +5,7 @@
 #define RP_KERNELS_CODECS_JPEG_ENCODE_H
 
 #include "kernels/codecs/jpeg/encode_chunk.h"
+#include "kernels/codecs/jpeg/sums.h"
 
 #define RP_JPEG_ENCODER_KERNELS(KERNEL)                                                                      \
     KERNEL(jpeg_code_chunks, RP_JPEG_CHUNK_SQUARES)                                                          \
@@ -16,25 +17,13 @@ RP_MATHS bool rp_jpeg_has_overflowed(const rp_codec_job *job) {
 }
 
 /* Turns lengths into starts, and puts the end after them. */
-RP_MATHS void rp_jpeg_sum_lengths(unsigned *lengths, unsigned count) {
-    unsigned each = count / RP_THREADS + 1, first = RP_THREAD * each, end = rp_least(first + each, count),
-             sum = 0;
-    for (unsigned i = first; i < end; i++)
-        sum += lengths[i];
-    sum = (unsigned)rp_block_prefix_sum(sum);
-    for (unsigned i = first; i < end; i++) {
-        unsigned length = lengths[i];
-        lengths[i] = sum;
-        sum += length;
-    }
-    if (RP_THREAD == RP_THREADS - 1)
-        lengths[count] = sum;
+RP_MATHS void rp_jpeg_sum_lengths(const rp_codec_job *job, unsigned *lengths) {
+    rp_jpeg_sum_before(lengths, 1, ((const rp_jpeg_encoding *)job->packet)->chunk_count + 1, lengths);
 }
 
 RP_MATHS void rp_jpeg_sum_bits(const rp_codec_job *job, unsigned block) {
     (void)block;
-    rp_jpeg_sum_lengths(rp_jpeg_chunks_of(job).bit_starts,
-                        ((const rp_jpeg_encoding *)job->packet)->chunk_count);
+    rp_jpeg_sum_lengths(job, rp_jpeg_chunks_of(job).bit_starts);
 }
 
 /* The scan's bytes that begin in one chunk. */
@@ -87,8 +76,7 @@ RP_MATHS void rp_jpeg_count_stuffing(const rp_codec_job *job, unsigned block) {
 RP_MATHS void rp_jpeg_sum_bytes(const rp_codec_job *job, unsigned block) {
     (void)block;
     if (!rp_jpeg_has_overflowed(job))
-        rp_jpeg_sum_lengths(rp_jpeg_chunks_of(job).byte_starts,
-                            ((const rp_jpeg_encoding *)job->packet)->chunk_count);
+        rp_jpeg_sum_lengths(job, rp_jpeg_chunks_of(job).byte_starts);
 }
 
 RP_MATHS void rp_jpeg_stuff(const rp_codec_job *job, unsigned block) {

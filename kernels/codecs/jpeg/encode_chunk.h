@@ -43,7 +43,7 @@ RP_MATHS void rp_jpeg_code_squares(const rp_jpeg_encoding *frame, unsigned first
         const rp_jpeg_coding *coding = &chunk->codings[rp_jpeg_is_chroma(frame->mcu_squares, slot)];
         int dc = first + own ? RP_JPEG_OUTSIDE : 0;
         if (first + own && !rp_jpeg_is_outside(frame, first + own - 1, slot))
-            listed = rp_jpeg_transform(&chunk->squares[i], coding, &dc);
+            listed = rp_jpeg_list_coefficients(&chunk->squares[i], coding, &dc);
         rp_jpeg_coded coded = {(short)dc, (unsigned char)i, 0,
                                own ? rp_jpeg_code_list(&chunk->squares[i], listed, coding) : 0};
         chunk->coded[own * frame->mcu_squares + slot] = coded;
@@ -64,22 +64,22 @@ RP_MATHS unsigned rp_jpeg_predict(rp_jpeg_chunk *chunk, unsigned mcu_squares, un
 }
 
 /* 32 of a square's bits from `bit` on, with zeros after its last. */
-RP_MATHS unsigned rp_jpeg_peek(const rp_jpeg_chunk *chunk, unsigned i, unsigned bit) {
+RP_MATHS unsigned rp_jpeg_coded_bits(const rp_jpeg_chunk *chunk, unsigned i, unsigned bit) {
     unsigned at = chunk->coded[i].skipped + bit;
     const unsigned *words = chunk->squares[chunk->coded[i].square].words + at / 32;
     return rp_jpeg_bits_after(words[0], words[1], at % 32);
 }
 
 /* Stores the words that begin among the bits of square `i`. */
-RP_MATHS void rp_jpeg_join(const rp_jpeg_chunk *chunk, unsigned i, unsigned count, unsigned *words) {
+RP_MATHS void rp_jpeg_store_words(const rp_jpeg_chunk *chunk, unsigned i, unsigned count, unsigned *words) {
     unsigned start = chunk->coded[i - 1].end, end = chunk->coded[i].end, bit = (start + 31) / 32 * 32;
     for (; bit + 32 <= end; bit += 32)
-        words[bit / 32] = rp_jpeg_peek(chunk, i, bit - start);
+        words[bit / 32] = rp_jpeg_coded_bits(chunk, i, bit - start);
     if (bit >= end)
         return;
-    unsigned word = rp_jpeg_peek(chunk, i, bit - start);
+    unsigned word = rp_jpeg_coded_bits(chunk, i, bit - start);
     for (; ++i < count && end - bit < 32; end = chunk->coded[i].end)
-        word |= rp_jpeg_peek(chunk, i, 0) >> (end - bit);
+        word |= rp_jpeg_coded_bits(chunk, i, 0) >> (end - bit);
     words[bit / 32] = end - bit < 32 ? word | ~0u >> (end - bit) : word;
 }
 
@@ -116,7 +116,7 @@ RP_MATHS void rp_jpeg_code_chunks(const rp_codec_job *job, unsigned block) {
     rp_block_sync();
     if (chunk.place + (chunk.coded[count - 1].end + 31) / 32 <= frame->capacity / 4)
         for (unsigned i = from; i < to; i++)
-            rp_jpeg_join(&chunk, i, count, chunks.words + chunk.place);
+            rp_jpeg_store_words(&chunk, i, count, chunks.words + chunk.place);
 }
 
 #endif

@@ -16,7 +16,7 @@ typedef struct rp_jpeg_run {
 } rp_jpeg_run;
 
 /* Past the frame's edge, its last pixel repeats. */
-RP_MATHS rp_jpeg_run rp_jpeg_load_run(const rp_codec_job *job, unsigned x, unsigned y, unsigned channels) {
+RP_MATHS rp_jpeg_run rp_jpeg_read_run(const rp_codec_job *job, unsigned x, unsigned y, unsigned channels) {
     const unsigned char *row = (const unsigned char *)job->pixels + (rp_u64)y * job->pitch;
     unsigned width = ((const rp_jpeg_encoding *)job->packet)->width;
     rp_jpeg_run run = RP_ZEROED;
@@ -57,7 +57,7 @@ RP_MATHS rp_jpeg_ycbcr rp_jpeg_convert_pixel(const rp_jpeg_run *run, unsigned x)
 RP_MATHS void rp_jpeg_fill_grey(const rp_codec_job *job, unsigned left, unsigned top, unsigned row,
                                 rp_jpeg_square *to) {
     unsigned last = ((const rp_jpeg_encoding *)job->packet)->height - 1;
-    rp_jpeg_run run = rp_jpeg_load_run(job, left, rp_least(top + row, last), 1);
+    rp_jpeg_run run = rp_jpeg_read_run(job, left, rp_least(top + row, last), 1);
     RP_UNROLL
     for (unsigned x = 0; x < 8; x++)
         to->words[8 * row + x] = rp_jpeg_byte_of(&run, x);
@@ -67,7 +67,7 @@ RP_MATHS void rp_jpeg_fill_444(const rp_codec_job *job, unsigned left, unsigned 
                                rp_jpeg_square *to) {
     enum { LUMA = 0, BLUE = RP_JPEG_CHUNK_SQUARES / 3, RED = 2 * BLUE };
     unsigned last = ((const rp_jpeg_encoding *)job->packet)->height - 1;
-    rp_jpeg_run run = rp_jpeg_load_run(job, left, rp_least(top + row, last), 3);
+    rp_jpeg_run run = rp_jpeg_read_run(job, left, rp_least(top + row, last), 3);
     RP_UNROLL
     for (unsigned x = 0; x < 8; x++) {
         rp_jpeg_ycbcr pixel = rp_jpeg_convert_pixel(&run, x);
@@ -83,8 +83,8 @@ RP_MATHS void rp_jpeg_fill_420(const rp_codec_job *job, unsigned left, unsigned 
     enum { MCUS = RP_JPEG_CHUNK_SQUARES / 6, BLUE = 4 * MCUS, RED = 5 * MCUS };
     unsigned last = ((const rp_jpeg_encoding *)job->packet)->height - 1, half = part % 2, pair = part / 2;
     unsigned y = top + 2 * pair, luma = (pair / 4 * 2 + half) * MCUS;
-    rp_jpeg_run upper = rp_jpeg_load_run(job, left + 8 * half, rp_least(y, last & ~1u), 3);
-    rp_jpeg_run lower = rp_jpeg_load_run(job, left + 8 * half, rp_least(y + 1, last), 3);
+    rp_jpeg_run upper = rp_jpeg_read_run(job, left + 8 * half, rp_least(y, last & ~1u), 3);
+    rp_jpeg_run lower = rp_jpeg_read_run(job, left + 8 * half, rp_least(y + 1, last), 3);
     RP_UNROLL
     for (unsigned i = 0; i < 4; i++) {
         unsigned cb = 1 + i % 2, cr = cb; /* halves round down and up in turn */

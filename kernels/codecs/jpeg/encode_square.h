@@ -7,7 +7,7 @@
 
 /* Loeffler, Ligtenberg and Moschytz's DCT of eight values, with libjpeg's 13-bit factors and its rounding.
  * The pass along the rows keeps two more bits, which the pass down the columns drops. */
-RP_MATHS void rp_jpeg_transform_line(int *square, int first, bool is_row) {
+RP_MATHS void rp_jpeg_forward_dct(int *square, int first, bool is_row) {
     int step = is_row ? 1 : 8, shift = is_row ? 11 : 15, half = 1 << (shift - 1), sum[4], gap[4], out[8];
     RP_UNROLL
     for (int i = 0; i < 4; i++) {
@@ -38,7 +38,7 @@ RP_MATHS unsigned rp_jpeg_quantise(int coefficient, rp_jpeg_divisor divisor) {
 
 /* Lists the AC coefficients that will not be 0 from word 1 on, as 64 * coefficient + zigzag index. Returns
  * how many there are. */
-RP_MATHS unsigned rp_jpeg_transform(rp_jpeg_square *square, const rp_jpeg_coding *coding, int *dc) {
+RP_MATHS unsigned rp_jpeg_list_coefficients(rp_jpeg_square *square, const rp_jpeg_coding *coding, int *dc) {
     static const unsigned char zigzag[64] = RP_JPEG_ZIGZAG;
     int values[64];
     RP_UNROLL
@@ -46,10 +46,10 @@ RP_MATHS unsigned rp_jpeg_transform(rp_jpeg_square *square, const rp_jpeg_coding
         values[i] = (int)square->words[i];
     RP_UNROLL
     for (int y = 0; y < 8; y++)
-        rp_jpeg_transform_line(values, 8 * y, true);
+        rp_jpeg_forward_dct(values, 8 * y, true);
     RP_UNROLL
     for (int x = 0; x < 8; x++)
-        rp_jpeg_transform_line(values, x, false);
+        rp_jpeg_forward_dct(values, x, false);
 
     int mean = values[0] - 128 * 64; /* centring the samples changes no other coefficient */
     int magnitude = (int)rp_jpeg_quantise(mean, coding->divisors[0]);
