@@ -58,7 +58,7 @@ bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {
 }
 
 static size_t bytes_of(const rp_layout *layout, int64_t pixels) {
-    /* The bits of a pixel in one channel, and the pixels that a row has a multiple of. */
+    /* The bits of a pixel in one channel, and the power of two that a row's pixels are rounded up to. */
     static const struct {
         int bits, group;
     } kinds[RP_CODING_KINDS] = {
@@ -70,8 +70,8 @@ static size_t bytes_of(const rp_layout *layout, int64_t pixels) {
     if (layout->coding == RP_PIXELS)
         return (size_t)pixels * layout->channels * RP_TYPE_SIZE(layout->type);
     int kind = rp_coding_kind(layout->coding), channels = kind >= RP_YUYV ? 1 : layout->channels;
-    return rp_divide_up(
-        rp_divide_up(pixels, kinds[kind].group) * kinds[kind].group * channels * kinds[kind].bits, 8);
+    int64_t whole = (pixels + kinds[kind].group - 1) & -kinds[kind].group;
+    return rp_divide_up(whole * channels * kinds[kind].bits, 8);
 }
 
 /* Of one plane. */

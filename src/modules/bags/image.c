@@ -138,7 +138,7 @@ int rp_decode_image(const rp_message *message, const rp_frame_target *target, rp
     }
     uint16_t *spare = NULL;
     if ((encoding->is_blue_first || encoding->stored_channels != encoding->channels) &&
-        !(spare = calloc(self.layout.width, 4 * sizeof *spare)))
+        !(spare = calloc(image.layout.width, 4 * sizeof *spare)))
         return rp_fail_memory(error);
     int status = read_rows(&self, spare, &image, error);
     free(spare);
