@@ -16,7 +16,7 @@ from PIL import Image
 from files import BLACK, CAMERAS, HEIGHT, HERE, WIDTH, on_all_cores, scene
 
 DATA = Path(os.environ.get("RIGPIPE_DATA", HERE / "../../../shared/data"))
-PHOTOGRAPH = DATA / "kodak/PhotoCD_PCD0992/05.png"
+PHOTOGRAPH = DATA / "kodak/PhotoCD_PCD0992/01.png"
 DISTINCT_SETS = 2  # later frames are links to these
 QUALITY = 95  # rigpipe's default, at which it keeps all chroma
 MATRIX = "1.6,-0.4,-0.2,-0.3,1.5,-0.2,0,-0.5,1.5"

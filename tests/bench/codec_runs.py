@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ from files import BLACK, HERE, convert_with_opencv, cores, on_all_cores
 
 CPU_SETS = 4, 16
 WHOLE_JOB, WHOLE_SETS, WHOLE_SPEED_UP = "png-png", 100, 15
+NEEDED_GB = 20
 FPS, PICTURES = 30, 4  # a live synthetic camera repeats so many pictures
 
 
@@ -143,9 +144,19 @@ def measure_peers(folder: Path, names: list[str], has_gpu: bool) -> dict[str, Fi
     return peers
 
 
+def print_row(cells: Iterable[object]) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_head(columns: list[str]) -> None:
+    print()
+    print_row(columns)
+    print(f"{'|---' * len(columns)}|")
+
+
 def print_jobs(bench: Bench, names: list[str], peers: dict[str, Figures]) -> None:
     columns = ["Job", "Input, MB", "ms per set", "Target", "Verdict", "CPU back end", *peers]
-    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    print_head(columns)
     for name in names:
         job = JOBS[name]
         ours, on_cpu = bench.time_job(job)
@@ -156,7 +167,7 @@ def print_jobs(bench: Bench, names: list[str], peers: dict[str, Figures]) -> Non
             else [""] * 2
         )
         cells += [f"{on_cpu:.1f}", *(peer.rows.get(name, [""])[0] for peer in peers.values())]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print_row(cells)
 
 
 def print_whole(bench: Bench, peers: dict[str, Figures]) -> None:
@@ -215,16 +226,18 @@ def print_live(bench: Bench) -> None:
     ]
     delays = [(path.stat().st_mtime_ns - head["unix_offset_ns"] - taken) / 1e6 for _, path, taken in files]
     share = sum(path.stat().st_size for _, path, _ in files) / (len(files) * 2 * LARGE.width * LARGE.height)
-    print(
-        f"\n{LARGE.cameras} live cameras of {LARGE.size} at {FPS} sets a second, compressed to {share:.0%}:",
-        end=" ",
-    )
-    print(f"{report['sets_recorded']} sets recorded, {report['sets_not_recorded']} not recorded,", end=" ")
-    print(
-        f"{report['frames_dropped']} frames dropped. A frame is stored after {np.median(delays):.0f} ms",
-        end=" ",
-    )
-    print(f"(median), and the last set's after {max(delays[-LARGE.cameras :]):.0f}.", flush=True)
+    figures = {
+        "Sets recorded": report["sets_recorded"],
+        "Sets not recorded": report["sets_not_recorded"],
+        "Frames dropped": report["frames_dropped"],
+        "Compressed on the GPU": f"{report['frames_encoded_on_gpu'] / len(files):.0%}",
+        "Size": f"{share:.0%}",
+        "Median delay, ms": f"{np.median(delays):.0f}",
+        "Last set's delay, ms": f"{max(delays[-LARGE.cameras :]):.0f}",
+    }
+    print(f"\n{LARGE.cameras} live cameras of {LARGE.size} at {FPS} sets a second, recorded compressed")
+    print_head(list(figures))
+    print_row(figures.values())
 
     bench.run(*rig, "--frames", PICTURES, "-o", "out/pictures/{cam}-{set}.npy", backend="cpu")
     expected = []
@@ -256,6 +269,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--runs and the numbers of sets take 1 or more")
     if arguments.short >= (arguments.long or 56):
         parser.error("--long must be more than --short")
+    if not arguments.folder.is_dir():
+        parser.error(f"{arguments.folder} is no folder")
+    if shutil.disk_usage(arguments.folder).free < NEEDED_GB * 1e9:
+        print(f"All jobs at their usual lengths need {NEEDED_GB} GB in {arguments.folder}.", file=sys.stderr)
     return arguments
 
 
