@@ -166,6 +166,9 @@ static int open_engine(rp_job *first, rp_job *job, bool keeps_result, rp_error *
     }
     if (job->parent)
         job->options.backend = job->parent->engine.backend->gpu < 0 ? RP_BACKEND_CPU : RP_BACKEND_CUDA;
+    /* Its one set would gain little, and its files' bytes would follow the first job's choice of back end. */
+    if (job->parent && job->options.codecs == RP_CODECS_AUTO)
+        job->options.codecs = RP_CODECS_CPU;
     const rp_range sets = rp_shard_sets(&job->options, source->set_count);
     rp_plan_request request = {
         .pipeline = &job->script,

@@ -7,6 +7,9 @@ static void add(rp_pace *pace, double work, double seconds) {
 }
 
 bool rp_balance_favours_device(rp_balance *balance, double work) {
+    /* The first batches are slow, and end together. */
+    if (balance->device.work == 0)
+        add(&balance->device, work / (1 - MEMORY), work / (1 - MEMORY) / balance->expected_speed);
     const rp_pace *device = &balance->device, *library = &balance->library;
     const double on_core = work * (library->work > 0 ? library->seconds / library->work : 1);
     const double rate = device->work > 0 ? device->seconds / device->work : 0;

@@ -10,8 +10,9 @@ typedef struct rp_pace {
     double work, seconds;
 } rp_pace;
 
-/* It starts zeroed. */
+/* It starts zeroed, but for the first. */
 typedef struct rp_balance {
+    double expected_speed;   /* of the device, in cores; it counts until measurements outweigh it */
     rp_pace device, library; /* the device's time is that in which it had any batch */
     double promised;         /* the work of the batches that have or await a lane, and have not run yet */
     int batches, running;

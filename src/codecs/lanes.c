@@ -13,6 +13,7 @@
 #include <sys/param.h>
 
 #define BATCH_SAMPLES 5.5e6
+#define RATE_OF_A_CORE 0.45e12 /* an H100's 33e12 multiply-adds a second decode as much as 75 cores */
 enum { MOST_ENTRIES = 2 * RP_MOST_JOBS }; /* with a shift after each */
 
 typedef struct header {
@@ -67,6 +68,9 @@ rp_lanes *rp_lanes_open(const rp_lanes_request *request) {
     lanes->ops = request->backend->ops->streams;
     lanes->programs = (rp_codec_programs){request->backend, request->log, .lock = PTHREAD_MUTEX_INITIALIZER};
     rp_work_memory_init(&lanes->memory, request->backend, request->device_bytes);
+    if (request->shares)
+        lanes->balance.expected_speed =
+            request->backend->ops->arithmetic_rate(request->backend) / RATE_OF_A_CORE;
     pthread_mutex_init(&lanes->lock, NULL);
     pthread_cond_init(&lanes->returned, NULL);
     for (rp_lane *lane = lanes->all; lane < lanes->all + lanes->request.count; lane++) {

@@ -22,8 +22,8 @@ static int fit_first(const fitting *job, int camera, rp_error *error) {
                        : rp_frameset_reserve)(job->set, camera, &job->port->layouts[camera], error);
 }
 
-static void try_fitting(void *user, int64_t camera, int worker) {
-    (void)worker;
+static void try_fitting(void *user, int64_t camera, int seat) {
+    (void)seat;
     rp_error ignored;
     fit_first(user, (int)camera, &ignored);
 }
@@ -33,7 +33,7 @@ static int fit_port_on_all_threads(const rp_engine *engine, rp_frameset *set, co
                                    rp_error *error) {
     fitting job = {engine, set, port};
     if (!port->is_input && set->backend->gpu >= 0)
-        rp_pool_loop(engine->request.pool, set->count, try_fitting, &job);
+        rp_pool_share(engine->request.pool, set->count, try_fitting, &job);
     for (int camera = 0; !port->is_input && camera < set->count; camera++)
         RP_TRY(fit_first(&job, camera, error));
     return RP_OK;

@@ -89,8 +89,6 @@ static void run_loads(rp_task *task) {
 }
 
 static void start_task(rp_load *first) {
-    if (!first)
-        return;
     rp_rotation_hold(first->loading->rotation, first->loading->entry);
     rp_pool_submit(first->loading->engine->request.pool, &first->task);
 }
@@ -107,13 +105,23 @@ static void start_with_columns(rp_load *first) {
     start_task(first);
 }
 
+/* And empties it. */
+static void start_batch(rp_load *first, rp_lane_batch *batch) {
+    if (!batch->jobs)
+        return;
+    first->batch = *batch;
+    *batch = (rp_lane_batch){0};
+    start_task(first);
+}
+
 void rp_loading_start(rp_loading *loading) {
     rp_capture *source = loading->source;
     for (int camera = 0; camera < source->camera_count; camera++) {
         loading->loads[camera] = (rp_load){{run_loads, NULL}, loading, .camera = camera};
         loading->set->frames[camera].present = false;
     }
-    rp_load *first = NULL, *last = NULL; /* of the batch that is being gathered */
+    rp_lane_batch batch = {0};
+    rp_load *first = loading->loads, *last = first; /* of that batch */
     for (int camera = 0; camera < source->camera_count; camera++) {
         rp_load *load = &loading->loads[camera];
         if (!loading->refs[camera].present || is_later_column(source, camera))
@@ -126,16 +134,16 @@ void rp_loading_start(rp_loading *loading) {
             end_load(load, status, &error);
         } else if (!rp_engine_decodes(loading->engine, camera)) {
             start_with_columns(load);
-        } else if (first && rp_join_batch(&first->batch, samples, own->reading_seconds)) {
+        } else if (batch.jobs && rp_join_batch(&batch, samples, own->reading_seconds)) {
             last->next = load;
             last = load;
         } else {
-            start_task(first);
+            start_batch(first, &batch);
             first = last = load;
-            rp_join_batch(&first->batch, samples, own->reading_seconds);
+            rp_join_batch(&batch, samples, own->reading_seconds);
         }
     }
-    start_task(first);
+    start_batch(first, &batch);
 }
 
 void rp_loading_fill_record(const rp_loading *loading, rp_set_record *record) {

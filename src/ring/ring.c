@@ -294,33 +294,48 @@ static int start_engine(void *ring, rp_error *error) {
     return rp_engine_start(((rp_ring *)ring)->engine, error);
 }
 
+static int init_entry(rp_ring *ring, int index, rp_error *error) {
+    const int cameras = ring->source->camera_count;
+    ring_entry *entry = &ring->entries[index];
+    entry->refs = calloc(cameras, sizeof *entry->refs);
+    entry->record =
+        (rp_set_record){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
+    if (!entry->refs || !entry->record.frames)
+        return rp_fail_memory(error);
+    entry->delivery = (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
+                                    .set = {.refs = entry->refs,
+                                            .first_refs = ring->first_refs,
+                                            .slot = &entry->slot,
+                                            .plan_lock = &ring->plan_lock}};
+    RP_TRY(rp_delivery_init(&entry->delivery, error));
+    RP_TRY(rp_slot_init(&entry->slot, ring->engine, error));
+    entry->loading = (rp_loading){ring->source, ring->engine,      &ring->rotation, index,
+                                  entry->refs,  entry->slot.ports, end_load,        .user = ring};
+    return rp_loading_init(&entry->loading, error);
+}
+
+static void init_entry_or_fail(void *user, int64_t index, int seat) {
+    (void)seat;
+    rp_ring *ring = user;
+    rp_error error;
+    int status = ring->rotation.has_failed ? RP_OK : init_entry(ring, (int)index, &error);
+    if (status != RP_OK)
+        rp_ring_fail(ring, status, &error);
+}
+
 static int add_entries(void *user, rp_error *error) {
     rp_ring *ring = user;
     rp_load_device_codecs(ring->engine, ring->source, ring->sinks);
-    int cameras = ring->source->camera_count;
-    ring->first_refs = calloc(cameras, sizeof *ring->first_refs);
+    ring->first_refs = calloc(ring->source->camera_count, sizeof *ring->first_refs);
     if (!ring->first_refs || !(ring->entries = calloc(ring->rotation.count, sizeof *ring->entries)))
         return rp_fail_memory(error);
-    while (ring->count < ring->rotation.count) {
-        int index = ring->count++;
-        ring_entry *entry = &ring->entries[index];
-        entry->refs = calloc(cameras, sizeof *entry->refs);
-        entry->record =
-            (rp_set_record){.frames = calloc(cameras, sizeof(rp_frame_outcome)), .camera_count = cameras};
-        if (!entry->refs || !entry->record.frames)
-            return rp_fail_memory(error);
-        entry->delivery = (rp_delivery){ring->sinks, ring->engine->request.pool, &ring->rotation, index,
-                                        .set = {.refs = entry->refs,
-                                                .first_refs = ring->first_refs,
-                                                .slot = &entry->slot,
-                                                .plan_lock = &ring->plan_lock}};
-        RP_TRY(rp_delivery_init(&entry->delivery, error));
-        RP_TRY(rp_slot_init(&entry->slot, ring->engine, error));
-        entry->loading = (rp_loading){ring->source, ring->engine,      &ring->rotation, index,
-                                      entry->refs,  entry->slot.ports, end_load,        .user = ring};
-        RP_TRY(rp_loading_init(&entry->loading, error));
-    }
-    return RP_OK;
+    ring->count = ring->rotation.count;
+    /* All at once, so that some threads clear pages while the driver pins others. */
+    rp_pool_share(ring->engine->backend->gpu >= 0 ? ring->engine->request.pool : NULL, ring->count,
+                  init_entry_or_fail, ring);
+    if (ring->rotation.has_failed)
+        *error = ring->rotation.error;
+    return ring->rotation.status;
 }
 
 static bool writes_on_pool(const rp_sinks *sinks) {

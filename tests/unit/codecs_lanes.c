@@ -47,7 +47,7 @@ struct rp_function {
 static int allocate(rp_backend *backend, rp_buffer *buffer, rp_error *error) {
     (void)backend;
     if (buffer->memory == RP_MEMORY_DEVICE) {
-        const size_t bytes = device.bytes += buffer->size;
+        const size_t bytes = atomic_fetch_add(&device.bytes, buffer->size) + buffer->size;
         if (bytes > device.capacity) {
             device.bytes -= buffer->size;
             return rp_fail_memory(error);
@@ -274,13 +274,13 @@ static void a_device_that_fails_leaves_the_work_undone(void **state) {
 }
 
 /* Frames a second, where a core takes one, and the device takes them one by one at its speed. */
-static double simulated_rate(int threads, double speed) {
+static double simulated_rate(int threads, double speed, double expected) {
     enum { FRAMES = 4000 };
     struct {
         double until;
         bool waits;
     } all[16] = {{0}};
-    rp_balance balance = {0};
+    rp_balance balance = {.expected_speed = expected};
     double now = 0, device_until = 0;
     for (int frame = 0; frame < FRAMES; frame++) {
         int next = 0;
@@ -304,11 +304,14 @@ static double simulated_rate(int threads, double speed) {
 
 static void cores_and_device_together_beat_either(void **state) {
     (void)state;
-    assert_true(simulated_rate(16, 0.5) > 0.9 * 16);
-    assert_true(simulated_rate(16, 3) > 16.5);
-    assert_true(simulated_rate(16, 9) > 21);
-    assert_true(simulated_rate(16, 70) > 69);
-    assert_true(simulated_rate(2, 70) > 69);
+    static const struct {
+        int threads;
+        double speed, least;
+    } cases[] = {{16, 0.5, 15}, {16, 3, 16.5}, {16, 9, 21}, {16, 70, 67}, {2, 70, 67}};
+    for (int i = 0; i < RP_COUNT(cases); i++)
+        for (int misjudged = -1; misjudged <= 1; misjudged++)
+            assert_true(simulated_rate(cases[i].threads, cases[i].speed, ldexp(cases[i].speed, misjudged)) >
+                        cases[i].least);
 }
 
 int main(void) {
