@@ -100,7 +100,7 @@ static bool describe(const rp_jpeg_scan *scan, rp_jpeg_frame *frame, rp_packet *
         scan->restart_interval ? scan->restart_interval * frame->mcu_squares : frame->squares;
     frame->unit_squares = frame->table_count == 2 ? 1 : frame->mcu_squares;
     frame->short_unit = rp_least(frame->unit_squares * SHORT_SQUARE_BITS, LONGEST_SHORT_UNIT);
-    return true;
+    return frame->squares && frame->interval_squares;
 }
 
 /* Appends the stretches, and turns the intervals' starts into their first stretches. */

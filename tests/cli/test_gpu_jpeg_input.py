@@ -63,7 +63,7 @@ def half_flat(height, width):
 
 
 def stripes(height, width):
-    return np.tile(speckled(16, 16), (height // 16, width // 16, 1))
+    return np.tile(speckled(8, 16), (height // 8, width // 16, 1))
 
 
 @pytest.mark.emulated

@@ -82,6 +82,7 @@ RP_MATHS void rp_jpeg_settle_group(const rp_codec_job *job, unsigned first, unsi
         if (round == 0)
             rp_jpeg_load_tables(job, 0, frame->table_count, tables);
         RP_BLOCK_FOR(i, moved_count) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it is set above */
             rp_jpeg_path *path = paths + moved[i];
             rp_jpeg_path found =
                 rp_jpeg_follow(job, tables, path->entry, stretches[moved[i] + 1].start, RP_JPEG_NO_LIMIT);
