@@ -37,7 +37,7 @@ static size_t close_up(progress *state, size_t size, rp_packet *packet) {
         if (code == 0 && !state->is_padding)
             *to++ = 0xff;
         else if (code == FIRST_RESTART + (int)((state->intervals - 1) % 8) &&
-                 state->intervals < state->interval_count)
+                 state->intervals <= state->interval_count)
             state->starts[state->intervals++] = (unsigned)(to - packet->bytes);
         else if (code != 0xff)
             state->last_marker = code;
@@ -61,6 +61,9 @@ bool rp_jpeg_append_data(rp_jpeg_input *input, unsigned *starts, unsigned interv
             return false;
         input->offset += (int64_t)used;
     }
-    return state.intervals == interval_count &&
+    if (state.intervals > interval_count) /* some cameras end the last interval with a marker too */
+        packet->length = starts[interval_count];
+    starts[interval_count] = (unsigned)packet->length;
+    return state.intervals >= interval_count &&
            (state.last_marker == END_OF_IMAGE || (state.last_marker < 0 && input->bytes));
 }

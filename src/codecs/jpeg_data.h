@@ -14,7 +14,8 @@ typedef struct rp_jpeg_input {
 } rp_jpeg_input;
 
 /* Appends the data to the packet, within its first `room` bytes, and moves the input past the end marker.
- * `starts` gets each interval's offset in the packet. False unless the markers are just those expected. */
+ * `starts` gets each interval's offset in the packet, and then the data's end. False unless the markers are
+ * just those expected. */
 bool rp_jpeg_append_data(rp_jpeg_input *input, unsigned *starts, unsigned interval_count, size_t room,
                          rp_packet *packet);
 

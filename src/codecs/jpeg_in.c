@@ -106,7 +106,6 @@ static bool describe(const rp_jpeg_scan *scan, rp_jpeg_frame *frame, rp_packet *
 /* Appends the stretches, and turns the intervals' starts into their first stretches. */
 static bool cut_stretches(rp_jpeg_frame *frame, unsigned *starts, unsigned interval_count,
                           rp_packet *packet) {
-    starts[interval_count] = (unsigned)packet->length;
     uint64_t mcu_bits = (uint64_t)(packet->length - starts[0]) * 8 * frame->mcu_squares / frame->squares;
     uint64_t wanted = STRETCH_MCUS * mcu_bits;
     wanted = wanted < SHORTEST_STRETCH          ? SHORTEST_STRETCH

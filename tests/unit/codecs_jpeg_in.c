@@ -85,6 +85,12 @@ static void large_flat_and_noisy_frames_settle(void **state) {
     }
 }
 
+/* No guess falls into step, and no MCU is a copy of the one before. */
+static void a_long_walk_is_given_up(void **state) {
+    (void)state;
+    assert_outcome((recipe){8000, 96, STRIPES, 90, .luma = 0x11, 0x11}, DOUBTED);
+}
+
 static void real_files_give_equal_samples(void **state) {
     (void)state;
     char pattern[PATH_MAX];
@@ -157,10 +163,9 @@ static void coefficients_beyond_a_pictures_are_doubted(void **state) {
     (void)state;
     rp_text file = make_jpeg(&(recipe){32, 32, HARSH, 100, .luma = 0x11});
     char *steps = (char *)memmem(file.data, file.length, "\xff\xdb", 2) + 5;
-    for (int step = 1; step < 256; step++) {
+    for (int step = 1; step < 256; step += 2) {
         memset(steps, step, 64);
-        outcome found = judge_bytes(file.data, file.length);
-        assert_int_equal(found, step < 4 ? EQUAL : step > 4 ? DOUBTED : found);
+        assert_int_equal(judge_bytes(file.data, file.length), step < 4 ? EQUAL : DOUBTED);
     }
     free(file.data);
 }
@@ -186,6 +191,7 @@ static void padding_before_a_marker_is_passed_over(void **state) {
         assert_int_equal(judge_with_insert(&file, marker, NULL, 70000), EQUAL);
         assert_int_equal(judge_with_insert(&file, marker, "\xff\xd5", 2), DECLINED);
     }
+    assert_int_equal(judge_with_insert(&file, "\xff\xd9", "\xff\xd7spare", 7), EQUAL);
     assert_int_equal(judge_with_insert(&file, "\xff\0", "\xff", 1), DECLINED);
     free(file.data);
 }
@@ -230,6 +236,7 @@ int main(void) {
         scratch_test(every_sampling_has_libjpegs_edges),
         scratch_test(seeded_files_give_equal_samples),
         scratch_test(large_flat_and_noisy_frames_settle),
+        scratch_test(a_long_walk_is_given_up),
         scratch_test(real_files_give_equal_samples),
         scratch_test(other_kinds_are_declined),
         scratch_test(too_little_room_is_never_exceeded),

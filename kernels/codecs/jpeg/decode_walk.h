@@ -9,6 +9,7 @@
 enum {
     RP_JPEG_SURVEY_GROUP = 8, /* stretches of a block */
     RP_JPEG_UNSURVEYED = 255,
+    RP_JPEG_DECODING_EFFORT = 4, /* for a stretch, where a look for copies takes 1 */
 };
 
 /* For each offset of an entry from its stretch's start, the exit's from the next stretch's. */
@@ -25,12 +26,13 @@ RP_MATHS void rp_jpeg_survey(const rp_codec_job *job, unsigned block) {
     if (first + count <= ~*rp_jpeg_trouble(job))
         return;
     const rp_jpeg_stretch *stretches = rp_jpeg_stretches(job);
+    const rp_jpeg_path *paths = rp_jpeg_paths(job);
     rp_jpeg_load_tables(job, 0, frame->table_count, tables);
     RP_BLOCK_FOR(i, count * reach) {
         unsigned index = first + i / reach, end = stretches[index + 1].start;
-        if (rp_jpeg_starts_interval(stretches, index + 1))
-            continue;
-        unsigned exit = rp_jpeg_follow(job, tables, stretches[index].start + i % reach, end, reach).exit;
+        unsigned exit = 0;
+        if (paths[index].is_sparse)
+            exit = rp_jpeg_follow(job, tables, stretches[index].start + i % reach, end, reach).exit;
         rp_jpeg_survey_of(job, first)[i] = (unsigned char)rp_least(exit - end, RP_JPEG_UNSURVEYED);
     }
 }
@@ -98,7 +100,7 @@ RP_MATHS void rp_jpeg_walk(const rp_codec_job *job, unsigned block) {
     const rp_jpeg_stretch *stretches = rp_jpeg_stretches(job);
     const unsigned char *survey = rp_jpeg_survey_of(job, 0);
     rp_jpeg_path *paths = rp_jpeg_paths(job);
-    unsigned decoded = 0;
+    unsigned effort = 0;
     for (unsigned i = ~*rp_jpeg_trouble(job); (i = rp_jpeg_next_unsettled(job, i)) < count; i++) {
         unsigned at = rp_jpeg_entry(stretches, paths, i), copies;
         while (at != paths[i].entry && !rp_jpeg_starts_interval(stretches, i + 1)) {
@@ -107,14 +109,15 @@ RP_MATHS void rp_jpeg_walk(const rp_codec_job *job, unsigned block) {
                 offset < reach ? survey[(rp_u64)i * reach + offset] : (unsigned)RP_JPEG_UNSURVEYED;
             if (surveyed != RP_JPEG_UNSURVEYED) {
                 paths[i++].exit = at = end + surveyed;
+            } else if (effort++ > RP_JPEG_DECODING_EFFORT * (RP_JPEG_GROUP + i / 12)) {
+                rp_jpeg_doubt(job);
+                return;
             } else if ((copies = rp_jpeg_pass_copies(job, tables, i, at))) {
                 i += copies;
                 at = paths[i - 1].exit;
-            } else if (decoded++ < RP_JPEG_GROUP + i / 16) {
-                paths[i++].exit = at = rp_jpeg_follow(job, tables, at, end, RP_JPEG_NO_LIMIT).exit;
             } else {
-                rp_jpeg_doubt(job);
-                return;
+                paths[i++].exit = at = rp_jpeg_follow(job, tables, at, end, RP_JPEG_NO_LIMIT).exit;
+                effort += RP_JPEG_DECODING_EFFORT - 1;
             }
         }
     }
