@@ -50,6 +50,7 @@ static recipe random_recipe(uint32_t *seed, int largest) {
     how.is_optimised = next_random(seed) % 2;
     how.is_rgb = next_random(seed) % 8 == 0;
     how.lacks_tables = !how.is_optimised && next_random(seed) % 4 == 0;
+    how.has_long_codes = !how.lacks_tables && next_random(seed) % 4 == 0;
     return how;
 }
 
@@ -112,6 +113,27 @@ static void other_kinds_are_declined(void **state) {
     assert_outcome((recipe){40, 40, SMOOTH, 90, .luma = 0x22, 0x11, .has_three_scans = true}, DECLINED);
     assert_outcome((recipe){40, 40, SMOOTH, 90, .luma = 0x31, 0x11}, DECLINED);
     assert_outcome((recipe){40, 40, SMOOTH, 90, .luma = 0x11, 0x21}, DECLINED);
+}
+
+static void headers_that_libjpeg_refuses_later_are_declined(void **state) {
+    (void)state;
+    static const struct {
+        const char *marker;
+        int offset;
+        char value;
+    } changes[] = {
+        {"\xff\xc0", 11, 0x44}, /* 18 squares in an MCU */
+        {"\xff\xc0", 12, 2},    /* steps that are not there */
+        {"\xff\xc4", 21, 16},   /* a DC difference of 16 bits */
+        {"\xff\xda", 6, 0x20},  /* codes that are not there */
+    };
+    for (int i = 0; i < RP_COUNT(changes); i++) {
+        rp_text file = make_jpeg(&(recipe){40, 40, SMOOTH, 90, .luma = 0x22, 0x11});
+        ((char *)memmem(file.data, file.length, changes[i].marker, 2))[changes[i].offset] = changes[i].value;
+        assert_int_equal(judge_bytes(file.data, file.length), DECLINED);
+        assert_refused("a.jpg", RP_ERROR_DATA, "damaged JPEG");
+        free(file.data);
+    }
 }
 
 static void too_little_room_is_never_exceeded(void **state) {
@@ -239,6 +261,7 @@ int main(void) {
         scratch_test(a_long_walk_is_given_up),
         scratch_test(real_files_give_equal_samples),
         scratch_test(other_kinds_are_declined),
+        scratch_test(headers_that_libjpeg_refuses_later_are_declined),
         scratch_test(too_little_room_is_never_exceeded),
         scratch_test(a_cut_file_is_never_taken),
         scratch_test(flipped_bits_give_equal_samples_or_doubts),

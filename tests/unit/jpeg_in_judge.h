@@ -21,7 +21,7 @@ typedef struct recipe {
     int quality;
     int luma, chroma; /* sampling factors as in the file, such as 0x21; grey if `chroma` is 0 */
     int restart_interval;
-    bool is_optimised, is_rgb, lacks_tables, is_progressive, has_three_scans;
+    bool is_optimised, is_rgb, lacks_tables, has_long_codes, is_progressive, has_three_scans;
 } recipe;
 
 static inline uint8_t paint(const recipe *how, int x, int y, int channel, uint32_t *seed) {
@@ -60,6 +60,10 @@ static inline void choose_settings(j_compress_ptr encoder, const recipe *how) {
     for (int i = 0; i < 2; i++)
         encoder->dc_huff_tbl_ptrs[i]->sent_table = encoder->ac_huff_tbl_ptrs[i]->sent_table =
             how->lacks_tables;
+    if (how->has_long_codes) { /* for the first plane's 12 and 162 symbols */
+        memcpy(encoder->dc_huff_tbl_ptrs[0]->bits, (UINT8[17]){[2] = 2, [11] = 5, [16] = 5}, 17);
+        memcpy(encoder->ac_huff_tbl_ptrs[0]->bits, (UINT8[17]){[2] = 3, [11] = 9, 20, [15] = 30, 100}, 17);
+    }
     if (how->is_progressive)
         jpeg_simple_progression(encoder);
     if (how->has_three_scans) {

@@ -11,7 +11,7 @@ void make_seeds(void) {
         {40, 24, HARSH, 20, .luma = 0x21, 0x11, .restart_interval = 2, .lacks_tables = true},
         {50, 20, SMOOTH, 95, .luma = 0x11, .restart_interval = 9, .is_optimised = true},
         {4, 40, NOISE, 60, .luma = 0x12, 0x11, .is_rgb = true},
-        {35, 9, STRIPES, 90, .luma = 0x41, 0x11},
+        {35, 9, STRIPES, 90, .luma = 0x41, 0x11, .has_long_codes = true},
         {1400, 60, FLAT, 90, .luma = 0x22, 0x11},
     };
     for (int i = 0; i < RP_COUNT(recipes); i++) {
