@@ -6,13 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from calibrations import tilt, write_homography, write_lens
 from command import NO_GPU, finish, refused, rigpipe, run, start
-from images import files_under
+from images import files_under, noise, write_bytes, write_image
 from rigs import CALIBRATE, DEVELOP, MOSAICS, PICTURES, Rig, cameras_from, mixed_rig, random_camera
 
 pytestmark = pytest.mark.gpu
+either_tool = pytest.mark.parametrize(
+    ("tool", "clean"), [("memcheck", "SUMMARY: 0 errors"), ("racecheck", "SUMMARY: 0 hazards")]
+)
 
 SMALL_JOB = ("synthetic:2", "--size", "64x48", "--frames", 2, "-o", "-")
 UNLIKE_JOBS = {
@@ -60,14 +64,34 @@ def make_job(name):
     "job",
     ["develop", "like cameras", "combine", "warp into blend", "demosaic into warp", "spots", *UNLIKE_JOBS],
 )
-@pytest.mark.parametrize(
-    ("tool", "clean"), [("memcheck", "SUMMARY: 0 errors"), ("racecheck", "SUMMARY: 0 hazards")]
-)
+@either_tool
 def test_compute_sanitizer_is_clean(tool, clean, job):
     rig, pipeline = make_job(job)
     wrapper = (find_tool("compute-sanitizer"), "--tool", tool, "--log-file", "findings.log")
     rig.process(pipeline, depth="8", backend="cuda", wrapper=wrapper)
     assert rig.result.report["launches"] >= 3 * rig.result.report["passes"]
+    findings = Path("findings.log").read_text()
+    assert clean in findings, findings
+
+
+@either_tool
+def test_compute_sanitizer_is_clean_on_the_codecs(tool, clean):
+    """Each camera's second file has wrong bytes in its data."""
+    grey, colour = noise((70, 141), np.uint16) // 256, noise((70, 141, 3), np.uint8) // 2
+    write_image("in/png/0.png", grey)
+    write_image("in/jpeg/0.jpg", colour)
+    write_image("in/deflate/0.tif", grey, compression="zlib", predictor=True)
+    Path("in/lzw").mkdir()
+    Image.fromarray(colour).save("in/lzw/0.tif", compression="tiff_lzw")
+    for path in list(Path("in").glob("*/*")):
+        content = path.read_bytes()
+        write_bytes(path.with_stem("1"), content[:1500] + b"\xfe" * 20 + content[1520:])
+    pipeline = "save png/{cam}-{set}.png | save jpeg/{cam}-{set}.jpg depth=8 | save tiff/{cam}-{set}.tif"
+    job = ("in", "-p", pipeline, "--shift", "png=1", "--compression", "fast", "--codecs", "gpu")
+    wrapper = (find_tool("compute-sanitizer"), "--tool", tool, "--log-file", "findings.log")
+    report = run(*job, backend="cuda", wrapper=wrapper, status=1).report
+    assert report["frames_decoded_on_gpu"] >= 4
+    assert report["frames_encoded_on_gpu"] >= 9
     findings = Path("findings.log").read_text()
     assert clean in findings, findings
 
