@@ -61,8 +61,8 @@ def previews():
     """Gives a function that starts a run. All are killed at the end."""
     with ExitStack() as cleanup:
 
-        def start(*arguments, address=0):
-            process = cleanup.enter_context(start_run(*arguments, "--preview", address, bufsize=0))
+        def start(*arguments, address=0, **how):
+            process = cleanup.enter_context(start_run(*arguments, "--preview", address, bufsize=0, **how))
             cleanup.callback(process.kill)
             return Preview(process)
 

@@ -1,13 +1,16 @@
 """Packed, 8-bit and YUV frames go to the GPU as they are, and it unpacks them to the CPU's samples."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from bag_files import image, write_mcap
 from command import in_shell, run
 from images import noise, read_folder, write_bytes, write_image
+from resumable import wait_until
 from rigs import assert_identical
 from videos import needs_ffmpeg, write_video
 
@@ -146,3 +149,14 @@ def test_a_recording_gets_pixels():
     compare(source, "--record", "rec", "--overwrite", more_passes=0)
     run("rec", "-p", "black 1", "--depth", "f32", "-o", "again/{cam}/{set}.npy")
     assert_identical(read_folder("again"), read_folder("cpu"))
+
+
+@pytest.mark.parametrize("pipeline", ["stats s.csv", "combine max"])
+def test_the_preview_gets_pixels(preview, pipeline):
+    source = "gst:videotestsrc is-live=1 pattern=red ! video/x-raw,format=NV12,width=32,height=16"
+    running = preview(source, source, "-p", pipeline, backend="cuda")
+    running.wait_until(lambda camera: camera["frames"] > 3)
+    wait_until(lambda: running.request("/picture?camera=1").status == 200, running.process)
+    answer = running.request("/picture?camera=1")
+    assert np.abs(np.asarray(Image.open(io.BytesIO(answer.body)), int) - [255, 0, 0]).max() < 8
+    running.interrupt()
