@@ -49,6 +49,9 @@ bool rp_plan_inflating(rp_packet *packet, rp_inflate_plan *plan, rp_zlib_stream 
     plan->marks = add_work(packet, segments * sizeof(unsigned));
     packet->zeroed_bytes = packet->work_bytes;
     plan->spans = add_work(packet, spans * sizeof(rp_inflate_span));
+    /* A block's end cuts a tile short, and a walk may go on into the next span. */
+    plan->span_notes = spans > count ? 2 * plan->span_bits / (32 * RP_TILE_WORDS) + 4 : 0;
+    plan->notes = add_work(packet, (size_t)spans * plan->span_notes * sizeof(rp_tile_note));
     plan->cells = add_work(packet, cells * sizeof(unsigned short));
 
     /* Streams of a single span need no linking, and those of a single segment have no tails. */

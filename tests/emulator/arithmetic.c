@@ -214,8 +214,6 @@ static uint64_t compute_integer(const instruction *it, type as, const uint64_t *
         return !b ? UINT64_MAX : as.kind == 's' ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
     case OP_rem:
         return !b ? UINT64_MAX : as.kind == 's' ? (uint64_t)((int64_t)a % (int64_t)b) : a % b;
-    case OP_sad:
-        return sources[2] + (is_less(as, a, b) ? b - a : a - b);
     case OP_abs:
         return (int64_t)a < 0 ? -a : a;
     case OP_neg:

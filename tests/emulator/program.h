@@ -11,7 +11,7 @@
 
 /* clang-format off */
 #define OPCODES(X)                                                                                           \
-    X(mov) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(abs) X(sad) X(neg) X(min) X(max) X(copysign) X(rcp)   \
+    X(mov) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(abs) X(neg) X(min) X(max) X(copysign) X(rcp)   \
     X(sqrt) X(rsqrt) X(ex2) X(lg2) X(and) X(or) X(xor) X(not) X(lop3) X(shl) X(shr) X(shf) X(bfe) X(bfi)     \
     X(bfind) X(brev) X(clz) X(popc) X(prmt) X(dp2a) X(dp4a) X(setp) X(selp) X(cvt) X(cvta) X(ld) X(st)       \
     X(atom) X(red) X(prefetch) X(membar) X(fence) X(nanosleep) X(shfl) X(vote) X(redux) X(bar) X(barrier) X(bra) X(call)  \

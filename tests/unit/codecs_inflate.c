@@ -151,6 +151,15 @@ static void most_spans_find_a_start_in_each_kind_of_block(void **state) {
     }
 }
 
+static void fixed_blocks_are_shared_after_stored_ones(void **state) {
+    (void)state;
+    rp_text plain = noise(70000, 256), coded = noise(500000, 9);
+    rp_text_add(&plain, coded.data, coded.length);
+    free(coded.data);
+    outcome got = inflate_sound(deflated(plain, 1, Z_FIXED));
+    assert_true(got.spans >= 20 && got.linked >= got.spans - 4);
+}
+
 /* A stream that is written bit by bit. */
 typedef struct writer {
     sample made;
@@ -289,6 +298,7 @@ int main(void) {
         cmocka_unit_test(a_job_takes_many_streams),
         cmocka_unit_test(matches_are_followed_through_many_segments),
         cmocka_unit_test(most_spans_find_a_start_in_each_kind_of_block),
+        cmocka_unit_test(fixed_blocks_are_shared_after_stored_ones),
         cmocka_unit_test(a_giant_block_is_shared_among_its_spans),
         cmocka_unit_test(an_overfull_or_endless_code_is_doubted),
         cmocka_unit_test(false_starts_are_passed_by),

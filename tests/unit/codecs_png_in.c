@@ -76,6 +76,19 @@ static void each_filter_crosses_the_bands(void **state) {
     }
 }
 
+static void paeth_is_as_the_standard_defines_it(void **state) {
+    (void)state;
+    unsigned wrong = 0;
+    for (int all = 0; all < 1 << 24; all++) {
+        int a = all & 255, b = all >> 8 & 255, c = all >> 16, p = a + b - c;
+        unsigned nearest = abs(p - a) <= abs(p - b) && abs(p - a) <= abs(p - c) ? a : abs(p - b) <= abs(p - c) ? b : c;
+        /* The other half has the negative image. */
+        wrong |= rp_png_paeth(a | (255 - a) << 16, b | (255 - b) << 16, c | (255 - c) << 16) ^
+                 (nearest | (255 - nearest) << 16);
+    }
+    assert_int_equal(wrong, 0);
+}
+
 static void a_wrong_filter_or_a_wrong_number_of_rows_is_doubted(void **state) {
     (void)state;
     for (uint32_t number = 0; number < 48; number++) {
@@ -184,6 +197,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(seeded_files_are_decoded),
         scratch_test(each_filter_crosses_the_bands),
+        cmocka_unit_test(paeth_is_as_the_standard_defines_it),
         scratch_test(a_wrong_filter_or_a_wrong_number_of_rows_is_doubted),
         scratch_test(cut_and_changed_files_are_declined),
         scratch_test(the_reader_reads_a_page_that_has_no_room),

@@ -8,7 +8,7 @@
 
 enum {
     RP_CODE_SPACE = 1 << RP_LONGEST_CODE,
-    RP_LITERAL_TABLE_BITS = 11,
+    RP_LITERAL_TABLE_BITS = 10,
     RP_DISTANCE_TABLE_BITS = 8,
 
     /* A table's entry is a symbol times 16, plus its code's length. */

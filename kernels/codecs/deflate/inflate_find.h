@@ -15,7 +15,7 @@ enum {
 typedef struct rp_header_search {
     unsigned char shares[512]; /* of RP_PRECODE_SPACE, that three lengths take together */
     unsigned candidates[RP_MOST_CANDIDATES], count;
-    unsigned first, last; /* of the headers found */
+    unsigned first, last_dynamic; /* of the headers found; ~0 and 0 for none */
 } rp_header_search;
 
 RP_MATHS unsigned rp_code_share(unsigned length, unsigned space) {
@@ -94,18 +94,13 @@ RP_MATHS bool rp_is_dynamic_header(const unsigned *words, unsigned at, unsigned 
            distances % (RP_CODE_SPACE / 2) == 0;
 }
 
-RP_MATHS void rp_note_header(rp_header_search *search, unsigned position) {
-    rp_atomic_min(&search->first, position);
-    rp_atomic_max(&search->last, position);
-}
-
 /* A stored block that follows another starts at a byte. Short ones mostly follow other kinds. */
 RP_MATHS void rp_test_for_stored(rp_header_search *search, const unsigned *word, unsigned position) {
     RP_UNROLL
     for (unsigned bit = 0; bit < 32; bit += 8) {
         unsigned sizes = bit == 24 ? word[1] : rp_bits_at(word[0], word[1], bit + 8);
         if (((sizes ^ sizes >> 16) & 0xffff) == 0xffff && (sizes & 0xff00) && !(word[0] >> bit & 255))
-            rp_note_header(search, position + bit);
+            rp_atomic_min(&search->first, position + bit);
     }
 }
 
@@ -156,8 +151,10 @@ RP_MATHS void rp_search_headers(rp_header_search *search, const unsigned *words,
     }
     rp_block_sync();
     RP_BLOCK_FOR(i, rp_least(search->count, RP_MOST_CANDIDATES)) {
-        if (rp_is_dynamic_header(words, search->candidates[i], end))
-            rp_note_header(search, search->candidates[i]);
+        if (rp_is_dynamic_header(words, search->candidates[i], end)) {
+            rp_atomic_min(&search->first, search->candidates[i]);
+            rp_atomic_max(&search->last_dynamic, search->candidates[i]);
+        }
     }
     rp_block_sync();
 }
@@ -172,7 +169,7 @@ RP_MATHS void rp_inflate_find(const rp_codec_job *job, unsigned block) {
     unsigned from = 8 * stream->start + index * span_bits, to = rp_least(from + span_bits, end);
     if (RP_THREAD == 0) {
         search.first = ~0u;
-        search.last = 0;
+        search.last_dynamic = 0;
     }
     if (spans > 1) {
         RP_BLOCK_FOR(i, sizeof search.shares) {
@@ -183,17 +180,18 @@ RP_MATHS void rp_inflate_find(const rp_codec_job *job, unsigned block) {
         for (bool has_start = false; from < to && !has_start; from += 32 * RP_SEARCH_WORDS) {
             rp_search_headers(&search, words, from, rp_least(from + 32 * RP_SEARCH_WORDS, to), end,
                               index == 0 || index + RP_FINAL_SPANS >= spans);
-            has_start = index == 0 || search.last;
+            has_start = index == 0 || search.first != ~0u;
         }
     }
     if (RP_THREAD != 0)
         return;
-    rp_inflate_span span = {search.last ? search.first : 0, 0, search.last, 0, 0, RP_UNLINKED};
+    rp_inflate_span span = {search.first == ~0u ? 0 : search.first, 0, search.last_dynamic, 0, 0, RP_UNLINKED, 0};
     if (index == 0) {
+        const unsigned head = rp_peek_bits(words, first_header);
         span.start = first_header;
         span.offset = 0;
-        if (search.last <= first_header)
-            span.last_block = rp_block_name(first_header, rp_peek_bits(words, first_header));
+        if (search.last_dynamic <= first_header) /* after stored blocks, only fixed ones would go unseen */
+            span.last_block = rp_block_name(first_header, head & 6 ? head : RP_FIXED_BLOCK << 1);
     }
     rp_stream_spans(job, stream)[index] = span;
 }

@@ -33,20 +33,30 @@ typedef struct rp_zlib_stream {
 
 /* The packet's first word is its offset. */
 typedef struct rp_inflate_plan {
-    unsigned stream_count, span_bits;
+    unsigned stream_count, span_bits, span_notes;
     unsigned streams;                   /* their offset in the packet */
-    unsigned sums, marks, spans, cells; /* offsets in the work memory; the first two start as zeros */
+    unsigned sums, marks, spans, notes, cells; /* offsets in the work memory; the first two start as zeros */
 } rp_inflate_plan;
 
 /* Positions count bits from the packet's start, so 0 is none. */
 typedef struct rp_inflate_span {
     unsigned start;
     unsigned block;      /* that `start` lies in: see rp_block_name. 0 if a header comes first */
-    unsigned last_block; /* of those whose headers were found in this span */
-    unsigned next;       /* the span at whose start it ends, within the stream; or 0 */
+    unsigned last_block; /* of the coded blocks whose headers were found in this span */
+    int next;       /* the stream's span at whose start it ends; RP_WALK_AT_END or RP_WALK_FAILED */
     unsigned length;     /* of what it decodes to */
     unsigned offset;     /* of that in the stream's bytes, or RP_UNLINKED */
+    unsigned noted;      /* how many of its tiles have notes */
 } rp_inflate_span;
+
+enum { RP_WALK_FAILED = -1, RP_WALK_AT_END };
+
+/* What counting found out about a tile, which emitting need not find again. */
+typedef struct rp_tile_note {
+    unsigned stretches[RP_INFLATE_LANES]; /* 256 times the cells, plus the bits before the first code */
+    unsigned short end;
+    unsigned char lanes, stop;
+} rp_tile_note;
 
 #define RP_UNLINKED 0xffffffffu
 

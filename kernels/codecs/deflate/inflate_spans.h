@@ -22,6 +22,8 @@ typedef struct rp_span_walk {
     unsigned block; /* as a span's */
     bool is_final;  /* that block, or the one just left */
     unsigned offset, rounds;
+    rp_tile_note *notes; /* the span's */
+    unsigned tiles, note_count;
 } rp_span_walk;
 
 RP_MATHS rp_span_walk rp_begin_walk(const rp_codec_job *job, unsigned block, rp_block_decoder *decoder) {
@@ -34,6 +36,8 @@ RP_MATHS rp_span_walk rp_begin_walk(const rp_codec_job *job, unsigned block, rp_
     walk.span_bits = rp_inflate_plan_of(job)->span_bits;
     walk.span_count = rp_span_count(walk.stream, walk.span_bits);
     walk.end = rp_blocks_end(walk.stream);
+    walk.note_count = rp_inflate_plan_of(job)->span_notes;
+    walk.notes = (rp_tile_note *)(job->work + rp_inflate_plan_of(job)->notes) + (rp_u64)block * walk.note_count;
     return walk;
 }
 
@@ -90,7 +94,12 @@ RP_MATHS bool rp_pass_tile(rp_span_walk *walk, unsigned limit, bool emits) {
     RP_SHARED rp_stretches all;
     const unsigned from = walk->at % 32, to = from + rp_least(limit - walk->at, RP_TILE_BITS);
     rp_load_stream(walk, walk->at, RP_TILE_WORDS + 4);
-    const unsigned lanes = rp_find_stretches(walk->decoder, &all, from, to, &walk->rounds);
+    const bool has_note = walk->tiles < walk->note_count;
+    const unsigned lanes = emits && has_note ? rp_recall_stretches(&all, from, walk->notes + walk->tiles)
+                                             : rp_find_stretches(walk->decoder, &all, from, to, &walk->rounds);
+    if (!emits && has_note)
+        rp_note_stretches(&all, lanes, from, walk->notes + walk->tiles);
+    walk->tiles++;
     unsigned own = 0;
     RP_BLOCK_FOR(lane, lanes) own += all.cells[lane];
     const unsigned count = (unsigned)rp_block_sum(own), stop = all.stops[lanes - 1];
@@ -112,9 +121,7 @@ RP_MATHS bool rp_pass_tile(rp_span_walk *walk, unsigned limit, bool emits) {
     return true;
 }
 
-enum { RP_WALK_FAILED = -1, RP_WALK_AT_END };
-
-/* Returns one of those, or the span at whose start it has arrived. */
+/* Returns a span's `next`. */
 RP_MATHS int rp_walk_span(rp_span_walk *walk, bool emits) {
     walk->at = walk->spans[walk->index].start;
     for (unsigned to_resume = walk->spans[walk->index].block;; to_resume = 0) {
@@ -148,7 +155,7 @@ RP_MATHS void rp_inflate_guess(const rp_codec_job *job, unsigned block) {
     RP_SHARED rp_block_decoder decoder;
     rp_span_walk walk = rp_begin_walk(job, block, &decoder);
     const unsigned position = rp_span_position(&walk, walk.index);
-    if (walk.spans[walk.index].last_block || position >= walk.end)
+    if (walk.spans[walk.index].start || position >= walk.end)
         return;
     unsigned earlier = walk.index; /* the first span always has a block */
     for (unsigned found = 0; !found; earlier -= found ? rp_lowest_bit(found) + 1 : RP_INFLATE_LANES) {
@@ -171,22 +178,25 @@ RP_MATHS void rp_inflate_count(const rp_codec_job *job, unsigned block) {
     RP_SHARED rp_block_decoder decoder;
     rp_span_walk walk = rp_begin_walk(job, block, &decoder);
     rp_inflate_span *span = &walk.spans[walk.index];
-    if (!span->start || walk.index + 1 == walk.span_count)
+    if (!span->start || walk.index + 1 == walk.span_count) /* no offset depends on the last */
         return;
     int next = rp_walk_span(&walk, false);
-    if (RP_THREAD == 0 && next > 0) {
-        span->next = (unsigned)next;
+    if (RP_THREAD == 0) {
+        span->next = next;
+        span->noted = rp_least(walk.tiles, walk.note_count);
         span->length = walk.offset;
     }
 }
 
-/* A block for each stream. The last span that it links finds the stream's end, or the damage. */
+/* A block for each stream. */
 RP_MATHS void rp_inflate_link(const rp_codec_job *job, unsigned block) {
-    RP_SHARED unsigned nexts[RP_LINKED_AT_ONCE], lengths[RP_LINKED_AT_ONCE];
+    RP_SHARED int nexts[RP_LINKED_AT_ONCE];
+    RP_SHARED unsigned lengths[RP_LINKED_AT_ONCE];
     const rp_zlib_stream *stream = rp_zlib_streams(job) + block;
     rp_inflate_span *spans = rp_stream_spans(job, stream);
     const unsigned count = rp_span_count(stream, rp_inflate_plan_of(job)->span_bits), most = stream->length;
     unsigned index = 0, offset = 0;
+    bool is_sound = true;
     for (unsigned first = 0; first < count; first += RP_LINKED_AT_ONCE) {
         const unsigned loaded = rp_least(count - first, RP_LINKED_AT_ONCE);
         RP_BLOCK_FOR(i, loaded) {
@@ -194,14 +204,16 @@ RP_MATHS void rp_inflate_link(const rp_codec_job *job, unsigned block) {
             lengths[i] = spans[first + i].length;
         }
         rp_block_sync();
-        while (RP_THREAD == 0 && index - first < loaded && offset <= most) {
+        while (RP_THREAD == 0 && index - first < loaded) {
+            const int next = nexts[index - first];
             spans[index].offset = offset;
             offset += lengths[index - first];
-            index = nexts[index - first] ? nexts[index - first] : count;
+            is_sound = next != RP_WALK_FAILED && offset <= most;
+            index = is_sound && next != RP_WALK_AT_END ? (unsigned)next : count;
         }
         rp_block_sync();
     }
-    if (offset > most)
+    if (!is_sound)
         rp_doubt_job(job);
 }
 
@@ -215,7 +227,8 @@ RP_MATHS void rp_inflate_emit(const rp_codec_job *job, unsigned block) {
     RP_SHARED rp_block_decoder decoder;
     rp_span_walk walk = rp_begin_walk(job, block, &decoder);
     walk.offset = walk.spans[walk.index].offset;
-    if (walk.offset == RP_UNLINKED)
+    walk.note_count = walk.spans[walk.index].noted;
+    if (walk.offset == RP_UNLINKED || rp_is_job_doubted(job))
         return;
     const int outcome = rp_walk_span(&walk, true);
     if (outcome > 0)

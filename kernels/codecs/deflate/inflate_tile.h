@@ -66,6 +66,29 @@ RP_MATHS unsigned rp_find_stretches(const rp_block_decoder *decoder, rp_stretche
     }
 }
 
+RP_MATHS void rp_note_stretches(const rp_stretches *all, unsigned lanes, unsigned from, rp_tile_note *note) {
+    RP_BLOCK_FOR(lane, lanes) {
+        note->stretches[lane] = all->cells[lane] << 8 | (all->starts[lane] - from - lane * RP_STRETCH_BITS);
+    }
+    if (RP_THREAD == 0) {
+        note->end = (unsigned short)all->ends[lanes - 1];
+        note->lanes = (unsigned char)lanes;
+        note->stop = all->stops[lanes - 1];
+    }
+}
+
+/* Stands in for rp_find_stretches. Every stretch gets the last one's end. */
+RP_MATHS unsigned rp_recall_stretches(rp_stretches *all, unsigned from, const rp_tile_note *note) {
+    RP_BLOCK_FOR(lane, note->lanes) {
+        all->starts[lane] = from + lane * RP_STRETCH_BITS + (note->stretches[lane] & 255);
+        all->cells[lane] = note->stretches[lane] >> 8;
+        all->ends[lane] = note->end;
+        all->stops[lane] = note->stop;
+    }
+    rp_block_sync();
+    return note->lanes;
+}
+
 /* Stores those of a group's cells that are among the `count` from `first` on. */
 RP_MATHS void rp_store_cells(unsigned short *cells, unsigned group, const unsigned words[4], unsigned first,
                              unsigned count) {

@@ -6,8 +6,7 @@
 
 #include "kernels/codecs/deflate/inflate_threads.h"
 #include "kernels/codecs/png/decode_plan.h"
-
-enum { RP_PNG_NONE, RP_PNG_SUB, RP_PNG_UP, RP_PNG_AVERAGE, RP_PNG_PAETH };
+#include "kernels/codecs/png/unfilter_run.h"
 
 enum {
     RP_PNG_RUN_WORDS = 3 * RP_RUN / 2, /* at most */
@@ -15,11 +14,9 @@ enum {
 };
 
 #ifdef __CUDACC__
-#define rp_png_distance(a, b) (int)__sad(a, b, 0)
 #define rp_png_fence __threadfence
 #define rp_png_pause() __nanosleep(100)
 #else
-#define rp_png_distance(a, b) __builtin_abs((a) - (b))
 #define rp_png_fence() ((void)0)
 #define rp_png_pause() ((void)0)
 #endif
@@ -31,9 +28,8 @@ typedef struct rp_png_front {
 } rp_png_front;
 
 typedef struct rp_png_row_state {
-    unsigned filter;
-    unsigned left[3], corner[3];         /* the samples before the next run, and those above them */
-    unsigned upcoming[RP_PNG_RUN_WORDS]; /* that run, loaded a step early */
+    rp_png_filtering filtering;
+    unsigned upcoming[RP_PNG_RUN_WORDS]; /* the next run, loaded a step early */
 } rp_png_row_state;
 
 RP_MATHS unsigned rp_png_runs(const rp_png_plan *plan) {
@@ -43,47 +39,6 @@ RP_MATHS unsigned rp_png_runs(const rp_png_plan *plan) {
 RP_MATHS const unsigned short *rp_png_row_cells(const rp_codec_job *job, unsigned y) {
     const rp_png_plan *plan = (const rp_png_plan *)job->packet;
     return rp_stream_cells(job, &plan->stream) + (rp_u64)y * plan->row_bytes;
-}
-
-/* With zeros for the neighbours that they do not use, None, Sub and Up are Paeth too. */
-RP_MATHS int rp_png_predict(int left, int above, int corner, bool is_average) {
-    const int sum = left + above, from_left = rp_png_distance(above, corner);
-    const int from_above = rp_png_distance(left, corner), from_corner = rp_png_distance(sum, 2 * corner);
-    const int other = from_above <= from_corner ? above : corner;
-    const int nearest = from_left <= from_above && from_left <= from_corner ? left : other;
-    return is_average ? sum >> 1 : nearest;
-}
-
-RP_MATHS void rp_png_unfilter_run(rp_png_row_state *row, unsigned *words, const unsigned *above,
-                                  unsigned channels, unsigned sample_bytes) {
-    const unsigned of_left = row->filter == RP_PNG_NONE || row->filter == RP_PNG_UP ? 0 : 255;
-    const unsigned of_above = row->filter >= RP_PNG_UP ? 255 : 0;
-    unsigned made[RP_PNG_RUN_WORDS] = RP_ZEROED;
-    RP_UNROLL
-    for (unsigned byte = 0; byte < sample_bytes; byte++) {
-        RP_UNROLL
-        for (unsigned channel = 0; channel < channels; channel++) {
-            unsigned left = row->left[channel] >> 8 * byte, corner = row->corner[channel] >> 8 * byte;
-            RP_UNROLL
-            for (unsigned x = 0; x < RP_RUN; x++) {
-                const unsigned i = x * channels + channel, shift = i % 2 * 16 + 8 * byte;
-                const unsigned over = above[i / 2] >> shift & of_above;
-                left = (words[i / 2] >> shift) + rp_png_predict((int)(left & of_left), (int)over,
-                                                                (int)(corner & of_left),
-                                                                row->filter == RP_PNG_AVERAGE);
-                made[i / 2] |= (left & 255) << shift;
-                corner = over;
-            }
-        }
-    }
-    RP_UNROLL
-    for (unsigned i = 0; i < 4 * channels; i++)
-        words[i] = made[i];
-    RP_UNROLL
-    for (unsigned channel = 0; channel < channels; channel++) {
-        row->left[channel] = rp_half_word(made, (RP_RUN - 1) * channels + channel);
-        row->corner[channel] = of_above ? rp_half_word(above, (RP_RUN - 1) * channels + channel) : 0;
-    }
 }
 
 RP_MATHS void rp_png_load_run(const void *from, unsigned *words, unsigned channels) {
@@ -125,7 +80,7 @@ RP_MATHS void rp_png_unfilter_band(const rp_codec_job *job, rp_png_front *front,
 
     rp_png_row_state states[RP_OWNED(RP_PNG_BAND_ROWS)] = RP_ZEROED;
     RP_BLOCK_FOR(y, rows) {
-        states[RP_OWN(y)].filter = *rp_png_row_cells(job, top + y);
+        states[RP_OWN(y)].filtering.filter = *rp_png_row_cells(job, top + y);
         rp_png_load_run(pixels + y * pitch, states[RP_OWN(y)].upcoming, channels);
     }
     RP_BLOCK_FOR(i, RP_PNG_HANDED_RUNS * RP_PNG_RUN_WORDS)
@@ -149,7 +104,7 @@ RP_MATHS void rp_png_unfilter_band(const rp_codec_job *job, rp_png_front *front,
                 rp_png_load_run(place + run_bytes, row->upcoming, channels);
             rp_png_load_run(y ? front->made[~step & 1][y - 1] : front->handed[step % RP_PNG_HANDED_RUNS],
                             above, channels);
-            rp_png_unfilter_run(row, words, above, channels, sample_bytes);
+            rp_png_unfilter_run(&row->filtering, words, above, channels, sample_bytes);
             if (run + 1 == runs) { /* the padding stays zero */
                 RP_UNROLL
                 for (unsigned i = 0; i < 4 * channels; i++)
