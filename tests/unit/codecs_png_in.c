@@ -81,7 +81,9 @@ static void paeth_is_as_the_standard_defines_it(void **state) {
     unsigned wrong = 0;
     for (int all = 0; all < 1 << 24; all++) {
         int a = all & 255, b = all >> 8 & 255, c = all >> 16, p = a + b - c;
-        unsigned nearest = abs(p - a) <= abs(p - b) && abs(p - a) <= abs(p - c) ? a : abs(p - b) <= abs(p - c) ? b : c;
+        unsigned nearest = abs(p - a) <= abs(p - b) && abs(p - a) <= abs(p - c) ? a
+                           : abs(p - b) <= abs(p - c)                           ? b
+                                                                                : c;
         /* The other half has the negative image. */
         wrong |= rp_png_paeth(a | (255 - a) << 16, b | (255 - b) << 16, c | (255 - c) << 16) ^
                  (nearest | (255 - nearest) << 16);

@@ -185,7 +185,8 @@ RP_MATHS void rp_inflate_find(const rp_codec_job *job, unsigned block) {
     }
     if (RP_THREAD != 0)
         return;
-    rp_inflate_span span = {search.first == ~0u ? 0 : search.first, 0, search.last_dynamic, 0, 0, RP_UNLINKED, 0};
+    rp_inflate_span span = {
+        search.first == ~0u ? 0 : search.first, 0, search.last_dynamic, 0, 0, RP_UNLINKED, 0};
     if (index == 0) {
         const unsigned head = rp_peek_bits(words, first_header);
         span.start = first_header;

@@ -34,7 +34,7 @@ typedef struct rp_zlib_stream {
 /* The packet's first word is its offset. */
 typedef struct rp_inflate_plan {
     unsigned stream_count, span_bits, span_notes;
-    unsigned streams;                   /* their offset in the packet */
+    unsigned streams;                          /* their offset in the packet */
     unsigned sums, marks, spans, notes, cells; /* offsets in the work memory; the first two start as zeros */
 } rp_inflate_plan;
 
@@ -43,7 +43,7 @@ typedef struct rp_inflate_span {
     unsigned start;
     unsigned block;      /* that `start` lies in: see rp_block_name. 0 if a header comes first */
     unsigned last_block; /* of the coded blocks whose headers were found in this span */
-    int next;       /* the stream's span at whose start it ends; RP_WALK_AT_END or RP_WALK_FAILED */
+    int next;            /* the stream's span at whose start it ends; RP_WALK_AT_END or RP_WALK_FAILED */
     unsigned length;     /* of what it decodes to */
     unsigned offset;     /* of that in the stream's bytes, or RP_UNLINKED */
     unsigned noted;      /* how many of its tiles have notes */

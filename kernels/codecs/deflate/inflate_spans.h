@@ -37,7 +37,8 @@ RP_MATHS rp_span_walk rp_begin_walk(const rp_codec_job *job, unsigned block, rp_
     walk.span_count = rp_span_count(walk.stream, walk.span_bits);
     walk.end = rp_blocks_end(walk.stream);
     walk.note_count = rp_inflate_plan_of(job)->span_notes;
-    walk.notes = (rp_tile_note *)(job->work + rp_inflate_plan_of(job)->notes) + (rp_u64)block * walk.note_count;
+    walk.notes =
+        (rp_tile_note *)(job->work + rp_inflate_plan_of(job)->notes) + (rp_u64)block * walk.note_count;
     return walk;
 }
 
@@ -95,8 +96,9 @@ RP_MATHS bool rp_pass_tile(rp_span_walk *walk, unsigned limit, bool emits) {
     const unsigned from = walk->at % 32, to = from + rp_least(limit - walk->at, RP_TILE_BITS);
     rp_load_stream(walk, walk->at, RP_TILE_WORDS + 4);
     const bool has_note = walk->tiles < walk->note_count;
-    const unsigned lanes = emits && has_note ? rp_recall_stretches(&all, from, walk->notes + walk->tiles)
-                                             : rp_find_stretches(walk->decoder, &all, from, to, &walk->rounds);
+    const unsigned lanes = emits && has_note
+                               ? rp_recall_stretches(&all, from, walk->notes + walk->tiles)
+                               : rp_find_stretches(walk->decoder, &all, from, to, &walk->rounds);
     if (!emits && has_note)
         rp_note_stretches(&all, lanes, from, walk->notes + walk->tiles);
     walk->tiles++;

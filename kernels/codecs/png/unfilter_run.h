@@ -69,7 +69,8 @@ RP_MATHS void rp_png_unfilter_run(rp_png_filtering *row, unsigned *words, const 
             const unsigned first = 2 * channels * x + 4 * pair / sample_bytes;
             const unsigned second = first + (2 * pair + 1 < bytes ? 2 / sample_bytes : 0);
             const unsigned left = row->left[pair], over = rp_png_take_pair(above, first, second) & of_above;
-            const unsigned predicted = rp_png_select(of_average, (left + over) >> 1, rp_png_paeth(left, over, row->corner[pair]));
+            const unsigned predicted =
+                rp_png_select(of_average, (left + over) >> 1, rp_png_paeth(left, over, row->corner[pair]));
             const unsigned made = (rp_png_take_pair(words, first, second) & RP_PNG_PAIR) + predicted;
             rp_png_put_byte(words, first, made, 0);
             if (second != first)
