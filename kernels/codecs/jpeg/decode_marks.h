@@ -12,7 +12,7 @@ RP_MATHS void rp_jpeg_sum_squares(const rp_codec_job *job, unsigned block) {
                        frame->stretch_count, (unsigned *)(job->work + frame->squares_before));
 }
 
-/* Marks the squares from `square` to `last`. False if a code is bad, or the data ends before they do. */
+/* Marks the squares from `square` until `last`. False if a code is bad, or the data ends before they do. */
 RP_MATHS bool rp_jpeg_mark_squares(const rp_codec_job *job, const rp_jpeg_table *tables, unsigned stretch,
                                    unsigned square, unsigned last, unsigned end) {
     const rp_jpeg_frame *frame = rp_jpeg_frame_of(job);
@@ -61,13 +61,13 @@ RP_MATHS bool rp_jpeg_mark_stretch(const rp_codec_job *job, const rp_jpeg_table 
     const unsigned *before = (const unsigned *)(job->work + frame->squares_before);
     const unsigned interval = stretches[index].interval, first = interval * frame->interval_squares;
     const unsigned square = first + before[index] - before[rp_jpeg_first_stretch(job, interval)];
-    unsigned last = rp_least(first + frame->interval_squares, frame->squares);
-    if (!rp_jpeg_starts_interval(stretches, index + 1))
-        last = rp_least(last, square + paths[index].squares);
+    const unsigned interval_last = rp_least(first + frame->interval_squares, frame->squares);
+    const unsigned last = rp_jpeg_starts_interval(stretches, index + 1)
+                              ? interval_last
+                              : rp_least(interval_last, square + paths[index].squares);
     const unsigned end = stretches[rp_jpeg_first_stretch(job, interval + 1)].start;
-    return (rp_jpeg_mark_squares(job, tables, index, square, last, end) &&
-            !rp_jpeg_is_unsettled(stretches, paths, index)) ||
-           square >= rp_least(first + frame->interval_squares, frame->squares);
+    const bool is_sound = rp_jpeg_mark_squares(job, tables, index, square, last, end);
+    return square >= interval_last || (is_sound && !rp_jpeg_is_unsettled(stretches, paths, index));
 }
 
 RP_MATHS void rp_jpeg_mark_group(const rp_codec_job *job, unsigned block) {
