@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { CAMERAS = 8, FRAMES = 32, MOST_THREADS = 16, ROUNDS = 4, QUALITY = 95 };
+enum { CAMERAS = 8, FRAMES = 32, MOST_THREADS = 16, ROUNDS = 3, QUALITY = 95 };
 
 #define CHECK(call) check((call), #call)
 
@@ -39,8 +39,9 @@ typedef struct worker {
     nvjpegEncoderParams_t settings;
     cudaStream_t stream;
     unsigned char *encoded;
-    int first, count, rounds;
-    bool in_batches, encodes;
+    int first, count, batch, rounds; /* the batch is 0 for the cores, which take frames singly */
+    bool encodes;
+    int status; /* of the decoder, which may refuse a way that asks too much of it */
 } worker;
 
 static size_t image_bytes(void) {
@@ -71,19 +72,22 @@ static void encode(const worker *self, int index) {
     CHECK(nvjpegEncodeRetrieveBitstream(self->library, self->encoder, self->encoded, &size, self->stream));
 }
 
+static int decode(const worker *self, int first) {
+    if (self->batch)
+        return nvjpegDecodeBatched(self->library, self->decoder, frames.files + first, frames.sizes + first,
+                                   frames.images + first, self->stream);
+    return nvjpegDecode(self->library, self->decoder, frames.files[first], frames.sizes[first],
+                        NVJPEG_OUTPUT_RGBI, &frames.images[first], self->stream);
+}
+
 static void *work(void *argument) {
-    const worker *self = argument;
-    const int first = self->first, end = first + self->count;
-    for (int round = 0; round < self->rounds; round++) {
-        if (self->in_batches)
-            CHECK(nvjpegDecodeBatched(self->library, self->decoder, frames.files + first,
-                                      frames.sizes + first, frames.images + first, self->stream));
-        for (int i = first; !self->in_batches && i < end; i++) {
-            CHECK(nvjpegDecode(self->library, self->decoder, frames.files[i], frames.sizes[i],
-                               NVJPEG_OUTPUT_RGBI, &frames.images[i], self->stream));
-            CHECK(cudaStreamSynchronize(self->stream));
-        }
-        for (int i = first; self->encodes && i < end; i++)
+    worker *self = argument;
+    const int step = self->batch ? self->batch : 1;
+    for (int done = 0; done < self->rounds * self->count; done += step) {
+        const int first = self->first + done % self->count;
+        if ((self->status = decode(self, first)))
+            break;
+        for (int i = first; self->encodes && i < first + step; i++)
             encode(self, i);
         CHECK(cudaStreamSynchronize(self->stream));
     }
@@ -93,9 +97,9 @@ static void *work(void *argument) {
 static void open_worker(worker *self) {
     CHECK(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
     CHECK(nvjpegJpegStateCreate(self->library, &self->decoder));
-    if (self->in_batches)
+    if (self->batch)
         CHECK(
-            nvjpegDecodeBatchedInitialize(self->library, self->decoder, self->count, 1, NVJPEG_OUTPUT_RGBI));
+            nvjpegDecodeBatchedInitialize(self->library, self->decoder, self->batch, 1, NVJPEG_OUTPUT_RGBI));
     CHECK(nvjpegEncoderStateCreate(self->library, &self->encoder, self->stream));
     CHECK(nvjpegEncoderParamsCreate(self->library, &self->settings, self->stream));
     CHECK(nvjpegEncoderParamsSetQuality(self->settings, QUALITY, self->stream));
@@ -123,30 +127,38 @@ static double ms_per_set(worker *workers, int threads, bool encodes, int rounds)
         each->encodes = encodes, each->rounds = rounds;
         CHECK(pthread_create(&each->thread, NULL, work, each));
     }
-    for (int i = 0; i < threads; i++)
+    bool has_failed = false;
+    for (int i = 0; i < threads; i++) {
         CHECK(pthread_join(workers[i].thread, NULL));
-    return 1e3 * (now() - start) * CAMERAS / (rounds * FRAMES);
+        has_failed |= workers[i].status != NVJPEG_STATUS_SUCCESS;
+    }
+    return has_failed ? INFINITY : 1e3 * (now() - start) * CAMERAS / (rounds * FRAMES);
 }
 
-/* `best` holds the times without and with encoding. A card may lack the back end. */
-static void try_way(nvjpegBackend_t backend, int threads, double best[2]) {
+/* On the JPEG engines, or with a batch of 0 on the cores. `best` holds the times without and with encoding.
+ * False if the card cannot do it. */
+static bool try_way(int threads, int batch, double best[2]) {
     nvjpegHandle_t library;
-    if (nvjpegCreateEx(backend, NULL, NULL, 0, &library) != NVJPEG_STATUS_SUCCESS)
-        return;
+    if (nvjpegCreateEx(batch ? NVJPEG_BACKEND_HARDWARE : NVJPEG_BACKEND_GPU_HYBRID, NULL, NULL, 0, &library))
+        return false;
     worker workers[MOST_THREADS];
     for (int i = 0; i < threads; i++) {
-        workers[i] = (worker){.library = library,
-                              .first = i * FRAMES / threads,
-                              .count = FRAMES / threads,
-                              .in_batches = backend == NVJPEG_BACKEND_HARDWARE};
+        workers[i] = (worker){
+            .library = library, .first = i * FRAMES / threads, .count = FRAMES / threads, .batch = batch};
         open_worker(&workers[i]);
     }
-    ms_per_set(workers, threads, true, 1); /* it allocates as it goes */
-    for (int encodes = 0; encodes < 2; encodes++)
-        best[encodes] = fmin(best[encodes], ms_per_set(workers, threads, encodes, ROUNDS));
+    const bool works = isfinite(ms_per_set(workers, threads, true, 1)); /* it allocates as it goes */
+    double ms[2] = {INFINITY, INFINITY};
+    for (int encodes = 0; works && encodes < 2; encodes++) {
+        ms[encodes] = ms_per_set(workers, threads, encodes, ROUNDS);
+        best[encodes] = fmin(best[encodes], ms[encodes]);
+    }
+    fprintf(stderr, "nvJPEG, %d threads, batches of %d: %.1f ms, and %.1f with encoding\n", threads, batch,
+            ms[0], ms[1]);
     for (int i = 0; i < threads; i++)
         close_worker(&workers[i]);
     CHECK(nvjpegDestroy(library));
+    return works;
 }
 
 int main(int count, char **arguments) {
@@ -156,10 +168,13 @@ int main(int count, char **arguments) {
     for (int i = 0; i < FRAMES; i++)
         read_frame(i, arguments[1 + i % (count - 1)], library);
     double best[2] = {INFINITY, INFINITY};
-    try_way(NVJPEG_BACKEND_HARDWARE, 1, best);
-    try_way(NVJPEG_BACKEND_HARDWARE, 4, best);
-    try_way(NVJPEG_BACKEND_GPU_HYBRID, MOST_THREADS, best);
-    printf("# nvJPEG %d.%d\njpeg-stats %.1f\njpeg-jpeg %.1f\n", NVJPEG_VER_MAJOR, NVJPEG_VER_MINOR, best[0],
-           best[1]);
+    static const int on_engines[][2] = {{1, 8}, {2, 8}, {8, 1}}; /* threads, and the batch of each */
+    bool has_engines = false;
+    for (size_t i = 0; i < sizeof on_engines / sizeof *on_engines; i++)
+        has_engines |= try_way(on_engines[i][0], on_engines[i][1], best);
+    try_way(MOST_THREADS, 0, best);
+    printf("# nvJPEG %d.%d, %s JPEG engines\n", NVJPEG_VER_MAJOR, NVJPEG_VER_MINOR,
+           has_engines ? "with" : "WITHOUT");
+    printf("jpeg-stats %.1f\njpeg-jpeg %.1f\n", best[0], best[1]);
     return 0;
 }
