@@ -96,18 +96,38 @@ RP_MATHS unsigned rp_lzw_measure_strings(rp_lzw_strings *strings, unsigned count
     return count ? strings->ends[count - 1] : 0;
 }
 
-/* Each string is written from its end. What lies beyond `room` is left out. */
+/* Returns the last byte of an entry's string, and leaves the code of the rest. */
+RP_MATHS unsigned rp_lzw_take_last(const rp_lzw_strings *strings, unsigned *code) {
+    unsigned index = *code - RP_LZW_FIRST_ENTRY;
+    *code = strings->codes[index];
+    return strings->first_bytes[index + 1];
+}
+
+/* Each string is written from its end. What lies beyond `room` is left out. The bytes of long strings would
+ * reach memory one by one, so they go in words. */
 RP_MATHS void rp_lzw_write_strings(const rp_lzw_strings *strings, unsigned count, unsigned char *to,
                                    unsigned room) {
     RP_BLOCK_FOR(i, count) {
-        unsigned code = strings->codes[i], at = strings->ends[i] - 1;
-        for (; code >= RP_LZW_FIRST_ENTRY; at--) {
-            if (at < room)
-                to[at] = strings->first_bytes[code - RP_LZW_FIRST_ENTRY + 1];
-            code = strings->codes[code - RP_LZW_FIRST_ENTRY];
+        unsigned code = strings->codes[i], start = i ? strings->ends[i - 1] : 0, end = strings->ends[i];
+        if (start >= room)
+            continue;
+        for (; end > room; end--)
+            rp_lzw_take_last(strings, &code);
+        if (end - start > 2 * sizeof(rp_u64)) {
+            while ((rp_u64)(to + end) % sizeof(rp_u64))
+                to[--end] = rp_lzw_take_last(strings, &code);
+            while (end - start > sizeof(rp_u64)) {
+                rp_u64 word = 0;
+                RP_UNROLL
+                for (unsigned byte = 0; byte < sizeof word; byte++)
+                    word = word << 8 | rp_lzw_take_last(strings, &code);
+                end -= sizeof word;
+                *(rp_u64 *)(to + end) = word;
+            }
         }
-        if (at < room)
-            to[at] = code;
+        while (code >= RP_LZW_FIRST_ENTRY)
+            to[--end] = rp_lzw_take_last(strings, &code);
+        to[start] = code;
     }
 }
 
