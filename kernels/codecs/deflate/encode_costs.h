@@ -42,7 +42,7 @@ RP_MATHS unsigned rp_weigh_alphabet(rp_code_tree *tree, const unsigned *counts, 
 }
 
 /* With a tree, the bits of the literals and lengths are exact. */
-RP_MATHS unsigned rp_estimate_bits(const unsigned counts[RP_SYMBOL_COUNT], rp_code_tree *tree) {
+RP_CALLED unsigned rp_estimate_bits(const unsigned counts[RP_SYMBOL_COUNT], rp_code_tree *tree) {
     unsigned own = 0;
     RP_BLOCK_FOR(i, RP_SYMBOL_COUNT) {
         own += counts[i] * rp_extra_bits_of(i);

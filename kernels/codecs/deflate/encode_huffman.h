@@ -4,6 +4,13 @@
 
 #include "kernels/codecs/deflate/encode_job.h"
 
+/* For long functions with several callers. Inlined, they make a first run compile half as long again. */
+#ifdef __CUDACC__
+#define RP_CALLED static __device__ __noinline__
+#else
+#define RP_CALLED static inline
+#endif
+
 enum { RP_MOST_LEAVES = RP_LITERAL_SYMBOLS };
 
 /* The leaves come first, from the rarest on; then the joins, as they are made. */
@@ -70,8 +77,8 @@ RP_MATHS void rp_make_room(unsigned *per_length, unsigned limit) {
 }
 
 /* Each code gets its bits as they are written, and its length in the high half. `counts` is overwritten. */
-RP_MATHS void rp_make_code(rp_code_tree *tree, unsigned *counts, unsigned size, unsigned limit,
-                           unsigned *codes) {
+RP_CALLED void rp_make_code(rp_code_tree *tree, unsigned *counts, unsigned size, unsigned limit,
+                            unsigned *codes) {
     /* A complete code has two symbols or more. */
     for (unsigned i = 0, used = rp_count_leaves(counts, size); RP_THREAD == 0 && used < 2; i++)
         if (!counts[i])
