@@ -18,13 +18,12 @@ static bool add_job(const rp_frame_target *target, int camera, const rp_layout *
 
 bool rp_read_on_device(const rp_frame_target *target, int camera, const rp_layout *layout,
                        rp_reader *reader) {
-    const double seconds = rp_reading_seconds(reader);
     if (target->reading_seconds)
-        *target->reading_seconds = seconds;
+        *target->reading_seconds = rp_reading_seconds(reader);
+    const rp_decoder *decoder = target->device ? rp_find_decoder(reader) : NULL;
     rp_packet packet;
-    return target->device && seconds > 0 &&
-           rp_lane_begin(target->device->lane, rp_page_room(reader), &packet) &&
-           rp_pack_page(reader, &packet) && add_job(target, camera, layout, &packet);
+    return decoder && rp_lane_begin(target->device->lane, rp_page_room(reader), &packet) &&
+           decoder->pack(reader, &packet) && add_job(target, camera, layout, &packet);
 }
 
 bool rp_decode_mjpeg_on_device(const rp_frame_target *target, int camera, const rp_layout *layout,
@@ -36,5 +35,5 @@ bool rp_decode_mjpeg_on_device(const rp_frame_target *target, int camera, const 
 
 void rp_expect_mjpeg(rp_camera *camera) {
     camera->decoder = &rp_jpeg_decoder;
-    camera->reading_seconds = rp_jpeg_reading_seconds(&camera->layout);
+    camera->reading_seconds = RP_JPEG_SECONDS * rp_layout_samples(&camera->layout);
 }

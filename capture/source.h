@@ -21,7 +21,7 @@ typedef struct rp_camera {
     bool drops_bits;        /* --shift drops others too */
     rp_coding packet;       /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
     double reading_seconds; /* of that frame, as in codecs/catalogue.h; 0 unless the device may decode it */
-    const struct rp_device_codec *decoder; /* that a live camera's frames will need; else NULL */
+    const struct rp_device_codec *decoder; /* for that frame; NULL if there is none, or it is not known */
     const rp_format *format;               /* NULL unless its frames are files */
     const char *part;                      /* of its files, if they have parts; else NULL */
     rp_parts parts;                        /* of those files */

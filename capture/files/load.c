@@ -41,6 +41,8 @@ static int describe(rp_camera *camera, rp_reader *reader, const char *path, int6
     camera->stored_bits = rp_reader_info(reader)->stored_bits;
     camera->packet = rp_packet_of(camera, rp_reader_info(reader)->packet);
     camera->format = rp_reader_info(reader)->format;
+    const rp_decoder *decoder = rp_find_decoder(reader);
+    camera->decoder = decoder ? decoder->codec : NULL;
     camera->reading_seconds = rp_reading_seconds(reader);
     if (pages)
         *pages = rp_reader_page_count(reader);

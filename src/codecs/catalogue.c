@@ -14,11 +14,28 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#ifdef RP_HAVE_TIFF
+static int compression_of(const rp_reader *reader) {
+    return ((const rp_tiff_reader *)reader->state)->page.compression;
+}
+
+static bool is_lzw(const rp_reader *reader) {
+    return compression_of(reader) == COMPRESSION_LZW;
+}
+
+static bool is_deflated(const rp_reader *reader) {
+    return compression_of(reader) == COMPRESSION_ADOBE_DEFLATE ||
+           compression_of(reader) == COMPRESSION_DEFLATE;
+}
+#endif
+
 const rp_decoder rp_decoders[] = {
-    {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder},
-    {&rp_format_png, rp_pack_png, &rp_png_decoder},
-    {&rp_format_tiff, rp_pack_lzw_tiff, &rp_lzw_decoder},
-    {&rp_format_tiff, rp_pack_deflated_tiff, &rp_tiff_inflater},
+    {&rp_format_jpeg, rp_pack_jpeg, &rp_jpeg_decoder, RP_JPEG_SECONDS, 0.16, NULL},
+    {&rp_format_png, rp_pack_png, &rp_png_decoder, 5.5e-9, 1.1, NULL},
+#ifdef RP_HAVE_TIFF
+    {&rp_format_tiff, rp_pack_lzw_tiff, &rp_lzw_decoder, 10e-9, 1.3, is_lzw},
+    {&rp_format_tiff, rp_pack_deflated_tiff, &rp_tiff_inflater, 5.5e-9, 1.1, is_deflated},
+#endif
     {0},
 };
 
@@ -29,29 +46,19 @@ const rp_encoder rp_encoders[] = {
     {0},
 };
 
-/* Seconds for a sample of a noisy scene, on a core of a Xeon. */
-#define INFLATING 5.5e-9
-#define READING_LZW 10e-9
-#define READING_JPEG 3e-9
-#define WRITING 2.2e-9
-
-static rp_packet emptied(const rp_packet *packet) {
-    return (rp_packet){packet->bytes, .room = packet->room};
-}
-
-bool rp_pack_page(rp_reader *reader, rp_packet *packet) {
-    for (const rp_decoder *row = rp_decoders; row->format; row++, *packet = emptied(packet))
-        if (row->format == reader->info.format && row->pack(reader, packet))
-            return true;
-    return false;
+const rp_decoder *rp_find_decoder(const rp_reader *reader) {
+    for (const rp_decoder *row = rp_decoders; row->format && reader->info.layout.type == RP_U16; row++)
+        if (row->format == reader->info.format && (!row->applies || row->applies(reader)))
+            return row;
+    return NULL;
 }
 
 bool rp_prepare_image(const rp_format *format, const rp_layout *layout, const rp_write_options *options,
                       rp_packet *packet) {
     const rp_write_options chosen = rp_choose_write_options(options);
-    for (const rp_encoder *row = rp_encoders; row->format; row++, *packet = emptied(packet))
-        if (row->format == format && row->prepare(layout, &chosen, packet))
-            return true;
+    for (const rp_encoder *row = rp_encoders; row->format; row++)
+        if (row->format == format)
+            return row->prepare(layout, &chosen, packet);
     return false;
 }
 
@@ -70,28 +77,12 @@ size_t rp_page_room(const rp_reader *reader) {
     return rp_file_room(&reader->info.layout, reader->file.st_size);
 }
 
-static double reading_rate(const rp_reader *reader) {
-#ifdef RP_HAVE_TIFF
-    if (reader->info.format == &rp_format_tiff) {
-        const uint16_t scheme = ((const rp_tiff_reader *)reader->state)->page.compression;
-        if (scheme == COMPRESSION_LZW)
-            return READING_LZW;
-        return scheme == COMPRESSION_ADOBE_DEFLATE || scheme == COMPRESSION_DEFLATE ? INFLATING : 0;
-    }
-#endif
-    return reader->info.format == &rp_format_jpeg ? READING_JPEG : INFLATING;
-}
-
+/* A flat image, which has a small file, takes about a quarter of the time. */
 double rp_reading_seconds(const rp_reader *reader) {
-    const rp_layout *layout = &reader->info.layout;
-    for (const rp_decoder *row = rp_decoders; row->format; row++)
-        if (row->format == reader->info.format && layout->type == RP_U16)
-            return reading_rate(reader) * rp_layout_samples(layout);
-    return 0;
-}
-
-double rp_jpeg_reading_seconds(const rp_layout *layout) {
-    return READING_JPEG * rp_layout_samples(layout);
+    const rp_decoder *row = rp_find_decoder(reader);
+    const double samples = rp_layout_samples(&reader->info.layout);
+    return row ? row->seconds * (samples + 3 * MIN(samples, (double)reader->file.st_size / row->bytes)) / 4
+               : 0;
 }
 
 const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout *layout,
@@ -107,5 +98,5 @@ const rp_device_codec *rp_find_encoder(const rp_format *format, const rp_layout 
 }
 
 double rp_writing_seconds(const rp_layout *layout) {
-    return WRITING * rp_layout_samples(layout);
+    return 2.2e-9 * rp_layout_samples(layout);
 }

@@ -156,14 +156,19 @@ void rp_lanes_note_library(rp_lanes *lanes, rp_lane_batch batch, double seconds)
     pthread_mutex_unlock(&lanes->lock);
 }
 
+static int count_successes(const rp_lane *lane) {
+    int count = 0;
+    for (const lane_job *job = lane->jobs; job < lane->jobs + lane->count; job++)
+        count += job->has_succeeded && job->packet.codec != &rp_shifter;
+    return count;
+}
+
 void rp_lane_give(rp_lane *lane) {
     rp_lanes *lanes = lane->lanes;
     pthread_mutex_lock(&lanes->lock);
     if (lane->is_promised)
         rp_balance_settle(&lanes->balance, lane->batch.seconds);
-    for (int i = 0; i < lane->count; i++)
-        *(lane->batch.encodes ? &lanes->counts.encoded : &lanes->counts.decoded) +=
-            lane->jobs[i].has_succeeded && lane->jobs[i].packet.codec != &rp_shifter;
+    *(lane->batch.encodes ? &lanes->counts.encoded : &lanes->counts.decoded) += count_successes(lane);
     lane->is_taken = false;
     pthread_cond_signal(&lanes->returned);
     pthread_mutex_unlock(&lanes->lock);
@@ -311,14 +316,16 @@ static int run_in(rp_lane *lane, unsigned char *block, rp_error *error) {
     pthread_mutex_lock(&lanes->lock);
     rp_balance_start(&lanes->balance, rp_now());
     pthread_mutex_unlock(&lanes->lock);
-    int status = finish(lane, queue_jobs(lane, block, error), error);
+    const int status = finish(lane, queue_jobs(lane, block, error), error);
+    const size_t total = status == RP_OK ? read_verdicts(lane) : 0;
     pthread_mutex_lock(&lanes->lock);
-    rp_balance_stop(&lanes->balance, lane->batch.seconds, rp_now());
+    /* What the device doubts has cost its time, and spared the library nothing. */
+    rp_balance_stop(&lanes->balance, lane->batch.seconds * count_successes(lane) / MAX(lane->batch.jobs, 1),
+                    rp_now());
     rp_balance_settle(&lanes->balance, lane->batch.seconds);
     lane->is_promised = false;
     pthread_mutex_unlock(&lanes->lock);
     RP_TRY(status);
-    const size_t total = read_verdicts(lane);
     return total ? finish(lane, queue_results(lane, block, total, error), error) : RP_OK;
 }
 

@@ -57,16 +57,37 @@ int rp_start_device_codecs(rp_engine *engine, const rp_capture *source, const rp
     return RP_OK;
 }
 
+typedef struct wanted {
+    rp_lanes *lanes;
+    const rp_device_codec *codecs[16];
+    int count;
+} wanted;
+
+static void want(wanted *all, const rp_device_codec *codec) {
+    for (int i = 0; i < all->count; i++)
+        if (all->codecs[i] == codec)
+            return;
+    if (codec && all->count < RP_COUNT(all->codecs))
+        all->codecs[all->count++] = codec;
+}
+
+static void load_one(void *user, int64_t index, int seat) {
+    (void)seat;
+    const wanted *all = user;
+    rp_lanes_load(all->lanes, all->codecs[index]);
+}
+
 void rp_load_device_codecs(const rp_engine *engine, const rp_capture *source, const rp_sinks *sinks) {
-    rp_lanes *lanes = engine->codecs.lanes;
-    for (int i = 0; lanes && i < sinks->count; i++)
-        for (int item = 0; item < sinks->all[i]->item_count; item++)
-            if (sinks->all[i]->items[item].encoder)
-                rp_lanes_load(lanes, sinks->all[i]->items[item].encoder);
+    wanted all = {.lanes = engine->codecs.lanes};
     for (int i = 0; i < source->camera_count; i++) {
-        if (rp_engine_decodes(engine, i) && source->cameras[i].decoder)
-            rp_lanes_load(lanes, source->cameras[i].decoder);
-        if (rp_engine_decodes(engine, i) && source->cameras[i].options.shift)
-            rp_lanes_load(lanes, &rp_shifter);
+        const rp_camera *camera = &source->cameras[i];
+        if (rp_engine_decodes(engine, i)) {
+            want(&all, camera->decoder);
+            want(&all, camera->options.shift ? &rp_shifter : NULL);
+        }
     }
+    for (int i = 0; all.lanes && i < sinks->count; i++)
+        for (int item = 0; item < sinks->all[i]->item_count; item++)
+            want(&all, sinks->all[i]->items[item].encoder);
+    rp_pool_share(engine->request.pool, all.count, load_one, &all);
 }

@@ -8,7 +8,8 @@
 int rp_start_device_codecs(rp_engine *engine, const rp_capture *source, const rp_sinks *sinks,
                            rp_error *error);
 
-/* Compiles those that are known to be needed, as live frames would not wait for that. */
+/* Compiles those that are known to be needed, all at once. Otherwise the first frames would wait for each in
+ * turn. */
 void rp_load_device_codecs(const rp_engine *engine, const rp_capture *source, const rp_sinks *sinks);
 
 #endif
