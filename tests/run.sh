@@ -23,7 +23,7 @@ if [[ ${1:-} == --sanitize ]]; then
 elif [[ ${1:-} == --threads ]]; then
     shift
     folder=build/threads
-    programs='live|v4l2|preview|sets|pool'
+    programs='live|v4l2|preview|sets|pool|lanes'
     # -O1 compiles twice as fast as -O3. Only the programs that run here are built.
     options+=(-DRIGPIPE_SANITIZE=thread "-DCMAKE_C_FLAGS_RELEASE=-O1 -DNDEBUG" -- rigpipe)
     mapfile -t -O "${#options[@]}" options < <(basename -s .c tests/unit/*_*.c | grep -E "$programs")
