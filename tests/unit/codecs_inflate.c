@@ -261,14 +261,12 @@ static void a_span_of_endless_empty_blocks_is_given_up(void **state) {
     assert_true(inflate_all((sample[]){end_stream(&to)}, 1).doubts);
 }
 
-static bool zlib_accepts(const sample *one) {
+/* zlib's bytes replace the plain ones, as some damage leaves the Adler sum as it was. */
+static bool zlib_accepts(sample *one) {
     uLongf length = one->plain.length;
     uLong size = one->stream.length;
-    Bytef *bytes = malloc(length);
-    bool accepts = uncompress2(bytes, &length, (Bytef *)one->stream.data, &size) == Z_OK &&
+    return uncompress2((Bytef *)one->plain.data, &length, (Bytef *)one->stream.data, &size) == Z_OK &&
                    length == one->plain.length && size == one->stream.length;
-    free(bytes);
-    return accepts;
 }
 
 static void damaged_streams_are_doubted_as_zlib_refuses_them(void **state) {
