@@ -266,7 +266,7 @@ static bool zlib_accepts(sample *one) {
     uLongf length = one->plain.length;
     uLong size = one->stream.length;
     return uncompress2((Bytef *)one->plain.data, &length, (Bytef *)one->stream.data, &size) == Z_OK &&
-                   length == one->plain.length && size == one->stream.length;
+           length == one->plain.length && size == one->stream.length;
 }
 
 static void damaged_streams_are_doubted_as_zlib_refuses_them(void **state) {

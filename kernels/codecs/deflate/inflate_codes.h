@@ -68,21 +68,24 @@ RP_MATHS unsigned rp_length_repeats(unsigned symbol, unsigned bits, unsigned *at
 
 RP_MATHS void rp_sort_code(rp_canonical_code *code, unsigned short *sorted, const unsigned char *lengths,
                            unsigned count) {
-    RP_BLOCK_FOR(length, RP_LONGEST_CODE + 1) code->counts[length] = 0;
+    RP_EACH_THREAD(length, RP_LONGEST_CODE + 1) code->counts[length] = 0;
     rp_block_sync();
+    RP_UNROLL_BY(1)
     RP_BLOCK_FOR(symbol, count) {
         if (lengths[symbol])
             rp_block_count(&code->counts[lengths[symbol]]);
     }
     rp_block_sync();
-    RP_BLOCK_FOR(length, RP_LONGEST_CODE + 1) {
+    RP_EACH_THREAD(length, RP_LONGEST_CODE + 1) {
         unsigned first_code = 0, place = 0, own = code->counts[length];
+        RP_UNROLL_BY(1)
         for (unsigned shorter = 1; shorter < length; shorter++) {
             first_code = 2 * (first_code + code->counts[shorter]);
             place += code->counts[shorter];
         }
         code->offsets[length] = (int)place - (int)first_code;
         code->limits[length] = (first_code + own) << (RP_LONGEST_CODE - length);
+        RP_UNROLL_BY(4)
         for (unsigned symbol = 0, last = own ? count : 0; symbol < last; symbol++)
             if (lengths[symbol] == length)
                 sorted[place++] = (unsigned short)(symbol << 4 | length);
@@ -102,10 +105,12 @@ RP_MATHS bool rp_build_table(rp_canonical_code *code, unsigned short *sorted, un
     const unsigned used = code->limits[RP_LONGEST_CODE], each = (1u << table_bits) / RP_INFLATE_LANES;
     if (used > RP_CODE_SPACE || (used < RP_CODE_SPACE && used != code->limits[1]))
         return false;
-    RP_BLOCK_FOR(lane, RP_INFLATE_LANES) {
+    RP_EACH_THREAD(lane, RP_INFLATE_LANES) {
         unsigned length = 0, limit = 0;
+        RP_UNROLL_BY(1)
         for (unsigned index = lane * each; index < (lane + 1) * each; index++) {
             unsigned point = index << (RP_LONGEST_CODE - table_bits);
+            RP_UNROLL_BY(1)
             while (point >= limit && length <= table_bits)
                 limit = code->limits[++length];
             unsigned entry = point >= used ? RP_INVALID_ENTRY : RP_LONG_ENTRY;
@@ -130,7 +135,7 @@ RP_MATHS unsigned rp_long_entry(const rp_canonical_code *code, const unsigned sh
 /* From the bits after a dynamic header's counts. The precode borrows the distances' table. */
 RP_MATHS bool rp_read_code_lengths(rp_block_decoder *self, rp_code_counts counts, unsigned *position) {
     unsigned at = *position, total = counts.literals + counts.distances;
-    RP_BLOCK_FOR(symbol, RP_PRECODE_SYMBOLS) {
+    RP_EACH_THREAD(symbol, RP_PRECODE_SYMBOLS) {
         unsigned place = rp_precode_place(symbol);
         self->lengths[symbol] = place < counts.precodes ? rp_peek_bits(self->words, at + 3 * place) & 7 : 0;
     }
@@ -155,6 +160,7 @@ RP_MATHS bool rp_read_code_lengths(rp_block_decoder *self, rp_code_counts counts
         if (repeats > total - done || (symbol == 16 && done == 0))
             return false;
         length = symbol == 16 ? length : 0;
+        RP_UNROLL_BY(1)
         RP_BLOCK_FOR(i, repeats) self->lengths[done + i] = (unsigned char)length;
         done += repeats;
     }
@@ -167,6 +173,7 @@ RP_MATHS bool rp_read_codes(rp_block_decoder *self, unsigned head, unsigned *at)
     rp_code_counts counts = {RP_LITERAL_SYMBOLS + 2, RP_DISTANCE_SYMBOLS + 2, 0};
     if ((head >> 1 & 3) == RP_FIXED_BLOCK) {
         *at += 3;
+        RP_UNROLL_BY(1)
         RP_BLOCK_FOR(i, counts.literals + counts.distances)
         self->lengths[i] = i >= counts.literals ? 5 : i < 144 || i >= 280 ? 8 : i < 256 ? 9 : 7;
     } else {

@@ -36,6 +36,7 @@ RP_MATHS unsigned rp_byte_of(rp_u64 bytes, unsigned index) {
 RP_MATHS rp_small_code rp_small_code_of(rp_u64 lengths) {
     const rp_u64 running_sums = 0x0101010101010101ull;
     rp_small_code code = {0, 0, {0, 0}};
+    RP_UNROLL_BY(1)
     for (unsigned place = 0; place < RP_PRECODE_SYMBOLS; place++) {
         unsigned length = lengths >> 3 * place & 7;
         code.limits += (rp_u64)rp_code_share(length, RP_PRECODE_SPACE) << 8 * length;
@@ -44,6 +45,7 @@ RP_MATHS rp_small_code rp_small_code_of(rp_u64 lengths) {
     code.limits *= running_sums;
     code.places *= running_sums;
     rp_u64 next = code.places << 8;
+    RP_UNROLL_BY(1)
     for (unsigned symbol = 0; symbol < RP_PRECODE_SYMBOLS; symbol++) {
         unsigned length = lengths >> 3 * rp_precode_place(symbol) & 7, place = rp_byte_of(next, length);
         if (length && place < 12)

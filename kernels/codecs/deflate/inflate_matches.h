@@ -84,7 +84,7 @@ RP_MATHS void rp_inflate_resolve(const rp_codec_job *job, unsigned block) {
     for (unsigned chunk = 0; chunk < segment.count; chunk += RP_CHUNK_CELLS) {
         const unsigned groups = rp_least(segment.count - chunk, RP_CHUNK_CELLS) / RP_CELL_GROUP;
         bool is_open = false;
-        RP_BLOCK_FOR(i, groups) {
+        RP_EACH_THREAD(i, groups) {
             unsigned *words = own[RP_OWN(i)], place = i * RP_CELL_GROUP;
             rp_load_words(segment.cells + chunk + place, words);
             has_match[RP_OWN(i)] = rp_has_cell(words, RP_MATCH_CELL);
@@ -95,7 +95,7 @@ RP_MATHS void rp_inflate_resolve(const rp_codec_job *job, unsigned block) {
         }
         for (unsigned round = 0; rp_block_any(is_open); round ^= 1) {
             is_open = false;
-            RP_BLOCK_FOR(i, groups) {
+            RP_EACH_THREAD(i, groups) {
                 unsigned *words = own[RP_OWN(i)], place = i * RP_CELL_GROUP;
                 if (rp_has_chunk_cell(words))
                     rp_look_up_cells(words, RP_CHUNK_CELL, rounds[round]);
@@ -103,7 +103,7 @@ RP_MATHS void rp_inflate_resolve(const rp_codec_job *job, unsigned block) {
                 rp_store_pairs((char *)(rounds[round ^ 1] + place), words);
             }
         }
-        RP_BLOCK_FOR(i, groups) {
+        RP_EACH_THREAD(i, groups) {
             const unsigned *words = own[RP_OWN(i)], place = i * RP_CELL_GROUP;
             if (has_match[RP_OWN(i)])
                 rp_store_pairs((char *)(segment.cells + chunk + place), words);

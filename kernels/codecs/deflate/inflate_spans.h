@@ -78,6 +78,7 @@ RP_MATHS bool rp_pass_stored_block(rp_span_walk *walk, bool emits) {
     walk->is_final = rp_peek_bits(words, walk->at) & 1;
     walk->at = 8 * (start + count);
     walk->offset += count;
+    RP_UNROLL_BY(1)
     RP_BLOCK_FOR(i, emits ? (first % RP_CELL_GROUP + count + RP_CELL_GROUP - 1) / RP_CELL_GROUP : 0) {
         const unsigned group = (first / RP_CELL_GROUP + i) * RP_CELL_GROUP;
         const unsigned char *bytes = walk->job->packet + (start + group - first);
@@ -103,14 +104,14 @@ RP_MATHS bool rp_pass_tile(rp_span_walk *walk, unsigned limit, bool emits) {
         rp_note_stretches(&all, lanes, from, walk->notes + walk->tiles);
     walk->tiles++;
     unsigned own = 0;
-    RP_BLOCK_FOR(lane, lanes) own += all.cells[lane];
+    RP_EACH_THREAD(lane, lanes) own += all.cells[lane];
     const unsigned count = (unsigned)rp_block_sum(own), stop = all.stops[lanes - 1];
     if (stop == RP_INVALID_CODE || count > walk->stream->length - walk->offset)
         return false;
     if (emits) {
         const unsigned window = 256u << rp_least(walk->job->packet[walk->stream->start] >> 4, 7);
         unsigned first = walk->offset + (unsigned)rp_block_prefix_sum(own);
-        RP_BLOCK_FOR(lane, lanes) {
+        RP_EACH_THREAD(lane, lanes) {
             if (!rp_emit_stretch(walk->decoder, all.starts[lane], rp_stream_cells(walk->job, walk->stream),
                                  first, all.cells[lane], window))
                 rp_doubt_job(walk->job);
@@ -161,7 +162,7 @@ RP_MATHS void rp_inflate_guess(const rp_codec_job *job, unsigned block) {
         return;
     unsigned earlier = walk.index; /* the first span always has a block */
     for (unsigned found = 0; !found; earlier -= found ? rp_lowest_bit(found) + 1 : RP_INFLATE_LANES) {
-        RP_BLOCK_FOR(lane, rp_least(earlier, RP_INFLATE_LANES))
+        RP_EACH_THREAD(lane, rp_least(earlier, RP_INFLATE_LANES))
         found |= (unsigned)(walk.spans[earlier - 1 - lane].last_block != 0) << lane;
         found = rp_lane_bits(found);
     }

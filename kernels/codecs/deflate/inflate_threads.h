@@ -1,7 +1,9 @@
 /* What inflating and unfiltering need of a block's threads, beyond frame_kernel.h.
  *
- *   RP_OWNED(threads), RP_OWN(i)   the size of an array with an entry for each turn of an RP_BLOCK_FOR, and
- *                                  turn i's index. On the GPU it is a thread's register
+ *   RP_EACH_THREAD(i, count)       RP_BLOCK_FOR, for a count of at most the threads. It is no loop on the GPU
+ *   RP_OWNED(threads), RP_OWN(i)   the size of an array with an entry for each turn of that, and turn i's
+ *                                  index. On the GPU it is a thread's register
+ *   RP_UNROLL_BY(n)                before a loop whose full unrolling would only lengthen the compilation
  *   rp_block_any(own)              a barrier, which tells whether any thread's `own` was true
  *   rp_lane_bits(own)              in a block of one warp, whose thread i sets at most bit i: all the bits
  *   rp_bits_at(low, high, shift)   32 bits of two words, from bit `shift % 32` on
@@ -14,8 +16,11 @@
 
 #ifdef __CUDACC__
 
+#define RP_EACH_THREAD(i, count) if (const unsigned i = RP_THREAD; i < (count))
 #define RP_OWNED(threads) 1
 #define RP_OWN(i) 0
+#define RP_PRAGMA(words) _Pragma(#words)
+#define RP_UNROLL_BY(n) RP_PRAGMA(unroll n)
 #define RP_ALIGNED_16 __align__(16)
 #define rp_block_any __syncthreads_or
 #define rp_lane_bits(own) __ballot_sync(RP_WHOLE_WARP, (own) != 0)
@@ -29,8 +34,10 @@ RP_MATHS void rp_load_words(const void *from, unsigned words[4]) {
 
 #else
 
+#define RP_EACH_THREAD RP_BLOCK_FOR
 #define RP_OWNED(threads) (threads)
 #define RP_OWN(i) (i)
+#define RP_UNROLL_BY(n)
 #define RP_ALIGNED_16 _Alignas(16)
 #define rp_block_any(own) (own)
 #define rp_lane_bits(own) (own)

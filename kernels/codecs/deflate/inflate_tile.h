@@ -38,20 +38,20 @@ RP_MATHS void rp_count_stretch(const rp_block_decoder *decoder, rp_stretches *al
 RP_MATHS unsigned rp_find_stretches(const rp_block_decoder *decoder, rp_stretches *all, unsigned from,
                                     unsigned to, unsigned *rounds) {
     const unsigned lanes = (to - from + RP_STRETCH_BITS - 1) / RP_STRETCH_BITS;
-    RP_BLOCK_FOR(lane, lanes) {
+    RP_EACH_THREAD(lane, lanes) {
         unsigned first = from + lane * RP_STRETCH_BITS;
         all->starts[lane] = lane ? rp_fall_into_step(decoder, first - RP_LEAD_IN_BITS, first) : from;
     }
     /* Each round settles at least the first lane that is wrong. */
     for (unsigned wrong = ~0u;;) {
         ++*rounds;
-        RP_BLOCK_FOR(lane, lanes) {
+        RP_EACH_THREAD(lane, lanes) {
             if (wrong >> lane & 1)
                 rp_count_stretch(decoder, all, lane, rp_least(from + (lane + 1) * RP_STRETCH_BITS, to));
         }
         rp_block_sync();
         unsigned stopped = wrong = 0;
-        RP_BLOCK_FOR(lane, lanes) {
+        RP_EACH_THREAD(lane, lanes) {
             stopped |= (unsigned)(all->stops[lane] || lane == lanes - 1) << lane;
             if (lane && !all->stops[lane - 1] && all->starts[lane] != all->ends[lane - 1]) {
                 all->starts[lane] = all->ends[lane - 1];
@@ -67,7 +67,7 @@ RP_MATHS unsigned rp_find_stretches(const rp_block_decoder *decoder, rp_stretche
 }
 
 RP_MATHS void rp_note_stretches(const rp_stretches *all, unsigned lanes, unsigned from, rp_tile_note *note) {
-    RP_BLOCK_FOR(lane, lanes) {
+    RP_EACH_THREAD(lane, lanes) {
         note->stretches[lane] = all->cells[lane] << 8 | (all->starts[lane] - from - lane * RP_STRETCH_BITS);
     }
     if (RP_THREAD == 0) {
@@ -79,7 +79,7 @@ RP_MATHS void rp_note_stretches(const rp_stretches *all, unsigned lanes, unsigne
 
 /* Stands in for rp_find_stretches. Every stretch gets the last one's end. */
 RP_MATHS unsigned rp_recall_stretches(rp_stretches *all, unsigned from, const rp_tile_note *note) {
-    RP_BLOCK_FOR(lane, note->lanes) {
+    RP_EACH_THREAD(lane, note->lanes) {
         all->starts[lane] = from + lane * RP_STRETCH_BITS + (note->stretches[lane] & 255);
         all->cells[lane] = note->stretches[lane] >> 8;
         all->ends[lane] = note->end;
@@ -123,6 +123,7 @@ RP_MATHS bool rp_emit_stretch(const rp_block_decoder *decoder, unsigned at, unsi
             words[i / 2] |= run.cell << i % 2 * 16;
         }
         rp_store_cells(cells, group, words, first, count);
+        RP_UNROLL_BY(1)
         for (; run.count >= RP_CELL_GROUP; run.count -= RP_CELL_GROUP) {
             words[0] = words[1] = words[2] = words[3] = run.cell * 0x10001;
             group += RP_CELL_GROUP;

@@ -29,7 +29,7 @@ typedef struct rp_png_front {
 
 typedef struct rp_png_row_state {
     rp_png_filtering filtering;
-    unsigned upcoming[RP_PNG_RUN_WORDS]; /* the next run, loaded a step early */
+    unsigned upcoming[2][RP_PNG_RUN_WORDS]; /* the next runs, loaded early */
 } rp_png_row_state;
 
 RP_MATHS unsigned rp_png_runs(const rp_png_plan *plan) {
@@ -79,9 +79,11 @@ RP_MATHS void rp_png_unfilter_band(const rp_codec_job *job, rp_png_front *front,
     unsigned *progress = (unsigned *)job->work + 1 + band;
 
     rp_png_row_state states[RP_OWNED(RP_PNG_BAND_ROWS)] = RP_ZEROED;
-    RP_BLOCK_FOR(y, rows) {
+    RP_EACH_THREAD(y, rows) {
         states[RP_OWN(y)].filtering.filter = *rp_png_row_cells(job, top + y);
-        rp_png_load_run(pixels + y * pitch, states[RP_OWN(y)].upcoming, channels);
+        rp_png_load_run(pixels + y * pitch, states[RP_OWN(y)].upcoming[0], channels);
+        if (runs > 1)
+            rp_png_load_run(pixels + y * pitch + run_bytes, states[RP_OWN(y)].upcoming[1], channels);
     }
     RP_BLOCK_FOR(i, RP_PNG_HANDED_RUNS * RP_PNG_RUN_WORDS)
     front->handed[i / RP_PNG_RUN_WORDS][i % RP_PNG_RUN_WORDS] = 0;
@@ -90,20 +92,20 @@ RP_MATHS void rp_png_unfilter_band(const rp_codec_job *job, rp_png_front *front,
         if (follows && step % RP_PNG_HANDED_RUNS == 0 && step < runs)
             rp_png_take_over(front, progress - 1, (const unsigned *)(pixels - pitch), step,
                              rp_least(step + RP_PNG_HANDED_RUNS, runs), 4 * channels);
-        RP_BLOCK_FOR(y, rp_least(rows, step + 1)) {
+        RP_EACH_THREAD(y, rp_least(rows, step + 1)) if (step - y < runs) {
             const unsigned run = step - y;
-            if (run >= runs)
-                continue;
             rp_png_row_state *row = &states[RP_OWN(y)];
             char *place = pixels + y * pitch + run * run_bytes;
             unsigned words[RP_PNG_RUN_WORDS], above[RP_PNG_RUN_WORDS];
             RP_UNROLL
-            for (unsigned i = 0; i < 4 * channels; i++)
-                words[i] = row->upcoming[i];
-            if (run + 1 < runs)
-                rp_png_load_run(place + run_bytes, row->upcoming, channels);
+            for (unsigned i = 0; i < 4 * channels; i++) {
+                words[i] = row->upcoming[0][i];
+                row->upcoming[0][i] = row->upcoming[1][i];
+            }
             rp_png_load_run(y ? front->made[~step & 1][y - 1] : front->handed[step % RP_PNG_HANDED_RUNS],
                             above, channels);
+            if (run + 2 < runs)
+                rp_png_load_run(place + 2 * run_bytes, row->upcoming[1], channels);
             rp_png_unfilter_run(&row->filtering, words, above, channels, sample_bytes);
             if (run + 1 == runs) { /* the padding stays zero */
                 RP_UNROLL
