@@ -213,8 +213,6 @@ def print_live(bench: Bench) -> None:
         "fast",
     ]
     bench.clear()
-    bench.run(*live, "--frames", 1)  # fills the kernel cache
-    bench.clear()
     report = bench.run(*live, "--frames", bench.arguments.live_sets)
     recording = bench.out / "rec"
     head, *sets = map(json.loads, (recording / "recording.jsonl").read_text().splitlines())

@@ -127,12 +127,14 @@ static double ms_per_set(worker *workers, int threads, bool encodes, int rounds)
         each->encodes = encodes, each->rounds = rounds;
         CHECK(pthread_create(&each->thread, NULL, work, each));
     }
-    bool has_failed = false;
+    int status = 0;
     for (int i = 0; i < threads; i++) {
         CHECK(pthread_join(workers[i].thread, NULL));
-        has_failed |= workers[i].status != NVJPEG_STATUS_SUCCESS;
+        status = status ? status : workers[i].status;
     }
-    return has_failed ? INFINITY : 1e3 * (now() - start) * CAMERAS / (rounds * FRAMES);
+    if (status)
+        fprintf(stderr, "nvJPEG's decoder failed with %d\n", status);
+    return status ? INFINITY : 1e3 * (now() - start) * CAMERAS / (rounds * FRAMES);
 }
 
 /* On the JPEG engines, or with a batch of 0 on the cores. `best` holds the times without and with encoding.
