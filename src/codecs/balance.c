@@ -39,6 +39,10 @@ void rp_balance_start(rp_balance *balance, double now) {
 
 void rp_balance_stop(rp_balance *balance, double work, double now) {
     add(&balance->device, work, now - balance->counted_until);
+    rp_balance_stop_unmeasured(balance, now);
+}
+
+void rp_balance_stop_unmeasured(rp_balance *balance, double now) {
     balance->counted_until = now;
     balance->running--;
 }

@@ -27,6 +27,7 @@ void rp_balance_note_library(rp_balance *balance, double work, double seconds);
 void rp_balance_promise(rp_balance *balance, double work);
 void rp_balance_start(rp_balance *balance, double now);
 void rp_balance_stop(rp_balance *balance, double work, double now);
+void rp_balance_stop_unmeasured(rp_balance *balance, double now);
 void rp_balance_settle(rp_balance *balance, double work);
 
 #endif

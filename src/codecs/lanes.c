@@ -36,8 +36,9 @@ struct rp_lane {
     bool is_taken;
 
     rp_lane_batch batch;
-    bool is_promised; /* the balance still counts on the batch */
-    size_t used;      /* of the pinned memory */
+    bool is_promised;    /* the balance still counts on the batch */
+    size_t used;         /* of the pinned memory */
+    int64_t allocations; /* the back end's, when the lane was taken */
     int count;
     lane_job jobs[MOST_ENTRIES];
 };
@@ -137,6 +138,7 @@ static rp_lane *take(rp_lanes *lanes, rp_lane_batch batch, bool may_decline) {
         lane->batch = batch;
         lane->used = aligned(sizeof(header));
         lane->count = 0;
+        lane->allocations = lanes->request.backend->allocations;
     }
     pthread_mutex_unlock(&lanes->lock);
     return lane;
@@ -320,8 +322,12 @@ static int run_in(rp_lane *lane, unsigned char *block, rp_error *error) {
     const size_t total = status == RP_OK ? read_verdicts(lane) : 0;
     pthread_mutex_lock(&lanes->lock);
     /* What the device doubts has cost its time, and spared the library nothing. */
-    rp_balance_stop(&lanes->balance, lane->batch.seconds * count_successes(lane) / MAX(lane->batch.jobs, 1),
-                    rp_now());
+    const double spared = lane->batch.seconds * count_successes(lane) / MAX(lane->batch.jobs, 1);
+    /* An allocation holds up the driver for all threads. */
+    if (lanes->request.backend->allocations == lane->allocations)
+        rp_balance_stop(&lanes->balance, spared, rp_now());
+    else
+        rp_balance_stop_unmeasured(&lanes->balance, rp_now());
     rp_balance_settle(&lanes->balance, lane->batch.seconds);
     lane->is_promised = false;
     pthread_mutex_unlock(&lanes->lock);
