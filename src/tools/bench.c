@@ -21,6 +21,7 @@ enum { ROTATED_SETS = 3 };
 typedef struct rates {
     double seconds_a_byte; /* of a copy */
     double operations_a_second;
+    rp_backend *backend; /* the first trial's, kept so that a GPU need not start again for each */
 } rates;
 
 typedef struct trial {
@@ -111,12 +112,37 @@ static size_t fewest_bytes(const rp_engine *engine) {
     return bytes;
 }
 
+typedef struct filling {
+    rp_capture *source;
+    rp_frameset *set;
+    int index;
+} filling;
+
+static void try_filling(void *user, int64_t camera, int worker) {
+    (void)worker;
+    const filling *job = user;
+    rp_error ignored;
+    rp_capture_load(job->source, (int)camera, &(rp_frame_ref){.index = job->index}, job->set, &ignored);
+}
+
+/* What fails on the pool fails again here, and is reported. */
+static int fill_set(trial *run, int index, rp_error *error) {
+    filling job = {&run->rig.source, run->slots[index].ports, index};
+    rp_pool_loop(run->engine.request.pool, job.set->count, try_filling, &job);
+    for (int camera = 0; camera < job.set->count; camera++)
+        if (!job.set->frames[camera].present)
+            RP_TRY(rp_capture_load(job.source, camera, &(rp_frame_ref){.index = index}, job.set, error));
+    return RP_OK;
+}
+
 static int time_on_device(trial *run, rp_error *error) {
     rp_engine *engine = &run->engine;
     rates *machine = run->rates;
     if (!machine->seconds_a_byte) {
         RP_TRY(rp_time_copied_byte(engine->backend, engine->request.pool, &machine->seconds_a_byte, error));
         machine->operations_a_second = engine->backend->ops->arithmetic_rate(engine->backend);
+        machine->backend = engine->backend;
+        machine->backend->sharers++;
     }
     run->limit = fmax((double)fewest_bytes(engine) * machine->seconds_a_byte,
                       rp_count_operations(engine->plan) / machine->operations_a_second);
@@ -125,9 +151,7 @@ static int time_on_device(trial *run, rp_error *error) {
     for (int set = 0; set < ROTATED_SETS; set++) {
         rp_slot *slot = &run->slots[set];
         RP_TRY(rp_slot_init(slot, engine, error));
-        for (int camera = 0; camera < run->rig.source.camera_count; camera++)
-            RP_TRY(
-                rp_capture_load(&run->rig.source, camera, &(rp_frame_ref){.index = set}, slot->ports, error));
+        RP_TRY(fill_set(run, set, error));
         RP_TRY(rp_slot_submit(slot, engine, error));
         RP_TRY(rp_slot_wait(slot, engine, error));
     }
@@ -238,6 +262,7 @@ int rp_bench(rp_context *context, const char *const *workloads, int workload_cou
     int status = count < 0 ? count : rp_pool_open((int)context->options.threads, &pool, &context->error);
     for (int i = 0; status == RP_OK && i < count; i++)
         status = time_workload(&chosen[i], context, pool, &machine, &table);
+    rp_backend_close(machine.backend);
     rp_pool_close(pool);
     return rp_context_answer(context, status, &table, text);
 }
