@@ -66,6 +66,7 @@ set_source_files_properties(src/core/module.c PROPERTIES COMPILE_DEFINITIONS
   "RP_VERSION=\"${PROJECT_VERSION}\";RP_LIBRARY_FOLDER=\"${library_folder}\";RP_INSTALLED_LIBRARY_FOLDER=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")
 
 rigpipe_folder(geometry src/geometry rp_core)
+target_compile_options(rp_geometry PRIVATE -fno-trapping-math -fno-math-errno)
 
 rigpipe_folder(formats src/formats rp_geometry PNG::PNG JPEG::JPEG)
 rigpipe_optional(formats yaml yaml.h)

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RADIUS = 8, SURROUNDINGS = 3 };
+enum { MAX_RADIUS = 8, SURROUNDINGS = 3, AT_ONCE = 64 };
 
 static rp_grey_plane new_plane(int width, int height) {
     size_t count = (size_t)width * height;
-    return (rp_grey_plane){width, height, calloc(count > 0 ? count : 1, sizeof(float))};
+    return (rp_grey_plane){width, height, reallocarray(NULL, count > 0 ? count : 1, sizeof(float))};
 }
 
 /* The mean of the valid samples in a square, or NaN with fewer than `needed`. */
@@ -43,9 +43,14 @@ static rp_image as_image(const rp_grey_plane *plane) {
 
 static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
     rp_image image = as_image(fine);
-    for (int y = 0; y < coarse->height; y++)
-        for (int x = 0; x < coarse->width; x++)
-            rp_grey_plane_row(coarse, y)[x] = mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
+    for (int y = 0; y < coarse->height; y++) {
+        const float *upper = rp_grey_plane_row(fine, 2 * y), *lower = upper + fine->width;
+        for (int x = 0; x < coarse->width; x++, upper += 2, lower += 2) {
+            const float sum = upper[0] + upper[1] + lower[0] + lower[1];
+            rp_grey_plane_row(coarse, y)[x] =
+                isfinite(sum) ? sum / 4 : mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
+        }
+    }
 }
 
 bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image) {
@@ -102,12 +107,21 @@ static void warp(const rp_edge_view *view, int left, int top, const rp_grey_plan
     bool is_unmoved = true;
     for (int i = 0; i < 9; i++)
         is_unmoved &= to_source.at[i] == identity.at[i];
-    for (int y = 0; y < into->height; y++)
-        for (int x = 0; x < into->width; x++)
-            rp_grey_plane_row(into, y)[x] =
-                is_unmoved ? sample_at(&view->pyramid->levels[level], left + x, top + y)
-                           : sample_bilinear(&view->pyramid->levels[level],
-                                             rp_transform_apply(&to_source, left + x, top + y));
+    const rp_grey_plane source = view->pyramid->levels[level];
+    for (int y = 0; y < into->height; y++) {
+        float *row = rp_grey_plane_row(into, y);
+        for (int x = 0; is_unmoved && x < into->width; x++)
+            row[x] = sample_at(&source, left + x, top + y);
+        /* Positions first, in a loop that is vectorised. */
+        for (int first = 0; !is_unmoved && first < into->width; first += AT_ONCE) {
+            const int count = into->width - first < AT_ONCE ? into->width - first : AT_ONCE;
+            rp_position at[AT_ONCE];
+            for (int x = 0; x < count; x++)
+                at[x] = rp_transform_apply(&to_source, left + first + x, top + y);
+            for (int x = 0; x < count; x++)
+                row[first + x] = sample_bilinear(&source, at[x]);
+        }
+    }
 }
 
 /* Short for sigma 1, since coarse levels have few pixels to lose at the border. */
@@ -224,18 +238,45 @@ rp_grey_plane rp_edges_in(const rp_edge_view *view, rp_rect window) {
     return view->kind == RP_EDGES_DENSITY ? edge_density(view, window) : edge_strength(view, window);
 }
 
+enum { LANES = 4 };
+typedef float lanes __attribute__((vector_size(sizeof(float[LANES]))));
+typedef int lane_mask __attribute__((vector_size(sizeof(lanes))));
+
+/* Those beyond `count` are invalid. */
+static lanes load_lanes(const float *from, int count) {
+    lanes loaded;
+    if (count < LANES)
+        return (lanes){from[0], count > 1 ? from[1] : NAN, count > 2 ? from[2] : NAN, NAN};
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static double sum_of(lanes all) {
+    return (all[0] + all[1]) + (all[2] + all[3]);
+}
+
+/* Floats are exact enough for one row. */
+static rp_moments moments_of_row(const float *a, const float *b, int length) {
+    lanes count = {0}, sum_a = {0}, sum_b = {0}, aa = {0}, bb = {0}, ab = {0};
+    for (int x = 0; x < length; x += LANES) {
+        lanes u = load_lanes(a + x, length - x), v = load_lanes(b + x, length - x);
+        const lane_mask are_valid = (u <= INFINITY) & (v <= INFINITY);
+        u = (lanes)((lane_mask)u & are_valid), v = (lanes)((lane_mask)v & are_valid);
+        count += (lanes)((lane_mask)(lanes){1, 1, 1, 1} & are_valid);
+        sum_a += u, sum_b += v, aa += u * u, bb += v * v, ab += u * v;
+    }
+    return (rp_moments){sum_of(count), sum_of(sum_a), sum_of(sum_b), sum_of(aa), sum_of(bb), sum_of(ab)};
+}
+
 rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y) {
     int left = shift_x < 0 ? -shift_x : 0, top = shift_y < 0 ? -shift_y : 0;
     int right = a->width < b->width - shift_x ? a->width : b->width - shift_x;
     int bottom = a->height < b->height - shift_y ? a->height : b->height - shift_y;
     rp_moments sums = {0};
-    for (int y = top; y < bottom; y++) {
-        const float *row_a = rp_grey_plane_row(a, y), *row_b = rp_grey_plane_row(b, y + shift_y);
-        for (int x = left; x < right; x++) {
-            double u = row_a[x], v = row_b[x + shift_x];
-            if (!isunordered(u, v))
-                rp_moments_add(&sums, &(rp_moments){1, u, v, u * u, v * v, u * v});
-        }
+    for (int y = top; left < right && y < bottom; y++) {
+        const rp_moments row = moments_of_row(
+            rp_grey_plane_row(a, y) + left, rp_grey_plane_row(b, y + shift_y) + left + shift_x, right - left);
+        rp_moments_add(&sums, &row);
     }
     return sums;
 }

@@ -6,7 +6,9 @@ bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_e
     rp_edge_view reference = {&view->pair->reference, rp_transform_scale_shift(1, 0, 0), view->level,
                               view->kind};
     rp_edge_view moving = {&view->pair->moving, view->to_moving, view->level, view->kind};
-    edges->reference = rp_edges_in(&reference, window);
+    if (!edges->reference.data)
+        edges->reference = rp_edges_in(&reference, window);
+    free(edges->moving.data);
     edges->moving = rp_edges_in(&moving, rp_rect_widen(window, margin));
     if (edges->reference.data && edges->moving.data)
         return true;
@@ -18,6 +20,7 @@ bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_e
 void rp_edge_pair_free(rp_edge_pair *edges) {
     free(edges->reference.data);
     free(edges->moving.data);
+    *edges = (rp_edge_pair){0};
 }
 
 void *rp_align_allocate(rp_align_pair *pair, size_t count, size_t size) {

@@ -32,7 +32,8 @@ typedef struct rp_align_view {
     rp_edge_kind kind;
 } rp_align_view;
 
-/* The moving image's window is `margin` wider on each side. After true, call rp_edge_pair_free. */
+/* The moving image's window is `margin` wider on each side. `edges` starts zeroed, or is from an earlier
+ * call for the same window, whose reference is kept. After true, call rp_edge_pair_free. */
 bool rp_edge_pair_in(const rp_align_view *view, rp_rect window, int margin, rp_edge_pair *edges);
 void rp_edge_pair_free(rp_edge_pair *edges);
 /* Zeroed; NULL, and noted in the pair, if memory ran out. */

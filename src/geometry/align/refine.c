@@ -3,6 +3,7 @@
 #include "geometry/align/refine.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* An overlap of more than MAX_TILES is sampled by that many, evenly spread. */
 enum { TILE = 128, MAX_TILES = 100, MAX_STEPS = 30, LANES = 8 };
@@ -24,7 +25,10 @@ typedef struct refinement {
     int across, down;
     rp_transform
         to_unit; /* from the level to about -1..1 over the overlap, which conditions the regression */
-    products *tiles;
+    struct {
+        products sums;
+        rp_edge_pair edges; /* the reference's serve every step */
+    } * tiles;
 } refinement;
 
 /* `count` is a multiple of LANES. */
@@ -40,7 +44,7 @@ static double dot(const float *a, const float *b, int count) {
 }
 
 static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect tile, int y, products *sums) {
-    float terms[MAX_TERMS][TILE] = {0};
+    float terms[MAX_TERMS][TILE + LANES];
     const float *target = rp_grey_plane_row(&edges->reference, y);
     const float *above = rp_grey_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
     const float *below = warped + edges->moving.width;
@@ -59,6 +63,8 @@ static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect t
         count++;
     }
     for (int i = 0; i < work->terms; i++)
+        memset(&terms[i][count], 0, sizeof(float[LANES]));
+    for (int i = 0; i < work->terms; i++)
         for (int j = 0; j <= i; j++)
             sums->at[i][j] += dot(terms[i], terms[j], (count + LANES - 1) / LANES * LANES);
 }
@@ -76,13 +82,11 @@ static void sum_tile(void *user, int64_t index, int seat) {
     rp_rect tile = rp_rect_cell(work->overlap, work->across, work->down, index);
     narrow_to_tile(&tile.x, &tile.width);
     narrow_to_tile(&tile.y, &tile.height);
-    work->tiles[index] = (products){0};
-    rp_edge_pair edges;
-    if (!rp_edge_pair_in(&work->view, tile, 1, &edges))
+    work->tiles[index].sums = (products){0};
+    if (!rp_edge_pair_in(&work->view, tile, 1, &work->tiles[index].edges))
         return;
     for (int y = 0; y < tile.height; y++)
-        add_row(work, &edges, tile, y, &work->tiles[index]);
-    rp_edge_pair_free(&edges);
+        add_row(work, &work->tiles[index].edges, tile, y, &work->tiles[index].sums);
 }
 
 /* Both triangles. */
@@ -93,7 +97,7 @@ static products sum_overlap(refinement *work) {
     for (int tile = 0; tile < count; tile++)
         for (int i = 0; i < work->terms; i++)
             for (int j = 0; j <= i; j++)
-                sums.at[j][i] = sums.at[i][j] += work->tiles[tile].at[i][j];
+                sums.at[j][i] = sums.at[i][j] += work->tiles[tile].sums.at[i][j];
     return sums;
 }
 
@@ -172,6 +176,8 @@ rp_align_guess rp_align_refine(rp_align_view view, rp_align_model model, double 
         if (length < tolerance || fabs(gain) < least_gain * (1 - correlation))
             break;
     }
+    for (int tile = 0; work.tiles && tile < work.across * work.down; tile++)
+        rp_edge_pair_free(&work.tiles[tile].edges);
     free(work.tiles);
     return (rp_align_guess){work.view.to_moving, correlation};
 }

@@ -28,7 +28,7 @@ static void measure_cell(void *user, int64_t index, int seat) {
     (void)seat;
     const grid *work = user;
     rp_rect window = rp_rect_cell(work->whole, work->across, work->down, index);
-    rp_edge_pair edges;
+    rp_edge_pair edges = {0};
     if (!rp_edge_pair_in(&work->view, window, work->nudge, &edges))
         return;
     cell *part = &work->cells[index];
