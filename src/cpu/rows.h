@@ -18,6 +18,8 @@ typedef struct rp_wanted_lines {
     int pixel_bytes[8], count;
 } rp_wanted_lines;
 
+enum { RP_CACHE_LINE = 64 };
+
 static inline void rp_fetch_ahead(const char *line) {
     enum { TO_READ = 0, INTO_SECOND_CACHE = 2 };
     __builtin_prefetch(line, TO_READ, INTO_SECOND_CACHE);

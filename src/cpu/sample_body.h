@@ -65,7 +65,8 @@ RP_MATHS void sample_along(rp_picture in, int sampling, const char *base, const 
 RP_MATHS void sample_by_quads(rp_picture in, int sampling, rp_planes positions, int x, rp_vf *pixel) {
     const rp_vf *upper = vector_at(positions, UPPER, x);
     /* Most warps go on below; the hardware does not foresee that from a tile's short rows. */
-    rp_fetch_ahead(in.data + *(const rp_offset *)upper + (size_t)ROWS_AHEAD * in.pitch);
+    for (int byte = 0; byte < RP_LANES * in.channels * RP_TYPE_SIZE(in.type); byte += RP_CACHE_LINE)
+        rp_fetch_ahead(in.data + *(const rp_offset *)upper + (size_t)ROWS_AHEAD * in.pitch + byte);
     if (sampling == RP_SAMPLE_NEAREST) {
         gather_samples(in.data, (const rp_offset *)upper, in.type, in.channels, pixel);
         return;

@@ -5,10 +5,7 @@
 #include <emmintrin.h>
 #endif
 
-enum {
-    CACHE_LINE = 64,
-    CACHED_PIXELS = 8 << 20, /* a larger set does not stay in the last cache */
-};
+enum { CACHED_PIXELS = 8 << 20 }; /* a larger set does not stay in the last cache */
 
 rp_tile_run rp_begin_tile(const rp_row_functions *rows, const rp_pass *pass,
                           const rp_pass_arguments *arguments, const rp_tile *entry, float *scratch) {
@@ -47,13 +44,14 @@ rp_stretch rp_stretch_of(const rp_tile_run *run, const rp_tile *entry, int y) {
 /* Up to a piece of the row is left to the loop that takes `at->wanted`. */
 static void ask_for(const char *row, int pixel_bytes, const rp_row_call *at) {
     rp_wanted_lines *wanted = at->wanted;
-    int lines = pixel_bytes * RP_ROW_PIXELS / CACHE_LINE;
+    int lines = pixel_bytes * RP_ROW_PIXELS / RP_CACHE_LINE;
     bool defers = wanted && wanted->count + lines <= RP_COUNT(wanted->first);
     for (int line = 0; defers && line < lines; line++) {
-        wanted->first[wanted->count] = row + (size_t)line * CACHE_LINE;
+        wanted->first[wanted->count] = row + (size_t)line * RP_CACHE_LINE;
         wanted->pixel_bytes[wanted->count++] = pixel_bytes;
     }
-    for (int byte = defers ? RP_PIECE * pixel_bytes : 0; byte < at->count * pixel_bytes; byte += CACHE_LINE)
+    for (int byte = defers ? RP_PIECE * pixel_bytes : 0; byte < at->count * pixel_bytes;
+         byte += RP_CACHE_LINE)
         rp_fetch_ahead(row + byte);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { CACHE_LINE = 64, ROWS_AHEAD = 8 };
+enum { ROWS_AHEAD = 8 };
 
 bool rp_only_turns(const rp_chain *chain) {
     for (int i = 0; i < rp_count_warps(chain); i++)
@@ -16,7 +16,7 @@ bool rp_only_turns(const rp_chain *chain) {
 
 /* The odd cache line keeps the rows off each other's cache sets. */
 static size_t turned_pitch(const rp_chain *chain, int width) {
-    return (size_t)width * chain->channels * RP_TYPE_SIZE(chain->type) + CACHE_LINE;
+    return (size_t)width * chain->channels * RP_TYPE_SIZE(chain->type) + RP_CACHE_LINE;
 }
 
 size_t rp_turned_floats(const rp_chain *chain, int width, int height) {
@@ -46,7 +46,7 @@ typedef struct turning {
 static inline __attribute__((always_inline)) void turn(turning job, int bytes) {
     for (int x = 0; x < job.width; x++) {
         const char *column = job.from + x * job.across;
-        for (int y = 0; x + ROWS_AHEAD < job.width && y < job.height; y += MAX(1, CACHE_LINE / bytes))
+        for (int y = 0; x + ROWS_AHEAD < job.width && y < job.height; y += MAX(1, RP_CACHE_LINE / bytes))
             __builtin_prefetch(column + ROWS_AHEAD * job.across + y * job.down);
         for (int y = 0; y < job.height; y++)
             memcpy(job.to + y * job.pitch + (size_t)x * bytes, column + y * job.down, bytes);
