@@ -53,6 +53,16 @@ RP_MATHS void rp_sum_sample(const rp_stats_sum_values *values, rp_plane_sums *ow
     own->squares += (rp_u64)count * count;
 }
 
+/* All but their squares. */
+RP_MATHS void rp_add_counts(rp_plane_sums *own, unsigned count, unsigned least, unsigned greatest,
+                            unsigned sum, unsigned unsaturated) {
+    rp_include(&own->extremes, rp_key_of((float)least));
+    rp_include(&own->extremes, rp_key_of((float)greatest));
+    own->count += count;
+    own->saturated += count - unsaturated;
+    own->sum += sum;
+}
+
 enum { RP_STACKED_RUNS = 4 };
 
 /* Whole runs of counts, each `step` bytes below the one before, into the even and the odd columns' sums.
@@ -75,12 +85,8 @@ RP_MATHS void rp_sum_runs(const rp_stats_sum_values *values, rp_plane_sums own[2
             unsaturated += (count - values->saturated_count) >> 31;
             squares += (rp_u64)count * count;
         }
-        rp_include(&own[odd].extremes, rp_key_of((float)least[odd]));
-        rp_include(&own[odd].extremes, rp_key_of((float)greatest[odd]));
         own[odd].squares = squares;
-        own[odd].count += (rp_u64)4 * RP_STACKED_RUNS;
-        own[odd].saturated += 4 * RP_STACKED_RUNS - unsaturated;
-        own[odd].sum += sum;
+        rp_add_counts(&own[odd], 4 * RP_STACKED_RUNS, least[odd], greatest[odd], sum, unsaturated);
     }
 }
 
@@ -132,11 +138,58 @@ RP_MATHS void rp_sum_counts_of_one_channel(const rp_stats_sum_values *values, co
     }
 }
 
+#ifdef __CUDACC__
+/* A thread takes 8 pixels, which are three runs. What is left at the right goes sample by sample. */
+RP_MATHS void rp_sum_counts_of_rgb(const rp_stats_sum_values *values, const rp_frame_tile *at) {
+    const rp_band band = rp_band_of(at, values->rows);
+    const unsigned groups = at->info.width / RP_RUN, left_over = at->info.width % RP_RUN;
+    rp_plane_sums own[3] = RP_ZEROED;
+    RP_BLOCK_FOR(i, band.rows * groups) {
+        const char *first =
+            band.first + (rp_u64)(i / groups) * at->info.pitch + (rp_u64)(i % groups) * 6 * RP_RUN;
+        unsigned words[3 * RP_RUN / 2];
+        RP_UNROLL
+        for (rp_u64 run = 0; run < 3; run++)
+            rp_load_pairs(first + run * 2 * RP_RUN, words + run * RP_RUN / 2);
+        RP_UNROLL
+        for (int channel = 0; channel < 3; channel++) {
+            unsigned least = ~0u, greatest = 0, sum = 0, unsaturated = 0;
+            RP_UNROLL
+            for (int k = channel; k < 3 * RP_RUN; k += 3) {
+                unsigned count = words[k / 2] >> k % 2 * 16 & 0xffff;
+                least = rp_least(least, count);
+                greatest = rp_most(greatest, count);
+                sum += count;
+                unsaturated += (count - values->saturated_count) >> 31;
+                own[channel].squares += (rp_u64)count * count;
+            }
+            rp_add_counts(&own[channel], RP_RUN, least, greatest, sum, unsaturated);
+        }
+    }
+    RP_UNROLL
+    for (unsigned channel = 0; channel < 3; channel++) {
+        RP_BLOCK_FOR(i, band.rows * left_over) {
+            const char *row = band.first + (rp_u64)(i / left_over) * at->info.pitch;
+            rp_sum_sample(values, &own[channel],
+                          rp_sample_at(row, RP_U16, (groups * RP_RUN + i % left_over) * 3 + channel), true);
+        }
+        rp_merge_sums((rp_plane_sums *)at->work + channel, &own[channel]);
+    }
+}
+#endif
+
 RP_MATHS void rp_stats_sum(const rp_stats_sum_values *values, const rp_frame_tile *at) {
     if (at->info.type == RP_U16 && at->info.channels == 1) {
         rp_sum_counts_of_one_channel(values, at);
         return;
     }
+#ifdef __CUDACC__
+    /* The mode spares other frames its registers. */
+    if (RP_MODE && at->info.type == RP_U16 && at->info.channels == 3) {
+        rp_sum_counts_of_rgb(values, at);
+        return;
+    }
+#endif
     for (unsigned plane = 0; plane < rp_plane_count(&at->info); plane++) {
         rp_plane_sums own = RP_ZEROED;
         RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_sum_sample(values, &own, v, at->info.type == RP_U16));
@@ -244,6 +297,7 @@ static int set_up_stats(const rp_setup *setup, rp_phase *phase, rp_error *error)
     }
     *(rp_stats_sum_values *)phase->values = (rp_stats_sum_values){
         rp_split_into_bands(phase), (unsigned)fminf(ceilf((float)white), 65536), (float)white};
+    phase->mode = phase->operation == RP_OP_stats_sum && phase->layout.channels == 3;
     if (phase->operation == RP_OP_stats_report) {
         phase->tiles = 1;
         phase->list_capacity = planes;
