@@ -62,16 +62,15 @@ RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int ch
     rp_vf lower = rp_min(rp_max(around[0], around[7]), rp_max(around[2], around[5]));
     if (!rp_any(rp_max(centre - upper, lower - centre) > margin))
         return centre;
-    /* With an invalid neighbour the order is of no use. */
-    rp_vm judged = rp_is_valid(around[0]);
-    RP_UNROLL
-    for (int i = 1; i < 8; i++)
-        judged &= rp_is_valid(around[i]);
     rp_sort(around, 8);
-    rp_vf median = rp_fma(around[3], 0.5f, 0.5f * around[4]);
     rp_vm far = rp_max(centre - around[6], around[1] - centre) > rp_fma(around[5] - around[2], 2.0f, margin);
-    if (!rp_any(judged & far))
+    if (!rp_any(far))
         return centre;
+    /* With an invalid neighbour the order is of no use. */
+    RP_UNROLL
+    for (int i = 0; i < 8; i++)
+        far &= rp_is_valid(rp_neighbour(window, mode, i, channel));
+    rp_vf median = rp_fma(around[3], 0.5f, 0.5f * around[4]);
     /* The half of the neighbours that a spot lights least shows the noise. As it also shows the spot's own
      * slope, twice that is held between 4 and 12 % of the height. */
     rp_vm bright = centre > median;
@@ -80,7 +79,7 @@ RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int ch
     rp_vf least = rp_select(noise > height * 0.06f, height * 0.12f,
                             rp_select(noise > height * 0.02f, noise + noise, height * 0.04f));
     rp_vm spot = rp_is_spot(mode, window, channel, rp_select(bright, 1.0f, -1.0f), least);
-    return rp_select(judged & far, rp_select(spot, centre, median), centre);
+    return rp_select(far, rp_select(spot, centre, median), centre);
 }
 
 RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window window, int channel) {

@@ -12,6 +12,11 @@ typedef struct rp_remap_values {
 RP_MATHS void rp_remap(const rp_remap_values *values, int mode, rp_vf *x, rp_vf *y) {
     rp_picture positions = {(const char *)rp_table_of(values), values->pitch, 0, 0, RP_F32, 2};
     rp_footprint at = rp_find_footprint(positions, RP_SAMPLE_ANY, *x, *y);
+    if (!rp_any((at.right > 0.0f) | (at.down > 0.0f))) {
+        *x = rp_interpolate(positions, RP_SAMPLE_NEAREST, &at, 0);
+        *y = rp_interpolate(positions, RP_SAMPLE_NEAREST, &at, 1);
+        return;
+    }
     *x = rp_interpolate(positions, RP_SAMPLE_ANY, &at, 0);
     *y = rp_interpolate(positions, RP_SAMPLE_ANY, &at, 1);
 }
