@@ -61,7 +61,7 @@ static int set_up_project(const rp_setup *setup, rp_phase *phase, rp_error *erro
     phase->mode = of_lens.mode | is_cylinder * RP_ON_CYLINDER;
     phase->operation = RP_OP_panorama;
     phase->values_size = sizeof *values;
-    phase->operations = 60.0 / layout->channels;
+    phase->operations = 100.0 / layout->channels;
     phase->is_placed = true;
     layout->placement = (rp_placement){.is_warped = true, .full_turn = layout->width};
     return RP_OK;

@@ -1,6 +1,7 @@
 #ifndef RP_KERNELS_WB_H
 #define RP_KERNELS_WB_H
 
+#include "kernels/engine/joined.h"
 #include "kernels/parts/planes.h"
 
 typedef struct rp_wb_values {
@@ -20,8 +21,8 @@ typedef struct rp_wb_auto_values {
 } rp_wb_auto_values, rp_wb_sum_values, rp_wb_gains_values;
 
 typedef struct rp_wb_work {
+    rp_site_sums all;
     float gains[4];
-    rp_u64 sums[4], counts[4];
 } rp_wb_work;
 
 #ifndef __CUDACC__
@@ -57,7 +58,7 @@ RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at)
     const int channels = at->info.channels, period = channels == 1 ? 2 : 3, type = at->info.type;
     /* In pieces, as a lane's sum has 31 bits. */
     const int samples = at->info.width * channels, piece = 3 << 16;
-    rp_wb_work own = {0}, *work = (rp_wb_work *)at->work;
+    rp_site_sums own = {0}, *work = (rp_site_sums *)at->work;
     for (rp_u64 y = 0; y < band.rows; y++) {
         const int site = channels == 1 ? (int)(y % 2 * 2) : 0;
         for (int x = 0; x < samples; x += piece)
@@ -71,19 +72,18 @@ RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at)
     }
 }
 #else
-RP_MATHS void rp_wb_add(float v, rp_u64 *sum, unsigned *count) {
-    *count += v == v;
-    v = v > 0 ? v : 0;
-    *sum += rp_bits_of((v < 65535 ? v : 65535) + RP_BIAS) & 0xffff;
+/* An invalid sample gives 0. */
+RP_MATHS unsigned rp_wb_sum_tile(const rp_wb_sum_values *values, int mode, float v) {
+    return rp_unbias(rp_clamp(v * values->to_integer, 0, 65535) + RP_BIAS);
 }
 
 RP_MATHS void rp_wb_sum(const rp_wb_sum_values *values, const rp_frame_tile *at) {
-    rp_wb_work *work = (rp_wb_work *)at->work;
+    rp_site_sums *work = (rp_site_sums *)at->work;
     for (unsigned site = 0; site < rp_plane_count(&at->info); site++) {
         rp_u64 sum = 0;
         unsigned count = 0;
         RP_EACH_IN_PLANE(v, at, values->rows, rp_plane_of_site(at, site),
-                         rp_wb_add(v * values->to_integer, &sum, &count));
+                         (sum += rp_wb_sum_tile(values, 0, v), count += v == v));
         /* A band has at most 2^21 pixels, so one word holds both. */
         rp_u64 both = rp_block_sum(sum << 24 | count);
         if (RP_THREAD == 0) {
@@ -98,11 +98,12 @@ RP_MATHS void rp_wb_gains(const rp_wb_gains_values *values, const rp_frame_tile 
     if (RP_THREAD)
         return;
     rp_wb_work *work = (rp_wb_work *)at->work;
+    rp_site_sums *all = &work->all;
     float means[4], green = 0;
     for (int site = 0; site < 4; site++) {
-        means[site] = work->counts[site] ? (float)work->sums[site] / (float)work->counts[site] : 0.0f;
+        means[site] = all->counts[site] ? (float)all->sums[site] / (float)all->counts[site] : 0.0f;
         green += values->green_shares[site] * means[site];
-        work->sums[site] = work->counts[site] = 0;
+        all->sums[site] = all->counts[site] = 0;
     }
     for (int site = 0; site < 4; site++)
         work->gains[site] =
@@ -137,6 +138,7 @@ static void set_up_auto(const rp_setup *setup, rp_phase *phase) {
     phase->operation = operations[setup->phase_number];
     phase->more = phase->operation != RP_OP_wb_auto;
     phase->tiles = 1;
+    phase->reads_no_samples = phase->operation == RP_OP_wb_gains;
     if (phase->operation == RP_OP_wb_sum)
         values->rows = rp_split_into_bands(phase);
 }

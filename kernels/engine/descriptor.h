@@ -229,6 +229,7 @@ typedef struct rp_phase {
     int tiles;                     /* the camera's blocks, or RP_ONCE_FOR_ALL */
     int list;                      /* which of the stage's lists it fills, */
     size_t list_capacity;          /* with this many records at most; 0 if it fills none */
+    bool reads_no_samples;         /* but only what earlier phases have left in the work memory */
     bool writes;                   /* it gives new images, of `layout`, */
     rp_type written_type;          /* in this type; 0 for the one that it reads */
     const rp_host_step *host_step; /* may be NULL */

@@ -21,11 +21,13 @@ enum {
     RP_TAPS_AT_ONCE = 4,
 
     RP_WARP_PART_FLOATS = 128, /* for the boxes of a region */
-    RP_WARP_PLANE_FLOATS = 3200,
-    RP_WARP_STENCIL_FLOATS = 3900,
-    RP_AREA_COLUMNS = 72, /* of a resize's planes */
-    RP_AREA_ROWS = 42,
-    RP_AREA_LINE_FLOATS = 1216, /* a channel's sums along the rows */
+    RP_WARP_PLANE_FLOATS = 3840,
+    RP_WARP_STENCIL_FLOATS = 3700,
+    RP_AREA_RUN = 2,          /* pixels that a thread of a resize stores at once */
+    RP_AREA_WEIGHTS = 640,    /* of a tile's columns */
+    RP_AREA_ROW_FLOATS = 256, /* of its rows' entries */
+    RP_AREA_TABLE_FLOATS = RP_AREA_WEIGHTS + RP_AREA_ROW_FLOATS + RP_JOINED_WIDTH,
+    RP_SUM_WIDTH = 256, /* of a tile that is summed */
 };
 
 /* One block's part of a camera's result, which it works through in tiles. */
@@ -37,13 +39,29 @@ typedef struct rp_joined_region {
     int unused; /* makes it three loads of 16 bytes */
 } rp_joined_region;
 
-/* The operations that can read planes, each with its reader in kernels/skeletons. For two of those an
- * operation defines a tile form:
+/* The operations that can read planes, each with its reader in kernels/skeletons. For three of those an
+ * operation defines a tile form, rp_NAME_tile(values, mode, ...):
  *
- *   LINES    float rp_NAME_tile(values, mode, float filtered, float unfiltered); values begin with
- * rp_line_values COLUMNS  void  rp_NAME_tile(values, mode, const float *first, int stride, float
- * (&out)[COUNT]) for the samples of one colour from `first` down */
-#define RP_TILE_FORMS(FORM) FORM(blur, LINES) FORM(sharpen, LINES) FORM(median, COLUMNS) FORM(area, BOXES)
+ * - LINES takes `float filtered, float unfiltered`, and gives a float. Its values begin with rp_line_values.
+ * - COLUMNS takes `const float *first, int stride, float (&out)[COUNT]`, for one colour from `first` down.
+ * - SUMS takes a valid sample, and gives it as a 16-bit number. Its work memory begins with rp_site_sums. */
+#define RP_TILE_FORMS(FORM)                                                                                  \
+    FORM(blur, LINES) FORM(sharpen, LINES) FORM(median, COLUMNS) FORM(area, BOXES) FORM(wb_sum, SUMS)
+
+/* Each has a file in kernels/skeletons. */
+typedef enum rp_plane_reader {
+    RP_NO_READER,
+    RP_READS_LINES,
+    RP_READS_COLUMNS,
+    RP_READS_BOXES,
+    RP_READS_SUMS,
+    RP_READS_WARPS,
+    RP_READS_WINDOWS,
+} rp_plane_reader;
+
+typedef struct rp_site_sums {
+    unsigned long long sums[4], counts[4];
+} rp_site_sums;
 
 /* A filter along rows or down columns. Its table holds the weights, from the centre outwards. */
 typedef struct rp_line_values {
@@ -58,6 +76,33 @@ RP_BOTH_SIDES int rp_plane_stride(int columns) {
 /* For the input of a stencil that fills such planes. */
 RP_BOTH_SIDES int rp_stencil_floats(int columns, int rows) {
     return (columns + 2 * RP_CELL_WIDTH) * (rows + 2 * RP_CELL_HEIGHT) + RP_CELL_WIDTH;
+}
+
+RP_BOTH_SIDES int rp_in_cells(int pixels, int cell) {
+    return (pixels + cell - 1) & -cell;
+}
+
+/* A resize's planes. With fewer channels they can be larger. */
+RP_BOTH_SIDES int rp_area_plane_columns(int channels) {
+    return channels == 1 ? 140 : 76;
+}
+
+RP_BOTH_SIDES int rp_area_plane_rows(int channels) {
+    return channels == 1 ? 56 : 40;
+}
+
+/* For a channel's sums along the rows. */
+RP_BOTH_SIDES int rp_area_line_floats(int channels) {
+    return channels == 1 ? 3696 : 1200;
+}
+
+RP_BOTH_SIDES int rp_area_line_stride(int columns) {
+    return rp_in_cells(columns, RP_AREA_RUN) | RP_AREA_RUN;
+}
+
+/* The most cells that a column's taps touch. */
+RP_BOTH_SIDES int rp_area_cells(int taps, int spacing) {
+    return ((taps - 1) * spacing + 2 * RP_CELL_WIDTH - 1) / RP_CELL_WIDTH;
 }
 
 RP_BOTH_SIDES int rp_tap_groups(int radius) {

@@ -50,7 +50,7 @@ typedef struct rp_pass_arguments {
     const char *values;
     const rp_frame_info *presence; /* says which cameras the set has; null once they are merged */
     unsigned long long *clipped;
-    rp_table in, out[RP_MAX_STORES]; /* spare outputs repeat the first */
+    rp_table in, out[RP_MAX_STORES]; /* spare outputs repeat the first, or the input */
     rp_table lists;                  /* for a stage that reads a list: each camera's rp_list */
     int tile_count;
 } rp_pass_arguments;

@@ -6,7 +6,7 @@
 
 template <class Source, class Tail, class Spec> struct rp_column_reader {
     static constexpr int SPACING = Spec::mosaic ? 2 : 1, REACH = RP_CELL_WIDTH,
-                         ABOVE = (Spec::radius + 1) & -2;
+                         ABOVE = rp_in_cells(Spec::radius, RP_CELL_HEIGHT);
     static constexpr int COLUMNS = RP_JOINED_WIDTH + 2 * REACH, ROWS = RP_JOINED_HEIGHT + 2 * ABOVE;
     static constexpr int PLANE = rp_plane_stride(COLUMNS) * ROWS;
     static constexpr int COUNT = RP_JOINED_WIDTH * RP_JOINED_HEIGHT / RP_BLOCK_THREADS;

@@ -22,8 +22,9 @@ RP_MATHS unsigned rp_floor_index(float v) {
 
 /* Most positions lie well inside, between four pixels. Those take a short way, without clamping or branches;
  * for the others the whole warp goes round again by picture.h's rules, which give the same where both apply.
- */
-template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
+ * A costly warp keeps to those rules, so as not to compute its positions twice. */
+template <int TYPE, int C, int SAMPLING, bool IS_COSTLY, class... Warps>
+struct rp_warp_step : rp_step_without_prefetch {
     template <int N> struct taps {
         float corners[N][4][C], right[N], down[N];
         bool usable;
@@ -77,8 +78,8 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
         }
         found.usable &= (rightmost < in.last_column) & (lowest < in.last_row);
         /* Most warps keep rows roughly upright, so what lies further down is wanted soon. */
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(
-            rp_advance(entry.frame, min(corners[N / 2] + 4 * in.below, in.last_corner), in.pixel_bytes)));
+        rp_prefetch(
+            rp_advance(entry.frame, min(corners[N / 2] + 4 * in.below, in.last_corner), in.pixel_bytes));
         RP_UNROLL
         for (int i = 0; i < N * 4 * C; i++) {
             int pixel = i / (4 * C), tap = i % (4 * C);
@@ -90,7 +91,7 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
     }
 
     template <int N> static RP_METHOD auto fetch(const rp_entry &entry, rp_place place) {
-        if constexpr (SAMPLING == RP_SAMPLE_NEAREST)
+        if constexpr (SAMPLING == RP_SAMPLE_NEAREST || IS_COSTLY)
             return sample_carefully<N>(entry.picture(TYPE, C), entry.values, place.x, place.y, entry.width);
         else
             return sample_quickly<N>(entry, place);
@@ -119,7 +120,7 @@ template <int TYPE, int C, int SAMPLING, class... Warps> struct rp_warp_step {
 };
 
 /* A TYPE of 0 picks from the members of a merge. */
-template <int TYPE, class Spec> struct rp_gather_step {
+template <int TYPE, class Spec> struct rp_gather_step : rp_step_without_prefetch {
     template <class Pixels>
     static RP_METHOD Pixels run(rp_entry &, rp_place, const Pixels &pixels, rp_nothing) {
         return pixels;
@@ -142,14 +143,14 @@ template <int TYPE, class Spec> struct rp_gather_step {
 
 /* A compact tile, whose reads stay close together under any turn. A warp's threads lie side by side, N pixels
  * each, and go down the tile ROWS rows at a time. */
-template <int VALUE_BYTES, int N, int ROWS, class Chain>
+template <int VALUE_BYTES, int N, int ROWS, int HEIGHT, class Chain>
 RP_MATHS void rp_patch_tile(rp_entry &entry, unsigned tile) {
     constexpr int SIDE_BY_SIDE = RP_PATCH_WIDTH / (32 * N),
-                  WARP_ROWS = RP_PATCH_HEIGHT * SIDE_BY_SIDE * 32 / RP_BLOCK_THREADS;
+                  WARP_ROWS = HEIGHT * SIDE_BY_SIDE * 32 / RP_BLOCK_THREADS;
     unsigned across = (entry.width + RP_PATCH_WIDTH - 1u) / RP_PATCH_WIDTH,
              warp = __shfl_sync(RP_WHOLE_WARP, threadIdx.x / 32, 0);
     int x = tile % across * RP_PATCH_WIDTH + (warp % SIDE_BY_SIDE * 32 + threadIdx.x % 32) * N;
-    int top = tile / across * RP_PATCH_HEIGHT + warp / SIDE_BY_SIDE * WARP_ROWS;
+    int top = tile / across * HEIGHT + warp / SIDE_BY_SIDE * WARP_ROWS;
     /* The count of rows is the warp's, and keeps it together. The row is each thread's own, or the compiler
      * would copy it out of a uniform register for every use. */
     int rows = min(WARP_ROWS, entry.height - top), y = top + (x >> 31);

@@ -5,7 +5,9 @@
 #include "kernels/skeletons/boxes.cuh"
 #include "kernels/skeletons/columns.cuh"
 #include "kernels/skeletons/lines.cuh"
+#include "kernels/skeletons/sums.cuh"
 #include "kernels/skeletons/warps.cuh"
+#include "kernels/skeletons/windows.cuh"
 
 RP_MATHS rp_joined_region rp_own_region(const rp_pass_arguments &pass) {
     const int4 *from = (const int4 *)((const rp_joined_region *)pass.tiles + blockIdx.x);

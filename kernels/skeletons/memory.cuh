@@ -8,7 +8,17 @@
 #define RP_METHOD __device__ __forceinline__
 
 template <class Byte> RP_MATHS Byte *rp_advance(Byte *from, unsigned count, unsigned bytes) {
+#ifdef RP_KERNELS_JOINED_CUH
+    /* The compiler's own order takes three instructions, though it suits the plain kernels better. */
+    asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(from) : "r"(count), "r"(bytes));
+    return from;
+#else
     return from + (size_t)count * bytes;
+#endif
+}
+
+RP_MATHS void rp_prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 /* For each warp, room for 16 runs of RP_TRADED_BYTES. */
@@ -22,7 +32,7 @@ RP_MATHS uint4 *rp_trading_table() {
 template <int SIZE, int COUNT> struct rp_run {
     static constexpr int bytes = SIZE * COUNT;
     static constexpr int access = bytes % 16 == 0 ? 16 : bytes & -bytes;
-    unsigned words[(bytes + 3) / 4];
+    unsigned words[access == 1 ? COUNT : (bytes + 3) / 4]; /* bytes that are stored singly are not packed */
 
     RP_METHOD void load(const char *from) {
         RP_UNROLL
@@ -59,11 +69,17 @@ template <int SIZE, int COUNT> struct rp_run {
                 asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]), "r"(from[1]));
             else if constexpr (access == 4)
                 asm volatile("st.global.b32 [%0], %1;" ::"l"(to + at), "r"(*from));
-            else if constexpr (access == 2)
-                asm volatile("st.global.b16 [%0], %1;" ::"l"(to + at), "r"(*from >> at % 4 * 8));
             else
-                asm volatile("st.global.b8 [%0], %1;" ::"l"(to + at), "r"(*from >> at % 4 * 8));
+                asm volatile("st.global.b16 [%0], %1;" ::"l"(to + at), "r"(*from >> at % 4 * 8));
         }
+    }
+
+    /* Under a predicate, as a branch around so little would cost as much again. */
+    RP_METHOD void store_bytes_if(bool is_wanted, char *to) const {
+        RP_UNROLL
+        for (int at = 0; at < bytes; at++)
+            asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.b8 [%0], %1; }" ::"l"(to + at),
+                         "r"(words[at]), "r"((int)is_wanted));
     }
 
     /* Threads with long runs would each write a part of many sectors. So half a warp at a time lays its runs
@@ -110,9 +126,11 @@ template <int SIZE, int COUNT> struct rp_run {
     template <int BYTE = 0> RP_METHOD void pack(const unsigned (&samples)[COUNT]) {
         auto sample = [&](int i) { return samples[i < COUNT ? i : 0]; };
         RP_UNROLL
-        for (int word = 0; word < (bytes + 3) / 4; word++) {
+        for (int word = 0; word < sizeof words / 4; word++) {
             int i = word * 4 / SIZE;
-            if constexpr (SIZE == 4)
+            if constexpr (access == 1)
+                words[word] = samples[word] >> 8 * BYTE;
+            else if constexpr (SIZE == 4)
                 words[word] = sample(i);
             else if constexpr (SIZE == 2)
                 words[word] = __byte_perm(sample(i), sample(i + 1), 0x5410);

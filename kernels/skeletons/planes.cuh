@@ -82,26 +82,45 @@ template <int N> RP_MATHS rp_place rp_place_inside(const rp_entry &image, int x,
     return {(unsigned)min(max(x, 0), (image.width - 1) & -N), row, row % 2 == 1, false};
 }
 
+/* Asks the cache for the box below this one, which the block is likely to read soon. */
+template <class Chain>
+RP_MATHS void rp_prefetch_below(const rp_entry &image, int left, int top, int columns, int rows) {
+    constexpr int ACROSS = Chain::prefetched_bytes <= 2 ? 4 : 8;
+    const int x = left + threadIdx.x % ACROSS * (columns - 1) / (ACROSS - 1);
+    _Pragma("unroll 1") for (int row = threadIdx.x / ACROSS; row < rows; row += RP_BLOCK_THREADS / ACROSS)
+        Chain::prefetch(image, rp_place_inside<1>(image, x, top + rows + row));
+}
+
 /* Runs a chain over a box, and calls `keep(column, row, run)` for each run of a cell's width. A thread keeps
  * to one column of runs and to rows of one parity, with AT_ONCE loads in flight. */
-template <int AT_ONCE, class Chain, class Keep>
+template <int AT_ONCE, bool PREFETCHES, class Chain, class Keep>
 RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int rows, Keep keep) {
     const rp_divisor by_row(columns / RP_CELL_WIDTH);
     const int2 own = by_row.split(threadIdx.x);
     const int step = by_row.split(RP_BLOCK_THREADS).y & -2, column = own.x * RP_CELL_WIDTH;
     const int own_rows = own.y < step ? rows : 0;
-    _Pragma("unroll 1") for (int first = 0; first < rows; first += AT_ONCE * step) {
+    const int warp_rows = rows - __shfl_sync(RP_WHOLE_WARP, own.y, 0);
+    _Pragma("unroll 1") for (int first = 0; first < warp_rows; first += AT_ONCE * step) {
         rp_place places[AT_ONCE];
         decltype(Chain::template fetch<RP_CELL_WIDTH>(image, places[0])) fetched[AT_ONCE];
+        const bool has_last = first + (AT_ONCE - 1) * step < warp_rows;
         RP_UNROLL
         for (int i = 0; i < AT_ONCE; i++) {
+#ifndef LOADALL
+            if (i == AT_ONCE - 1 && !has_last)
+                break;
+#endif
             places[i] = rp_place_inside<RP_CELL_WIDTH>(image, left + column,
                                                        top + min(first + i * step + own.y, rows - 1));
             places[i].odd_row = own.y % 2;
             fetched[i] = Chain::template fetch<RP_CELL_WIDTH>(image, places[i]);
         }
+        if (PREFETCHES && first == 0)
+            rp_prefetch_below<Chain>(image, left, top, columns, rows);
         RP_UNROLL
         for (int i = 0; i < AT_ONCE; i++) {
+            if (i == AT_ONCE - 1 && !has_last)
+                break;
             auto run = Chain::run(image, places[i], fetched[i], rp_nothing{});
             if (first + i * step + own.y < own_rows)
                 keep(column, first + i * step + own.y, run);
@@ -128,13 +147,14 @@ template <class Chain> RP_MATHS auto rp_read_pixel(rp_entry &image, int x, int y
  *
  * This one is a chain without a stencil. */
 template <int AT_ONCE, int C, class Chain> struct rp_chain_source {
+    using chain = Chain;
     static constexpr int channels = C;
 
     static RP_METHOD void fill(rp_entry &image, rp_planes box, float *) {
-        rp_read_runs<AT_ONCE, Chain>(image, box.left, box.top, box.columns, box.rows,
-                                     [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, C> &run) {
-                                         rp_put_run(box, column, row, run);
-                                     });
+        rp_read_runs<AT_ONCE, true, Chain>(image, box.left, box.top, box.columns, box.rows,
+                                           [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, C> &run) {
+                                               rp_put_run(box, column, row, run);
+                                           });
         __syncthreads();
     }
 
@@ -153,7 +173,7 @@ struct rp_no_step : rp_step_without_loads {
 };
 
 /* A stencil over one channel, up to a radius of 2, with the steps before and after it. */
-template <int C, class Head, class Stencil, class Tail> struct rp_stencil_source {
+template <int C, bool PREFETCHES, class Head, class Stencil, class Tail> struct rp_stencil_source {
     static constexpr int channels = C, R = RP_TILE_RADIUS, SIDE = 2 + 2 * R, WIDE = RP_CELL_WIDTH + 2 * R;
 
     template <class Pixels>
@@ -167,12 +187,13 @@ template <int C, class Head, class Stencil, class Tail> struct rp_stencil_source
         const rp_planes input = {box.left - R,         box.top - R, box.columns + 2 * R,
                                  box.rows + 2 * R,     0,           box.columns + 2 * RP_CELL_WIDTH,
                                  spare + RP_CELL_WIDTH};
-        rp_read_runs<4, Head>(image, box.left - RP_CELL_WIDTH, input.top, input.stride, input.rows,
-                              [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, 1> &run) {
-                                  float2 *to = (float2 *)input.at(column - R, row);
-                                  to[0] = make_float2(*run.at[0], *run.at[1]);
-                                  to[1] = make_float2(*run.at[2], *run.at[3]);
-                              });
+        rp_read_runs<4, PREFETCHES, Head>(image, box.left - RP_CELL_WIDTH, input.top, input.stride,
+                                          input.rows,
+                                          [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, 1> &run) {
+                                              float2 *to = (float2 *)input.at(column - R, row);
+                                              to[0] = make_float2(*run.at[0], *run.at[1]);
+                                              to[1] = make_float2(*run.at[2], *run.at[3]);
+                                          });
         __syncthreads();
         rp_mirror_edges<1>(image, input, R);
         rp_each_cell(box.columns / RP_CELL_WIDTH, box.rows / RP_CELL_HEIGHT, [&](int column, int row, bool) {

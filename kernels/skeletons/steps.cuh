@@ -6,7 +6,14 @@
 
 #include "kernels/skeletons/tile.cuh"
 
-struct rp_step_without_loads {
+/* Other steps ask the cache for a pixel that they will load soon, which has so many bytes. */
+struct rp_step_without_prefetch {
+    static constexpr int prefetched_bytes = 0;
+    static RP_METHOD void prefetch(const rp_entry &, rp_place) {
+    }
+};
+
+struct rp_step_without_loads : rp_step_without_prefetch {
     template <int N> static RP_METHOD rp_nothing fetch(const rp_entry &, rp_place) {
         return {};
     }
@@ -17,6 +24,11 @@ template <int TYPE, int C> struct rp_load_step {
         rp_run<RP_TYPE_SIZE(TYPE), N * C> samples;
         samples.load(place.in(entry.frame, entry.pitch, RP_TYPE_SIZE(TYPE) * C));
         return samples;
+    }
+
+    static constexpr int prefetched_bytes = RP_TYPE_SIZE(TYPE) * C;
+    static RP_METHOD void prefetch(const rp_entry &entry, rp_place place) {
+        rp_prefetch(place.in(entry.frame, entry.pitch, prefetched_bytes));
     }
 
     template <int COUNT>
@@ -40,6 +52,13 @@ template <class Spec> struct rp_step_with_map {
         } else {
             return rp_nothing{};
         }
+    }
+
+    static constexpr int prefetched_bytes = Spec::type ? RP_TYPE_SIZE(Spec::type) * Spec::map_channels : 0;
+    static RP_METHOD void prefetch(const rp_entry &entry, rp_place place) {
+        if constexpr (Spec::type)
+            rp_prefetch(place.in((const char *)Spec::view(entry.values).x, Spec::view(entry.values).y,
+                                 prefetched_bytes));
     }
 };
 
@@ -149,6 +168,8 @@ template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_
         char *to = place.in(entry.targets[OUTPUT], entry.target_pitches[OUTPUT], RP_TYPE_SIZE(TYPE) * C);
         if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16)
             packed.store_traded(place.inside ? to : nullptr);
+        else if constexpr (Run::access == 1)
+            packed.store_bytes_if(place.inside, to);
         else if (place.inside)
             packed.store(to);
     }
@@ -165,6 +186,14 @@ template <class First, class... Rest> struct rp_chain {
         auto first = First::template fetch<N>(entry, place);
         auto rest = rp_chain<Rest...>::template fetch<N>(entry, place);
         return rp_pair<decltype(first), decltype(rest)>{first, rest};
+    }
+
+    static constexpr int prefetched_bytes = First::prefetched_bytes > rp_chain<Rest...>::prefetched_bytes
+                                                ? First::prefetched_bytes
+                                                : rp_chain<Rest...>::prefetched_bytes;
+    static RP_METHOD void prefetch(const rp_entry &entry, rp_place place) {
+        First::prefetch(entry, place);
+        rp_chain<Rest...>::prefetch(entry, place);
     }
 
     template <class Fetched, class Pixels>

@@ -48,7 +48,7 @@ RP_MATHS rp_tile rp_own_tile(const rp_pass_arguments &pass) {
     constexpr unsigned AHEAD = 512;
     rp_tile tile = rp_read_tile(pass.tiles + blockIdx.x);
     if (threadIdx.x == 0 && blockIdx.x + AHEAD < gridDim.x)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(pass.tiles + blockIdx.x + AHEAD));
+        rp_prefetch(pass.tiles + blockIdx.x + AHEAD);
     return tile;
 }
 

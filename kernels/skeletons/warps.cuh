@@ -10,10 +10,10 @@ struct alignas(16) rp_warp_part {
     short rows, units;
 };
 
-/* A tile has units of 32x8 pixels, one for each thread, which are numbered down its two columns. Where the
- * box is too large, as under a turn or a shrinking, fewer are taken at a time. */
+/* A tile has units of 32x4 pixels, which are numbered down its two columns. A warp takes one at a time. Where
+ * the box is too large, as under a turn or a shrinking, fewer are taken at a time. */
 template <bool INTERPOLATES, class Source, class Tail, class First, class... Later> struct rp_warp_reader {
-    static constexpr int C = Source::channels, UNIT_ROWS = RP_BLOCK_THREADS / 32, AT_ONCE = 2;
+    static constexpr int C = Source::channels, UNIT_ROWS = 4, FEWEST_UNITS = 4;
     static constexpr int UNITS_DOWN = RP_JOINED_HEIGHT / UNIT_ROWS, UNITS = 2 * UNITS_DOWN;
 
     struct spot {
@@ -51,6 +51,17 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
         top = max(first(at.row, at.down), 0) & -RP_CELL_HEIGHT;
         return {left, top, max(last(at.column, at.right) - left + RP_CELL_WIDTH, 0) & -RP_CELL_WIDTH,
                 max(last(at.row, at.down) - top + RP_CELL_HEIGHT, 0) & -RP_CELL_HEIGHT, RP_WARP_PLANE_FLOATS};
+    }
+
+    /* Under a warp that keeps rows nearly level, neighbouring threads then meet in no bank, whatever their
+     * rows.
+     */
+    static RP_METHOD int stride_for(int columns, int rows) {
+        const int level = rp_in_cells(columns, 32);
+        return INTERPOLATES && columns >= RP_JOINED_WIDTH - 16 && rows <= RP_JOINED_HEIGHT + 8 &&
+                       level * rows <= RP_WARP_PLANE_FLOATS
+                   ? level
+                   : rp_plane_stride(columns);
     }
 
     static RP_METHOD bool fits(rp_planes box) {
@@ -118,26 +129,28 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
                                    int count) {
         const uint2 usable = {(unsigned)max(min(box.columns, source.width - box.left) - INTERPOLATES, 0),
                               (unsigned)max(min(box.rows, source.height - box.top) - INTERPOLATES, 0)};
-        _Pragma("unroll 1") for (int unit = first; unit < first + count; unit += AT_ONCE) {
+        _Pragma("unroll 1") for (int unit = first + rp_warp_number(); unit < first + count;
+                                 unit += RP_BLOCK_THREADS / 32) {
             const int2 at = unit_at(corner, unit);
-            const int x = at.x + threadIdx.x % 32, y = at.y + threadIdx.x / 32;
-            rp_place places[AT_ONCE];
-            rp_pixels<1, C> pixels[AT_ONCE];
+            auto place = [&](int i) {
+                return rp_place_run<1>(result, at.x + threadIdx.x % 32, at.y + i, i % 2);
+            };
+            rp_pixels<1, C> pixels[UNIT_ROWS];
             bool are_usual = true;
             RP_UNROLL
-            for (int i = 0; i < AT_ONCE; i++) {
-                places[i] = rp_place_run<1>(result, x, y + i * UNIT_ROWS, y % 2);
-                are_usual &= sample_quickly(result, box, usable, places[i], &pixels[i]);
-            }
+            for (int i = 0; i < UNIT_ROWS; i++)
+                are_usual &= sample_quickly(result, box, usable, place(i), &pixels[i]);
             if (__builtin_expect(!__all_sync(RP_WHOLE_WARP, are_usual), 0)) {
-                _Pragma("unroll 1") for (int i = 0; i < AT_ONCE; i++) {
-                    pixels[0] = pixels[1];
-                    pixels[1] = sample_carefully(source, result, box, i ? places[1] : places[0]);
+                _Pragma("unroll 1") for (int i = 0; i < UNIT_ROWS; i++) {
+                    RP_UNROLL
+                    for (int k = 1; k < UNIT_ROWS; k++)
+                        pixels[k - 1] = pixels[k];
+                    pixels[UNIT_ROWS - 1] = sample_carefully(source, result, box, place(i));
                 }
             }
             RP_UNROLL
-            for (int i = 0; i < AT_ONCE; i++)
-                rp_finish<Tail>(result, places[i], pixels[i]);
+            for (int i = 0; i < UNIT_ROWS; i++)
+                rp_finish<Tail>(result, place(i), pixels[i]);
         }
     }
 
@@ -151,7 +164,7 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
             const int2 at = unit_at(corner, unit);
             const rp_planes box = find_box(result, at.x, at.y, count == UNITS ? RP_JOINED_WIDTH : 32,
                                            min(count, UNITS_DOWN) * UNIT_ROWS);
-            if (!fits(box) && count > AT_ONCE) {
+            if (!fits(box) && count > FEWEST_UNITS) {
                 count /= 2;
                 continue;
             }
@@ -163,7 +176,7 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
 
     static RP_METHOD void run(rp_entry &source, rp_entry &result, const rp_joined_region &region) {
         /* A region is at most two tiles wide, and has no more tiles than the block has warps. */
-        constexpr int MOST_PARTS = UNITS / AT_ONCE;
+        constexpr int MOST_PARTS = UNITS / FEWEST_UNITS;
         static_assert(RP_BLOCK_THREADS / 32 * MOST_PARTS * sizeof(rp_warp_part) ==
                           RP_WARP_PART_FLOATS * sizeof(float),
                       "the host reserves this much");
@@ -177,7 +190,9 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
             const rp_warp_part *part =
                 all_parts + ((top - region.top) / RP_JOINED_HEIGHT * 2 + (left > region.left)) * MOST_PARTS;
             _Pragma("unroll 1") for (int unit = 0; unit < UNITS; unit += part++->units) {
-                rp_planes box = {part->left, part->top, part->columns, part->rows, RP_WARP_PLANE_FLOATS};
+                rp_planes box = {part->left,           part->top,
+                                 part->columns,        part->rows,
+                                 RP_WARP_PLANE_FLOATS, stride_for(part->columns, part->rows)};
                 box.data += RP_WARP_PART_FLOATS;
                 if (unit)
                     __syncthreads();

@@ -240,6 +240,8 @@ static int prepare_joined(rp_backend *backend, const rp_pass *passes, int count,
                           rp_text *tiles, int *tile_count, rp_error *error) {
     (void)program, (void)tiles, (void)tile_count, (void)error;
     const rp_row_functions *rows = ((const cpu_backend *)backend)->rows;
+    if (passes[count - 1].is_alone)
+        return RP_AGAIN;
     for (int i = 1; i < count; i++)
         if (!rp_reads_from_ring(rows, &passes[i]))
             return RP_AGAIN;

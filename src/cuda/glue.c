@@ -19,7 +19,8 @@ static void write_call(rp_text *source, const rp_pass *pass, const rp_chain *cha
     if (own.kind == RP_POINT)
         rp_text_print(source, "rp_point_tile<%d, %d, ", own.pixels, own.runs);
     else if (own.kind == RP_PATCH)
-        rp_text_print(source, "rp_patch_tile<%d, %d, %d, ", chain->value_bytes, own.pixels, own.runs);
+        rp_text_print(source, "rp_patch_tile<%d, %d, %d, %d, ", chain->value_bytes, own.pixels, own.runs,
+                      own.height);
     else if (own.kind == RP_NEAR_STENCIL)
         rp_text_print(source, "rp_stencil_tile<%d, ", chain->value_bytes);
     else if (own.kind == RP_WINDOW)

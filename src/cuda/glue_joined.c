@@ -24,11 +24,15 @@ static void write_source(rp_text *source, const rp_variant *own) {
     chain.count = own->source_steps;
     chain.steps->operation = chain.count ? chain.steps->operation : RP_STORE;
     if (own->stencil < 0) {
-        rp_text_print(source, "rp_chain_source<%d, %d, ", rp_count_warps(&chain) || own->channels > 1 ? 2 : 4,
-                      own->channels);
+        const int loads = rp_count_warps(&chain)          ? 2
+                          : own->channels > 1             ? 3
+                          : own->reader == RP_READS_BOXES ? 6
+                                                          : 4;
+        rp_text_print(source, "rp_chain_source<%d, %d, ", loads, own->channels);
         rp_write_chain(source, &chain, 0, chain.count);
     } else {
-        rp_text_print(source, "rp_stencil_source<%d, ", own->channels);
+        /* The other readers take so long that other blocks hide the wait. */
+        rp_text_print(source, "rp_stencil_source<%d, %d, ", own->channels, own->reader == RP_READS_BOXES);
         rp_write_chain(source, &chain, 0, own->stencil);
         rp_text_print(source, RP_NEXT_PART);
         rp_write_step(source, &chain.steps[own->stencil]);
@@ -39,19 +43,23 @@ static void write_source(rp_text *source, const rp_variant *own) {
 }
 
 static void write_reader(rp_text *source, const rp_variant *own, int groups, const rp_chain *last) {
+    static const char *const names[] = {[RP_READS_COLUMNS] = "column",
+                                        [RP_READS_BOXES] = "box",
+                                        [RP_READS_SUMS] = "sum",
+                                        [RP_READS_WINDOWS] = "window"};
     if (own->reader == RP_READS_LINES)
         rp_text_print(source, "rp_line_reader<%d, %d, %d, %d, %d, %d, ", own->filtered, own->rows,
                       own->spacing, groups, own->goes_along, own->goes_down);
     else if (own->reader == RP_READS_WARPS)
         rp_text_print(source, "rp_warp_reader<%d, ", rp_choose_sampling(last) != RP_SAMPLE_NEAREST);
     else
-        rp_text_print(source, "rp_%s_reader<", own->reader == RP_READS_BOXES ? "box" : "column");
+        rp_text_print(source, "rp_%s_reader<", names[own->reader]);
     write_source(source, own);
     const int end = own->reading_step + MAX(rp_count_warps(last), 1);
     rp_write_chain(source, last, end, last->count);
     for (int i = own->reading_step; i < end; i++) {
         rp_text_print(source, RP_NEXT_PART);
-        rp_write_spec(source, &last->steps[i]);
+        (own->reader == RP_READS_WINDOWS ? rp_write_step : rp_write_spec)(source, &last->steps[i]);
     }
     rp_text_print(source, ">::run(source, result, region);\n");
 }

@@ -40,8 +40,11 @@ static void write_level_step(rp_text *source, const rp_step *curve) {
 static int write_reading(rp_text *source, const rp_chain *chain) {
     int taken = rp_count_warps(chain);
     if (taken) {
-        rp_text_print(source, "rp_warp_step<%d, %d, %d", chain->type, chain->channels,
-                      rp_choose_sampling(chain));
+        bool is_costly = false;
+        for (int i = 0; i < taken; i++)
+            is_costly |= chain->steps[i].is_costly;
+        rp_text_print(source, "rp_warp_step<%d, %d, %d, %d", chain->type, chain->channels,
+                      rp_choose_sampling(chain), is_costly);
     } else if (chain->count && rp_has_shape(chain->steps[0].operation, RP_SHAPE(GATHER) | RP_SHAPE(PICK))) {
         rp_text_print(source, "rp_gather_step<%d", chain->type);
         taken = 1;

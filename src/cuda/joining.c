@@ -3,6 +3,7 @@
 #include "kernels/engine/geometry.h"
 #include "kernels/engine/picture.h"
 #include "kernels/parts/area_values.h"
+#include "plan/joining.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,14 +15,6 @@ enum {
     TWO_BLOCKS = 112 << 10,  /* of so many bytes fit on a multiprocessor of the largest GPUs */
     REGION_PIXELS = 1 << 14, /* that a block reads, about */
 };
-
-static rp_plane_reader reader_of(const rp_step *step) {
-#define READER_CASE(name, reader)                                                                            \
-    if (step->operation == RP_OP_##name)                                                                     \
-        return RP_READS_##reader;
-    RP_TILE_FORMS(READER_CASE)
-    return rp_has_shape(step->operation, RP_SHAPE(WARP)) ? RP_READS_WARPS : RP_NO_READER;
-}
 
 static const void *values_of(const rp_pass *pass, int entry, int step) {
     const rp_tile *own = &pass->entries[entry];
@@ -36,12 +29,9 @@ static bool take_source(rp_variant *own) {
     for (const rp_step *step = chain->steps; step < chain->steps + own->source_steps; step++) {
         if (step->operation == RP_STORE || step->has_state ||
             rp_has_shape(step->operation, RP_SHAPE(GATHER)) ||
-            (reader_of(step) == RP_READS_WARPS
+            (rp_reader_of(step) == RP_READS_WARPS
                  ? own->reader == RP_READS_WARPS || step->channels > 1 || rp_transposes(chain)
-                 : reader_of(step) != RP_NO_READER))
-            return false;
-        if (rp_has_shape(step->operation, RP_WINDOWED) &&
-            (step->channels > 1 || step->radius > RP_TILE_RADIUS))
+                 : rp_reader_of(step) != RP_NO_READER))
             return false;
         own->stencil = rp_has_shape(step->operation, RP_WINDOWED) ? (int)(step - chain->steps) : own->stencil;
         own->channels = step->out_channels;
@@ -55,7 +45,8 @@ static int take_filter(const rp_joining *joining, int entry, rp_variant *own) {
     const rp_line_values *line = values_of(&joining->passes[last], entry, 0);
     const rp_step *step = own->chains[last]->steps;
     const rp_chain *before = last ? own->chains[last - 1] : NULL;
-    bool is_second = line->dy && before && before->count == 2 && reader_of(before->steps) == RP_READS_LINES;
+    bool is_second =
+        line->dy && before && before->count == 2 && rp_reader_of(before->steps) == RP_READS_LINES;
     own->goes_along = line->dx || is_second;
     own->goes_down = line->dy;
     own->filtered = MIN(step->channels, step->out_channels);
@@ -67,7 +58,7 @@ static int take_filter(const rp_joining *joining, int entry, rp_variant *own) {
 static bool take_variant(const rp_joining *joining, int entry, rp_variant *own) {
     const rp_chain *last = own->chains[joining->count - 1];
     own->reading_step = MAX(rp_find_step(last, RP_WINDOWED), 0);
-    own->reader = reader_of(&last->steps[own->reading_step]);
+    own->reader = rp_reader_of(&last->steps[own->reading_step]);
     int earlier = joining->count - (own->reader == RP_READS_LINES ? take_filter(joining, entry, own) : 1);
     if (!own->reader || earlier > 1 || (earlier && own->reading_step))
         return false;
@@ -76,7 +67,8 @@ static bool take_variant(const rp_joining *joining, int entry, rp_variant *own) 
         return false;
     own->has_source_pass = earlier;
     own->source_steps = earlier ? own->chains[0]->count - 1 : own->reading_step;
-    return take_source(own) && (own->filtered ? own->filtered : own->channels) <= MOST_CHANNELS;
+    return take_source(own) && (own->filtered ? own->filtered : own->channels) <= MOST_CHANNELS &&
+           (own->reader != RP_READS_SUMS || own->stencil < 0);
 }
 
 /* The number of the variant that the entry takes, or `variant_count`. */
@@ -101,21 +93,39 @@ static int64_t span_of(int count, int source, int result, int taps, int cell) {
     return rp_divide_up(rp_divide_up((int64_t)(count - 1) * source, result) + taps + cell, cell) * cell;
 }
 
-/* The largest tile whose planes and sums fit; a side is 0 if none does. */
-static void size_box_tile(const rp_joining *joining, int entry, rp_joined_region *region) {
+/* The largest tile whose sums fit, and whose box has at most so many columns and rows; a side is 0 if none
+ * does. */
+static void fit_box_tile(const rp_joining *joining, int entry, int columns, int rows,
+                         rp_joined_region *region) {
     const rp_pass *last = &joining->passes[joining->count - 1];
     const rp_entry_header *size = header_of(joining, entry);
     const rp_area_values *area = values_of(last, entry, 0);
-    const int spacing = last->chains[last->entries[entry].chain].steps->mode;
-    int width = RP_JOINED_WIDTH, height = 2 * RP_JOINED_HEIGHT;
+    const rp_step *step = last->chains[last->entries[entry].chain].steps;
+    const int spacing = step->mode, cells = rp_area_cells(area->column_taps, spacing);
+    int width = MIN(RP_JOINED_WIDTH, RP_AREA_WEIGHTS / RP_CELL_WIDTH / cells) & -RP_AREA_RUN;
     while (width && span_of(width, (int)size->last_column + 1, size->width, area->column_taps * spacing,
-                            RP_CELL_WIDTH) > RP_AREA_COLUMNS)
-        width -= spacing;
+                            RP_CELL_WIDTH) > columns)
+        width -= RP_AREA_RUN;
+    rows = MIN(rows, rp_area_line_floats(step->channels) / rp_area_line_stride(width));
+    int height = MIN(2 * RP_JOINED_HEIGHT, RP_AREA_ROW_FLOATS / (1 + area->row_taps)) & -spacing;
     while (height && span_of(height, (int)size->last_row + 1, size->height, area->row_taps * spacing,
-                             RP_CELL_HEIGHT) > MIN(RP_AREA_ROWS, RP_AREA_LINE_FLOATS / MAX(width, 1)))
+                             RP_CELL_HEIGHT) > rows)
         height -= spacing;
     region->tile_width = width;
     region->tile_height = height;
+}
+
+/* A stencil's cells take a second round if there are more than threads, which few more are not worth. */
+static void size_box_tile(const rp_joining *joining, int entry, const rp_variant *own,
+                          rp_joined_region *region) {
+    rp_joined_region one_round = *region;
+    fit_box_tile(joining, entry, RP_JOINED_WIDTH + RP_CELL_WIDTH, RP_JOINED_HEIGHT + RP_CELL_HEIGHT,
+                 &one_round);
+    fit_box_tile(joining, entry, rp_area_plane_columns(own->channels), rp_area_plane_rows(own->channels),
+                 region);
+    if (own->stencil >= 0 &&
+        4 * one_round.tile_width * one_round.tile_height > 3 * region->tile_width * region->tile_height)
+        *region = one_round;
 }
 
 static rp_joined_region first_region(const rp_joining *joining, int entry) {
@@ -127,8 +137,10 @@ static rp_joined_region first_region(const rp_joining *joining, int entry) {
         region.values[i] = joining->passes[i].entries[entry].values;
     if (own->reader == RP_READS_LINES)
         region.tile_height = own->rows * RP_BLOCK_THREADS / 32;
+    if (own->reader == RP_READS_SUMS)
+        region.tile_width = RP_SUM_WIDTH;
     if (own->reader == RP_READS_BOXES)
-        size_box_tile(joining, entry, &region);
+        size_box_tile(joining, entry, own, &region);
     return region;
 }
 
@@ -140,6 +152,14 @@ static int groups_of(const rp_joining *joining, int entry, const rp_variant *own
 /* Equal chains can still hold filters that differ in their values. */
 static bool are_alike(const rp_variant *a, const rp_variant *b) {
     return a->spacing == b->spacing && a->goes_along == b->goes_along && a->goes_down == b->goes_down;
+}
+
+/* A resize waits at many barriers, and needs few registers. Windows of several channels need many. */
+static int count_blocks(const rp_variant *own, int bytes) {
+    const int wanted = own->reader == RP_READS_BOXES                          ? 4
+                       : own->reader == RP_READS_WINDOWS && own->channels > 1 ? 2
+                                                                              : 3;
+    return MAX(MIN(wanted, 2 * TWO_BLOCKS / bytes), 2);
 }
 
 bool rp_find_joining(const rp_pass *passes, int count, int room, rp_joining *joining) {
@@ -161,7 +181,7 @@ bool rp_find_joining(const rp_pass *passes, int count, int room, rp_joining *joi
             return false;
     }
     const int bytes = rp_joined_bytes(passes, count, joining->groups) + rp_joined_value_bytes(joining);
-    joining->blocks = 3 * bytes > 2 * TWO_BLOCKS ? 2 : 3;
+    joining->blocks = count_blocks(joining->variants, bytes);
     return bytes <= (joining->groups ? MIN(room, TWO_BLOCKS) : room) && joining->groups <= MOST_GROUPS;
 }
 
@@ -176,15 +196,19 @@ static int floats_for(const rp_variant *own, const rp_step *reading, int groups)
         weights = (groups + 1) * RP_TAPS_AT_ONCE;
         break;
     case RP_READS_COLUMNS:
-        spare = own->channels * columns * rows;
-        columns += 2 * RP_CELL_WIDTH;
-        rows += 2 * ((reading->radius + 1) & -2);
+    case RP_READS_WINDOWS:
+        spare = own->reader == RP_READS_COLUMNS ? own->channels * columns * rows : 0;
+        columns += 2 * rp_in_cells(reading->radius, RP_CELL_WIDTH);
+        rows += 2 * rp_in_cells(reading->radius, RP_CELL_HEIGHT);
         break;
     case RP_READS_BOXES:
-        columns = RP_AREA_COLUMNS;
-        rows = RP_AREA_ROWS;
-        spare = own->channels * RP_AREA_LINE_FLOATS;
+        columns = rp_area_plane_columns(own->channels);
+        rows = rp_area_plane_rows(own->channels);
+        weights = RP_AREA_TABLE_FLOATS;
+        spare = own->channels * rp_area_line_floats(own->channels);
         break;
+    case RP_READS_SUMS:
+        return 0;
     default:
         return RP_WARP_PART_FLOATS + own->channels * RP_WARP_PLANE_FLOATS +
                (own->stencil >= 0) * RP_WARP_STENCIL_FLOATS;

@@ -8,15 +8,6 @@
 
 enum { RP_MOST_VARIANTS = 4 };
 
-/* Each has a file in kernels/skeletons. */
-typedef enum rp_plane_reader {
-    RP_NO_READER,
-    RP_READS_LINES,
-    RP_READS_COLUMNS,
-    RP_READS_BOXES,
-    RP_READS_WARPS
-} rp_plane_reader;
-
 /* For the cameras that take the same chain in each pass. */
 typedef struct rp_variant {
     const rp_chain *chains[RP_MOST_GPU_JOINED];

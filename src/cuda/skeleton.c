@@ -36,11 +36,13 @@ static rp_skeleton choose_by_shape(const rp_pass *pass, const rp_chain *chain) {
         /* The closer a warp's reads lie, the fewer cache lines each one touches. */
         int pixel_bytes = chain->channels * RP_TYPE_SIZE(chain->type);
         int pixels = pixel_bytes > 4 ? 1 : pixel_bytes == 2 && rows > 1 ? 4 : 2;
+        /* A gather's result is often small, and must still fill the GPU. */
+        int height = rp_has_shape(first, RP_SHAPE(GATHER)) ? RP_PATCH_HEIGHT / 8 : RP_PATCH_HEIGHT;
         return (rp_skeleton){RP_PATCH,
                              pixels,
                              rows,
                              .width = RP_PATCH_WIDTH,
-                             .height = RP_PATCH_HEIGHT,
+                             .height = height,
                              .blocks = channels == 1 ? 4 : 0};
     }
     if (pass->merges)

@@ -164,8 +164,10 @@ static rp_pass_arguments arguments_of(const rp_slot *slot, const rp_engine *engi
                                    .clipped = engine->clipped.device,
                                    .in = table_of(slot, engine->plan, input, pass->input),
                                    .tile_count = ready->tile_count};
-    for (int i = 0; pass->output_count && i < RP_MAX_STORES; i++)
-        arguments.out[i] = table_of(slot, engine->plan, input, pass->outputs[i < pass->output_count ? i : 0]);
+    for (int i = 0; i < RP_MAX_STORES; i++)
+        arguments.out[i] = i < pass->output_count ? table_of(slot, engine->plan, input, pass->outputs[i])
+                           : i                    ? arguments.out[0]
+                                                  : arguments.in;
     if (pass->list_input != RP_NONE)
         arguments.lists = table_of(slot, engine->plan, input, pass->list_input);
     return arguments;

@@ -6,6 +6,7 @@
 
 /* Each step's values can be read in loads of this size. */
 enum { ALIGNMENT = 16 };
+enum { COSTLY_WARP = 64 }; /* operations for a position */
 _Static_assert(sizeof(rp_entry_header) % ALIGNMENT == 0 && sizeof(rp_map_view) == ALIGNMENT, "aligned");
 
 void rp_draft_begin(rp_draft *draft, const rp_camera_state *input) {
@@ -39,7 +40,9 @@ void rp_draft_add(rp_draft *draft, const rp_graph *graph, int node, int camera, 
                     .type = has_map ? (int)planned->map->image.layout.type : 0,
                     .map_channels = has_map ? planned->map->image.layout.channels : 0,
                     .has_state = phase->state_planes > 0,
-                    .is_exact = phase->is_exact};
+                    .is_exact = phase->is_exact,
+                    .is_costly = rp_has_shape(phase->operation, RP_SHAPE(WARP)) &&
+                                 phase->operations * input->channels >= COSTLY_WARP};
     append(draft, step, (rp_binding){.node = node, .camera = camera}, planned->map, phase->values_size);
     draft->tiles = phase->tiles == RP_ONCE_FOR_ALL ? 1 : phase->tiles;
 }

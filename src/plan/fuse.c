@@ -2,6 +2,7 @@
 
 #include "core/grow.h"
 #include "plan/draft.h"
+#include "plan/joining.h"
 #include "plan/phase.h"
 
 typedef struct fuser {
@@ -21,10 +22,13 @@ typedef struct fuser {
     bool has_state;
 } fuser;
 
-/* The node's images must be in a buffer. */
+/* The node's images must be in a buffer, unless the pass will read no samples. */
 static void open_pass(fuser *state, int node) {
     const rp_node *from = &state->nodes[node];
-    state->pass = (rp_pass){.input = state->buffers[node], .list_input = RP_NONE};
+    int stored = node;
+    while (state->buffers[stored] == RP_NONE)
+        stored = state->nodes[stored].input;
+    state->pass = (rp_pass){.input = state->buffers[stored], .list_input = RP_NONE};
     state->tip = node;
     state->step_count = 0;
     state->shapes = 0;
@@ -216,9 +220,18 @@ static int copy_left_out(fuser *state, int index, rp_error *error) {
     return any ? close_pass(state, error) : RP_OK;
 }
 
+/* The GPU sums the open pass's images without storing them, if no other pass reads them. So later steps
+ * compute them again, where that is cheap. */
+static bool is_summed_in_passing(const fuser *state, const rp_phase *phase) {
+    return state->step_count && !state->has_state && !state->pass.output_count &&
+           !(state->shapes & ~(RP_SHAPE(SAMPLE) | RP_SHAPE(COLOUR))) && !state->request->options->no_fuse &&
+           rp_reader_of(&(rp_step){.operation = phase->operation}) == RP_READS_SUMS;
+}
+
 static int add_launch(fuser *state, int index, rp_error *error) {
     const rp_node *node = &state->nodes[index];
     const rp_phase *phase = rp_first_phase(node);
+    const bool forgets_input = is_summed_in_passing(state, phase);
     if (state->step_count)
         RP_TRY(store_scratch(state, error));
     rp_pass *pass = &state->pass;
@@ -229,7 +242,9 @@ static int add_launch(fuser *state, int index, rp_error *error) {
     pass->user_source = node->user_source;
     pass->user_columns = node->user_source ? &state->plan->ports[node->first_list].list->columns : NULL;
     RP_TRY(add_operations(state, index, error));
-    state->buffers[index] = pass->input;
+    if (forgets_input)
+        state->buffers[node->input] = RP_NONE;
+    state->buffers[index] = state->buffers[node->input];
     if (node->port != RP_NONE)
         pass->outputs[pass->output_count++] = node->port;
     if (phase->writes)
@@ -268,12 +283,21 @@ static int return_to(fuser *state, int node, bool before_warp, rp_error *error) 
         return RP_OK;
     }
     RP_TRY(return_to(state, state->nodes[node].input, before_warp, error));
-    return add_step(state, node, error);
+    if (state->nodes[node].kind != RP_NODE_LAUNCH)
+        return add_step(state, node, error);
+    state->tip = node;
+    return RP_OK;
+}
+
+static bool has_input_at_hand(const fuser *state, const rp_node *node) {
+    return state->tip == node->input &&
+           (state->step_count || state->buffers[node->input] != RP_NONE ||
+            (node->kind == RP_NODE_LAUNCH && rp_first_phase(node)->reads_no_samples));
 }
 
 static int add_node(fuser *state, int index, rp_error *error) {
     const rp_node *node = &state->nodes[index];
-    if (state->tip != node->input)
+    if (!has_input_at_hand(state, node))
         RP_TRY(return_to(state, node->input, node->shapes == RP_SHAPE(WARP), error));
     bool is_fork = node->end < state->nodes[node->input].end;
     if (is_fork && !can_repeat(state))

@@ -1,11 +1,23 @@
 #include "plan/joining.h"
 
+#include "kernels/engine/geometry.h"
+
+rp_plane_reader rp_reader_of(const rp_step *step) {
+#define READER_CASE(name, reader)                                                                            \
+    if (step->operation == RP_OP_##name)                                                                     \
+        return RP_READS_##reader;
+    RP_TILE_FORMS(READER_CASE)
+    if (rp_has_shape(step->operation, RP_WINDOWED) && (step->channels > 1 || step->radius > RP_TILE_RADIUS))
+        return RP_READS_WINDOWS;
+    return rp_has_shape(step->operation, RP_SHAPE(WARP)) ? RP_READS_WARPS : RP_NO_READER;
+}
+
 static const rp_scratch *scratch_of(const rp_plan *plan, int buffer) {
     return buffer < plan->port_count ? NULL : &plan->scratch[buffer - plan->port_count];
 }
 
 static bool works_by_camera(const rp_pass *pass) {
-    return !pass->is_alone && !pass->merges;
+    return pass->is_alone ? rp_reader_of(rp_only_step(pass)) == RP_READS_SUMS : !pass->merges;
 }
 
 static bool has_state(const rp_pass *pass) {

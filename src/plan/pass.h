@@ -27,6 +27,7 @@ typedef struct rp_step {
     int map_channels;
     int has_state;
     int is_exact;   /* as in rp_phase */
+    int is_costly;  /* a warp takes far longer to find a position than to sample there */
     int has_levels; /* a store's values are followed by a table for the step before it */
     int output;     /* a store's place among the pass's outputs */
 } rp_step;
