@@ -14,7 +14,7 @@ SHAPES = [(301, 70), (37, 2130), (3, 5), (140, 333), (2, 700), (290, 1)]
 ON_ANY = [
     *(f"blur {sigma}" for sigma in (0.1, 0.7, 3, 9)),
     *("sharpen 0.5", "sharpen 2 sigma=4", "median 3", "median 5", "bin 2", "bin 3"),
-    *("gain 1.5", "gamma srgb", "flip h", "average 2", "normalize", 'expr "v+x-y"', "( stats - )"),
+    *("gain 1.5", "gamma srgb", "flip h", "defects", "denoise 300", "average 2", "normalize", 'expr "v+x-y"', "( stats - )"),
 ]
 ON_PLAIN = ["resize 31x17", "resize 2200x9", "resize 7x400", "resize 1x1", "resize 170x170", "rotate 90"]
 ON_PLAIN += ["resize 90x60 fit=pad fill=7", "resize 45x300 method=nearest"]
@@ -38,7 +38,7 @@ def make_pipeline(rng, rig):
     is_mosaic = bool(rig.cameras[0].bayer)
     stages, may_bin = [], min(min(camera.size) for camera in rig.cameras) >= 24
     for _ in range(rng.integers(1, 6)):
-        stage = str(rng.choice(ON_ANY + (["demosaic", "demosaic best"] * 3 if is_mosaic else ON_PLAIN)))
+        stage = str(rng.choice(ON_ANY + (["demosaic", "demosaic best", "wb auto"] * 3 if is_mosaic else ON_PLAIN)))
         if (stage.startswith("bin") and not may_bin) or (stage.startswith("(") and stage in stages):
             continue
         may_bin &= not stage.startswith(("bin", "resize"))
@@ -98,6 +98,9 @@ WARPS = {
         ("mosaic", "gain 2 | median 5 | bin 2", "f32", 2),
         ("mosaic", "demosaic | gamma srgb | resize 120x300", "8", 1),
         *(("mosaic", f"demosaic | warp {name}.txt | gamma srgb", "8", 1) for name in WARPS),
+        ("mosaic", "demosaic | denoise 300 | gamma srgb", "8", 1),
+        ("mosaic", "demosaic | defects | resize 251x133", "f32", 2),
+        ("mono", "resize 131x77", "16", 1),
         ("mono", "sharpen 1 sigma=7", "f32", 2),
         ("mono", "rotate 90 | average 3", "f32", 1),
     ],
@@ -118,6 +121,30 @@ def test_each_reader_of_the_gpus_planes(kind, pipeline, depth, launches):
         assert [json.loads(line)["shared_bytes"] > 9000 for line in counts.read_text().splitlines()] == [
             True
         ] * launches
+
+
+@pytest.mark.gpu
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("channels", "pipeline"),
+    [
+        (1, "black 9 | wb auto | demosaic"),
+        (1, "gain 0.3 | ( stats - ) | wb auto | ( save a/{cam}{set}.npy ) | gain 2 | wb auto only=b"),
+        (3, "ccm 1,.1,0,0,1,0,.2,0,.7 | wb auto"),
+        (3, "wb auto"),
+    ],
+)
+def test_wb_auto_sums_steps_that_are_not_stored(channels, pipeline):
+    rng = np.random.default_rng(2)
+    frames = [rng.uniform(0, 4095, (2, *shape, channels)).astype(np.float32) for shape in [(70, 523), (3, 5)]]
+    frames[0][rng.random(frames[0].shape) < 0.01] = np.nan
+    frames = [own.squeeze(3) if channels == 1 else own for own in frames]
+    bayer = "grbg" if channels == 1 else None
+    rig = Rig([Camera(name, dict(enumerate(own)), 4095, bayer) for name, own in zip("ab", frames, strict=True)])
+    expected = rig.process(pipeline, "--no-fuse", "--overwrite", depth="f32")
+    for backend in ("cpu", "cuda"):
+        images = rig.process(pipeline, "--overwrite", backend=backend, depth="f32")
+        assert_identical(images, expected, f"on {backend}")
 
 
 @pytest.mark.parametrize(
