@@ -1,6 +1,6 @@
 /* The JPEG jobs of codec_jobs.py with nvJPEG, for the codec alone: from pinned memory to RGB on the device,
- * and from there back to a file's bytes. Tries the card's JPEG engines and its cores, in several batches and
- * threads, and prints the best milliseconds per set.
+ * and from there back to a file's bytes. Tries the card's JPEG engines in several batches and
+ * threads, or its cores if it has none, and prints the best milliseconds per set.
  *
  * usage: nvjpeg_peer FILE... */
 #include <cuda_runtime_api.h>
@@ -82,6 +82,7 @@ static int decode(const worker *self, int first) {
 
 static void *work(void *argument) {
     worker *self = argument;
+    CHECK(cudaSetDevice(0)); /* a new thread has no context yet */
     const int step = self->batch ? self->batch : 1;
     for (int done = 0; done < self->rounds * self->count; done += step) {
         const int first = self->first + done % self->count;
@@ -174,7 +175,8 @@ int main(int count, char **arguments) {
     bool has_engines = false;
     for (size_t i = 0; i < sizeof on_engines / sizeof *on_engines; i++)
         has_engines |= try_way(on_engines[i][0], on_engines[i][1], best);
-    try_way(MOST_THREADS, 0, best);
+    if (!has_engines)
+        try_way(MOST_THREADS, 0, best);
     printf("# nvJPEG %d.%d, %s JPEG engines\n", NVJPEG_VER_MAJOR, NVJPEG_VER_MINOR,
            has_engines ? "with" : "WITHOUT");
     printf("jpeg-stats %.1f\njpeg-jpeg %.1f\n", best[0], best[1]);

@@ -47,8 +47,11 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_kernel_cache(tmp_path_factory):
+    """The workers of one run share it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RIGPIPE_CACHE_DIR", str(tmp_path_factory.mktemp("kernel-cache")))
+        patch.setenv("RIGPIPE_CACHE_DIR", str(folder / "kernel-cache"))
         yield
 
 

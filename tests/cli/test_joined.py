@@ -14,7 +14,17 @@ SHAPES = [(301, 70), (37, 2130), (3, 5), (140, 333), (2, 700), (290, 1)]
 ON_ANY = [
     *(f"blur {sigma}" for sigma in (0.1, 0.7, 3, 9)),
     *("sharpen 0.5", "sharpen 2 sigma=4", "median 3", "median 5", "bin 2", "bin 3"),
-    *("gain 1.5", "gamma srgb", "flip h", "defects", "denoise 300", "average 2", "normalize", 'expr "v+x-y"', "( stats - )"),
+    *(
+        "gain 1.5",
+        "gamma srgb",
+        "flip h",
+        "defects",
+        "denoise 300",
+        "average 2",
+        "normalize",
+        'expr "v+x-y"',
+        "( stats - )",
+    ),
 ]
 ON_PLAIN = ["resize 31x17", "resize 2200x9", "resize 7x400", "resize 1x1", "resize 170x170", "rotate 90"]
 ON_PLAIN += ["resize 90x60 fit=pad fill=7", "resize 45x300 method=nearest"]
@@ -38,7 +48,9 @@ def make_pipeline(rng, rig):
     is_mosaic = bool(rig.cameras[0].bayer)
     stages, may_bin = [], min(min(camera.size) for camera in rig.cameras) >= 24
     for _ in range(rng.integers(1, 6)):
-        stage = str(rng.choice(ON_ANY + (["demosaic", "demosaic best", "wb auto"] * 3 if is_mosaic else ON_PLAIN)))
+        stage = str(
+            rng.choice(ON_ANY + (["demosaic", "demosaic best", "wb auto"] * 3 if is_mosaic else ON_PLAIN))
+        )
         if (stage.startswith("bin") and not may_bin) or (stage.startswith("(") and stage in stages):
             continue
         may_bin &= not stage.startswith(("bin", "resize"))
@@ -140,7 +152,9 @@ def test_wb_auto_sums_steps_that_are_not_stored(channels, pipeline):
     frames[0][rng.random(frames[0].shape) < 0.01] = np.nan
     frames = [own.squeeze(3) if channels == 1 else own for own in frames]
     bayer = "grbg" if channels == 1 else None
-    rig = Rig([Camera(name, dict(enumerate(own)), 4095, bayer) for name, own in zip("ab", frames, strict=True)])
+    rig = Rig(
+        [Camera(name, dict(enumerate(own)), 4095, bayer) for name, own in zip("ab", frames, strict=True)]
+    )
     expected = rig.process(pipeline, "--no-fuse", "--overwrite", depth="f32")
     for backend in ("cpu", "cuda"):
         images = rig.process(pipeline, "--overwrite", backend=backend, depth="f32")
