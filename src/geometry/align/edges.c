@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_RADIUS = 8, SURROUNDINGS = 3, AT_ONCE = 64 };
 
@@ -30,9 +31,12 @@ static float mean_of_valid(const rp_image *image, int left, int top, int side, i
 static void copy_filling_pinholes(const rp_image *image, const rp_grey_plane *copy) {
     for (int y = 0; y < copy->height; y++) {
         const float *row = rp_image_row(image, y);
+        float *to = rp_grey_plane_row(copy, y);
+        int invalid = 0;
         for (int x = 0; x < copy->width; x++)
-            rp_grey_plane_row(copy, y)[x] =
-                isfinite(row[x]) ? row[x] : mean_of_valid(image, x - 1, y - 1, 3, 4);
+            invalid += !isfinite(to[x] = row[x]);
+        for (int x = 0; invalid && x < copy->width; x++)
+            to[x] = isfinite(row[x]) ? row[x] : mean_of_valid(image, x - 1, y - 1, 3, 4);
     }
 }
 
@@ -45,11 +49,12 @@ static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
     rp_image image = as_image(fine);
     for (int y = 0; y < coarse->height; y++) {
         const float *upper = rp_grey_plane_row(fine, 2 * y), *lower = upper + fine->width;
-        for (int x = 0; x < coarse->width; x++, upper += 2, lower += 2) {
-            const float sum = upper[0] + upper[1] + lower[0] + lower[1];
-            rp_grey_plane_row(coarse, y)[x] =
-                isfinite(sum) ? sum / 4 : mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
-        }
+        float *restrict row = rp_grey_plane_row(coarse, y);
+        int invalid = 0;
+        for (int x = 0; x < coarse->width; x++, upper += 2, lower += 2)
+            invalid += !isfinite(row[x] = (upper[0] + upper[1] + lower[0] + lower[1]) / 4);
+        for (int x = 0; invalid && x < coarse->width; x++)
+            row[x] = isfinite(row[x]) ? row[x] : mean_of_valid(&image, 2 * x, 2 * y, 2, 1);
     }
 }
 
@@ -81,14 +86,35 @@ static float sample_at(const rp_grey_plane *plane, int x, int y) {
     return x >= 0 && y >= 0 && x < plane->width && y < plane->height ? rp_grey_plane_row(plane, y)[x] : NAN;
 }
 
-static float sample_bilinear(const rp_grey_plane *plane, rp_position at) {
-    if (!(at.x >= 0 && at.y >= 0 && at.x < plane->width - 1 && at.y < plane->height - 1))
-        return NAN;
-    int x = (int)at.x, y = (int)at.y;
-    float across = (float)(at.x - x), down = (float)(at.y - y);
-    const float *upper = rp_grey_plane_row(plane, y) + x, *lower = upper + plane->width;
-    float top = upper[0] + across * (upper[1] - upper[0]), bottom = lower[0] + across * (lower[1] - lower[0]);
-    return top + down * (bottom - top);
+/* NaN gives 0. */
+static inline double held_to(double position, double last) {
+    position = position > 0 ? position : 0;
+    return position < last ? position : last;
+}
+
+/* Up to AT_ONCE pixels from x, y on. Each loop but the second is vectorised. */
+RP_WIDER_VECTORS static void sample_bilinear(const rp_grey_plane *plane, const rp_transform *to_plane, int x,
+                                             int y, int count, float *restrict row) {
+    const rp_transform map = *to_plane;
+    const double right = plane->width - 2, bottom = plane->height - 2;
+    int columns[AT_ONCE], rows[AT_ONCE];
+    float across[AT_ONCE], down[AT_ONCE], upper[AT_ONCE][2], lower[AT_ONCE][2];
+    for (int i = 0; i < count; i++) {
+        rp_position at = rp_transform_apply(&map, x + i, y);
+        columns[i] = (int)held_to(at.x, right), rows[i] = (int)held_to(at.y, bottom);
+        across[i] = (float)(at.x - columns[i]), down[i] = (float)(at.y - rows[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        const float *first = rp_grey_plane_row(plane, rows[i]) + columns[i];
+        memcpy(upper[i], first, sizeof upper[i]);
+        memcpy(lower[i], first + plane->width, sizeof lower[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        const float above = upper[i][0] + across[i] * (upper[i][1] - upper[i][0]);
+        const float below = lower[i][0] + across[i] * (lower[i][1] - lower[i][0]);
+        const float outside = MAX(fabsf(across[i] - 0.5f), fabsf(down[i] - 0.5f)) > 0.5f ? NAN : 0;
+        row[i] = above + down[i] * (below - above) + outside;
+    }
 }
 
 /* The level whose pixels are nearest in size to the view's, so that a finer camera does not alias. */
@@ -108,19 +134,13 @@ static void warp(const rp_edge_view *view, int left, int top, const rp_grey_plan
     for (int i = 0; i < 9; i++)
         is_unmoved &= to_source.at[i] == identity.at[i];
     const rp_grey_plane source = view->pyramid->levels[level];
+    const bool interpolates = !is_unmoved && source.width > 1 && source.height > 1;
     for (int y = 0; y < into->height; y++) {
         float *row = rp_grey_plane_row(into, y);
-        for (int x = 0; is_unmoved && x < into->width; x++)
-            row[x] = sample_at(&source, left + x, top + y);
-        /* Positions first, in a loop that is vectorised. */
-        for (int first = 0; !is_unmoved && first < into->width; first += AT_ONCE) {
-            const int count = into->width - first < AT_ONCE ? into->width - first : AT_ONCE;
-            rp_position at[AT_ONCE];
-            for (int x = 0; x < count; x++)
-                at[x] = rp_transform_apply(&to_source, left + first + x, top + y);
-            for (int x = 0; x < count; x++)
-                row[first + x] = sample_bilinear(&source, at[x]);
-        }
+        for (int x = 0; !interpolates && x < into->width; x++)
+            row[x] = is_unmoved ? sample_at(&source, left + x, top + y) : NAN;
+        for (int x = 0; interpolates && x < into->width; x += AT_ONCE)
+            sample_bilinear(&source, &to_source, left + x, top + y, MIN(into->width - x, AT_ONCE), row + x);
     }
 }
 
@@ -130,7 +150,8 @@ static int blur_radius(int sigma) {
 }
 
 /* Along the axis whose samples lie `stride` apart. `to` starts `radius` samples further in than `from`. */
-static void blur_along(const rp_grey_plane *from, const rp_grey_plane *to, size_t stride, int sigma) {
+RP_WIDER_VECTORS static void blur_along(const rp_grey_plane *from, const rp_grey_plane *to, size_t stride,
+                                        int sigma) {
     int radius = blur_radius(sigma);
     float weights[MAX_RADIUS + 1] = {0};
     for (int i = 0; i <= radius; i++)
@@ -160,7 +181,7 @@ static bool blur(rp_grey_plane *plane, int sigma) {
     return true;
 }
 
-void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
+RP_WIDER_VECTORS void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
     for (int y = 0; y < to->height; y++) {
         const float *a = rp_grey_plane_row(from, y), *b = a + from->width, *c = b + from->width;
         for (int x = 0; x < to->width; x++) {
@@ -186,7 +207,7 @@ static rp_grey_plane edge_strength(const rp_edge_view *view, rp_rect window) {
 }
 
 /* Takes the mean of the valid samples around each one off it; first down the columns, then along the row. */
-static bool subtract_surroundings(const rp_grey_plane *from, const rp_grey_plane *to) {
+RP_WIDER_VECTORS static bool subtract_surroundings(const rp_grey_plane *from, const rp_grey_plane *to) {
     rp_grey_plane columns = new_plane(from->width, 2);
     for (int y = 0; columns.data && y < to->height; y++) {
         float *restrict sums = columns.data, *restrict counts = sums + from->width;
@@ -256,7 +277,7 @@ static double sum_of(lanes all) {
 }
 
 /* Floats are exact enough for one row. */
-static rp_moments moments_of_row(const float *a, const float *b, int length) {
+static inline rp_moments moments_of_row(const float *a, const float *b, int length) {
     lanes count = {0}, sum_a = {0}, sum_b = {0}, aa = {0}, bb = {0}, ab = {0};
     for (int x = 0; x < length; x += LANES) {
         lanes u = load_lanes(a + x, length - x), v = load_lanes(b + x, length - x);
@@ -268,7 +289,8 @@ static rp_moments moments_of_row(const float *a, const float *b, int length) {
     return (rp_moments){sum_of(count), sum_of(sum_a), sum_of(sum_b), sum_of(aa), sum_of(bb), sum_of(ab)};
 }
 
-rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y) {
+RP_WIDER_VECTORS rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x,
+                                          int shift_y) {
     int left = shift_x < 0 ? -shift_x : 0, top = shift_y < 0 ? -shift_y : 0;
     int right = a->width < b->width - shift_x ? a->width : b->width - shift_x;
     int bottom = a->height < b->height - shift_y ? a->height : b->height - shift_y;

@@ -8,6 +8,14 @@
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 
 /* Unpadded floats; NaN is invalid. */
+/* A second form for AVX2, with the same results. ThreadSanitizer cannot start beside the code that chooses.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#define RP_WIDER_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define RP_WIDER_VECTORS
+#endif
+
 typedef struct rp_grey_plane {
     int width, height;
     float *data;

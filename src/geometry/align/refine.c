@@ -43,7 +43,8 @@ static double dot(const float *a, const float *b, int count) {
     return sum;
 }
 
-static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect tile, int y, products *sums) {
+RP_WIDER_VECTORS static void add_row(const refinement *work, const rp_edge_pair *edges, rp_rect tile, int y,
+                                     products *sums) {
     float terms[MAX_TERMS][TILE + LANES];
     const float *target = rp_grey_plane_row(&edges->reference, y);
     const float *above = rp_grey_plane_row(&edges->moving, y) + 1, *warped = above + edges->moving.width;
