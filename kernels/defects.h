@@ -52,14 +52,16 @@ RP_MATHS rp_vm rp_is_spot(int mode, rp_window window, int channel, rp_vf sign, r
 /* A defect stands out from all but one of its neighbours, which spares edges and lines and still finds pairs.
  * It does so by the margin plus twice their own spread, which spares texture. */
 RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int channel) {
+    /* In this order, the sort begins with the comparisons of the test before it. */
+    const int order[8] = {0, 1, 2, 3, 7, 4, 5, 6};
     rp_vf centre = rp_channel_tap(window, 0, 0, channel), around[8];
     RP_UNROLL
     for (int i = 0; i < 8; i++)
-        around[i] = rp_neighbour(window, mode, i, channel);
+        around[i] = rp_neighbour(window, mode, order[i], channel);
     /* A defect passes the margin against three of any four neighbours, which most samples fail at less cost.
      */
-    rp_vf upper = rp_max(rp_min(around[0], around[7]), rp_min(around[2], around[5]));
-    rp_vf lower = rp_min(rp_max(around[0], around[7]), rp_max(around[2], around[5]));
+    rp_vf upper = rp_max(rp_min(around[0], around[4]), rp_min(around[2], around[6]));
+    rp_vf lower = rp_min(rp_max(around[0], around[4]), rp_max(around[2], around[6]));
     if (!rp_any(rp_max(centre - upper, lower - centre) > margin))
         return centre;
     rp_sort(around, 8);

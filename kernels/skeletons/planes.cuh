@@ -106,10 +106,8 @@ RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int 
         const bool has_last = first + (AT_ONCE - 1) * step < warp_rows;
         RP_UNROLL
         for (int i = 0; i < AT_ONCE; i++) {
-#ifndef LOADALL
             if (i == AT_ONCE - 1 && !has_last)
                 break;
-#endif
             places[i] = rp_place_inside<RP_CELL_WIDTH>(image, left + column,
                                                        top + min(first + i * step + own.y, rows - 1));
             places[i].odd_row = own.y % 2;
