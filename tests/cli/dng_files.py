@@ -15,7 +15,8 @@ XYZ_TO_SRGB = np.array(
 )
 TO_SRGB = np.array([[1.7, -0.5, -0.2], [-0.25, 1.55, -0.3], [0.05, -0.55, 1.5]])
 needs_raw_module = pytest.mark.skipif(
-    not list(BINARY.parent.glob("modules/raw-*")), reason="the raw module is not built"
+    not [*BINARY.parent.glob("modules/raw-*"), *BINARY.parent.glob("../lib*/**/rigpipe/raw-*")],
+    reason="the raw module is not built",
 )
 
 
