@@ -155,11 +155,13 @@ static bool are_alike(const rp_variant *a, const rp_variant *b) {
 }
 
 /* A resize waits at many barriers, and needs few registers. Windows of several channels need many. */
-static int count_blocks(const rp_variant *own, int bytes) {
-    const int wanted = own->reader == RP_READS_BOXES                          ? 4
-                       : own->reader == RP_READS_WINDOWS && own->channels > 1 ? 2
-                                                                              : 3;
-    return MAX(MIN(wanted, 2 * TWO_BLOCKS / bytes), 2);
+static int count_blocks(const rp_variant *own, int64_t bytes) {
+    int blocks = own->reader == RP_READS_BOXES                          ? 4
+                 : own->reader == RP_READS_WINDOWS && own->channels > 1 ? 2
+                                                                        : 3;
+    while (blocks > 2 && blocks * bytes / 2 > TWO_BLOCKS)
+        blocks--;
+    return blocks;
 }
 
 bool rp_find_joining(const rp_pass *passes, int count, int room, rp_joining *joining) {
@@ -180,7 +182,8 @@ bool rp_find_joining(const rp_pass *passes, int count, int room, rp_joining *joi
             own.has_source_pass != joining->variants->has_source_pass)
             return false;
     }
-    const int bytes = rp_joined_bytes(passes, count, joining->groups) + rp_joined_value_bytes(joining);
+    const int64_t bytes =
+        (int64_t)rp_joined_bytes(passes, count, joining->groups) + rp_joined_value_bytes(joining);
     joining->blocks = count_blocks(joining->variants, bytes);
     return bytes <= (joining->groups ? MIN(room, TWO_BLOCKS) : room) && joining->groups <= MOST_GROUPS;
 }

@@ -181,7 +181,7 @@ static bool blur(rp_grey_plane *plane, int sigma) {
     return true;
 }
 
-RP_WIDER_VECTORS void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
+void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
     for (int y = 0; y < to->height; y++) {
         const float *a = rp_grey_plane_row(from, y), *b = a + from->width, *c = b + from->width;
         for (int x = 0; x < to->width; x++) {
@@ -289,8 +289,7 @@ static inline rp_moments moments_of_row(const float *a, const float *b, int leng
     return (rp_moments){sum_of(count), sum_of(sum_a), sum_of(sum_b), sum_of(aa), sum_of(bb), sum_of(ab)};
 }
 
-RP_WIDER_VECTORS rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x,
-                                          int shift_y) {
+rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y) {
     int left = shift_x < 0 ? -shift_x : 0, top = shift_y < 0 ? -shift_y : 0;
     int right = a->width < b->width - shift_x ? a->width : b->width - shift_x;
     int bottom = a->height < b->height - shift_y ? a->height : b->height - shift_y;

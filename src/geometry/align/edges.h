@@ -8,7 +8,8 @@
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 
 /* Unpadded floats; NaN is invalid. */
-/* A second form for AVX2, with the same results. ThreadSanitizer cannot start beside the code that chooses.
+/* For static functions, as GCC would export others: a second form for AVX2, with the same results.
+ * ThreadSanitizer cannot start beside the code that chooses.
  */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #define RP_WIDER_VECTORS __attribute__((target_clones("avx2", "default")))

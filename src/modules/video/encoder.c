@@ -21,7 +21,7 @@ struct rp_encoder {
 static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
 static rp_encoder *shared;
 
-const AVCodec *rp_find_encoder(bool is_lossless) {
+const AVCodec *rp_find_video_encoder(bool is_lossless) {
     return avcodec_find_encoder_by_name(is_lossless ? "ffv1" : "libx264");
 }
 
@@ -63,7 +63,7 @@ static int open_new(const rp_video_settings *settings, rp_encoder **encoder) {
     rp_encoder *self = *encoder = malloc(sizeof *self);
     if (!self)
         return AVERROR(ENOMEM);
-    AVCodecContext *codec = avcodec_alloc_context3(rp_find_encoder(settings->is_lossless));
+    AVCodecContext *codec = avcodec_alloc_context3(rp_find_video_encoder(settings->is_lossless));
     *self = (rp_encoder){PTHREAD_MUTEX_INITIALIZER, codec, av_frame_alloc(),
                          .is_lossless = settings->is_lossless};
     if (!codec || !self->frame)

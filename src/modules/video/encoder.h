@@ -9,7 +9,7 @@
 typedef struct rp_encoder rp_encoder;
 
 /* NULL if FFmpeg's libraries lack it. */
-const AVCodec *rp_find_encoder(bool is_lossless);
+const AVCodec *rp_find_video_encoder(bool is_lossless);
 AVRational rp_video_rate(const rp_video_settings *settings);
 
 /* Fills `parameters` for the muxer. Close it after a failure too. */

@@ -32,7 +32,7 @@ struct rp_video_file_writer {
 
 static int check(bool is_lossless, rp_error *error) {
     rp_av_take_log();
-    if (rp_find_encoder(is_lossless))
+    if (rp_find_video_encoder(is_lossless))
         return RP_OK;
     return rp_fail(error, RP_ERROR_UNSUPPORTED,
                    "FFmpeg's libraries were built without %s; install a full build of them, or write %s",
