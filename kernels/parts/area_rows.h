@@ -73,13 +73,36 @@ RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_a
     RP_EACH_BATCH_VECTOR(k) to[k] = line[k];
 }
 
-/* `grows` is a constant, which says that both sides have two taps, and that a vector reads from one. */
+/* Where both sides have two taps and a vector reads from one, as when enlarging, the lines stay in registers.
+ */
+RP_MATHS void rp_area_between(const rp_area_values *values, int spacing, const rp_row_batch *batch,
+                              const rp_area_taps *taps, int channel) {
+    rp_vf upper[RP_BATCH_VECTORS] = {{0}}, lower[RP_BATCH_VECTORS] = {{0}};
+    const float *entry = rp_area_row(values, batch->result.top), divisor = values->divisor;
+    for (int y = batch->result.top, kept = -1 - spacing; y < batch->result.bottom; y++, entry += 3) {
+        const int row = (int)entry[0];
+        if (row != kept) {
+            RP_EACH_BATCH_VECTOR(k) upper[k] = lower[k];
+            if (row != kept + spacing)
+                rp_area_line(values, spacing, taps, RP_LANES, 2,
+                             (const float *)rp_batch_input(batch, 0, row, channel), upper);
+            rp_area_line(values, spacing, taps, RP_LANES, 2,
+                         (const float *)rp_batch_input(batch, 0, row + spacing, channel), lower);
+            kept = row;
+        }
+        const float first = entry[1], second = entry[2];
+        rp_vf *out = rp_batch_output(batch, taps->x, y, channel);
+        RP_EACH_BATCH_VECTOR(k) {
+            rp_vf sum = rp_fma(upper[k], first, 0.0f);
+            sum = second > 0 ? rp_fma(lower[k], second, sum) : sum;
+            out[k] = divisor == 1 ? sum : sum / divisor;
+        }
+    }
+}
+
 RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const rp_row_batch *batch,
-                              const rp_area_taps *taps, int channel, bool grows) {
-    const int column_taps = grows ? 2 : values->column_taps, row_taps = grows ? 2 : values->row_taps;
-    int near_span = 16;
-    if (grows)
-        near_span = RP_LANES;
+                              const rp_area_taps *taps, int channel) {
+    const int column_taps = values->column_taps, row_taps = values->row_taps;
     /* A row of the result shares up to two source rows with the one above. */
     rp_vf lines[2][RP_BATCH_VECTORS];
     RP_EACH_BATCH_VECTOR(k) lines[0][k] = lines[1][k] = rp_splat(0.0f);
@@ -89,8 +112,8 @@ RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const r
         rp_vf sums[RP_BATCH_VECTORS] = {{0}}, *out = rp_batch_output(batch, taps->x, y, channel);
         for (int j = 0, row = (int)entry[0]; j < row_taps && entry[1 + j] > 0; j++, row += spacing) {
             const float *samples = (const float *)rp_batch_input(batch, 0, row, channel);
-            if (kept[row & 1] != row && (grows || taps->widest < 16))
-                rp_area_line(values, spacing, taps, near_span, column_taps, samples, lines[row & 1]);
+            if (kept[row & 1] != row && taps->widest < 16)
+                rp_area_line(values, spacing, taps, 16, column_taps, samples, lines[row & 1]);
             else if (kept[row & 1] != row)
                 rp_area_line(values, spacing, taps, RP_MAX_SPAN, column_taps, samples, lines[row & 1]);
             kept[row & 1] = row;
@@ -106,9 +129,9 @@ RP_MATHS void rp_area_rows(const rp_area_values *values, int mode, const rp_row_
         rp_find_area_taps(values, x, &taps);
         for (int channel = 0; channel < batch->channels; channel++) {
             if (values->column_taps == 2 && values->row_taps == 2 && taps.widest < RP_LANES)
-                rp_area_columns(values, mode, batch, &taps, channel, true);
+                rp_area_between(values, mode, batch, &taps, channel);
             else
-                rp_area_columns(values, mode, batch, &taps, channel, false);
+                rp_area_columns(values, mode, batch, &taps, channel);
         }
     }
 }
