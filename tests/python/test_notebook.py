@@ -1,5 +1,6 @@
 """Arrays in place of files, frames' descriptions, and the tools."""
 
+import ctypes
 import gc
 import os
 import tempfile
@@ -90,6 +91,8 @@ def test_arrays_are_copied_and_can_be_changed(backend):
 
 
 def resident_bytes():
+    """Without what the allocator keeps of freed memory, which depends on earlier tests."""
+    ctypes.CDLL(None).malloc_trim(0)
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
