@@ -24,6 +24,8 @@ int rp_capture_add_camera(rp_capture *source, const char *name, const rp_options
 
 int rp_capture_check_options(const rp_capture *source, const rp_options *options, rp_error *error) {
     RP_TRY(rp_options_check_cameras(options, source->names, source->camera_count, error));
+    if (options->topics.count && !source->reads_bag)
+        return rp_fail(error, RP_ERROR_INVALID, "--topic is for ROS bags, and no input is one; leave it out");
     bool any_leads = false;
     for (const rp_camera *camera = source->cameras; camera < source->cameras + source->camera_count;
          camera++) {

@@ -140,6 +140,7 @@ struct rp_capture {
     const char *stream;
     rp_capture *inner; /* the source that it wraps and owns, or NULL */
     char **inputs;     /* rp_capture_open's copies, up to a NULL; the source may point into them */
+    bool reads_bag;    /* for some camera, at least */
     bool can_wait;     /* it is live in form, but waits for whoever takes its sets, so none may be dropped */
     bool places_packets; /* set before a live source starts: the sets that it places frames in take packets */
 };

@@ -181,6 +181,7 @@ int rp_directory_open(const rp_capture_request *request, rp_capture **source, rp
         self->base.cameras[i].part = rig->cameras[i].part;
         self->base.cameras[i].parts = rig->cameras[i].parts;
     }
+    self->base.reads_bag = rig->has_bag;
     RP_TRY(rp_capture_check_options(*source, request->options, error));
     RP_TRY(rp_read_first_headers(rig, self->base.cameras, error));
     RP_TRY(rp_match_frames(rig, &self->matching, error));

@@ -23,6 +23,7 @@ typedef struct rp_rig {
     const rp_capture_request *request; /* only while the source is being opened */
     rp_arena strings;                  /* every path and name */
     rp_container *containers;          /* a list of those that are open */
+    bool has_bag;
     int count;
     rp_file_camera cameras[RP_MAX_CAMERAS];
 } rp_rig;

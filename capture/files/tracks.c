@@ -38,6 +38,7 @@ int rp_add_bag(rp_rig *rig, const char *name, const char *path, rp_error *error)
     rp_container *bag = NULL;
     int status = rp_open_bag_input(rig, name, path, &bag, error);
     rp_keep_container(rig, bag);
+    rig->has_bag |= bag != NULL;
     return bag && status == RP_OK ? add_tracks(rig, name, path, bag, error) : status;
 }
 

@@ -181,6 +181,7 @@ def test_topic_chooses_orders_and_renames():
     refused("drive.mcap", "--topic", "/rig/d/image", mentions=["/rig/d/image", "/rig/c/image"])
     refused("drive.mcap", "--topic", "a", "--topic", "/rig/a/image", mentions=["twice"])
     refused("drive.mcap", "--topic", "../up=a", mentions=["../up"])
+    refused("synthetic:1", "--frames", 1, "--topic", "a", mentions=["--topic", "bags"])
     refused("one=drive.mcap", mentions=["3 cameras"])
 
 
