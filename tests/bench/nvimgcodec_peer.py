@@ -28,6 +28,7 @@ def time_job(job: Job, folder: Path, decoder: Any, encoder: Any) -> float:
     reading = nvimgcodec.DecodeParams(color_spec=nvimgcodec.ColorSpec.UNCHANGED, allow_any_depth=True)
     writing = nvimgcodec.EncodeParams()
     if job.output == "jpg":
+        reading = nvimgcodec.DecodeParams()  # its GPU encoder takes only samples that are marked as RGB
         writing = nvimgcodec.EncodeParams(
             quality_type=nvimgcodec.QualityType.QUALITY,
             quality_value=QUALITY,
