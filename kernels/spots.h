@@ -29,6 +29,17 @@ RP_MATHS rp_bit_mask rp_mask_of(const rp_spots_values *values, const rp_frame_ti
     return mask;
 }
 
+#ifndef __CUDACC__
+/* Most words are, and one test of all their counts costs less than finding each bit. */
+RP_MATHS bool rp_is_dark_word(const unsigned short *counts, float threshold) {
+    unsigned short greatest = 0;
+    RP_OVER_RUNS
+    for (int i = 0; i < 32; i++)
+        greatest = counts[i] > greatest ? counts[i] : greatest;
+    return !((float)greatest > threshold);
+}
+#endif
+
 RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_frame_tile *at, int type) {
     enum { AT_ONCE = 4, PER_WORD = 32 / RP_RUN };
     rp_bit_mask mask = rp_mask_of(values, at);
@@ -36,6 +47,14 @@ RP_MATHS void rp_mark_runs(const rp_spots_values *values, const rp_frame_tile *a
     const float threshold = values->threshold;
     for (unsigned next = first + RP_THREAD; next < first + RP_TILE_WORDS * PER_WORD;
          next += AT_ONCE * RP_THREADS) {
+#ifndef __CUDACC__
+        _Static_assert(AT_ONCE == PER_WORD, "each round takes one word");
+        if (type == RP_U16 && next < runs &&
+            rp_is_dark_word((const unsigned short *)at->frame + (rp_u64)next * RP_RUN, threshold)) {
+            mask.words[next / PER_WORD] = 0;
+            continue;
+        }
+#endif
         float samples[AT_ONCE][RP_RUN];
         RP_UNROLL
         for (unsigned i = 0; i < AT_ONCE; i++)
@@ -66,7 +85,7 @@ RP_MATHS void rp_spots_mark(const rp_spots_values *values, const rp_frame_tile *
 
 RP_MATHS void rp_spots_link(const rp_spots_values *values, const rp_frame_tile *at) {
     rp_bit_mask mask = rp_mask_of(values, at);
-    RP_EACH_WORD(at) {
+    RP_EACH_USED_WORD(mask, at) {
         if (mask.words[word])
             rp_link_word(&mask, word, mask.words[word]);
     }

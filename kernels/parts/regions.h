@@ -27,8 +27,26 @@ enum { RP_TILE_WORDS = 1024 };
                   end = word + RP_TILE_WORDS / RP_THREADS;                                                   \
          word < end; word++)
 
+/* It may leave out words of zeros. The CPU does, as a branch for each costs more than the sparse rest. */
+#ifdef __CUDACC__
+#define RP_EACH_USED_WORD(mask, at) RP_EACH_WORD(at)
+#else
+RP_MATHS unsigned rp_used_of_32(const unsigned *words) {
+    unsigned used = 0;
+    RP_OVER_RUNS
+    for (int i = 0; i < 32; i++)
+        used |= (unsigned)(words[i] != 0) << i;
+    return used;
+}
+
+#define RP_EACH_USED_WORD(mask, at)                                                                          \
+    for (unsigned group = (at)->tile * RP_TILE_WORDS, end = group + RP_TILE_WORDS; group < end; group += 32) \
+        for (unsigned used = rp_used_of_32((mask).words + group), word;                                      \
+             used && (word = group + rp_lowest_bit(used), true); used &= used - 1)
+#endif
+
 #define RP_EACH_NODE(mask, at)                                                                               \
-    RP_EACH_WORD(at)                                                                                         \
+    RP_EACH_USED_WORD(mask, at)                                                                              \
     for (unsigned bits = (mask).words[word], stretch, node;                                                  \
          (stretch = rp_first_stretch(bits)) && (node = word * 16 + rp_lowest_bit(stretch) / 2, true);        \
          bits ^= stretch)
