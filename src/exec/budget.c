@@ -80,17 +80,19 @@ int rp_open_lanes(rp_engine *engine, double frame_bytes, rp_error *error) {
 /* One each to load, upload, download and write; and for loading and for writing, as many more as have a frame
  * for every thread. The CPU's threads do all of that in turn, so there a slot that no file is waiting for
  * would only take fresh pages, unless it is a camera's reserve. */
-static int wanted_slots(const rp_engine *engine, int load_tasks, bool writes_files) {
-    int for_all_threads = rp_pool_threads(engine->request.pool) / load_tasks;
+static int wanted_slots(const rp_engine *engine, int load_tasks, int write_tasks) {
+    const int threads = rp_pool_threads(engine->request.pool), for_all_threads = threads / load_tasks;
     if (engine->backend->gpu >= 0 || engine->request.is_live)
         return 4 + 2 * for_all_threads;
-    return 2 + (1 + writes_files) * for_all_threads;
+    /* A set with one long write, such as a merge's, would else leave the other threads idle. */
+    const int for_writing = for_all_threads ? for_all_threads : write_tasks < threads;
+    return 2 + for_all_threads + (write_tasks ? for_writing : 0);
 }
 
-int rp_choose_slot_count(rp_engine *engine, int64_t sets, int load_tasks, bool writes_files, int *count,
+int rp_choose_slot_count(rp_engine *engine, int64_t sets, int load_tasks, int write_tasks, int *count,
                          rp_error *error) {
     rp_backend *backend = engine->backend;
-    *count = (int)fmin(fmin(wanted_slots(engine, load_tasks, writes_files), MOST_SLOTS),
+    *count = (int)fmin(fmin(wanted_slots(engine, load_tasks, write_tasks), MOST_SLOTS),
                        sets > 0 ? (double)sets : INFINITY);
 
     demand device = {0}, host = {0};

@@ -148,7 +148,7 @@ static void search_pair(matcher *self, int a, int b, int needed) {
     int start = 0;
     for (const plane *first = firsts; first < seconds; first++) {
         for (int i = start; i < 3 * count; i++) {
-            int turn = i / count;
+            int turn = (i >= count) + (i >= 2 * count);
             const plane *second = &seconds[i - turn * count];
             double apart = second->angle + 2 * M_PI * (turn - 1) - first->angle;
             if (apart > window)

@@ -338,12 +338,12 @@ static int add_entries(void *user, rp_error *error) {
     return ring->rotation.status;
 }
 
-static bool writes_on_pool(const rp_sinks *sinks) {
+static int count_write_tasks(const rp_sinks *sinks) {
+    int count = 0;
     for (int i = 0; i < sinks->count; i++)
         for (int item = 0; item < sinks->all[i]->item_count; item++)
-            if (sinks->all[i]->items[item].is_written)
-                return true;
-    return false;
+            count += sinks->all[i]->items[item].is_written;
+    return count;
 }
 
 static int connect_source(rp_ring *ring, rp_error *error) {
@@ -382,7 +382,7 @@ int rp_ring_open(rp_capture *source, rp_engine *engine, const rp_sinks *sinks, r
     int count;
     RP_TRY(rp_start_device_codecs(engine, source, sinks, error));
     RP_TRY(rp_choose_slot_count(engine, source->set_count, rp_count_load_tasks(engine, source),
-                                writes_on_pool(sinks), &count, error));
+                                count_write_tasks(sinks), &count, error));
     RP_TRY(rp_rotation_init(&self->rotation, steps, self, count, error));
     /* Host memory is pinned while the passes are compiled and the maps uploaded. */
     RP_TRY(rp_do_both(start_engine, add_entries, self, engine->backend->gpu >= 0, error));
