@@ -30,6 +30,7 @@ if(NOT RIGPIPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(emulator PRIVATE rp_core)
   target_compile_options(emulator PRIVATE -frounding-math -Wno-missing-prototypes)
   set_target_properties(emulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY emulator)
+  set_target_properties(api_cameras_on_gpu PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR}/emulator)
 endif()
 
 # fuzz/targets/NAME.c is a quick seeded test, or with RIGPIPE_LIBFUZZER a fuzzer: see fuzz/run.sh.
