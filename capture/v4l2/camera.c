@@ -74,6 +74,11 @@ static void describe_alignment(rp_camera *own, const rp_pixel_format *format) {
         own->options.shift = spare_bits;
 }
 
+/* After a camera was replugged, this may differ from what it offered at first. */
+static rp_coding packet_of(const v4l2_camera *camera) {
+    return rp_packet_of(camera->base.camera, rp_v4l2_packet(&camera->mode.format));
+}
+
 static int configure(rp_device *base, rp_error *error) {
     v4l2_camera *camera = (v4l2_camera *)base;
     rp_camera *own = base->camera;
@@ -83,15 +88,10 @@ static int configure(rp_device *base, rp_error *error) {
     own->stored_bits = mode->format.plain ? mode->format.plain->bits : 8;
     if (camera->device.quirks.left_aligned)
         describe_alignment(own, mode->format.plain);
-    own->packet = rp_packet_of(own, rp_v4l2_packet(&mode->format));
+    own->packet = packet_of(camera);
     if (mode->format.kind == RP_V4L2_MJPEG)
         rp_expect_mjpeg(own);
     return rp_describe_device(base, rp_v4l2_format_name(mode->format.code).text, mode->interval, error);
-}
-
-/* After a camera was replugged, this may differ from what it offered at first. */
-static rp_coding packet_of(const v4l2_camera *camera) {
-    return rp_packet_of(camera->base.camera, rp_v4l2_packet(&camera->mode.format));
 }
 
 static int start(rp_device *base, rp_backend *backend, rp_error *error) {

@@ -1,8 +1,7 @@
 /* A V4L2 camera's frames, unpacked or decoded on the GPU, beside the CPU. The GPU is the emulated one. */
-#include "capture_driver.h"
+#include "capture_mjpeg.h"
 
 #include <jansson.h>
-#include <jpeglib.h>
 #include <rigpipe/rigpipe.h>
 
 enum { WIDTH = 32, HEIGHT = 16, FRAMES = 4 };
@@ -18,31 +17,9 @@ static void fill_with_noise(uint8_t *bytes, size_t size) {
         bytes[i] = (uint8_t)((seed = seed * 1664525 + 1013904223) >> 24);
 }
 
-/* As webcams send it: 4:2:2, and without Huffman tables. */
-static size_t encode_noise(uint8_t *bytes) {
-    struct jpeg_compress_struct encoder;
-    struct jpeg_error_mgr handlers;
-    unsigned long size = FAKE_BYTES;
-    encoder.err = jpeg_std_error(&handlers);
-    jpeg_create_compress(&encoder);
-    jpeg_mem_dest(&encoder, &bytes, &size);
-    encoder.image_width = WIDTH;
-    encoder.image_height = HEIGHT;
-    encoder.input_components = 3;
-    encoder.in_color_space = JCS_RGB;
-    jpeg_set_defaults(&encoder);
-    encoder.comp_info[0].v_samp_factor = 1;
-    for (int i = 0; i < 2; i++)
-        encoder.dc_huff_tbl_ptrs[i]->sent_table = encoder.ac_huff_tbl_ptrs[i]->sent_table = TRUE;
-    jpeg_start_compress(&encoder, FALSE);
-    for (int y = 0; y < HEIGHT; y++) {
-        uint8_t row[3 * WIDTH];
-        fill_with_noise(row, sizeof row);
-        jpeg_write_scanlines(&encoder, &(JSAMPROW){row}, 1);
-    }
-    jpeg_finish_compress(&encoder);
-    jpeg_destroy_compress(&encoder);
-    return size;
+static void paint_noise(uint8_t *row, int y) {
+    (void)y;
+    fill_with_noise(row, (size_t)3 * WIDTH);
 }
 
 /* Writes the frames into a folder named after the back end, and returns the report. Without a stage the host
@@ -114,7 +91,8 @@ static void mjpeg_is_decoded_there_and_a_damaged_frame_fails_alone(void **state)
     (void)state;
     static recorded frames;
     for (int i = 0; i < FRAMES; i++)
-        frames.sizes[i] = encode_noise(frames.bytes[i]);
+        frames.sizes[i] = encode_mjpeg(frames.bytes[i],
+                                       (mjpeg_recipe){WIDTH, HEIGHT, .is_422 = true, .paint = paint_noise});
     frames.sizes[1] -= 40;
     json_t *report =
         compare((fake_camera){.formats = {V4L2_PIX_FMT_MJPEG}, .width = WIDTH, .height = HEIGHT}, &frames, 1);

@@ -1,9 +1,8 @@
 /* The V4L2 source, on hand-written bytes from a stand-in driver. */
 #include "capture_cameras.h"
+#include "capture_mjpeg.h"
 
 #include "capture/v4l2/format.h"
-
-#include <jpeglib.h>
 
 static void receive_row(const char *name, fake_frame frame) {
     const rp_pixel_format *format;
@@ -73,30 +72,13 @@ static void yuv_follows_the_drivers_matrix_and_range(void **state) {
     }
 }
 
+static void paint_ramps(uint8_t *row, int y) {
+    for (int x = 0; x < MJPEG_WIDEST; x++, row += 3)
+        memcpy(row, (uint8_t[]){4 * x, 4 * y, 200}, 3);
+}
+
 static size_t encode_jpeg(uint8_t *bytes, int width, bool with_tables) {
-    struct jpeg_compress_struct encoder;
-    struct jpeg_error_mgr handlers;
-    unsigned long size = FAKE_BYTES;
-    encoder.err = jpeg_std_error(&handlers);
-    jpeg_create_compress(&encoder);
-    jpeg_mem_dest(&encoder, &bytes, &size);
-    encoder.image_width = width;
-    encoder.image_height = 32;
-    encoder.input_components = 3;
-    encoder.in_color_space = JCS_RGB;
-    jpeg_set_defaults(&encoder);
-    for (int i = 0; i < 2; i++)
-        encoder.dc_huff_tbl_ptrs[i]->sent_table = encoder.ac_huff_tbl_ptrs[i]->sent_table = !with_tables;
-    jpeg_start_compress(&encoder, FALSE);
-    for (int y = 0; y < 32; y++) {
-        uint8_t row[32][3];
-        for (int x = 0; x < 32; x++)
-            memcpy(row[x], (uint8_t[]){4 * x, 4 * y, 200}, 3);
-        jpeg_write_scanlines(&encoder, &(JSAMPROW){row[0]}, 1);
-    }
-    jpeg_finish_compress(&encoder);
-    jpeg_destroy_compress(&encoder);
-    return size;
+    return encode_mjpeg(bytes, (mjpeg_recipe){width, 32, .has_tables = with_tables, .paint = paint_ramps});
 }
 
 static void mjpeg_needs_neither_tables_nor_end_marker(void **state) {
