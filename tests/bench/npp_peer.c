@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_CAMERAS = 64, ROTATED_SETS = 3, GAIN_BITS = 12, BLUR_RADIUS = 12, BATCHES = 11, CALLS = 20 };
+enum { MOST_CAMERAS = 64, ROTATED_SETS = 3, GAIN_BITS = 12, BLUR_RADIUS = 12, BATCHES = 11 };
 
 #define CHECK(call) check((call), #call)
 
@@ -246,19 +246,25 @@ static int compare_times(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double time_batch(const rig *on, chain *process, int calls) {
+    static int turn;
+    double start = now();
+    for (int call = 0; call < calls; call++, turn = (turn + 1) % ROTATED_SETS)
+        for (int camera = 0; camera < on->cameras; camera++)
+            process(on, camera, on->frames[turn][camera], on->results[turn][camera]);
+    CHECK(cudaDeviceSynchronize());
+    return (now() - start) / calls;
+}
+
+/* As `rigpipe bench` does it: batches of about 20 ms, and fewer of them for slow work. */
 static double milliseconds_of(const rig *on, chain *process) {
-    double times[1 + BATCHES]; /* the first warms up */
-    for (int batch = 0; batch <= BATCHES; batch++) {
-        double start = now();
-        for (int call = 0; call < CALLS; call++)
-            for (int camera = 0; camera < on->cameras; camera++)
-                process(on, camera, on->frames[call % ROTATED_SETS][camera],
-                        on->results[call % ROTATED_SETS][camera]);
-        CHECK(cudaDeviceSynchronize());
-        times[batch] = (now() - start) / CALLS;
-    }
-    qsort(times + 1, BATCHES, sizeof *times, compare_times);
-    return 1e3 * times[1 + BATCHES / 2];
+    time_batch(on, process, 1);
+    double guess = time_batch(on, process, 1), times[BATCHES];
+    int batches = guess > 0.1 ? 3 : BATCHES;
+    for (int batch = 0; batch < batches; batch++)
+        times[batch] = time_batch(on, process, 1 + (int)(0.02 / guess));
+    qsort(times, batches, sizeof *times, compare_times);
+    return 1e3 * times[batches / 2];
 }
 
 static void time_workload(const char *name, const rig *on, chain *process) {
@@ -276,6 +282,7 @@ static void time_filters(const char *kind, const rig *on) {
 int main(void) {
     static rig large, small, colour;
     const NppLibraryVersion *version = nppGetLibVersion();
+    setvbuf(stdout, NULL, _IOLBF, 0);
     printf("# NPP %d.%d.%d\n", version->major, version->minor, version->build);
     make_rig(&large, 8, 4096, 3000, 1);
     make_rig(&small, 64, 640, 512, 1);

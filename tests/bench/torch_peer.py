@@ -2,12 +2,14 @@
 
 All cameras are one batch. Malvar's filters are sums of shifted views, which the compiler fuses better than a
 convolution. Tries several ways of writing it, which must agree, and prints the best milliseconds per set.
+Compiling all of them takes minutes; arguments name the workloads to time.
 """
 
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -145,11 +147,13 @@ def best_time(
 
 
 def main() -> None:
-    print(f"# torch.compile {torch.__version__}")
+    workloads = {"tensor-large": partial(best_time, RIGS["large"], batch_forms(), 0.01)}
     for name, shape in RIGS.items():
-        print(f"calibrate-{name} {best_time(shape, [compiled(calibrate)]):.4f}")
-        print(f"develop-{name} {best_time(shape, forms(by_masks) + forms(by_sites)):.4f}")
-    print(f"tensor-large {best_time(RIGS['large'], batch_forms(), 0.01):.4f}")
+        workloads[f"calibrate-{name}"] = partial(best_time, shape, [compiled(calibrate)])
+        workloads[f"develop-{name}"] = partial(best_time, shape, forms(by_masks) + forms(by_sites))
+    print(f"# torch.compile {torch.__version__}")
+    for name in sys.argv[1:] or workloads:
+        print(f"{name} {workloads[name]():.4f}", flush=True)
 
 
 if __name__ == "__main__":
