@@ -5,10 +5,14 @@
 #include "capture/files/tracks.h"
 #include "core/module.h"
 #include "core/path.h"
+#include "core/pool.h"
+#include "core/system.h"
 #include "formats/image/video.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Enough for RIG/CAMERA/DCIM/100MEDIA. */
 enum { DEEPEST = 3 };
@@ -143,17 +147,61 @@ static int name_videos(rp_rig *rig, rp_error *error) {
     return RP_OK;
 }
 
-static int open_video(rp_rig *rig, int index, rp_error *error) {
-    const char *name = rig->cameras[index].name, *path = rig->cameras[index].origin;
+typedef struct opened_video {
+    const char *path; /* NULL if the camera has no video */
+    rp_container *container;
+    int status;
+    rp_error error;
+} opened_video;
+
+typedef struct opening {
     rp_open_container *open;
-    rp_container *container = NULL;
-    int status = rp_module_find(RP_MODULE_VIDEO, "rp_open_video", (void **)&open, error);
-    if (status == RP_OK)
-        status = open(path, rig->request, &container, error);
-    rp_keep_container(rig, container);
+    const rp_capture_request *request;
+    opened_video videos[RP_MAX_CAMERAS];
+} opening;
+
+static void open_video(void *user, int64_t index, int worker) {
+    (void)worker;
+    opening *self = user;
+    opened_video *video = &self->videos[index];
+    if (video->path)
+        video->status = self->open(video->path, self->request, &video->container, &video->error);
+}
+
+/* All at once, as each is read through and has its first frame decoded. */
+static int open_all(rp_rig *rig, opening *self, rp_error *error) {
+    int count = 0;
+    const char *first = NULL;
+    for (int i = rig->count; i-- > 0;)
+        if (is_video(&rig->cameras[i])) {
+            first = self->videos[i].path = rig->cameras[i].origin;
+            count++;
+        }
+    if (!count)
+        return RP_OK;
+    int status = rp_module_find(RP_MODULE_VIDEO, "rp_open_video", (void **)&self->open, error);
     if (status != RP_OK) {
-        rp_error_prepend(error, "%s: ", path);
+        rp_error_prepend(error, "%s: ", first);
         return status;
+    }
+    const int64_t threads = rig->request->options->threads;
+    rp_pool *pool;
+    RP_TRY(rp_pool_open((int)MIN(count, threads ? threads : rp_usable_cores()), &pool, error));
+    rp_pool_loop(pool, rig->count, open_video, self);
+    rp_pool_close(pool);
+    for (int i = 0; i < rig->count; i++)
+        rp_keep_container(rig, self->videos[i].container);
+    return RP_OK;
+}
+
+/* Makes a camera of each track, from the one at `index` on. */
+static int take_tracks(rp_rig *rig, int index, const opened_video *video, rp_error *error) {
+    const char *name = rig->cameras[index].name, *path = video->path;
+    const rp_container *container = video->container;
+    if (video->status != RP_OK) {
+        *error = video->error;
+        rp_error_prepend(error, "%s: ", path);
+        return video->status;
     }
     for (int track = 0; track < container->track_count; track++) {
         if (track)
@@ -173,9 +221,16 @@ int rp_open_videos(rp_rig *rig, rp_error *error) {
         if (is_video(&rig->cameras[i]))
             RP_TRY(leave_one_file(rig, i, error));
     RP_TRY(name_videos(rig, error));
-    for (int i = 0; i < rig->count; i++)
-        if (is_video(&rig->cameras[i]))
-            RP_TRY(open_video(rig, i, error));
+    opening *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return rp_fail_memory(error);
+    opened->request = rig->request;
+    int status = open_all(rig, opened, error);
+    for (int i = 0, given = rig->count; status == RP_OK && i < given; i++)
+        if (opened->videos[i].path)
+            status = take_tracks(rig, i + rig->count - given, &opened->videos[i], error);
+    free(opened);
+    RP_TRY(status);
     for (rp_container *container = rig->containers; container; container = container->next)
         container->camera_count = rig->count;
     return RP_OK;
