@@ -3,6 +3,7 @@
 #include "core/system.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum { MOST_SLOTS = 48, MIB = 1 << 20 };
 
@@ -81,12 +82,13 @@ int rp_open_lanes(rp_engine *engine, double frame_bytes, rp_error *error) {
  * for every thread. The CPU's threads do all of that in turn, so there a slot that no file is waiting for
  * would only take fresh pages, unless it is a camera's reserve. */
 static int wanted_slots(const rp_engine *engine, int load_tasks, int write_tasks) {
-    const int threads = rp_pool_threads(engine->request.pool), for_all_threads = threads / load_tasks;
+    const int threads = rp_pool_threads(engine->request.pool);
     if (engine->backend->gpu >= 0 || engine->request.is_live)
-        return 4 + 2 * for_all_threads;
+        return 4 + 2 * (threads / load_tasks);
+    const int for_loading = (int)rp_divide_up(threads, load_tasks);
     /* A set with one long write, such as a merge's, would else leave the other threads idle. */
-    const int for_writing = for_all_threads ? for_all_threads : write_tasks < threads;
-    return 2 + for_all_threads + (write_tasks ? for_writing : 0);
+    const int for_writing = write_tasks ? MAX(for_loading, 1 + (write_tasks < threads)) : 1;
+    return for_loading + for_writing;
 }
 
 int rp_choose_slot_count(rp_engine *engine, int64_t sets, int load_tasks, int write_tasks, int *count,
