@@ -6,6 +6,11 @@ enum { MOST_QUADS = 2, ROWS_AHEAD = 4 };
 /* The planes of `other`. The last two hold offsets in bytes. */
 enum { COLUMN, ROW, INSIDE, RIGHT, DOWN, UPPER, LOWER };
 
+RP_MATHS rp_vf half_of(rp_vi words, int half) {
+    typedef uint32_t unsigned_words __attribute__((vector_size(sizeof words)));
+    return rp_to_float(half ? (rp_vi)((unsigned_words)words >> 16) : words & 0xffff);
+}
+
 /* `count` samples from each lane's offset on. */
 RP_MATHS void gather_samples(const char *base, const rp_offset *offsets, rp_type type, int count,
                              rp_vf *samples) {
@@ -15,8 +20,7 @@ RP_MATHS void gather_samples(const char *base, const rp_offset *offsets, rp_type
         rp_gather_quads(base + RP_QUAD_BYTES, offsets, words + 4);
     RP_UNROLL
     for (int i = 0; i < count; i++)
-        samples[i] =
-            type == RP_F32 ? rp_from_bits(words[i]) : rp_to_float(words[i / 2] >> 16 * (i % 2) & 0xffff);
+        samples[i] = type == RP_F32 ? rp_from_bits(words[i]) : half_of(words[i / 2], i % 2);
 }
 
 /* Fills the planes from RIGHT on. False if a quad would pass the frame's end. It has a loop of its own, as
@@ -24,19 +28,19 @@ RP_MATHS void gather_samples(const char *base, const rp_offset *offsets, rp_type
 RP_MATHS bool find_quads(const rp_row_call *call, rp_picture in, int sampling) {
     const rp_planes positions = call->other;
     const int pitch = (int)in.pitch, last = in.height * pitch - MOST_QUADS * RP_QUAD_BYTES;
-    rp_vm passes_end = {0};
+    rp_vi room = {0}; /* only its sign counts */
     EACH_VECTOR {
         const rp_vf u = *vector_at(positions, COLUMN, x), v = *vector_at(positions, ROW, x);
         const rp_footprint at = rp_find_footprint(in, sampling, u, v);
         rp_vi column = __builtin_convertvector(u, rp_vi), row = __builtin_convertvector(v, rp_vi);
         if (sampling == RP_SAMPLE_COUNTS) {
-            column += column > in.width - 2;
-            row += row > in.height - 2;
+            column = __builtin_convertvector(rp_at_most(u, (float)(in.width - 2)), rp_vi);
+            row = __builtin_convertvector(rp_at_most(v, (float)(in.height - 2)), rp_vi);
         }
         const rp_vi upper = row * pitch + column * (in.channels * RP_TYPE_SIZE(in.type));
         const rp_vi lower =
             upper + (sampling == RP_SAMPLE_COUNTS ? rp_splat_index(pitch) : (at.down > 0.0f) & pitch);
-        passes_end |= lower > last;
+        room |= last - lower;
         *vector_at(positions, UPPER, x) = rp_from_bits(upper);
         if (sampling == RP_SAMPLE_ANY)
             *vector_at(positions, LOWER, x) = rp_from_bits(lower);
@@ -46,7 +50,7 @@ RP_MATHS bool find_quads(const rp_row_call *call, rp_picture in, int sampling) {
             *vector_at(positions, DOWN, x) = sampling == RP_SAMPLE_COUNTS ? v - rp_to_float(row) : at.down;
         }
     }
-    return !rp_any(passes_end);
+    return !rp_any(room < 0);
 }
 
 /* One of the two rows of rp_interpolate. */
@@ -106,12 +110,12 @@ RP_MATHS void sample_as(const rp_row_call *call, int sampling, rp_type type, int
     }
     const rp_planes positions = call->other, row = call->row;
     EACH_VECTOR {
-        rp_vm inside = *vector_at(positions, INSIDE, x) > 0.0f;
+        const rp_vf inside = *vector_at(positions, INSIDE, x);
         rp_vf pixel[3] = {{0}};
-        if (rp_any(inside))
+        if (rp_any(inside > 0.0f))
             sample_by_quads(in, sampling, positions, x, pixel);
         for (int channel = 0; channel < channels; channel++)
-            *vector_at(row, channel, x) = rp_select(inside, pixel[channel], rp_invalid());
+            *vector_at(row, channel, x) = rp_if_at_most(inside, 0.0f, rp_invalid(), pixel[channel]);
     }
 }
 

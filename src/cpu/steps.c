@@ -5,16 +5,18 @@
 #include <emmintrin.h>
 #endif
 
-enum { CACHED_PIXELS = 8 << 20 }; /* a larger set does not stay in the last cache */
+enum { CACHED_SAMPLES = 8 << 20 }; /* a larger set does not stay in the last cache */
 
 rp_tile_run rp_begin_tile(const rp_row_functions *rows, const rp_pass *pass,
                           const rp_pass_arguments *arguments, const rp_tile *entry, float *scratch) {
     const rp_entry_header *size = rp_entry_size(arguments, entry);
-    int64_t pixels = (int64_t)size->width * size->height * (pass->merges ? 1 : pass->entry_count);
+    const rp_chain *chain = &pass->chains[entry->chain];
+    int64_t samples = (int64_t)size->width * size->height * chain->steps[chain->count - 1].channels *
+                      (pass->merges ? 1 : pass->entry_count);
     return (rp_tile_run){.rows = rows,
                          .call = {.pass = pass,
                                   .arguments = arguments,
-                                  .bypasses_cache = pixels > CACHED_PIXELS,
+                                  .bypasses_cache = samples > CACHED_SAMPLES,
                                   .width = size->width,
                                   .height = size->height,
                                   .row = {scratch, RP_CPU_STRIDE},
