@@ -161,6 +161,17 @@ static int scan_streams(video *self, int64_t enough, rp_error *error) {
     return kept ? RP_OK : rp_fail(error, RP_ERROR_DATA, "it holds no video frames");
 }
 
+/* Whether FFmpeg would learn nothing from decoding a key frame. */
+static bool header_tells_all(const rp_demuxer *probe) {
+    bool tells_all = rp_demuxer_reads(probe, "mov");
+    for (unsigned i = 0; i < probe->format->nb_streams; i++) {
+        const AVCodecParameters *own = probe->format->streams[i]->codecpar;
+        if (own->codec_type == AVMEDIA_TYPE_VIDEO)
+            tells_all &= (own->codec_id == AV_CODEC_ID_H264 || own->codec_id == AV_CODEC_ID_HEVC) && own->width;
+    }
+    return tells_all;
+}
+
 RP_MODULE_ENTRY rp_open_container rp_open_video;
 
 int rp_open_video(const char *path, const rp_capture_request *request, rp_container **container,
@@ -183,6 +194,8 @@ int rp_open_video(const char *path, const rp_capture_request *request, rp_contai
     RP_TRY(rp_demuxer_open(&self->probe, error));
     AVFormatContext *format = self->probe.format;
     format->flags &= ~(AVFMT_FLAG_NOFILLIN | AVFMT_FLAG_SORT_DTS);
+    if (header_tells_all(&self->probe) && !(format->codec_whitelist = av_strdup("none")))
+        return rp_fail_memory(error);
     format->flags |= AVFMT_FLAG_NOBUFFER;    /* no packet is read from this one */
     avformat_find_stream_info(format, NULL); /* what it fails to find shows when a frame is decoded */
     self->cameras = calloc(format->nb_streams + 1, sizeof *self->cameras);
