@@ -23,7 +23,7 @@ RP_MATHS rp_box rp_area_source(const rp_area_values *values, int mode, rp_box re
                     (int)*rp_area_row(values, result.bottom - 1) + (values->row_taps - 1) * mode + 1};
 }
 
-enum { RP_KEPT_TAPS = 32, RP_MAX_SPAN = 1 << 30 };
+enum { RP_KEPT_TAPS = 32, RP_ANY_SPAN = 0 };
 
 /* What 32 columns of the result take from each source row. */
 typedef struct rp_area_taps {
@@ -54,7 +54,18 @@ RP_MATHS void rp_find_area_taps(const rp_area_values *values, int x, rp_area_tap
     }
 }
 
-/* `span` is a constant above the offsets. */
+/* `span` is a constant: how many vectors the offsets reach over. Up to four, permuting each beats gathering.
+ */
+RP_MATHS rp_vf rp_area_samples(const float *first, rp_vi offsets, int span) {
+    if (span == RP_ANY_SPAN)
+        return rp_look_up(first, offsets);
+    rp_vf v = rp_lookup_near(first, offsets);
+    RP_UNROLL
+    for (int start = RP_LANES; start < span * RP_LANES; start += RP_LANES)
+        v = rp_select(offsets >= start, rp_lookup_near(first + start, offsets), v);
+    return v;
+}
+
 RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_area_taps *taps, int span,
                            int count, const float *row, rp_vf *to) {
     rp_vf line[RP_BATCH_VECTORS] = {{0}};
@@ -62,10 +73,7 @@ RP_MATHS void rp_area_line(const rp_area_values *values, int spacing, const rp_a
         RP_EACH_BATCH_VECTOR(k) {
             rp_vf weight = i < RP_KEPT_TAPS ? taps->weights[i][k]
                                             : rp_area_entries(values, taps->x + k * RP_LANES, 1 + i);
-            const float *first = row + taps->lefts[k];
-            rp_vf v = span <= RP_LANES ? rp_lookup_near(first, taps->offsets[k])
-                      : span <= 16     ? rp_lookup16(first, taps->offsets[k])
-                                       : rp_look_up(first, taps->offsets[k]);
+            rp_vf v = rp_area_samples(row + taps->lefts[k], taps->offsets[k], span);
             /* A sample without weight may be invalid. */
             line[k] = rp_fma(rp_from_bits(rp_bits(v) & (weight > 0.0f)), weight, line[k]);
         }
@@ -84,9 +92,9 @@ RP_MATHS void rp_area_between(const rp_area_values *values, int spacing, const r
         if (row != kept) {
             RP_EACH_BATCH_VECTOR(k) upper[k] = lower[k];
             if (row != kept + spacing)
-                rp_area_line(values, spacing, taps, RP_LANES, 2,
+                rp_area_line(values, spacing, taps, 1, 2,
                              (const float *)rp_batch_input(batch, 0, row, channel), upper);
-            rp_area_line(values, spacing, taps, RP_LANES, 2,
+            rp_area_line(values, spacing, taps, 1, 2,
                          (const float *)rp_batch_input(batch, 0, row + spacing, channel), lower);
             kept = row;
         }
@@ -101,7 +109,7 @@ RP_MATHS void rp_area_between(const rp_area_values *values, int spacing, const r
 }
 
 RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const rp_row_batch *batch,
-                              const rp_area_taps *taps, int channel) {
+                              const rp_area_taps *taps, int span, int channel) {
     const int column_taps = values->column_taps, row_taps = values->row_taps;
     /* A row of the result shares up to two source rows with the one above. */
     rp_vf lines[2][RP_BATCH_VECTORS];
@@ -112,10 +120,8 @@ RP_MATHS void rp_area_columns(const rp_area_values *values, int spacing, const r
         rp_vf sums[RP_BATCH_VECTORS] = {{0}}, *out = rp_batch_output(batch, taps->x, y, channel);
         for (int j = 0, row = (int)entry[0]; j < row_taps && entry[1 + j] > 0; j++, row += spacing) {
             const float *samples = (const float *)rp_batch_input(batch, 0, row, channel);
-            if (kept[row & 1] != row && taps->widest < 16)
-                rp_area_line(values, spacing, taps, 16, column_taps, samples, lines[row & 1]);
-            else if (kept[row & 1] != row)
-                rp_area_line(values, spacing, taps, RP_MAX_SPAN, column_taps, samples, lines[row & 1]);
+            if (kept[row & 1] != row)
+                rp_area_line(values, spacing, taps, span, column_taps, samples, lines[row & 1]);
             kept[row & 1] = row;
             RP_EACH_BATCH_VECTOR(k) sums[k] = rp_fma(lines[row & 1][k], entry[1 + j], sums[k]);
         }
@@ -127,11 +133,18 @@ RP_MATHS void rp_area_rows(const rp_area_values *values, int mode, const rp_row_
     for (int x = batch->result.left; x < batch->result.right; x += RP_BATCH_VECTORS * RP_LANES) {
         rp_area_taps taps;
         rp_find_area_taps(values, x, &taps);
+        const int span = RP_LANES > 4 ? taps.widest / RP_LANES + 1 : INT32_MAX;
         for (int channel = 0; channel < batch->channels; channel++) {
             if (values->column_taps == 2 && values->row_taps == 2 && taps.widest < RP_LANES)
                 rp_area_between(values, mode, batch, &taps, channel);
+            else if (span <= 2)
+                rp_area_columns(values, mode, batch, &taps, 2, channel);
+            else if (span == 3)
+                rp_area_columns(values, mode, batch, &taps, 3, channel);
+            else if (span == 4)
+                rp_area_columns(values, mode, batch, &taps, 4, channel);
             else
-                rp_area_columns(values, mode, batch, &taps, channel);
+                rp_area_columns(values, mode, batch, &taps, RP_ANY_SPAN, channel);
         }
     }
 }

@@ -167,7 +167,8 @@ static bool header_tells_all(const rp_demuxer *probe) {
     for (unsigned i = 0; i < probe->format->nb_streams; i++) {
         const AVCodecParameters *own = probe->format->streams[i]->codecpar;
         if (own->codec_type == AVMEDIA_TYPE_VIDEO)
-            tells_all &= (own->codec_id == AV_CODEC_ID_H264 || own->codec_id == AV_CODEC_ID_HEVC) && own->width;
+            tells_all &=
+                (own->codec_id == AV_CODEC_ID_H264 || own->codec_id == AV_CODEC_ID_HEVC) && own->width;
     }
     return tells_all;
 }
