@@ -171,6 +171,13 @@ def test_the_widest_filters(shape, pipeline):
     assert_identical(rig.process(pipeline), rig.process(pipeline, "--no-fuse"))
 
 
+@pytest.mark.parametrize("width", [500, 330, 250, 180, 120])
+def test_shrinking_reads_from_any_number_of_vectors(width):
+    rig = Rig([Camera("a", {1: np.random.default_rng(0).integers(0, 4096, (20, 700, 3), np.uint16)})])
+    pipeline = f"resize {width}x9"
+    assert_identical(rig.process(pipeline, depth="f32"), rig.process(pipeline, "--no-fuse", depth="f32"))
+
+
 @pytest.mark.parametrize("side", [3, 5])
 def test_the_shared_medians_are_right_for_any_order_of_samples(side):
     """A network of comparisons that is right for zeros and ones is right for all numbers."""
