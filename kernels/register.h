@@ -75,6 +75,7 @@ typedef struct rp_register_memory {
     bool has_first;
     rp_frame_pair pair;
     rp_frame_fit fit;
+    int third; /* the camera through which it was fitted, if it was */
 } rp_register_memory;
 
 /* A frame that does not fit comes out invalid, so that it leaves no trace in later stages over time. */
@@ -92,6 +93,27 @@ static int rp_guide_by_fit(const rp_register_values *values, rp_register_memory 
 static void rp_place_patches_in(const rp_surveyed_frame *reference, rp_register_guide *guide) {
     rp_place_patches(&reference->overview, reference->reduction, reference->stars.width,
                      reference->stars.height, guide->corners);
+}
+
+/* Tries a few other cameras in turn. The error stays that of the direct fit. */
+static int rp_fit_through_others(const rp_host_call *call, rp_register_memory *own, rp_error *error) {
+    enum { MOST_TRIED = 4 };
+    const int reference = ((const rp_register_values *)call->values)->reference;
+    for (int camera = RP_MAX_CAMERAS - 1, tried = 0; camera >= 0 && tried < MOST_TRIED; camera--) {
+        const rp_register_memory *other = call->memories[camera];
+        if (!other || other == own || camera == reference)
+            continue;
+        const rp_register_values *its = call->all_values[camera];
+        rp_surveyed_frame third;
+        rp_error ignored;
+        rp_read_survey(&its->survey, &other->work.survey, &third);
+        int status = rp_fit_frames_through(&own->pair, &third, &own->fit, &ignored);
+        own->third = camera;
+        if (status != RP_ERROR_DATA)
+            return status == RP_OK ? RP_OK : rp_fail_memory(error);
+        tried++;
+    }
+    return RP_ERROR_DATA;
 }
 
 static int rp_fit_surveys(const rp_host_call *call, rp_register_memory *own, rp_error *error) {
@@ -121,7 +143,9 @@ static int rp_fit_surveys(const rp_host_call *call, rp_register_memory *own, rp_
     pair->model = (rp_align_model)values->model;
     pair->same_sensor = values->reference < 0;
     pair->pool = call->pool;
-    return rp_fit_frames(pair, &own->fit, error);
+    int status = rp_fit_frames(pair, &own->fit, error);
+    return status == RP_ERROR_DATA && values->reference >= 0 ? rp_fit_through_others(call, own, error)
+                                                             : status;
 }
 
 static int rp_register_coarsely(const rp_host_call *call, rp_error *error) {
@@ -142,7 +166,13 @@ static int rp_register_finely(const rp_host_call *call, rp_error *error) {
                               : &((const rp_register_memory *)call->memories[values->reference])->work;
     rp_patch_pairs patches = {(const int(*)[2])own->work.guide.corners, (const float *)reference->patches,
                               (const float *)own->work.patches, .by_edges = values->reference >= 0};
-    return rp_guide_by_fit(values, own, rp_finish_frame_fit(&own->pair, &patches, &own->fit, error), error);
+    if (own->fit.state != RP_FIT_THROUGH_THIRD)
+        return rp_guide_by_fit(values, own, rp_finish_frame_fit(&own->pair, &patches, &own->fit, error),
+                               error);
+    const rp_register_memory *third = call->memories[own->third];
+    if (third)
+        rp_finish_fit_through(&own->pair, &patches, (const float *)third->work.patches, &own->fit);
+    return rp_guide_by_fit(values, own, RP_OK, error);
 }
 
 #define RP_REGISTER_PART(name)                                                                               \

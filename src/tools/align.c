@@ -24,21 +24,18 @@ static int brightness_of(const rp_stacked *stacked, int camera, rp_image *mono, 
     return RP_OK;
 }
 
-/* A few stars serve only where the edges do not. */
+/* A few stars in a scene with texture serve only where the edges do not. */
 static int fit_brightness(const rp_image *reference, const rp_image *moving, rp_align_model model,
                           rp_pool *pool, rp_alignment *found, rp_error *error) {
-    rp_star_field ours, theirs;
-    RP_TRY(rp_find_stars(reference, pool, &ours, error));
-    RP_TRY(rp_find_stars(moving, pool, &theirs, error));
-    rp_star_fit stars = rp_match_stars(&ours, &theirs, model, true);
-    if (!rp_has_many_stars(&stars) || stars.exceeds_model || stars.is_still) {
+    rp_alignment by_stars;
+    rp_stars_verdict verdict;
+    RP_TRY(rp_align_stars(reference, moving, model, pool, &by_stars, &verdict, error));
+    if (verdict != RP_STARS_DECIDE) {
         RP_TRY(rp_align_fit(reference, moving, model, RP_ALIGN_THOROUGH, pool, found, error));
-        if (found->good || !stars.matched || stars.exceeds_model)
+        if (found->good || verdict == RP_STARS_SAY_NOTHING)
             return RP_OK;
     }
-    *found = (rp_alignment){.good = true};
-    for (int i = 0; i < 9; i++)
-        found->homography[i] = stars.to_reference.at[i] / stars.to_reference.at[8];
+    *found = by_stars;
     return rp_align_rescore(reference, moving, pool, found, error);
 }
 

@@ -1,11 +1,14 @@
-/* Finds an image's stars on the host, with the kernels that `register` runs on the device. */
+/* Fits two star fields for `align`, by the same survey and fit as the stage `register`. */
 #ifndef RP_TOOLS_ALIGN_STARS_H
 #define RP_TOOLS_ALIGN_STARS_H
 
-#include "core/image.h"
-#include "core/pool.h"
-#include "geometry/align/stars.h"
+#include "geometry/align/fit.h"
 
-int rp_find_stars(const rp_image *image, rp_pool *pool, rp_star_field *stars, rp_error *error);
+/* How far the stars' fit, or their refusal, is to be trusted beside a fit of the edges. */
+typedef enum rp_stars_verdict { RP_STARS_SAY_NOTHING, RP_STARS_SUGGEST, RP_STARS_DECIDE } rp_stars_verdict;
+
+/* The images are as for rp_align_fit. The alignment gets no score. */
+int rp_align_stars(const rp_image *reference, const rp_image *moving, rp_align_model model, rp_pool *pool,
+                   rp_alignment *found, rp_stars_verdict *verdict, rp_error *error);
 
 #endif

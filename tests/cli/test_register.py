@@ -80,10 +80,42 @@ def test_texture_is_found_after_a_long_drift_or_a_small_turn(shape):
 @pytest.mark.parametrize("before", ["", "blur 0.8 |"])
 def test_hot_pixels_do_not_hold_it_still_even_when_they_look_like_stars(before):
     motions = [STILL, motion(SHAPE, (0.7, 0.4)), motion(SHAPE, (13.3, -6.6), 1)]
-    write_skies(motions, hot=80)
+    write_skies(motions, hot=120)
     images = register(f"{before} register")
     for number, matrix in enumerate(motions):
         assert misplacement(images[number], matrix) < 0.1
+
+
+def write_pairs(pairs):
+    """Each pair is a camera."""
+    for camera, frames in pairs.items():
+        write_frames([marked(frame) for frame in frames], f"in/{camera}")
+
+
+def test_a_small_field_with_few_stars_in_common_is_right_or_refused():
+    shape, pairs, motions = (128, 128), {}, {}
+    for seed in range(1, 9):
+        stars = scatter_stars(shape, 12 + 13 * (seed % 2), seed)
+        motions[f"c{seed}"] = motion(shape, (51 + seed / 9, 51.3 * (-1) ** (seed // 2)))
+        pairs[f"c{seed}"] = [
+            exposed(sky(shape, stars, at), seed + key) for key, at in enumerate([STILL, motions[f"c{seed}"]])
+        ]
+    pairs["unrelated"] = [pairs["c1"][0], pairs["c3"][0]]
+    write_pairs(pairs)
+    run("in", "-p", "register", "-o", "out", status=1)
+    fitted = {path.parent.name: read_image(path) for path in Path("out").glob("*/01.tif")}
+    assert len(fitted) >= 6
+    assert max(misplacement(image, motions[name]) for name, image in fitted.items()) < 0.1
+
+    rigpipe("align", "a=in/c1/00.tif", "b=in/c1/01.tif", "--reference", "a", "-o", "fit")
+    run("in/c1/01.tif", "-p", "warp fit/b.yaml", "-o", "warped.tif")
+    assert misplacement(read_image("warped.tif"), motions["c1"]) < 0.1
+
+
+def test_defects_that_hide_most_stars_are_not_taken_for_a_field_at_rest():
+    stars = scatter_stars(SHAPE, 12, seed=3)
+    write_skies([STILL, STILL, motion(SHAPE, (150, 110))], hot=120, stars=stars)
+    assert list(register("blur 0.8 | register", status=1)) == [0, 1]
 
 
 def test_a_mosaics_colours_stay_apart():
@@ -131,17 +163,31 @@ def write_bands(shape, sets):
         write_image(f"in/b/{number}.tif", marked(exposed(other, 2)))
 
 
-def test_bands_are_fitted_in_each_set(backend):
-    shape = (96, 128) if backend != "cpu" else (400, 520)
+@pytest.mark.parametrize("shape", [(96, 128), (400, 520)])
+def test_bands_are_fitted_in_each_set(shape, backend):
     write_bands(shape, 2)
     job = ["in", "-p", "register reference=a | bands", "--depth", "f32", "-o"]
     run(*job, "out/{frame}.tif", backend=backend)
     for number, bands in results().items():
         np.testing.assert_array_equal(bands[..., :3], read_image(f"in/a/{number}.tif"))
-        assert misplacement(bands, parallax(shape, number)) < 0.1
+        assert misplacement(bands, parallax(shape, number)) < 0.06
     if backend != "cpu":
         run(*job, "on-cpu/{frame}.tif")
         np.testing.assert_equal(results(), results("on-cpu"))
+
+
+def test_bands_that_share_nothing_are_fitted_through_a_third():
+    shape, matrix = (320, 420), motion((320, 420), (9.4, -6.7), 0.4)
+    between = motion(shape, (-3.2, 2.5))
+    frames = {
+        "a": land(shape, STILL, 1),
+        "b": land(shape, matrix, 2),
+        "c": (land(shape, between, 1) + land(shape, between, 2)) / 2,
+    }
+    for seed, (name, light) in enumerate(frames.items()):
+        write_image(f"in/{name}/0.tif", marked(exposed(light, seed)))
+    run("in", "-p", "register reference=a", "-o", "{cam}.tif")
+    assert misplacement(read_image("b.tif"), matrix) < 0.3
 
 
 def test_a_band_that_does_not_fit_costs_its_merge_but_not_what_came_before():

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_RADIUS = 8, SURROUNDINGS = 3, AT_ONCE = 64 };
+enum { MAX_RADIUS = 8, SURROUNDINGS = 3, AT_ONCE = 32 };
 
 static rp_grey_plane new_plane(int width, int height) {
     size_t count = (size_t)width * height;
@@ -45,7 +45,7 @@ static rp_image as_image(const rp_grey_plane *plane) {
         {.width = plane->width, .height = plane->height}, plane->width * sizeof(float), plane->data};
 }
 
-static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
+RP_WIDER_VECTORS static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
     rp_image image = as_image(fine);
     for (int y = 0; y < coarse->height; y++) {
         const float *upper = rp_grey_plane_row(fine, 2 * y), *lower = upper + fine->width;
@@ -58,8 +58,19 @@ static void halve(const rp_grey_plane *fine, const rp_grey_plane *coarse) {
     }
 }
 
+RP_WIDER_VECTORS static bool is_all_valid(const rp_grey_plane *plane) {
+    int invalid = 0;
+    for (size_t i = 0; i < (size_t)plane->width * plane->height; i++)
+        invalid |= !isfinite(plane->data[i]);
+    return !invalid;
+}
+
 bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image) {
-    for (int level = 0; level < RP_PYRAMID_LEVELS; level++) {
+    /* A copy would cost a quick fit more in page faults than in work. */
+    pyramid->levels[0] = (rp_grey_plane){image->layout.width, image->layout.height, image->data};
+    pyramid->borrows_image =
+        image->pitch == image->layout.width * sizeof(float) && is_all_valid(pyramid->levels);
+    for (int level = pyramid->borrows_image; level < RP_PYRAMID_LEVELS; level++) {
         rp_grey_plane *plane = &pyramid->levels[level];
         *plane = new_plane(image->layout.width >> level, image->layout.height >> level);
         if (!plane->data)
@@ -73,7 +84,7 @@ bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image) {
 }
 
 void rp_pyramid_free(rp_pyramid *pyramid) {
-    for (int level = 0; level < RP_PYRAMID_LEVELS; level++)
+    for (int level = pyramid->borrows_image; level < RP_PYRAMID_LEVELS; level++)
         free(pyramid->levels[level].data);
 }
 
@@ -82,8 +93,24 @@ rp_transform rp_level_to_full(int level) {
     return rp_transform_scale_shift(size, (size - 1) / 2, (size - 1) / 2);
 }
 
-static float sample_at(const rp_grey_plane *plane, int x, int y) {
-    return x >= 0 && y >= 0 && x < plane->width && y < plane->height ? rp_grey_plane_row(plane, y)[x] : NAN;
+rp_rect rp_covered_part(const rp_grey_plane *plane, const rp_grey_plane *other,
+                        const rp_transform *to_plane) {
+    rp_position low = {plane->width, plane->height}, high = {0, 0};
+    for (int corner = 0; corner < 4; corner++) {
+        rp_position at =
+            rp_transform_apply(to_plane, corner & 1 ? other->width : 0, corner & 2 ? other->height : 0);
+        low = (rp_position){fmax(fmin(low.x, at.x), 0), fmax(fmin(low.y, at.y), 0)};
+        high = (rp_position){fmin(fmax(high.x, at.x), plane->width), fmin(fmax(high.y, at.y), plane->height)};
+    }
+    return (rp_rect){(int)low.x, (int)low.y, (int)fmax(high.x - low.x, 0), (int)fmax(high.y - low.y, 0)};
+}
+
+static void copy_row(const rp_grey_plane *plane, int x, int y, int count, float *row) {
+    const int first = MAX(x, 0), end = MIN(x + count, plane->width);
+    for (int i = 0; i < count; i++)
+        row[i] = NAN;
+    if (y >= 0 && y < plane->height && first < end)
+        memcpy(row + (first - x), rp_grey_plane_row(plane, y) + first, (end - first) * sizeof *row);
 }
 
 /* NaN gives 0. */
@@ -92,7 +119,32 @@ static inline double held_to(double position, double last) {
     return position < last ? position : last;
 }
 
-/* Up to AT_ONCE pixels from x, y on. Each loop but the second is vectorised. */
+/* Up to AT_ONCE pixels from x, y on, as for a map that is nearly a shift. False unless they lie in a row of
+ * the plane, each in the next column. */
+RP_WIDER_VECTORS static bool sample_along_row(const rp_grey_plane *plane, const rp_transform *to_plane, int x,
+                                              int y, int count, float *restrict row) {
+    const double *m = to_plane->at, w = m[6] * x + m[7] * y + m[8];
+    const rp_position first = rp_transform_apply(to_plane, x, y);
+    if (!(first.x >= 0 && first.y >= 0 && first.x + count < plane->width && first.y + 1 < plane->height))
+        return false;
+    /* Offsets from the first pixel are small, so floats hold them well. */
+    const float right = (float)(first.x - (int)first.x), low = (float)(first.y - (int)first.y),
+                tilt = (float)(m[6] / w), per_x = (float)((m[0] - m[6] * first.x) / w),
+                per_y = (float)((m[3] - m[6] * first.y) / w);
+    const float *upper = rp_grey_plane_row(plane, (int)first.y) + (int)first.x, *lower = upper + plane->width;
+    int strays = 0;
+    for (int i = 0; i < count; i++) {
+        const float steps = (float)i / (1 + tilt * (float)i), across = right + (per_x * steps - (float)i),
+                    down = low + per_y * steps;
+        strays |= !(fabsf(across - 0.5f) <= 0.5f) | !(fabsf(down - 0.5f) <= 0.5f);
+        const float above = upper[i] + across * (upper[i + 1] - upper[i]);
+        const float below = lower[i] + across * (lower[i + 1] - lower[i]);
+        row[i] = above + down * (below - above);
+    }
+    return !strays;
+}
+
+/* The same for any map. Each loop but the second is vectorised. */
 RP_WIDER_VECTORS static void sample_bilinear(const rp_grey_plane *plane, const rp_transform *to_plane, int x,
                                              int y, int count, float *restrict row) {
     const rp_transform map = *to_plane;
@@ -117,6 +169,26 @@ RP_WIDER_VECTORS static void sample_bilinear(const rp_grey_plane *plane, const r
     }
 }
 
+void rp_sample_plane(const rp_grey_plane *plane, const rp_transform *to_plane, int left, int top,
+                     const rp_grey_plane *into) {
+    const rp_transform identity = {RP_MATRIX_IDENTITY};
+    bool is_unmoved = true;
+    for (int i = 0; i < 9; i++)
+        is_unmoved &= to_plane->at[i] == identity.at[i];
+    const bool interpolates = !is_unmoved && plane->width > 1 && plane->height > 1;
+    const bool follows_rows = fabs(to_plane->at[0] - 1) + fabs(to_plane->at[3]) < 0.5 / AT_ONCE;
+    for (int y = 0; y < into->height; y++) {
+        float *row = rp_grey_plane_row(into, y);
+        if (!interpolates)
+            copy_row(plane, left, is_unmoved ? top + y : -1, into->width, row);
+        for (int x = 0; interpolates && x < into->width; x += AT_ONCE) {
+            int count = MIN(into->width - x, AT_ONCE);
+            if (!follows_rows || !sample_along_row(plane, to_plane, left + x, top + y, count, row + x))
+                sample_bilinear(plane, to_plane, left + x, top + y, count, row + x);
+        }
+    }
+}
+
 /* The level whose pixels are nearest in size to the view's, so that a finer camera does not alias. */
 static int source_level(const rp_edge_view *view) {
     const rp_transform *m = &view->to_image;
@@ -129,19 +201,7 @@ static void warp(const rp_edge_view *view, int left, int top, const rp_grey_plan
     rp_transform to_source =
         rp_transform_chain(rp_transform_chain(rp_level_to_full(view->level), view->to_image),
                            rp_transform_inverse(rp_level_to_full(level)));
-    const rp_transform identity = {RP_MATRIX_IDENTITY};
-    bool is_unmoved = true;
-    for (int i = 0; i < 9; i++)
-        is_unmoved &= to_source.at[i] == identity.at[i];
-    const rp_grey_plane source = view->pyramid->levels[level];
-    const bool interpolates = !is_unmoved && source.width > 1 && source.height > 1;
-    for (int y = 0; y < into->height; y++) {
-        float *row = rp_grey_plane_row(into, y);
-        for (int x = 0; !interpolates && x < into->width; x++)
-            row[x] = is_unmoved ? sample_at(&source, left + x, top + y) : NAN;
-        for (int x = 0; interpolates && x < into->width; x += AT_ONCE)
-            sample_bilinear(&source, &to_source, left + x, top + y, MIN(into->width - x, AT_ONCE), row + x);
-    }
+    rp_sample_plane(&view->pyramid->levels[level], &to_source, left, top, into);
 }
 
 /* Short for sigma 1, since coarse levels have few pixels to lose at the border. */
@@ -181,7 +241,7 @@ static bool blur(rp_grey_plane *plane, int sigma) {
     return true;
 }
 
-void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
+RP_WIDER_VECTORS static void sobel(const rp_grey_plane *from, const rp_grey_plane *to) {
     for (int y = 0; y < to->height; y++) {
         const float *a = rp_grey_plane_row(from, y), *b = a + from->width, *c = b + from->width;
         for (int x = 0; x < to->width; x++) {
@@ -190,6 +250,10 @@ void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
             rp_grey_plane_row(to, y)[x] = sqrtf(across * across + down * down);
         }
     }
+}
+
+void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to) {
+    sobel(from, to);
 }
 
 static rp_grey_plane edge_strength(const rp_edge_view *view, rp_rect window) {
@@ -276,28 +340,39 @@ static double sum_of(lanes all) {
     return (all[0] + all[1]) + (all[2] + all[3]);
 }
 
-/* Floats are exact enough for one row. */
-static inline rp_moments moments_of_row(const float *a, const float *b, int length) {
-    lanes count = {0}, sum_a = {0}, sum_b = {0}, aa = {0}, bb = {0}, ab = {0};
-    for (int x = 0; x < length; x += LANES) {
-        lanes u = load_lanes(a + x, length - x), v = load_lanes(b + x, length - x);
-        const lane_mask are_valid = (u <= INFINITY) & (v <= INFINITY);
-        u = (lanes)((lane_mask)u & are_valid), v = (lanes)((lane_mask)v & are_valid);
-        count += (lanes)((lane_mask)(lanes){1, 1, 1, 1} & are_valid);
-        sum_a += u, sum_b += v, aa += u * u, bb += v * v, ab += u * v;
+/* In floats, which are exact enough for a row or a few short ones. */
+static rp_moments moments_of_rows(const rp_grey_plane *a, const rp_grey_plane *b, rp_rect part, int shift_x,
+                                  int shift_y, int row_step) {
+    lanes sum_a = {0}, sum_b = {0}, aa = {0}, bb = {0}, ab = {0};
+    lane_mask count = {0};
+    for (int y = part.y; y < part.y + part.height; y += row_step) {
+        const float *ours = rp_grey_plane_row(a, y) + part.x,
+                    *theirs = rp_grey_plane_row(b, y + shift_y) + part.x + shift_x;
+        for (int x = 0; x < part.width; x += LANES) {
+            lanes u = load_lanes(ours + x, part.width - x), v = load_lanes(theirs + x, part.width - x);
+            const lane_mask are_valid = u + v <= INFINITY;
+            u = (lanes)((lane_mask)u & are_valid), v = (lanes)((lane_mask)v & are_valid);
+            count -= are_valid;
+            sum_a += u, sum_b += v, aa += u * u, bb += v * v, ab += u * v;
+        }
     }
-    return (rp_moments){sum_of(count), sum_of(sum_a), sum_of(sum_b), sum_of(aa), sum_of(bb), sum_of(ab)};
+    return (rp_moments){sum_of(__builtin_convertvector(count, lanes)),
+                        sum_of(sum_a),
+                        sum_of(sum_b),
+                        sum_of(aa),
+                        sum_of(bb),
+                        sum_of(ab)};
 }
 
-rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y) {
-    int left = shift_x < 0 ? -shift_x : 0, top = shift_y < 0 ? -shift_y : 0;
-    int right = a->width < b->width - shift_x ? a->width : b->width - shift_x;
-    int bottom = a->height < b->height - shift_y ? a->height : b->height - shift_y;
+rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y,
+                         int row_step) {
+    const int left = MAX(-shift_x, 0), width = MIN(a->width, b->width - shift_x) - left,
+              bottom = MIN(a->height, b->height - shift_y), rows = row_step * (1 + 512 / MAX(width, 1));
     rp_moments sums = {0};
-    for (int y = top; left < right && y < bottom; y++) {
-        const rp_moments row = moments_of_row(
-            rp_grey_plane_row(a, y) + left, rp_grey_plane_row(b, y + shift_y) + left + shift_x, right - left);
-        rp_moments_add(&sums, &row);
+    for (int y = MAX(-shift_y, 0); width > 0 && y < bottom; y += rows) {
+        const rp_moments part = moments_of_rows(a, b, (rp_rect){left, y, width, MIN(rows, bottom - y)},
+                                                shift_x, shift_y, row_step);
+        rp_moments_add(&sums, &part);
     }
     return sums;
 }

@@ -7,7 +7,6 @@
 
 enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 
-/* Unpadded floats; NaN is invalid. */
 /* For static functions, as GCC would export others: a second form for AVX2, with the same results.
  * ThreadSanitizer cannot start beside the code that chooses.
  */
@@ -17,6 +16,7 @@ enum { RP_PYRAMID_LEVELS = 19 }; /* down to one pixel from RP_MAX_SIDE */
 #define RP_WIDER_VECTORS
 #endif
 
+/* Unpadded floats; NaN is invalid. */
 typedef struct rp_grey_plane {
     int width, height;
     float *data;
@@ -26,15 +26,24 @@ static inline float *rp_grey_plane_row(const rp_grey_plane *plane, int y) {
     return plane->data + (size_t)y * plane->width;
 }
 
+/* The bounds of the part of `plane` that `other` covers; may be empty. */
+rp_rect rp_covered_part(const rp_grey_plane *plane, const rp_grey_plane *other, const rp_transform *to_plane);
+
+/* Fills `into` from (left, top) on, bilinearly. What lies outside the plane is invalid. */
+void rp_sample_plane(const rp_grey_plane *plane, const rp_transform *to_plane, int left, int top,
+                     const rp_grey_plane *into);
+
 /* `to` is 2 narrower and lower. */
 void rp_sobel_magnitudes(const rp_grey_plane *from, const rp_grey_plane *to);
 
 /* Each level has half the width and height of the one before; level 0 is the image. */
 typedef struct rp_pyramid {
     rp_grey_plane levels[RP_PYRAMID_LEVELS];
+    bool borrows_image; /* as level 0 */
 } rp_pyramid;
 
-/* Start zeroed, and free it also after a failure, which means that memory ran out. */
+/* Start zeroed, and free it also after a failure, which means that memory ran out. The image must outlast it.
+ */
 bool rp_pyramid_build(rp_pyramid *pyramid, const rp_image *image);
 void rp_pyramid_free(rp_pyramid *pyramid);
 
@@ -80,8 +89,9 @@ static inline void rp_moments_add(rp_moments *total, const rp_moments *part) {
     total->ab += part->ab;
 }
 
-/* Pairs a(x, y) with b(x + shift_x, y + shift_y). */
-rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y);
+/* Pairs a(x, y) with b(x + shift_x, y + shift_y), in one of every `row_step` rows. */
+rp_moments rp_moments_of(const rp_grey_plane *a, const rp_grey_plane *b, int shift_x, int shift_y,
+                         int row_step);
 /* The product of both standard deviations; 0 if either side is even. */
 double rp_moments_spread(const rp_moments *sums);
 double rp_moments_correlation(const rp_moments *sums); /* 0 without spread */

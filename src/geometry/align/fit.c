@@ -10,7 +10,8 @@ enum { LEAST_SIDE = 64 };
 /* All guesses are refined until the overlap has SELECTION_PIXELS. The best is then checked on the finest
  * level with at most VERDICT_PIXELS, as on finer levels a soft lens leaves mostly noise. */
 static const double SELECTION_PIXELS[] = {[RP_ALIGN_THOROUGH] = 15e3, [RP_ALIGN_QUICK] = 4e3};
-static const double VERDICT_PIXELS = 400e3, QUICK_PIXELS = 35e3;
+static const double VERDICT_PIXELS[] = {[RP_ALIGN_THOROUGH] = 400e3, [RP_ALIGN_QUICK] = 16e3};
+static const double FINAL_PIXELS[] = {[RP_ALIGN_THOROUGH] = INFINITY, [RP_ALIGN_QUICK] = 35e3};
 /* A quick fit may have missed the best guess, as in an orchard, so it must be plainly right. */
 static const double QUICK_CORRELATION = 0.85;
 static const double COARSE_TOLERANCE = 0.05, FINE_TOLERANCE = 0.005; /* pixels */
@@ -87,14 +88,14 @@ static const char *fit_near_scale(rp_align_pair *pair, rp_align_model model, dou
     rp_align_view view = select_best_guess(pair, model, &guesses);
     double correlation = guesses.at[0].correlation;
     bool is_quick = pair->effort == RP_ALIGN_QUICK;
-    descend(&view, model, is_quick ? QUICK_PIXELS : VERDICT_PIXELS, &correlation);
+    descend(&view, model, VERDICT_PIXELS[pair->effort], &correlation);
     *map = view.to_moving;
     view.kind = RP_EDGES_SHARP;
     if ((is_quick && guesses.at[0].correlation < QUICK_CORRELATION) || !rp_align_parts_agree(&view))
         return "too little of the images matches under this model";
     if (is_ambiguous(&guesses))
         return "the scene repeats itself, so that another fit is as good";
-    descend(&view, model, is_quick ? QUICK_PIXELS : INFINITY, &correlation);
+    descend(&view, model, FINAL_PIXELS[pair->effort], &correlation);
     *map = view.to_moving;
     return NULL;
 }

@@ -2,9 +2,9 @@
  * affine map and 8 a homography; one Cholesky factor then solves all four. */
 #include "geometry/align/matches.h"
 
-#include <stdlib.h>
-
-enum { MOST_PARAMETERS = 8, TARGET = MOST_PARAMETERS, ROUNDS = 8 };
+enum { MOST_PARAMETERS = 8, TARGET = MOST_PARAMETERS, ROUNDS = 8, FEW_MATCHES = 40 };
+/* What a pair of parameters must explain, in squares of the noise. */
+static const double SIGNIFICANT = 16;
 
 typedef struct problem {
     const rp_point_match *matches;
@@ -18,13 +18,27 @@ typedef struct products {
     double at[TARGET + 1][TARGET + 1];
 } products;
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
+/* Hoare's selection, as sorting would take half of a fit's time. It reorders the numbers. */
 static double median_of(double *numbers, int count) {
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
-    return numbers[count / 2];
+    const int middle = count / 2;
+    for (int low = 0, high = count - 1; low < high;) {
+        const double pivot = numbers[middle];
+        int i = low, j = high;
+        while (i <= j) {
+            while (i < high && numbers[i] < pivot)
+                i++;
+            while (j > low && numbers[j] > pivot)
+                j--;
+            if (i <= j) {
+                const double first = numbers[i];
+                numbers[i++] = numbers[j];
+                numbers[j--] = first;
+            }
+        }
+        low = j < middle ? i : low;
+        high = middle < i ? j : high;
+    }
+    return numbers[middle];
 }
 
 static rp_position error_of(const rp_point_match *match, const rp_transform *to_reference) {
@@ -48,14 +62,19 @@ static void add_match(const problem *work, const rp_point_match *match, double w
             sums->at[i][j] += weight * weighted_product(match, terms[i], terms[j]);
 }
 
-/* A match that lies several times further off than most counts for little. */
-static products sum_matches(const problem *work, const rp_transform *to_reference) {
-    double squares[RP_MOST_MATCHES], sorted[RP_MOST_MATCHES];
+/* In units of each match's stated error. Returns their median. */
+static double square_errors(const problem *work, const rp_transform *to_reference, double *squares) {
+    double sorted[RP_MOST_MATCHES] = {0};
     for (int i = 0; i < work->count; i++) {
         rp_position error = error_of(&work->matches[i], to_reference);
         squares[i] = sorted[i] = weighted_product(&work->matches[i], error, error);
     }
-    double scale = 9 * median_of(sorted, work->count) + 1;
+    return median_of(sorted, work->count);
+}
+
+/* A match that lies several times further off than most counts for little. */
+static products sum_matches(const problem *work, const rp_transform *to_reference) {
+    double squares[RP_MOST_MATCHES], scale = 9 * square_errors(work, to_reference, squares) + 1;
     products sums = {0};
     for (int i = 0; i < work->count; i++) {
         double weight = 1 / (1 + squares[i] / scale);
@@ -98,14 +117,14 @@ static rp_transform solve(const problem *work, const products *factors, int para
 
 /* Drops the last pairs of parameters while they explain no more than noise would. */
 static int count_needed(const problem *work, const products *factors, int parameters) {
-    const double *explained = factors->at[TARGET], significant = 16;
+    const double *explained = factors->at[TARGET];
     double left = explained[TARGET];
     for (int i = 0; i < parameters; i++)
         left -= explained[i] * explained[i];
     /* A few matches may agree by luck, so the errors that they state count too. */
     double noise = (fmax(left, 0) + work->unit * work->unit) / (2 * work->count - parameters + 2);
     while (parameters > 2 &&
-           pow(explained[parameters - 1], 2) + pow(explained[parameters - 2], 2) <= significant * noise)
+           pow(explained[parameters - 1], 2) + pow(explained[parameters - 2], 2) <= SIGNIFICANT * noise)
         parameters -= 2;
     return parameters;
 }
@@ -124,6 +143,40 @@ static problem pose_problem(const rp_point_match *matches, int count) {
     return work;
 }
 
+/* Returns how many parameters it took, of at most `most`; 0 if the matches decide none. */
+static int fit_up_to(const problem *work, int most, rp_transform *to_reference) {
+    int parameters = 0;
+    for (int round = 1; round <= ROUNDS; round++) {
+        products factors = sum_matches(work, to_reference);
+        if (!(parameters = factor(&factors, most)))
+            return 0;
+        parameters = round < ROUNDS ? parameters : count_needed(work, &factors, parameters);
+        *to_reference = solve(work, &factors, parameters);
+    }
+    return parameters;
+}
+
+/* A wrong match costs as much as a pair of parameters, and no more. */
+static double cost_of(const problem *work, const rp_transform *to_reference, int parameters, double noise) {
+    double squares[RP_MOST_MATCHES], cost = SIGNIFICANT * parameters / 2;
+    square_errors(work, to_reference, squares);
+    for (int i = 0; i < work->count; i++)
+        cost += fmin(squares[i] / noise, SIGNIFICANT);
+    return cost;
+}
+
+/* Among few matches a wide model can bend to a wrong one, so that its parameters seem needed. */
+static void try_simpler(const problem *work, int taken, rp_transform *to_reference) {
+    double squares[RP_MOST_MATCHES], noise = fmax(square_errors(work, to_reference, squares), 1);
+    double least = cost_of(work, to_reference, taken, noise);
+    rp_transform simpler = *to_reference;
+    while (taken > 2 && (taken = fit_up_to(work, taken - 2, &simpler))) {
+        double cost = cost_of(work, &simpler, taken, noise);
+        if (cost < least)
+            least = cost, *to_reference = simpler;
+    }
+}
+
 double rp_fit_matches(const rp_point_match *matches, int count, rp_align_model model,
                       rp_transform *to_reference) {
     if (count < 3)
@@ -131,14 +184,11 @@ double rp_fit_matches(const rp_point_match *matches, int count, rp_align_model m
     problem work = pose_problem(matches, count);
     /* Beyond a similarity, half of the equations are kept as a check. */
     int supported = count < 6 ? 4 : count < 8 ? 6 : 8, allowed = rp_align_parameters(model);
-    for (int round = 1; round <= ROUNDS; round++) {
-        products factors = sum_matches(&work, to_reference);
-        int parameters = factor(&factors, supported < allowed ? supported : allowed);
-        if (!parameters)
-            return INFINITY;
-        *to_reference =
-            solve(&work, &factors, round < ROUNDS ? parameters : count_needed(&work, &factors, parameters));
-    }
+    int taken = fit_up_to(&work, supported < allowed ? supported : allowed, to_reference);
+    if (!taken)
+        return INFINITY;
+    if (count >= 6 && count <= FEW_MATCHES)
+        try_simpler(&work, taken, to_reference);
     double distances[RP_MOST_MATCHES];
     for (int i = 0; i < count; i++) {
         rp_position error = error_of(&matches[i], to_reference);

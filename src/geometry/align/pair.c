@@ -40,17 +40,9 @@ static rp_transform level_to_moving(const rp_align_view *view, const rp_transfor
 }
 
 rp_rect rp_align_overlap(const rp_align_view *view) {
-    const rp_grey_plane *reference = &view->pair->reference.levels[view->level];
-    const rp_grey_plane *moving = &view->pair->moving.levels[0];
     rp_transform to_level = rp_transform_inverse(level_to_moving(view, &view->to_moving));
-    rp_position low = {reference->width, reference->height}, high = {0, 0};
-    for (int corner = 0; corner < 4; corner++) {
-        rp_position at = corner_through(&to_level, (rp_rect){0, 0, moving->width, moving->height}, corner);
-        low = (rp_position){fmax(fmin(low.x, at.x), 0), fmax(fmin(low.y, at.y), 0)};
-        high = (rp_position){fmin(fmax(high.x, at.x), reference->width),
-                             fmin(fmax(high.y, at.y), reference->height)};
-    }
-    return (rp_rect){(int)low.x, (int)low.y, (int)fmax(high.x - low.x, 0), (int)fmax(high.y - low.y, 0)};
+    return rp_covered_part(&view->pair->reference.levels[view->level], &view->pair->moving.levels[0],
+                           &to_level);
 }
 
 rp_rect rp_rect_cell(rp_rect whole, int across, int down, int64_t index) {

@@ -2,7 +2,7 @@
 #ifndef RP_GEOMETRY_ALIGN_PATCHES_H
 #define RP_GEOMETRY_ALIGN_PATCHES_H
 
-#include "core/image.h"
+#include "geometry/align/edges.h"
 #include "geometry/align/matches.h"
 
 enum { RP_ALIGN_PATCHES = 48, RP_ALIGN_PATCH_SIDE = 64 };
@@ -22,5 +22,10 @@ typedef struct rp_patch_pairs {
  */
 bool rp_refine_on_patches(const rp_patch_pairs *pairs, int least, rp_align_model model,
                           rp_transform *to_reference);
+
+/* The same on two small images, such as overviews, with a grid of patches over their whole overlap. Returns
+ * how many match; 0 if they decide nothing. */
+int rp_refine_on_images(const rp_grey_plane *reference, const rp_grey_plane *moving, bool by_edges,
+                        rp_align_model model, rp_transform *to_reference);
 
 #endif

@@ -51,17 +51,15 @@ RP_WIDER_VECTORS static void add_row(const refinement *work, const rp_edge_pair 
     const float *below = warped + edges->moving.width;
     rp_position start = rp_transform_apply(&work->to_unit, tile.x, tile.y + y);
     float unit = (float)work->to_unit.at[0], v = (float)start.y;
-    int count = 0;
-    for (int x = 0; x < tile.width; x++) {
+    const int count = tile.width;
+    for (int x = 0; x < count; x++) {
         float dx = (warped[x + 1] - warped[x - 1]) / 2, dy = (below[x] - above[x]) / 2;
-        if (isnan(target[x] + dx + dy))
-            continue;
         float u = (float)start.x + unit * (float)x, outward = -(dx * u + dy * v);
         const float values[MAX_TERMS] = {target[x], 1,      warped[x], dx,          dy,         dx * u,
                                          dx * v,    dy * u, dy * v,    outward * u, outward * v};
+        const bool is_valid = !isnan(target[x] + warped[x] + dx + dy);
         for (int term = 0; term < MAX_TERMS; term++)
-            terms[term][count] = values[term];
-        count++;
+            terms[term][x] = is_valid ? values[term] : 0;
     }
     for (int i = 0; i < work->terms; i++)
         memset(&terms[i][count], 0, sizeof(float[LANES]));

@@ -61,9 +61,11 @@ static bool is_peak(const rp_grey_plane *merits, int x, int y) {
 static void find_peaks(search *work, int64_t pose, const rp_grey_plane *edges, const rp_grey_plane *merits) {
     int left = (work->canvas.width - work->reference.width) / 2 - work->reach_x;
     int top = (work->canvas.height - work->reference.height) / 2 - work->reach_y;
+    /* The edges are smooth, so half of the rows tell nearly as much. */
+    const int row_step = work->pair->effort == RP_ALIGN_QUICK ? 2 : 1;
     for (int y = 0; y < merits->height; y++) {
         for (int x = 0; x < merits->width; x++) {
-            rp_moments sums = rp_moments_of(&work->reference_edges, edges, left + x, top + y);
+            rp_moments sums = rp_moments_of(&work->reference_edges, edges, left + x, top + y, row_step);
             /* Small overlaps correlate by chance more easily. */
             rp_grey_plane_row(merits, y)[x] = (float)(rp_moments_correlation(&sums) * sqrt(sums.count));
         }
@@ -139,8 +141,10 @@ rp_align_guesses rp_align_search(rp_align_pair *pair, rp_align_model model, doub
 
     rp_align_rank(work.peaks, RP_COUNT(work.peaks));
     rp_align_guesses guesses = {.level = work.level};
+    /* A poor guess takes the most steps to refine. */
+    const double least = pair->effort == RP_ALIGN_QUICK ? 0.4 * work.peaks[0].correlation : 0;
     for (int i = 0; i < RP_COUNT(work.peaks) && guesses.count < MAX_GUESSES[pair->effort]; i++)
-        if (work.peaks[i].correlation > 0 && is_new(&work, &guesses, &work.peaks[i].to_moving))
+        if (work.peaks[i].correlation > least && is_new(&work, &guesses, &work.peaks[i].to_moving))
             guesses.at[guesses.count++] = work.peaks[i];
     return guesses;
 }

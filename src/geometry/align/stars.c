@@ -155,16 +155,37 @@ static int count_inside(const rp_star_field *field, const rp_transform *to_other
     return count;
 }
 
+/* How many fits would pair so many stars so closely, if the fields were unrelated. Two pairs give a
+ * similarity, and a wider model can bend to two more. */
+static double count_chance_fits(const rp_star_field *reference, const rp_star_field *moving,
+                                const rp_point_match *matches, const rp_star_fit *fit) {
+    const double *m = fit->to_reference.at,
+                 density = (double)reference->count / reference->width / reference->height;
+    const bool is_similarity = fabs(m[0] - m[4]) + fabs(m[1] + m[3]) < 1e-9;
+    double least = INFINITY;
+    for (int step = 0; step < 4; step++) {
+        const double radius = TOLERANCE / (1 << step);
+        double chances = pow((double)reference->count * moving->count, 2) / 2;
+        int beyond = is_similarity ? -2 : -4; /* the pairs that the transform does not need */
+        for (const rp_point_match *match = matches; match < matches + fit->matched; match++) {
+            rp_position at = rp_transform_apply(&fit->to_reference, match->moving.x, match->moving.y);
+            if (hypot(at.x - match->reference.x, at.y - match->reference.y) <= radius && ++beyond > 0)
+                chances *= M_PI * radius * radius * density * (moving->count - 1 - beyond) / beyond;
+        }
+        least = beyond >= 2 ? fmin(least, chances) : least;
+    }
+    return least;
+}
+
 /* Any three stars fit some guess, and dense fields pair more by chance. */
 static bool is_beyond_chance(const rp_star_field *reference, const rp_star_field *moving,
-                             const rp_star_fit *fit) {
+                             const rp_point_match *matches, const rp_star_fit *fit) {
     rp_transform to_moving = rp_transform_inverse(fit->to_reference);
     int ours = count_inside(reference, &to_moving, moving),
         theirs = count_inside(moving, &fit->to_reference, reference);
-    double by_chance =
-        M_PI * TOLERANCE * TOLERANCE * theirs * reference->count / reference->width / reference->height;
     return fit->matched >= 0.75 * fmax(reference->count, moving->count) ||
-           fit->matched >= fmax(6 + 3 * by_chance, 0.25 * fmin(ours, theirs));
+           (fit->matched >= 0.25 * fmin(ours, theirs) &&
+            count_chance_fits(reference, moving, matches, fit) < 3e-3);
 }
 
 static bool stands_still(const rp_point_match *matches, int count, const rp_transform *to_reference) {
@@ -194,7 +215,7 @@ static rp_star_fit match_from_brightest(const rp_star_field *reference, const rp
     }
     rp_star_fit fit = {best.to_reference, .matched = count};
     /* A regular pattern of dots matches in many ways. */
-    if (count < 3 || !is_beyond_chance(reference, moving, &fit) ||
+    if (count < 3 || !is_beyond_chance(reference, moving, matches, &fit) ||
         search(reference, moving, bright, &fit.to_reference).paired > 0.8 * best.paired)
         return (rp_star_fit){0};
     fit.is_still = stands_still(matches, count, &fit.to_reference);
@@ -218,6 +239,25 @@ static void drop_still_stars(const rp_star_field *field, const rp_star_field *ot
             left->stars[left->count++] = *star;
 }
 
+/* A hot pixel that was blurred or demosaiced looks like a star, but lies at a pixel's centre. */
+static int count_centred(const rp_star_field *field) {
+    int count = 0;
+    for (const rp_star *star = field->stars; star < field->stars + field->count; star++)
+        count += fabsf(star->x - roundf(star->x)) < 0.12f && fabsf(star->y - roundf(star->y)) < 0.12f;
+    return count;
+}
+
+/* Whether what stands still is defects, while the stars have moved too far or gone behind a cloud. `lost`
+ * holds the reference's points that did not stand still. */
+static bool are_stars_lost(const rp_star_field *reference, const rp_star_field *lost) {
+    const int still = reference->count - lost->count,
+              centred = count_centred(reference) - count_centred(lost);
+    int strong = 0; /* faint ones come and go with the noise */
+    while (strong < lost->count && lost->stars[strong].strength > 12)
+        strong++;
+    return centred >= 3 && 2 * centred > still && strong >= 2 && 3 * strong > still - centred;
+}
+
 rp_star_fit rp_match_stars(const rp_star_field *reference, const rp_star_field *moving, rp_align_model model,
                            bool same_sensor) {
     if (!same_sensor)
@@ -226,9 +266,12 @@ rp_star_fit rp_match_stars(const rp_star_field *reference, const rp_star_field *
     drop_still_stars(reference, moving, &these);
     drop_still_stars(moving, reference, &those);
     rp_star_fit fit = match(&these, &those, model);
+    fit.has_defects = moving->count - those.count >= 3;
     if ((fit.matched && !fit.is_still) || those.count == moving->count)
         return fit;
     fit = match(reference, moving, model);
+    if ((fit.is_still || !fit.matched) && are_stars_lost(reference, &these))
+        return (rp_star_fit){.hides_motion = true};
     /* Behind a cloud, only the defects are left. */
     bool has_lost_stars = 2 * fit.matched < reference->count &&
                           these.stars[0].strength >= reference->stars[reference->count / 4].strength;

@@ -21,6 +21,8 @@ typedef struct rp_star_fit {
     int matched;        /* 0 if the fields do not match */
     bool exceeds_model; /* they do, but only by a wider model */
     bool is_still;      /* nothing has moved, so the stars may be the sensor's defects */
+    bool has_defects;   /* several points stand still while the stars move */
+    bool hides_motion;  /* none matched but defects, so no fit at rest can be trusted */
 } rp_star_fit;
 
 /* So many stars decide a fit, whatever else the images show. */

@@ -32,10 +32,10 @@ static void measure_cell(void *user, int64_t index, int seat) {
     if (!rp_edge_pair_in(&work->view, window, work->nudge, &edges))
         return;
     cell *part = &work->cells[index];
-    *part = (cell){rp_moments_of(&edges.reference, &edges.moving, work->nudge, work->nudge), true};
+    *part = (cell){rp_moments_of(&edges.reference, &edges.moving, work->nudge, work->nudge, 1), true};
     for (int i = 0; work->nudge > 0 && i < 9; i++) {
         rp_moments nudged =
-            rp_moments_of(&edges.reference, &edges.moving, i % 3 * work->nudge, i / 3 * work->nudge);
+            rp_moments_of(&edges.reference, &edges.moving, i % 3 * work->nudge, i / 3 * work->nudge, 1);
         if (rp_moments_correlation(&nudged) > rp_moments_correlation(&part->sums))
             part->is_peak = false;
     }
