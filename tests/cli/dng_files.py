@@ -43,9 +43,11 @@ def colour_tags(gains, to_srgb=TO_SRGB):
     ]
 
 
-def opcodes(code, *each):
+def opcodes(code, *each, is_optional=True):
     content = struct.pack(">I", len(each))
-    content += b"".join(struct.pack(">4I", kind, 0x01030000, 1, len(body)) + body for kind, body in each)
+    content += b"".join(
+        struct.pack(">4I", kind, 0x01030000, is_optional, len(body)) + body for kind, body in each
+    )
     return (code, 7, len(content), content)
 
 

@@ -115,6 +115,36 @@ def test_linear_files(samples, options):
     np.testing.assert_array_equal(counts_of("a.dng"), samples)
 
 
+@pytest.mark.parametrize(
+    ("kind", "predictor", "order", "pattern"),
+    [(np.float16, 34894, "<", "rggb"), (np.float32, 34895, ">", "rggb"), (np.float16, 34894, ">", None)],
+)
+def test_merged_brackets_have_predictors_of_their_own(kind, predictor, order, pattern):
+    samples = kind(COUNTS / 1000 if pattern else COUNTS.reshape(64, 32, 3) / 1000)
+    write_dng(
+        "a.dng",
+        samples,
+        pattern,
+        white=1,
+        compression="zlib",
+        predictor=predictor,
+        tile=(48, 64),
+        byteorder=order,
+    )
+    np.testing.assert_array_equal(counts_of("a.dng"), samples)
+
+
+@pytest.mark.parametrize(("predictor", "step", "order"), [(34892, 2, ">"), (34893, 4, "<")])
+def test_integers_with_those_predictors(predictor, step, order):
+    """The writer knows only the usual one, so it gets what that turns into the differences."""
+    differences = COUNTS - np.pad(COUNTS, ((0, 0), (step, 0)))[:, :-step]
+    sums = differences.cumsum(1, np.uint16)
+    write_dng("a.dng", sums, compression="zlib", predictor=2, byteorder=order, preview=False)
+    with tifffile.TiffFile("a.dng", mode="r+b") as file:
+        file.pages[0].tags[317].overwrite(predictor)
+    np.testing.assert_array_equal(counts_of("a.dng"), COUNTS)
+
+
 @pytest.mark.parametrize("name", ["a.DNG", "a.tif", "a.raw", "a"])
 def test_the_preview_is_never_read_whatever_the_name(name):
     write_dng(name, COUNTS)
@@ -179,6 +209,8 @@ def cut_map():
         ({"raw": [opcodes(51009, gain_map(np.full((3, 3), np.nan), COUNTS.shape))]}, "shading gains"),
         ({"raw": [(51009, 7, 8, struct.pack(">2I", 2, 9))]}, "opcodes"),
         ({"raw": [opcodes(51009, (8, bytes(52)))]}, "MapPolynomial"),
+        ({"raw": [opcodes(51009, (12, bytes(36)), is_optional=False)]}, "each row"),
+        ({"raw": [opcodes(51008, gain_map(np.ones((3, 3)), (64, 96)), is_optional=False)]}, "OpcodeList1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

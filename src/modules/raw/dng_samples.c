@@ -1,6 +1,7 @@
 #include "modules/raw/dng_samples.h"
 
 #include "formats/image/tiff/decode.h"
+#include "modules/raw/dng_predictor.h"
 #include "modules/raw/lossless.h"
 #include "modules/raw/unpack.h"
 
@@ -109,6 +110,8 @@ static int decode_area(const rp_reader *reader, rp_tiff_file *file, rp_rect area
                        rp_error *error) {
     rp_tiff_page page;
     RP_TRY(rp_tiff_read_page(file->tiff, true, &page, error)); /* as for a mask, since we know its colours */
+    rp_dng_predictor predictor;
+    rp_dng_take_predictor(file->tiff, &page, &predictor);
     rp_layout layout = into->layout;
     if (page.kept_count != layout.channels || rp_tiff_page_type(&page) != layout.type ||
         (uint32_t)(area.x + area.width) > page.width || (uint32_t)(area.y + area.height) > page.height)

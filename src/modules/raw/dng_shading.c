@@ -7,9 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VIGNETTE = 3, MAP_TABLE = 7, MAP_POLYNOMIAL = 8, GAIN_MAP = 9, MOST_OPCODES = 16 };
+enum {
+    VIGNETTE = 3,
+    MAP_TABLE = 7,
+    MAP_POLYNOMIAL = 8,
+    GAIN_MAP = 9,
+    SCALE_PER_COLUMN = 13,
+    MOST_OPCODES = 16
+};
 /* Where things lie among an opcode's bytes. Pairs have the vertical value first. */
-enum { HEAD_BYTES = 16, VIGNETTE_CENTRE = 40, VIGNETTE_BYTES = 56 };
+enum { HEAD_BYTES = 16, FLAGS = 8, IS_OPTIONAL = 1, VIGNETTE_CENTRE = 40, VIGNETTE_BYTES = 56 };
 enum { START = 0, END = 8, PLANE = 16, PLANES = 20, PITCH = 24, POINTS = 32, SPACING = 40, ORIGIN = 56 };
 enum { MAP_PLANES = 72, GAINS = 76 };
 
@@ -68,14 +75,21 @@ static int list_opcodes(const rp_tiff_directory *raw, uint16_t tag, bool is_on_m
             return rp_fail_dng("its list of opcodes breaks off", error);
         const opcode own = {whole_at(at), at + HEAD_BYTES, is_on_mosaic};
         const uint32_t size = whole_at(own.bytes - 4);
+        const bool is_optional = whole_at(at + FLAGS) & IS_OPTIONAL,
+                   is_shading = own.kind == GAIN_MAP || own.kind == VIGNETTE;
         at = own.bytes + size;
+        if (!is_optional &&
+            (is_shading ? tag == RP_DNG_OPCODES_1 : own.kind > GAIN_MAP && own.kind <= SCALE_PER_COLUMN))
+            return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                           "a DNG that needs an opcode for each row or column, or shading in OpcodeList1, "
+                           "cannot be read; convert it to a TIFF");
         /* LibRaw applies those of a lossy file. */
         if ((own.kind == MAP_TABLE || own.kind == MAP_POLYNOMIAL) &&
             rp_tiff_number(raw, TIFFTAG_COMPRESSION, 0) != RP_DNG_LOSSY_JPEG)
             return rp_fail(error, RP_ERROR_UNSUPPORTED,
                            "a DNG whose samples need the opcode MapTable or MapPolynomial cannot be read; "
                            "convert it to a TIFF");
-        if (own.kind != GAIN_MAP && own.kind != VIGNETTE)
+        if (!is_shading || tag == RP_DNG_OPCODES_1)
             continue;
         if (found->count == MOST_OPCODES ||
             (own.kind == VIGNETTE ? size < VIGNETTE_BYTES : !is_whole_map(&own, size)))
@@ -182,6 +196,7 @@ static int fill_grid(const opcodes *found, const rp_layout *layout, rp_shading_m
 int rp_dng_find_shading(const rp_tiff_directory *raw, const rp_layout *layout, rp_shading_map **shading,
                         rp_error *error) {
     opcodes found = {0};
+    RP_TRY(list_opcodes(raw, RP_DNG_OPCODES_1, false, &found, error));
     RP_TRY(list_opcodes(raw, RP_DNG_OPCODES_2, layout->bayer, &found, error));
     RP_TRY(list_opcodes(raw, RP_DNG_OPCODES_3, false, &found, error));
     if (!found.count)

@@ -7,7 +7,8 @@ static bool is_dngs_own(uint16_t tag, const void *user) {
     (void)user;
     return (tag >= TIFFTAG_DNGVERSION && tag <= TIFFTAG_ASSHOTWHITEXY) ||
            tag == TIFFTAG_CALIBRATIONILLUMINANT1 || tag == TIFFTAG_CALIBRATIONILLUMINANT2 ||
-           tag == TIFFTAG_ACTIVEAREA || tag == RP_DNG_OPCODES_2 || tag == RP_DNG_OPCODES_3;
+           tag == TIFFTAG_ACTIVEAREA || tag == RP_DNG_OPCODES_1 || tag == RP_DNG_OPCODES_2 ||
+           tag == RP_DNG_OPCODES_3;
 }
 
 static bool is_used(uint16_t tag, const void *user) {

@@ -13,6 +13,7 @@ enum {
     RP_DNG_BLOCK_SIZE = 50974,
     RP_DNG_ROW_INTERLEAVE = 50975,
     RP_DNG_COLUMN_INTERLEAVE = 52547,
+    RP_DNG_OPCODES_1 = 51008, /* for the stored samples */
     RP_DNG_OPCODES_2 = 51009, /* for the linear samples */
     RP_DNG_OPCODES_3 = 51022, /* for the demosaicked ones */
     RP_DNG_LOSSY_JPEG = 34892,

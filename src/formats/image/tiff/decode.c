@@ -107,6 +107,8 @@ static bool decode_block(const decoder *job, uint32_t x, uint32_t y, int plane) 
         memcpy(job->file->problem, job->file->warning, sizeof job->file->problem);
     if (got != size || job->file->problem[0])
         return false;
+    for (uint32_t row = 0; page->mend_row && row < rows; row++)
+        page->mend_row(page, job->block + row * job->block_pitch, job->line);
     size_t skipped = (size_t)x * job->into->layout.channels * RP_TYPE_SIZE(job->into->layout.type);
     for (uint32_t row = 0; row < rows; row++)
         place_row(job, job->block + row * job->block_pitch, plane,

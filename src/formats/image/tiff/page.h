@@ -15,6 +15,10 @@ typedef struct rp_tiff_page {
     uint16_t *palette[3];           /* libtiff's own; NULL if there is none */
     int palette_shift;
     uint64_t shift; /* of an unlisted page: from the samples that its directory names to its own */
+    /* If set, it gets each row of a block as libtiff decodes it, and room for as many samples of the page's
+     * type. */
+    void (*mend_row)(const struct rp_tiff_page *page, uint8_t *row, void *room);
+    const void *mender;
 } rp_tiff_page;
 
 /* In which its samples are decoded. */
