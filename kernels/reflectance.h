@@ -65,9 +65,9 @@ static int rp_read_panel(rp_reader *reader, const char *path, const double box[4
     rp_tags tags = rp_reader_tags(reader);
     rp_radiance_values model;
     bool has_counts = !rp_is_float_source(&panel->layout) || tags.radiometry.is_whole;
-    int status = rp_check_panel(reader, box, error);
-    if (status == RP_OK && has_counts)
-        status = rp_take_radiometry(&tags, &panel->layout, &model, error);
+    int status = has_counts ? rp_take_radiometry(&tags, &panel->layout, &model, error) : RP_OK;
+    if (status == RP_OK)
+        status = rp_check_panel(reader, box, error);
     if (status == RP_OK)
         status = rp_measure_panel(panel, has_counts ? &model : NULL,
                                   (rp_rect){(int)box[0], (int)box[1], (int)box[2], (int)box[3]}, mean, error);
@@ -84,7 +84,9 @@ static int set_up_reflectance(const rp_setup *setup, rp_phase *phase, rp_error *
                        "it takes radiance, and these are counts; put radiance before it");
     if (phase->layout.channels != 1)
         return rp_fail(error, RP_ERROR_INVALID, "it takes one band from each camera; put it before bands");
-    if (albedos->count > 1 && albedos->count != setup->camera_count)
+    /* only= may leave out the last cameras, such as a thermal one. */
+    bool fits_selection = albedos->count == setup->selected_count && setup->camera_index < albedos->count;
+    if (albedos->count > 1 && albedos->count != setup->camera_count && !fits_selection)
         return rp_fail(error, RP_ERROR_INVALID,
                        "albedo has %d numbers for %d cameras; give one, or one for each", albedos->count,
                        setup->camera_count);

@@ -71,6 +71,17 @@ def test_reflectance_is_relative_to_the_panel(albedo, backend):
     np.testing.assert_allclose(read_image("b.tif"), 0.6 * ratio, rtol=3e-6)
 
 
+def test_a_thermal_band_is_named_and_can_be_left_out():
+    write_capture()
+    for path in ("in/thermal/0.tif", "panel/thermal.tif"):
+        write_image(path, np.full((6, 8), 29500, np.uint16))
+    stage = f"reflectance panel/{{cam}}.tif {BOX} albedo=0.5"
+    refused("in", "-p", f"radiance | {stage}", "-o", "out", mentions=["thermal", "only="])
+    run("in", "-p", f"radiance only=a,b | {stage},0.6 only=a,b | bands only=a,b", "-o", "bands.tif")
+    bands = read_image("bands.tif")
+    np.testing.assert_allclose(bands[..., 1], 1.2 * bands[..., 0], rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("pipeline", "words"),
     [
