@@ -96,6 +96,7 @@ def test_a_camera_has_one_video(clip):
         ("refresh.mp4", "-c:v libx264 -g 12 -bf 0 -intra-refresh 1"),
         ("hevc.mp4", "-c:v libx265 -preset ultrafast -x265-params log-level=0:keyint=12:pools=none"),
         ("packed.avi", "-c:v libxvid -bf 2 -q:v 3"),
+        ("b.vob", "-c:v mpeg2video -bf 2 -q:v 3"),
         ("palette.avi", "-c:v rawvideo -pix_fmt pal8"),
         ("yuyv.avi", "-c:v rawvideo -pix_fmt yuyv422"),
         ("mjpeg.avi", "-c:v mjpeg -strict -1"),
@@ -115,6 +116,11 @@ def test_a_raw_stream_that_was_wrapped_without_its_order():
     write_video("raw.h264")
     ffmpeg("-v fatal -i raw.h264 -c copy -use_editlist 0 wrapped.mp4")
     np.testing.assert_array_equal(read_all("wrapped.mp4"), read_all("raw.h264"))
+
+
+def test_frames_that_share_a_timestamp_keep_their_order():
+    fast = write_video("fast.mkv", rate=2500)
+    assert distance(read_all(fast), decode(fast)).max() <= 2
 
 
 def test_a_packet_of_parameters_is_no_frame():

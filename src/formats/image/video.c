@@ -39,8 +39,8 @@ const rp_format rp_format_ffv1 = {"FFV1", "mkv", .codec = &(const rp_codec){.che
 
 bool rp_is_video_path(const char *path) {
     return rp_choice_index(
-               "mp4|m4v|mov|3gp|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|wmv|flv|mxf|nut|ivf|y4m|h264|264|"
-               "h265|265|hevc",
+               "mp4|m4v|mov|qt|3gp|3g2|f4v|insv|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|vob|m2v|wmv|asf|flv|mxf|"
+               "nut|ivf|y4m|h264|264|h265|265|hevc",
                rp_extension_of(path)) >= 0;
 }
 

@@ -28,10 +28,20 @@ bool rp_find_stamps(const rp_video_stream *stream, bool of_showing, int64_t *sta
     return true;
 }
 
+/* As in Matroska, whose times are in milliseconds, beyond 1000 frames a second. */
+static bool has_twins(const rp_video_stream *stream, const int64_t *stamps) {
+    const rp_packet *packets = stream->packets;
+    for (int i = 0; i < stream->packet_count; i++)
+        for (int earlier = FFMAX(i - RP_MOST_DELAY, 0); !packets[i].is_hidden && earlier < i; earlier++)
+            if (stamps[earlier] == stamps[i] && !packets[earlier].is_hidden)
+                return true;
+    return false;
+}
+
 /* Raw streams that were only wrapped in a container have timestamps in the order of decoding. */
 static bool rank_by_stamps(rp_video_stream *stream, int64_t *stamps) {
     bool is_reordered = false;
-    if (rp_find_stamps(stream, true, stamps))
+    if (rp_find_stamps(stream, true, stamps) && !has_twins(stream, stamps))
         for (int i = 1; i < stream->packet_count; i++)
             is_reordered |= stamps[i] < stamps[i - 1];
     for (int i = 0; is_reordered && i < stream->packet_count; i++)
