@@ -6,9 +6,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 from arrays import noise
 from board_rigs import STEREO
@@ -74,6 +76,12 @@ def test_a_lens_as_two_arrays():
         np.save(name, array)
     frames = [noise(SHAPE)] * 2
     assert_array_equal(run(stage("undistort", **lens), frames), run("undistort K=K.npy D=D.npy", frames))
+
+
+def test_opencvs_fixed_point_maps_and_pillows_images():
+    maps, frame = (np.float32(X * 0.75 + 3 / 32), np.float32(Y * 0.5 + 7 / 32)), noise(SHAPE)
+    fixed = stage("remap", cv2.convertMaps(*maps, cv2.CV_16SC2))
+    assert_array_equal(run(fixed, [Image.fromarray(frame)]), run(stage("remap", maps), [frame]))
 
 
 def test_arrays_are_copied_and_can_be_changed(backend):

@@ -24,6 +24,20 @@ def as_numbers(given: Any, what: str) -> NDArray[Any]:
     return array
 
 
+def join_fixed_point(maps: Any) -> Any:
+    """OpenCV's pair of CV_16SC2 maps, which are whole pixels and their 32nds, as H x W x 2. Others stay."""
+    if not isinstance(maps, tuple | list) or len(maps) != 2:
+        return maps
+    whole, parts = maps
+    if [getattr(own, "dtype", None) for own in maps] != [np.int16, np.uint16]:
+        return maps
+    return (
+        whole + np.stack([parts % 32, parts // 32 % 32], -1) / 32
+        if whole.shape == (*parts.shape, 2)
+        else maps
+    )
+
+
 def check_float32(array: NDArray[Any], what: str) -> None:
     """Refuses numbers that float32 would falsify, and warns if its rounding blurs their differences."""
     if not array.size or array.itemsize < (8 if array.dtype.kind == "f" else 4):
@@ -55,7 +69,9 @@ def as_frame(given: Any, camera: str) -> Any:
     if hasattr(given, "__dlpack_device__"):
         if given.__dlpack_device__()[0] != DLPACK_CPU:
             return given
-    elif not (hasattr(given, "__array__") or isinstance(given, memoryview)):
+    elif not (
+        hasattr(given, "__array__") or hasattr(given, "__array_interface__") or isinstance(given, memoryview)
+    ):
         return given
     if hasattr(given, "__cuda_array_interface__"):
         return given

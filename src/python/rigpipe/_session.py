@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import _core
-from ._arrays import FILES, as_numbers, check_float32
+from ._arrays import FILES, as_numbers, check_float32, join_fixed_point
 from ._errors import warn
 from ._spelling import StageCall, spell_options, spell_settings
 
@@ -59,8 +59,9 @@ class Session:
             self.core.set_file(name, FILES[id(given)])
             return name
         what = stage if option == b"value" else f"{stage} {os.fsdecode(option)}"
-        array = np.ascontiguousarray(as_numbers(given, what))
-        if stage.partition(".")[0].lower() in ("dark", "flat"):
+        kind = stage.partition(".")[0].lower()
+        array = np.ascontiguousarray(as_numbers(join_fixed_point(given) if kind == "remap" else given, what))
+        if kind in ("dark", "flat"):
             check_float32(array, what)
         self.core.set_array(name, array, array.dtype.str)
         return name
