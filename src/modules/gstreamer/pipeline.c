@@ -25,8 +25,20 @@ static void keep_element(const GValue *element, void *elements) {
     g_ptr_array_add(elements, g_value_get_object(element));
 }
 
+/* A line for gst-launch-1.0 has its caps in quotes, which the shell would have taken off. */
+static char *unquote_caps(char *text) {
+    GRegex *quoted =
+        g_regex_new("(!\\s*)(['\"])(\\w+/.*?)\\2(?=\\s*!)", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    char *bare = g_regex_replace(quoted, text, -1, 0, "\\1\\3", 0, NULL);
+    g_regex_unref(quoted);
+    if (!bare)
+        return text;
+    g_free(text);
+    return bare;
+}
+
 int rp_gst_parse(rp_gst_pipeline *pipeline, char *text, rp_error *error) {
-    pipeline->text = text;
+    pipeline->text = text = unquote_caps(text);
     GError *problem = NULL;
     if (gst_init_check(NULL, NULL, &problem))
         pipeline->bin = gst_parse_launch_full(text, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &problem);
