@@ -5,6 +5,7 @@
 #include "core/path.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,11 +55,29 @@ static bool is_bag_folder(rp_rig *rig, const char *folder, const rp_log *log) {
     return false;
 }
 
+/* The files of a pattern such as drive_*.bag, in which all but the stars is literal. Unless it is false, free
+ * them with globfree. */
+static bool match_bags(const char *path, glob_t *found) {
+    char pattern[2 * PATH_MAX], *end = pattern;
+    if (!is_bag_name(path) || !strchr(path, '*') || strlen(path) >= PATH_MAX || access(path, F_OK) == 0)
+        return false;
+    for (; *path; *end++ = *path++)
+        if (strchr("?[\\", *path))
+            *end++ = '\\';
+    *end = '\0';
+    return glob(pattern, 0, NULL, found) == 0;
+}
+
 static bool is_bag(rp_rig *rig, const char *path, const rp_log *log) {
     struct stat status;
-    return stat(path, &status) == 0 &&
-           (S_ISDIR(status.st_mode) ? is_bag_folder(rig, path, log)
-                                    : S_ISREG(status.st_mode) && is_bag_name(path));
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) ? is_bag_folder(rig, path, log)
+                                       : S_ISREG(status.st_mode) && is_bag_name(path);
+    glob_t found;
+    if (!match_bags(path, &found))
+        return false;
+    globfree(&found);
+    return true;
 }
 
 static int add_copy(rp_rig *rig, rp_file_list *list, const char *path, rp_error *error) {
@@ -85,7 +104,22 @@ static bool is_spare_copy(const char *path) {
     return access(other, F_OK) == 0;
 }
 
+static int add_unless_spare(rp_rig *rig, const char *path, rp_bag_input *input, rp_error *error) {
+    if (!is_spare_copy(path))
+        return add_copy(rig, &input->files, path, error);
+    rp_log_write(rig->request->log, RP_NOTE, "%s is passed over, as a copy of the file beside it", path);
+    return RP_OK;
+}
+
 static int add_bag(rp_rig *rig, const char *path, rp_bag_input *input, rp_error *error) {
+    glob_t found;
+    if (match_bags(path, &found)) {
+        int result = RP_OK;
+        for (size_t i = 0; i < found.gl_pathc && result == RP_OK; i++)
+            result = add_unless_spare(rig, found.gl_pathv[i], input, error);
+        globfree(&found);
+        return result;
+    }
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return add_copy(rig, &input->files, path, error);
@@ -94,14 +128,8 @@ static int add_bag(rp_rig *rig, const char *path, rp_bag_input *input, rp_error 
         RP_TRY(add_copy(rig, &input->metadata, metadata, error));
     rp_entries listing = {0};
     int result = rp_list_folder(rig, path, is_bag_entry, NULL, &listing, error);
-    for (size_t i = 0; i < listing.files.count && result == RP_OK; i++) {
-        rp_file file = listing.files.at[i];
-        if (is_spare_copy(file.path))
-            rp_log_write(rig->request->log, RP_NOTE, "%s is passed over, as a copy of the file beside it",
-                         file.path);
-        else
-            result = rp_file_list_add(&input->files, file, error);
-    }
+    for (size_t i = 0; i < listing.files.count && result == RP_OK; i++)
+        result = add_unless_spare(rig, listing.files.at[i].path, input, error);
     rp_entries_free(&listing);
     return result;
 }
@@ -146,10 +174,17 @@ int rp_open_bag_input(rp_rig *rig, const char *name, const char *path, rp_contai
 
 static int visit_bag(const char *path, int (*visit)(void *, const char *, rp_error *), void *user,
                      rp_error *error) {
+    int status = RP_OK;
+    glob_t found;
+    if (match_bags(path, &found)) {
+        for (size_t i = 0; i < found.gl_pathc && status == RP_OK; i++)
+            status = visit(user, found.gl_pathv[i], error);
+        globfree(&found);
+        return status;
+    }
     DIR *stream = opendir(path);
     if (!stream)
         return is_bag_name(path) ? visit(user, path, error) : RP_OK;
-    int status = RP_OK;
     for (const struct dirent *entry; status == RP_OK && (entry = readdir(stream));) {
         if (!is_bag_name(entry->d_name) && strcmp(entry->d_name, METADATA) != 0)
             continue;

@@ -24,12 +24,29 @@ static int refuse_device(const char *path, rp_error *error) {
                    path);
 }
 
+/* The rest of it may hold a password. */
+static int refuse_url(rp_span scheme, rp_error *error) {
+    return rp_fail(error, RP_ERROR_UNSUPPORTED,
+                   "a URL (%.*s://) is no input; read a stream by GStreamer, as 'gst:uridecodebin uri=URL'",
+                   RP_SPAN(scheme));
+}
+
+/* Empty unless the text starts as a URL does. */
+static rp_span scheme_of(const char *text) {
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+    return (rp_span){text, strncmp(text + length, "://", 3) == 0 ? length : 0};
+}
+
 static int add_path(rp_rig *rig, const char *name, const char *path, rp_error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
         int number = errno;
-        if (rp_is_pattern(path))
-            return rp_add_pattern(rig, name, path, error);
+        if (scheme_of(path).length)
+            return refuse_url(scheme_of(path), error);
+        if (rp_is_pattern(path)) {
+            int added = rp_add_bag(rig, name, path, error);
+            return added == RP_AGAIN ? rp_add_pattern(rig, name, path, error) : added;
+        }
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s: %s; an input is a folder, a file, NAME=PATH or a pattern "
                        "with {cam}, {frame} or *",

@@ -227,7 +227,8 @@ static int describe_headerless(stream *self, rp_camera *camera, rp_error *error)
     if (!options->width)
         return rp_fail(
             error, RP_ERROR_INVALID,
-            "this is not Y4M; headerless frames need --size WxH, and --pixel-format unless it is u16le");
+            "this is not Y4M; headerless frames need --size WxH, and --pixel-format unless it is u16le; "
+            "pipe other video through `ffmpeg -i - -f yuv4mpegpipe -`");
     RP_TRY(rp_describe_headerless(options, options->pixel_format ? options->pixel_format : "u16le",
                                   &self->headerless, error));
     self->layout = self->headerless.layout;

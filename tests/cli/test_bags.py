@@ -124,7 +124,7 @@ def test_the_parts_of_a_ros1_bag_are_one_recording_in_any_order():
     names = ["x/x_2.bag", "x/x_9.bag", "x/x_10.bag"]
     write_parts(write_ros1, names)
     shutil.copy(names[0], "x/x_2.orig.bag")
-    for inputs in ["x"], sorted(names):
+    for inputs in ["x"], sorted(names), ["x/x_*.bag"], ["x/x_1*.bag", *names[:2]]:
         run(*inputs, "-o", BY_SET, "--overwrite")
         assert_whole(9)
 
@@ -265,6 +265,8 @@ def test_what_is_no_bag_of_images_is_refused_by_name():
         ("empty.bag", b"", "empty"),
         ("text.mcap", b"hello, world", "no MCAP"),
         ("old.bag", b"#ROSBAG V1.2\n", "rosbag fix"),
+        ("bag.dat", b"#ROSBAG V2.0\n", "usual extension"),
+        ("metadata.yaml", b"rosbag2_bagfile_information:\n", "folder"),
     ]:
         Path(name).write_bytes(content)
         refused(name, mentions=[name, reason])

@@ -121,6 +121,21 @@ def test_options_choose_among_what_the_source_offers():
     run("gst:videotestsrc num-buffers=1").assert_mentions("320x240 RGB, white 255")
 
 
+def test_caps_may_keep_the_quotes_of_a_shell():
+    source = (
+        """gst:videotestsrc num-buffers=1 !"video/x-raw,height=(int)6" ! queue ! 'video/x-raw, width=32'"""
+    )
+    sink = """gst:'video/x-raw, format="GRAY8"' ! filesink location=gray.raw"""
+    run(source, "-o", sink)
+    assert Path("gray.raw").stat().st_size == 32 * 6
+
+
+def test_a_url_is_referred_to_gstreamer_without_its_password():
+    result = run("door=rtsp://me:sesame@127.0.0.1/main?a=*", status=2)
+    assert "gst:uridecodebin" in result.stderr
+    assert "sesame" not in result.stderr
+
+
 @pytest.mark.parametrize("recorded", [(), ("--record", "rec")])
 def test_files_lose_no_frame_and_are_paired_by_their_times(recorded):
     result = run(
