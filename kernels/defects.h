@@ -34,19 +34,36 @@ RP_MATHS rp_vf rp_mend_listed(int mode, rp_window window, int channel) {
  * `sign` is -1 for a dark spot. */
 RP_MATHS rp_vm rp_is_spot(int mode, rp_window window, int channel, rp_vf sign, rp_vf least) {
     int spacing = mode & RP_DEFECTS_BY_SITE ? 2 : 1;
-    rp_vm both[4], either[4];
+    /* Counted in floats, as a GPU adds twice as fast as it compares. */
+    rp_vf both = rp_splat(0.0f), either[2];
     RP_UNROLL
     for (int i = 0; i < 4; i++) {
         int step = i % 2 * 2 - 1, dx = i < 2 ? step : 0, dy = i < 2 ? 0 : step;
-        rp_vf own = rp_channel_tap(window, dx, dy, channel);
-        rp_vm one =
-            (own - rp_channel_tap(window, dx + dy * spacing, dy + dx * spacing, channel)) * sign > least;
-        rp_vm other =
-            (own - rp_channel_tap(window, dx - dy * spacing, dy - dx * spacing, channel)) * sign > least;
-        both[i] = one & other;
-        either[i] = one | other;
+        rp_vf own = rp_channel_tap(window, dx, dy, channel) * sign, tops[2];
+        RP_UNROLL
+        for (int side = 0, apart = spacing; side < 2; side++, apart = -apart) {
+            rp_vf other = rp_channel_tap(window, dx + dy * apart, dy + dx * apart, channel);
+            tops[side] = rp_select(rp_fma(other, -sign, own) > least, 1.0f, 0.0f);
+        }
+        both = rp_fma(tops[0], tops[1], both);
+        either[i / 2] = i % 2 ? either[i / 2] + tops[0] + tops[1] : tops[0] + tops[1];
     }
-    return ((both[0] | both[1]) & (either[2] | either[3])) | ((both[2] | both[3]) & (either[0] | either[1]));
+    return both * either[0] * either[1] > 0.0f;
+}
+
+/* `noise` is the spread of the half of the neighbours that a spot would light least. */
+RP_MATHS rp_vf rp_mend_unless_spot(int mode, rp_window window, int channel, rp_vf median, rp_vf noise,
+                                   rp_vm bright) {
+    rp_vf centre = rp_channel_tap(window, 0, 0, channel), height = rp_abs(centre - median);
+    /* As the noise also shows the spot's own slope, twice that is held between 4 and 12 % of the height. */
+    rp_vf least = rp_min(rp_max(noise + noise, height * 0.04f), height * 0.12f);
+    /* With an invalid neighbour the order is of no use. */
+    rp_vf sizes = rp_abs(rp_neighbour(window, mode, 0, channel));
+    RP_UNROLL
+    for (int i = 1; i < 8; i++)
+        sizes = sizes + rp_abs(rp_neighbour(window, mode, i, channel));
+    rp_vm spot = rp_is_spot(mode, window, channel, rp_select(bright, 1.0f, -1.0f), least);
+    return rp_select(spot | rp_is_invalid(sizes), centre, median);
 }
 
 /* A defect stands out from all but one of its neighbours, which spares edges and lines and still finds pairs.
@@ -68,20 +85,10 @@ RP_MATHS rp_vf rp_mend_detected(float margin, int mode, rp_window window, int ch
     rp_vm far = rp_max(centre - around[6], around[1] - centre) > rp_fma(around[5] - around[2], 2.0f, margin);
     if (!rp_any(far))
         return centre;
-    /* With an invalid neighbour the order is of no use. */
-    RP_UNROLL
-    for (int i = 0; i < 8; i++)
-        far &= rp_is_valid(rp_neighbour(window, mode, i, channel));
     rp_vf median = rp_fma(around[3], 0.5f, 0.5f * around[4]);
-    /* The half of the neighbours that a spot lights least shows the noise. As it also shows the spot's own
-     * slope, twice that is held between 4 and 12 % of the height. */
     rp_vm bright = centre > median;
     rp_vf noise = rp_select(bright, around[3] - around[0], around[7] - around[4]);
-    rp_vf height = rp_abs(centre - median);
-    rp_vf least = rp_select(noise > height * 0.06f, height * 0.12f,
-                            rp_select(noise > height * 0.02f, noise + noise, height * 0.04f));
-    rp_vm spot = rp_is_spot(mode, window, channel, rp_select(bright, 1.0f, -1.0f), least);
-    return rp_select(far, rp_select(spot, centre, median), centre);
+    return rp_select(far, rp_mend_unless_spot(mode, window, channel, median, noise, bright), centre);
 }
 
 RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window window, int channel) {
