@@ -24,7 +24,7 @@ typedef struct rp_balance_values {
     rp_balance_levels levels;
     unsigned camera, cameras, channels;
     unsigned stride;  /* from one sampled pixel to the next, counted along the rows */
-    unsigned samples; /* a multiple of the lanes; those past the last pixel are invalid */
+    unsigned samples; /* in whole tiles; those past the last pixel are invalid */
 } rp_balance_values, rp_balance_sample_values, rp_balance_compare_values, rp_balance_solve_values;
 
 /* Of the samples that a camera shares with another. With itself, it shares all its finite ones. */
@@ -64,7 +64,7 @@ RP_MATHS void rp_balance_sample(const rp_balance_sample_values *values, const rp
         work->is_present[values->camera] = 1;
     }
     const unsigned first = at->tile * RP_BALANCE_TILE, width = at->info.width;
-    RP_BLOCK_FOR(i, rp_least(values->samples - first, RP_BALANCE_TILE)) {
+    RP_BLOCK_FOR(i, RP_BALANCE_TILE) {
         unsigned pixel = (first + i) * values->stride, x = pixel % width, y = pixel / width;
         for (unsigned channel = 0; channel < values->channels; channel++)
             rp_samples_of(values, at->work, values->camera, channel)[first + i] =
@@ -102,15 +102,20 @@ RP_MATHS void rp_balance_compare(const rp_balance_compare_values *values, const 
     RP_BLOCK_FOR(lane, RP_BALANCE_LANES) {
         sums[0][lane] = sums[1][lane] = sums[2][lane] = 0;
     }
-    for (unsigned row = 0; row < values->samples; row += RP_BALANCE_LANES) {
-        const float *first = firsts + row, *second = seconds + row;
+    for (unsigned tile = 0; tile < values->samples; tile += RP_BALANCE_TILE) {
+        const float *first = firsts + tile, *second = seconds + tile;
         RP_BLOCK_FOR(lane, RP_BALANCE_LANES) {
-            float a = first[lane] * factors[0], b = second[lane] * factors[1];
-            bool agree = (a < tops[0]) & (b < tops[1]) & (a < widest_ratio * b) & (b < widest_ratio * a);
-            bool counts = agree | ((own == other) & (a - a == 0));
-            sums[0][lane] += counts ? a : 0;
-            sums[1][lane] += counts ? b : 0;
-            sums[2][lane] += counts ? 1.0f : 0;
+            float of_own = sums[0][lane], of_other = sums[1][lane], count = sums[2][lane];
+            RP_UNROLL
+            for (rp_u64 row = 0; row < RP_BALANCE_TILE; row += RP_BALANCE_LANES) {
+                float a = first[row + lane] * factors[0], b = second[row + lane] * factors[1];
+                bool agree = (a < tops[0]) & (b < tops[1]) & (a < widest_ratio * b) & (b < widest_ratio * a);
+                bool counts = agree | ((own == other) & (a - a == 0));
+                of_own += counts ? a : 0;
+                of_other += counts ? b : 0;
+                count += counts ? 1.0f : 0;
+            }
+            sums[0][lane] = of_own, sums[1][lane] = of_other, sums[2][lane] = count;
         }
     }
     rp_block_sync();
@@ -218,7 +223,7 @@ RP_MATHS void rp_balance_solve(const rp_balance_solve_values *values, const rp_f
 }
 
 RP_MATHS rp_vf rp_balance(const rp_balance_values *values, int mode, rp_vf v, rp_sample at) {
-    return v * rp_by_site(((const rp_balance_work *)rp_table_of(values))->gains[values->camera], at);
+    return v * rp_measured_by_site(((const rp_balance_work *)rp_table_of(values))->gains[values->camera], at);
 }
 
 #ifdef RP_HOST_HALF
@@ -247,8 +252,8 @@ static int set_up_balance(const rp_setup *setup, rp_phase *phase, rp_error *erro
     bool is_bounded = layout->white_source || !rp_is_float_source(layout);
     size_t cameras = setup->camera_count, stride = choose_stride(layout);
     size_t samples =
-        rp_divide_up((int64_t)layout->width * layout->height, (int64_t)stride * RP_BALANCE_LANES) *
-        RP_BALANCE_LANES;
+        rp_divide_up((int64_t)layout->width * layout->height, (int64_t)stride * RP_BALANCE_TILE) *
+        RP_BALANCE_TILE;
     *(rp_balance_values *)phase->values = (rp_balance_values){
         {is_bounded ? (float)(0.999 * layout->white) : INFINITY, is_bounded ? (float)layout->full_scale : 0,
          layout->white_source != RP_WHITE_OF_CONTAINER, layout->eight_bit},
@@ -264,7 +269,7 @@ static int set_up_balance(const rp_setup *setup, rp_phase *phase, rp_error *erro
     phase->work_is_shared = true;
     phase->operation = operations[setup->phase_number];
     phase->more = phase->operation != RP_OP_balance;
-    phase->tiles = phase->operation == RP_OP_balance_sample    ? rp_divide_up(samples, RP_BALANCE_TILE)
+    phase->tiles = phase->operation == RP_OP_balance_sample    ? (int)(samples / RP_BALANCE_TILE)
                    : phase->operation == RP_OP_balance_compare ? setup->camera_count * layout->channels
                                                                : RP_ONCE_FOR_ALL;
     const int shape[] = {layout->width, layout->height, layout->channels};

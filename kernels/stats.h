@@ -190,10 +190,15 @@ RP_MATHS void rp_stats_sum(const rp_stats_sum_values *values, const rp_frame_til
         return;
     }
 #endif
-    for (unsigned plane = 0; plane < rp_plane_count(&at->info); plane++) {
+    const unsigned together = rp_planes_at_once(at);
+    for (unsigned first = 0; first < rp_plane_count(&at->info); first += together) {
         rp_plane_sums own = RP_ZEROED;
-        RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_sum_sample(values, &own, v, at->info.type == RP_U16));
-        rp_merge_sums((rp_plane_sums *)at->work + plane, &own);
+        RP_EACH_IN_PLANES(v, at, values->rows, first, together,
+                          rp_sum_sample(values, &own, v, at->info.type == RP_U16));
+        for (unsigned i = 0; i < together; i++) {
+            const rp_plane_sums none = RP_ZEROED, share = i == RP_THREAD % together ? own : none;
+            rp_merge_sums((rp_plane_sums *)at->work + first + i, &share);
+        }
     }
 }
 
@@ -223,21 +228,26 @@ RP_MATHS void rp_add_fraction(double fraction, rp_u64 sums[2]) {
 #endif
 
 RP_MATHS void rp_stats_moments(const rp_stats_moments_values *values, const rp_frame_tile *at) {
-    for (unsigned plane = 0; at->info.type == RP_F32 && plane < rp_plane_count(&at->info); plane++) {
-        rp_plane_sums *all = (rp_plane_sums *)at->work + plane;
-        float least = rp_value_of(~all->extremes.inverted_least),
-              greatest = rp_value_of(all->extremes.greatest);
-        if (!rp_is_finite(least) || !rp_is_finite(greatest) || least == greatest)
-            continue;
-        double per_unit = 1 / ((double)greatest - least);
+    const unsigned together = rp_planes_at_once(at), own = RP_THREAD % together;
+    for (unsigned first = 0; at->info.type == RP_F32 && first < rp_plane_count(&at->info);
+         first += together) {
+        rp_plane_sums *all = (rp_plane_sums *)at->work + first;
+        float least = rp_value_of(~all[own].extremes.inverted_least),
+              greatest = rp_value_of(all[own].extremes.greatest);
         rp_u64 sums[2] = {0, 0};
-        RP_EACH_IN_PLANE(v, at, values->rows, plane, rp_add_fraction(((double)v - least) * per_unit, sums));
-        rp_long_sum sum = {0, 0}, squares = {0, 0};
-        rp_extend_sum(&sum, (long long)rp_block_sum(sums[0]));
-        rp_extend_sum(&squares, (long long)rp_block_sum(sums[1]));
-        if (RP_THREAD == 0) {
-            rp_merge_sum(&all->float_sum, sum);
-            rp_merge_sum(&all->float_squares, squares);
+        if (rp_is_finite(least) && rp_is_finite(greatest) && least != greatest) {
+            double per_unit = 1 / ((double)greatest - least);
+            RP_EACH_IN_PLANES(v, at, values->rows, first, together,
+                              rp_add_fraction(((double)v - least) * per_unit, sums));
+        }
+        for (unsigned i = 0; i < together; i++) {
+            rp_long_sum sum = {0, 0}, squares = {0, 0};
+            rp_extend_sum(&sum, (long long)rp_block_sum(i == own ? sums[0] : 0));
+            rp_extend_sum(&squares, (long long)rp_block_sum(i == own ? sums[1] : 0));
+            if (RP_THREAD == 0) {
+                rp_merge_sum(&all[i].float_sum, sum);
+                rp_merge_sum(&all[i].float_squares, squares);
+            }
         }
     }
 }

@@ -114,7 +114,7 @@ RP_MATHS void rp_wb_gains(const rp_wb_gains_values *values, const rp_frame_tile 
 enum { RP_WB_KEEPS_WHITE = 1 };
 
 RP_MATHS rp_vf rp_wb_auto(const rp_wb_auto_values *values, int mode, rp_vf v, rp_sample at) {
-    rp_vf balanced = v * rp_by_site(((const rp_wb_work *)rp_table_of(values))->gains, at);
+    rp_vf balanced = v * rp_measured_by_site(((const rp_wb_work *)rp_table_of(values))->gains, at);
     return rp_at_most(mode == RP_WB_KEEPS_WHITE ? rp_select(v >= values->white, v, balanced) : balanced,
                       values->white);
 }

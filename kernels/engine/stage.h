@@ -56,6 +56,15 @@ RP_MATHS rp_vf rp_by_site(const float *table, rp_sample at) {
 #endif
 }
 
+/* The same for a table that an earlier launch has left in the work memory. */
+RP_MATHS rp_vf rp_measured_by_site(const float *table, rp_sample at) {
+#ifdef __CUDACC__
+    return __ldg(table + at.site);
+#else
+    return rp_by_site(table, at);
+#endif
+}
+
 /* An operation with state keeps some planes from one of a camera's frames to the next. They start invalid. */
 RP_MATHS rp_vf rp_recall(rp_sample at, int plane) {
     return *(const rp_vf *)(at.state + plane * at.state_stride);

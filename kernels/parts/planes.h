@@ -30,22 +30,30 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_frame_tile *at, unsigned rows, unsig
     return at->info.bayer == RP_BAYER_NONE ? channel : colour;
 }
 
-/* Runs the statement for the block's share of them. */
+/* A block can take so many planes at once, each thread one of them, and so read a pixel's channels together.
+ */
+RP_MATHS unsigned rp_planes_at_once(const rp_frame_tile *at) {
+    return RP_THREADS > 1 ? at->info.channels : 1;
+}
+
+/* Runs the statement for the block's share of a plane's samples. RP_EACH_IN_PLANES takes `count` planes from
+ * `first` on: a thread has the one at its number modulo `count`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements */
 #ifdef __CUDACC__
 /* Several rows are read at once, to hide the memory's delay. */
-#define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
+#define RP_EACH_IN_PLANES(v, at, band_rows, first_plane, count, statement)                                   \
     do {                                                                                                     \
-        rp_plane each = rp_plane_in_band(at, band_rows, index);                                              \
-        for (unsigned top = 0; top < each.rows; top += 4) {                                                  \
-            RP_BLOCK_FOR(x, each.columns) {                                                                  \
-                float stack[4];                                                                              \
+        const rp_plane each = rp_plane_in_band(at, band_rows, first_plane + RP_THREAD % (count));            \
+        const unsigned team = RP_THREADS / (count), member = RP_THREAD / (count);                            \
+        for (unsigned top = 0; top < each.rows && member < team; top += 8) {                                 \
+            for (unsigned x = member; x < each.columns; x += team) {                                         \
+                float stack[8];                                                                              \
                 RP_UNROLL                                                                                    \
-                for (unsigned y = 0; y < 4; y++)                                                             \
+                for (unsigned y = 0; y < 8; y++)                                                             \
                     stack[y] = rp_sample_at(each.first + rp_least(top + y, each.rows - 1) * each.row_step,   \
                                             (at)->info.type, x * each.column_step);                          \
                 RP_UNROLL                                                                                    \
-                for (unsigned y = 0; y < 4; y++) {                                                           \
+                for (unsigned y = 0; y < 8; y++) {                                                           \
                     float v = stack[y];                                                                      \
                     if (top + y < each.rows)                                                                 \
                         statement;                                                                           \
@@ -63,7 +71,7 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_frame_tile *at, unsigned rows, unsig
         }                                                                                                    \
     }
 /* The compiler vectorises a row once it knows the step. */
-#define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
+#define RP_EACH_IN_PLANES(v, at, band_rows, index, count, statement)                                         \
     do {                                                                                                     \
         const rp_plane each = rp_plane_in_band(at, band_rows, index);                                        \
         if ((at)->info.type == RP_U16) {                                                                     \
@@ -79,6 +87,8 @@ RP_MATHS rp_plane rp_plane_in_band(const rp_frame_tile *at, unsigned rows, unsig
         }                                                                                                    \
     } while (0)
 #endif
+#define RP_EACH_IN_PLANE(v, at, band_rows, index, statement)                                                 \
+    RP_EACH_IN_PLANES(v, at, band_rows, index, 1, statement)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
