@@ -11,7 +11,7 @@ typedef struct rp_flat_values {
 
 RP_MATHS rp_vf rp_flat(const rp_flat_values *values, int mode, rp_vf v, rp_sample at) {
     rp_vf mean = rp_by_site(values->mean, at);
-    rp_vf gain = mode == RP_FLAT_OF_COUNTS ? mean * rp_count_reciprocal(at.map) : mean / at.map;
+    rp_vf gain = mode == RP_FLAT_OF_COUNTS ? mean * rp_reciprocal(at.map) : mean / at.map;
     return rp_if_at_most(at.map, 0.0f, v, v * gain);
 }
 

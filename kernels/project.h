@@ -17,10 +17,10 @@ typedef struct rp_panorama_values {
 
 RP_MATHS void rp_panorama(const rp_panorama_values *values, int mode, rp_vf *x, rp_vf *y) {
     const rp_lens_warp_values *lens = &values->lens;
-    rp_direction around = rp_direction_of((*x - values->centre_x) * values->step_x);
+    rp_direction around = rp_direction_of_small((*x - values->centre_x) * values->step_x);
     rp_direction down = {rp_splat(1.0f), (*y - values->centre_y) * values->step_y};
     if (!(mode & RP_ON_CYLINDER))
-        down = rp_direction_of(down.sine);
+        down = rp_direction_of_small(down.sine);
     rp_vf right = around.sine * down.cosine, ahead = around.cosine * down.cosine, ray[3];
     RP_UNROLL
     for (int i = 0; i < 3; i++) {
@@ -29,7 +29,8 @@ RP_MATHS void rp_panorama(const rp_panorama_values *values, int mode, rp_vf *x, 
     }
     rp_vf radius = rp_sqrt(rp_fma(ray[0], ray[0], ray[1] * ray[1])), angle = rp_angle_of(radius, ray[2]);
     /* A fisheye's terms act on the angle, as a pinhole's do on its tangent. */
-    rp_vf scale = mode & RP_LENS_EQUIDISTANT ? angle / rp_max(radius, rp_splat(1e-20f)) : 1.0f / ray[2];
+    rp_vf scale =
+        mode & RP_LENS_EQUIDISTANT ? angle / rp_max(radius, rp_splat(1e-20f)) : rp_inverse_ahead(ray[2]);
     rp_vf u = ray[0] * scale, v = ray[1] * scale, r2 = rp_fma(u, u, v * v);
     const float *k = lens->radial;
     rp_vf factor = mode & RP_LENS_EQUIDISTANT ? rp_series(r2, 1.0f, k[0], k[1], rp_fma(r2, k[3], k[2]))

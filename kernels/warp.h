@@ -14,8 +14,8 @@ typedef struct rp_warp_values {
 RP_MATHS void rp_warp(const rp_warp_values *values, int mode, rp_vf *x, rp_vf *y) {
     rp_vf u = rp_project(&values->to_source, 0, *x, *y), v = rp_project(&values->to_source, 1, *x, *y);
     if (mode != RP_WARP_AFFINE) {
-        rp_vf w = rp_project(&values->to_source, 2, *x, *y), inverse = 1.0f / w;
-        inverse = mode == RP_WARP_BOTH_SIDES ? inverse : rp_select(w > 0.0f, inverse, rp_invalid());
+        rp_vf w = rp_project(&values->to_source, 2, *x, *y);
+        rp_vf inverse = mode == RP_WARP_BOTH_SIDES ? 1.0f / w : rp_inverse_ahead(w);
         u *= inverse;
         v *= inverse;
     }

@@ -122,14 +122,8 @@ typedef struct rp_direction {
     rp_vf cosine, sine;
 } rp_direction;
 
-/* NaN from 10^12 on, where neighbouring floats are thousands of turns apart. */
-RP_MATHS rp_direction rp_direction_of(rp_vf angle) {
-    /* Large angles lose whole turns first, so that RP_ROUNDER can count the quarters. */
-    rp_vf turns = rp_nearest_whole(angle * (float)(0.5 / RP_PI));
-    rp_vf smaller =
-        rp_select(rp_abs(angle) < 1e12f, rp_less_quarter_turns(angle, turns * 4.0f), rp_invalid());
-    angle = rp_select(rp_abs(angle) < 4e6f, angle, smaller);
-
+/* For angles below 4e6. */
+RP_MATHS rp_direction rp_direction_of_small(rp_vf angle) {
     rp_vf quarters = rp_fma(angle, (float)(2 / RP_PI), RP_ROUNDER);
     rp_vf r = rp_less_quarter_turns(angle, quarters - RP_ROUNDER), t = r * r;
     rp_vf sine = rp_fma(r * t, rp_series(t, -1.0f / 6, 1.0f / 120, -1.0f / 5040, rp_splat(1.0f / 362880)), r);
@@ -140,6 +134,15 @@ RP_MATHS rp_direction rp_direction_of(rp_vf angle) {
     rp_vf sign = rp_select((rp_bits(quarters) & 2) != 0, -1.0f, 1.0f);
     rp_direction direction = {sign * rp_select(odd, -sine, cosine), sign * rp_select(odd, cosine, sine)};
     return direction;
+}
+
+/* NaN from 10^12 on, where neighbouring floats are thousands of turns apart. */
+RP_MATHS rp_direction rp_direction_of(rp_vf angle) {
+    /* Large angles lose whole turns first, so that RP_ROUNDER can count the quarters. */
+    rp_vf turns = rp_nearest_whole(angle * (float)(0.5 / RP_PI));
+    rp_vf smaller =
+        rp_select(rp_abs(angle) < 1e12f, rp_less_quarter_turns(angle, turns * 4.0f), rp_invalid());
+    return rp_direction_of_small(rp_select(rp_abs(angle) < 4e6f, angle, smaller));
 }
 
 /* From -pi to pi; 0 at the origin. */

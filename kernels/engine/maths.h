@@ -12,7 +12,7 @@
  *   rp_clamp_unit(v)             rp_clamp(v, 0, 1)
  *   rp_abs(v)
  *   rp_mantissa(v)               v scaled by a power of two into 1..2, without its sign
- *   rp_count_reciprocal(v)       1 / v, for whole numbers from 1 to 65535
+ *   rp_reciprocal(v)             1 / v, for sizes from 1e-30 to 1e30
  *   rp_bits, rp_from_bits        between rp_vf and rp_vi
  *   rp_floor_biased(v)           floor(v) + RP_BIAS, for v from 0 to RP_BIAS; rp_unbias gives it as an rp_vi
  *   rp_to_float(index), rp_splat_index(int), rp_one_where(mask)

@@ -149,7 +149,7 @@ RP_MATHS rp_vf rp_mantissa(rp_vf v) {
     return rp_from_bits((rp_bits(v) & 0x007fffff) | 0x3f800000);
 }
 
-RP_MATHS rp_vf rp_count_reciprocal(rp_vf v) {
+RP_MATHS rp_vf rp_reciprocal(rp_vf v) {
 #if defined(__AVX512F__)
     /* Two Newton steps round correctly in this range, in a quarter of a division's time. */
     rp_vf estimate = _mm512_rcp14_ps(v);

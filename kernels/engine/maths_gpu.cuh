@@ -73,10 +73,14 @@ RP_MATHS rp_vf rp_mantissa(rp_vf v) {
     return rp_from_bits(bits);
 }
 
+RP_MATHS float rp_rough_reciprocal(float v) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(v));
+    return v;
+}
+
 /* One Newton step from the hardware's estimate rounds correctly in this range, with no branch. */
-RP_MATHS rp_vf rp_count_reciprocal(rp_vf v) {
-    float estimate;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(v));
+RP_MATHS rp_vf rp_reciprocal(rp_vf v) {
+    float estimate = rp_rough_reciprocal(v);
     return rp_fma(estimate, rp_fma(-v, estimate, 1.0f), estimate);
 }
 

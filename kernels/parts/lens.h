@@ -40,7 +40,7 @@ RP_MATHS void rp_lens_warp(const rp_lens_warp_values *lens, int mode, rp_vf *x, 
     rp_vf u = rp_fma(*x - ray->centre_x, ray->rows[0][0], ray->rows[0][2]);
     rp_vf v = rp_fma(*y - ray->centre_y, ray->rows[1][1], ray->rows[1][2]);
     if (mode & RP_LENS_TURNED) {
-        rp_vf w = rp_project(ray, 2, *x, *y), inverse = rp_select(w > 0.0f, 1.0f / w, rp_invalid());
+        rp_vf inverse = rp_inverse_ahead(rp_project(ray, 2, *x, *y));
         u = rp_project(ray, 0, *x, *y) * inverse;
         v = rp_project(ray, 1, *x, *y) * inverse;
     }

@@ -15,6 +15,11 @@ RP_MATHS rp_vf rp_project(const rp_projection *map, int row, rp_vf x, rp_vf y) {
                   rp_fma(y - map->centre_y, map->rows[row][1], map->rows[row][2]));
 }
 
+/* 1 / w for a last coordinate, or invalid beyond the horizon. */
+RP_MATHS rp_vf rp_inverse_ahead(rp_vf w) {
+    return rp_select(w > 1e-30f, rp_reciprocal(w), rp_invalid());
+}
+
 #ifdef RP_HOST_HALF
 /* For positions in an image of this layout. The matrix is scaled by a positive number, to suit floats. */
 static rp_projection rp_make_projection(const double matrix[9], const rp_layout *from) {
