@@ -20,13 +20,15 @@ enum {
     RP_MOST_PLANE_COLUMNS = 504, /* so that a block reads two rows at once */
     RP_TAPS_AT_ONCE = 4,
 
-    RP_WARP_PART_FLOATS = 128, /* for the boxes of a region */
-    RP_WARP_PLANE_FLOATS = 3840,
-    RP_WARP_STENCIL_FLOATS = 3700,
-    RP_AREA_RUN = 2,          /* pixels that a thread of a resize stores at once */
-    RP_AREA_WEIGHTS = 640,    /* of a tile's columns */
-    RP_AREA_ROW_FLOATS = 256, /* of its rows' entries */
+    RP_WARP_PART_FLOATS = 256, /* for the boxes of a region */
+    RP_AREA_RUN = 2,           /* pixels that a thread of a resize stores at once */
+    RP_AREA_WEIGHTS = 640,     /* of a tile's columns */
+    RP_AREA_ROW_FLOATS = 256,  /* of its rows' entries */
     RP_AREA_TABLE_FLOATS = RP_AREA_WEIGHTS + RP_AREA_ROW_FLOATS + RP_JOINED_WIDTH,
+    RP_LARGE_AREA_FLOATS = 8 * RP_JOINED_WIDTH, /* for the weights of each warp's column */
+    RP_LONG_TILE_LENGTH = 64,                   /* in the direction of a long filter */
+    RP_LONG_TILE_LINES = 32,
+    RP_LONG_RING_FLOATS = 4 * RP_LONG_TILE_LENGTH * (RP_LONG_TILE_LINES + 1),
     RP_SUM_WIDTH = 256, /* of a tile that is summed */
 };
 
@@ -44,7 +46,7 @@ typedef struct rp_joined_region {
  *
  * - LINES takes `float filtered, float unfiltered`, and gives a float. Its values begin with rp_line_values.
  * - COLUMNS takes `const float *first, int stride, float (&out)[COUNT]`, for one colour from `first` down.
- * - SUMS takes a valid sample, and gives it as a 16-bit number. Its work memory begins with rp_site_sums. */
+ * - SUMS gives a sample as a 16-bit number, or 0 if invalid. Its work memory begins with rp_site_sums. */
 #define RP_TILE_FORMS(FORM)                                                                                  \
     FORM(blur, LINES) FORM(sharpen, LINES) FORM(median, COLUMNS) FORM(area, BOXES) FORM(wb_sum, SUMS)
 
@@ -52,8 +54,10 @@ typedef struct rp_joined_region {
 typedef enum rp_plane_reader {
     RP_NO_READER,
     RP_READS_LINES,
+    RP_READS_LONG_LINES,
     RP_READS_COLUMNS,
     RP_READS_BOXES,
+    RP_READS_LARGE_BOXES,
     RP_READS_SUMS,
     RP_READS_WARPS,
     RP_READS_WINDOWS,
@@ -80,6 +84,15 @@ RP_BOTH_SIDES int rp_stencil_floats(int columns, int rows) {
 
 RP_BOTH_SIDES int rp_in_cells(int pixels, int cell) {
     return (pixels + cell - 1) & -cell;
+}
+
+/* A warp's planes, and a stencil's input, have room for a border of 4 around a tile of this height. */
+RP_BOTH_SIDES int rp_warp_plane_floats(int height) {
+    return rp_in_cells(RP_JOINED_WIDTH + 8, 32) * (height + 8);
+}
+
+RP_BOTH_SIDES int rp_warp_stencil_floats(int height) {
+    return rp_stencil_floats(RP_JOINED_WIDTH + 8, height + 8);
 }
 
 /* A resize's planes. With fewer channels they can be larger. */

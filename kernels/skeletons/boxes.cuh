@@ -121,7 +121,7 @@ template <class Source, class Tail, class Spec> struct rp_box_reader {
                                        (float *)(own + 1)};
                 const rp_planes lines = {
                     left, box.top, across, box.rows, LINES, rp_area_line_stride(across), box.at(0, 0, C)};
-                Source::fill(source, box, lines.data);
+                Source::template fill<RP_USES_SPARE>(source, box, lines.data);
                 own->rows[threadIdx.x] = row_float;
                 sum_rows(box, own, column_taps, cells, lines);
                 rp_each_cell((across + N - 1) / N, down, [&](int pair, int row, bool is_own) {
@@ -130,7 +130,6 @@ template <class Source, class Tail, class Spec> struct rp_box_reader {
                     const unsigned y = top + row;
                     rp_finish<Tail>(result, {(unsigned)(left + pair * N), y, y % 2 == 1, is_own}, run);
                 });
-                __syncthreads();
             }
         }
     }

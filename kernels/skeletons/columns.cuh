@@ -15,9 +15,11 @@ template <class Source, class Tail, class Spec> struct rp_column_reader {
     static RP_METHOD void run(rp_entry &source, rp_entry &result, const rp_joined_region &region) {
         const int column = threadIdx.x % RP_JOINED_WIDTH, group = threadIdx.x / RP_JOINED_WIDTH;
         const int row = group / SPACING * SPACING * COUNT + group % SPACING;
+        float *store = (float *)rp_joined_store;
         rp_each_tile(region, [&](int left, int top) {
-            const rp_planes box = {left - REACH, top - ABOVE, COLUMNS, ROWS, PLANE};
-            Source::fill(source, box, box.at(0, 0, Spec::in));
+            const rp_planes box = {left - REACH, top - ABOVE, COLUMNS, ROWS, PLANE, rp_plane_stride(COLUMNS),
+                                   store};
+            Source::template fill<RP_USES_PLANES | RP_USES_SPARE>(source, box, box.at(0, 0, Spec::in));
             rp_mirror_edges<Spec::in>(source, box, REACH);
             /* The results wait in the thread's own place, so that the channels can share their code. */
             float *own = box.at(0, 0, Spec::in) + threadIdx.x;
@@ -30,14 +32,12 @@ template <class Source, class Tail, class Spec> struct rp_column_reader {
                 for (int i = 0; i < COUNT; i++)
                     own[(channel * COUNT + i) * RP_BLOCK_THREADS] = results[i];
             }
-            _Pragma("unroll 2") for (int i = 0; i < COUNT; i++) {
-                rp_pixels<1, Spec::in> pixel;
-                RP_UNROLL
-                for (int channel = 0; channel < Spec::in; channel++)
-                    pixel.at[0][channel] = own[(channel * COUNT + i) * RP_BLOCK_THREADS];
-                int y = row + i * SPACING;
-                rp_finish<Tail>(result, rp_place_run<1>(result, left + column, top + y, y % 2), pixel);
-            }
+            rp_pixels<1, Spec::in> pixels[COUNT];
+            RP_UNROLL
+            for (int i = 0; i < Spec::in * COUNT; i++)
+                pixels[i % COUNT].at[0][i / COUNT] = own[i * RP_BLOCK_THREADS];
+            Tail::finish(result, rp_rows<SPACING>{left + column, top + row, region.bottom, row % 2 == 1},
+                         pixels);
         });
     }
 };

@@ -4,7 +4,8 @@
 
 #include "kernels/skeletons/boxes.cuh"
 #include "kernels/skeletons/columns.cuh"
-#include "kernels/skeletons/lines.cuh"
+#include "kernels/skeletons/large_boxes.cuh"
+#include "kernels/skeletons/long_lines.cuh"
 #include "kernels/skeletons/sums.cuh"
 #include "kernels/skeletons/warps.cuh"
 #include "kernels/skeletons/windows.cuh"

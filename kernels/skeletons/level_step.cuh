@@ -82,17 +82,27 @@ struct rp_level_step : rp_step_without_loads {
             sure = settle_one<COUNT>(entry, v, sums, sure);
     }
 
+    template <int COUNT>
+    static RP_METHOD void look_up_all(const rp_entry &entry, const float *v, unsigned (&sums)[COUNT]) {
+        constexpr int AT_ONCE = COUNT % GROUP ? COUNT : GROUP;
+        RP_UNROLL
+        for (int first = 0; first < COUNT; first += AT_ONCE)
+            look_up<AT_ONCE>(entry, v + first, sums + first);
+    }
+
     template <int N, int C>
     static RP_METHOD auto run(rp_entry &entry, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
-        constexpr int AT_ONCE = N * C % GROUP ? N * C : GROUP;
         unsigned sums[N * C];
-        RP_UNROLL
-        for (int first = 0; first < N * C; first += AT_ONCE)
-            look_up<AT_ONCE>(entry, *pixels.at + first, sums + first);
-        rp_run<RP_TYPE_SIZE(RP_U8), N * C> packed;
-        packed.template pack<3>(sums);
-        Store::template write<C>(entry, place, packed);
+        look_up_all(entry, *pixels.at, sums);
+        Store::template write<N, C, 3>(entry, place, sums);
         return rp_nothing{};
+    }
+
+    template <int SPACING, int N, int C, int H>
+    static RP_METHOD void finish(rp_entry &entry, rp_rows<SPACING> at, const rp_pixels<N, C> (&runs)[H]) {
+        unsigned sums[H * N * C];
+        look_up_all(entry, *runs->at, sums);
+        Store::template write<N, C, H, 3>(entry, at, sums);
     }
 };
 

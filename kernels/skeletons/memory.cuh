@@ -65,21 +65,25 @@ template <int SIZE, int COUNT> struct rp_run {
                                SIZE == 1) /* no pass reads bytes, so they need not stay cached */
                 asm volatile("st.global.cs.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]),
                              "r"(from[1]));
-            else if constexpr (access == 8)
-                asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]), "r"(from[1]));
-            else if constexpr (access == 4)
-                asm volatile("st.global.b32 [%0], %1;" ::"l"(to + at), "r"(*from));
             else
-                asm volatile("st.global.b16 [%0], %1;" ::"l"(to + at), "r"(*from >> at % 4 * 8));
+                asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to + at), "r"(from[0]), "r"(from[1]));
         }
     }
 
     /* Under a predicate, as a branch around so little would cost as much again. */
-    RP_METHOD void store_bytes_if(bool is_wanted, char *to) const {
+    RP_METHOD void store_if(bool is_wanted, char *to) const {
+#define RP_STORE_IF(type, word)                                                                              \
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global." type " [%0], %1; }" ::"l"(to + at),   \
+                 "r"(word), "r"((int)is_wanted))
         RP_UNROLL
-        for (int at = 0; at < bytes; at++)
-            asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.b8 [%0], %1; }" ::"l"(to + at),
-                         "r"(words[at]), "r"((int)is_wanted));
+        for (int at = 0; at < bytes; at += access) {
+            if constexpr (access == 1)
+                RP_STORE_IF("b8", words[at]);
+            else if constexpr (access == 2)
+                RP_STORE_IF("b16", words[at / 4] >> at % 4 * 8);
+            else
+                RP_STORE_IF("b32", words[at / 4]);
+        }
     }
 
     /* Threads with long runs would each write a part of many sectors. So half a warp at a time lays its runs
@@ -123,7 +127,7 @@ template <int SIZE, int COUNT> struct rp_run {
     }
 
     /* Takes the low SIZE bytes of each, or as single bytes that number BYTE. */
-    template <int BYTE = 0> RP_METHOD void pack(const unsigned (&samples)[COUNT]) {
+    template <int BYTE = 0> RP_METHOD void pack(const unsigned *samples) {
         auto sample = [&](int i) { return samples[i < COUNT ? i : 0]; };
         RP_UNROLL
         for (int word = 0; word < sizeof words / 4; word++) {

@@ -12,8 +12,8 @@ extern __shared__ float4 rp_joined_store[];
 struct rp_planes {
     int left, top, columns, rows;
     int plane; /* floats from one channel to the next */
-    int stride = rp_plane_stride(columns);
-    float *data = (float *)rp_joined_store;
+    int stride;
+    float *data;
 
     /* Columns and rows count from the box's corner. */
     RP_METHOD float *at(int column, int row, int channel = 0) const {
@@ -25,7 +25,7 @@ struct rp_planes {
 struct rp_divisor {
     unsigned divisor, inverse;
 
-    RP_METHOD explicit rp_divisor(int by) : divisor(by), inverse(__fdividef(0x1.00004p31f, by)) {
+    RP_METHOD explicit rp_divisor(int by) : divisor(by), inverse(0x1.00004p31f * rp_rough_reciprocal(by)) {
     }
 
     RP_METHOD int2 split(unsigned index) const {
@@ -50,16 +50,19 @@ template <class Work> RP_MATHS void rp_each_cell(int across, int down, Work work
     }
 }
 
-/* Fills what lies up to `reach` outside the image from what lies inside, and waits for that. */
-template <int C> RP_MATHS void rp_mirror_edges(const rp_entry &image, rp_planes box, int reach) {
+/* Fills what lies up to `reach` outside the image from what lies inside, and waits for that. Some of the box
+ * must lie inside. */
+template <int C, bool BESIDE = true, bool ABOVE = true>
+RP_MATHS void rp_mirror_edges(const rp_entry &image, rp_planes box, int reach) {
     const int width = image.width - box.left, height = image.height - box.top;
-    if (box.left >= 0 && box.top >= 0 && box.columns <= width && box.rows <= height)
+    if ((!BESIDE || (box.left >= 0 && box.columns <= width)) &&
+        (!ABOVE || (box.top >= 0 && box.rows <= height)))
         return;
     const int columns = min(box.columns, width + reach), rows = min(box.rows, height + reach);
     const int left = max(-box.left, 0), inner_columns = min(columns, width) - left;
     const int top = max(-box.top, 0), inner_rows = min(rows, height) - top;
     /* First beside the image's rows, and then above and below. */
-    _Pragma("unroll 1") for (int is_beside = 1; is_beside >= 0; is_beside--) {
+    _Pragma("unroll 1") for (int is_beside = BESIDE; is_beside >= !ABOVE; is_beside--) {
         rp_each_cell(columns - is_beside * inner_columns, is_beside ? inner_rows : rows - inner_rows,
                      [&](int column, int row, bool is_own) {
                          column += is_beside && column >= left ? inner_columns : 0;
@@ -92,15 +95,17 @@ RP_MATHS void rp_prefetch_below(const rp_entry &image, int left, int top, int co
 }
 
 /* Runs a chain over a box, and calls `keep(column, row, run)` for each run of a cell's width. A thread keeps
- * to one column of runs and to rows of one parity, with AT_ONCE loads in flight. */
-template <int AT_ONCE, bool PREFETCHES, class Chain, class Keep>
-RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int rows, Keep keep) {
+ * to one column of runs and to rows of one parity, with AT_ONCE loads in flight. `wait` is called once, when
+ * the first loads are under way and before any run is kept. */
+template <int AT_ONCE, bool PREFETCHES, class Chain, class Wait, class Keep>
+RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int rows, Wait wait, Keep keep) {
     const rp_divisor by_row(columns / RP_CELL_WIDTH);
     const int2 own = by_row.split(threadIdx.x);
     const int step = by_row.split(RP_BLOCK_THREADS).y & -2, column = own.x * RP_CELL_WIDTH;
-    const int own_rows = own.y < step ? rows : 0;
+    const int own_rows = own.y < step ? rows - own.y : 0, last = min(top + rows, image.height) - 1;
     const int warp_rows = rows - __shfl_sync(RP_WHOLE_WARP, own.y, 0);
-    _Pragma("unroll 1") for (int first = 0; first < warp_rows; first += AT_ONCE * step) {
+    int first = 0;
+    _Pragma("unroll 1") do {
         rp_place places[AT_ONCE];
         decltype(Chain::template fetch<RP_CELL_WIDTH>(image, places[0])) fetched[AT_ONCE];
         const bool has_last = first + (AT_ONCE - 1) * step < warp_rows;
@@ -108,22 +113,36 @@ RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int 
         for (int i = 0; i < AT_ONCE; i++) {
             if (i == AT_ONCE - 1 && !has_last)
                 break;
-            places[i] = rp_place_inside<RP_CELL_WIDTH>(image, left + column,
-                                                       top + min(first + i * step + own.y, rows - 1));
+            places[i] = rp_place_inside<RP_CELL_WIDTH>(image, left + column, 0);
+            places[i].y = max(min(top + own.y + (first + i * step), last), 0);
             places[i].odd_row = own.y % 2;
             fetched[i] = Chain::template fetch<RP_CELL_WIDTH>(image, places[i]);
         }
         if (PREFETCHES && first == 0)
             rp_prefetch_below<Chain>(image, left, top, columns, rows);
+        if (first == 0)
+            wait();
+        auto compute = [&](int i) { return Chain::run(image, places[i], fetched[i], rp_nothing{}); };
+        /* Between two stores the values are read anew, and the compiler would move the run's load there too.
+         */
+        constexpr int TOGETHER = decltype(compute(0))::channels == 1 ? AT_ONCE - 1 : 0;
+        decltype(compute(0)) runs[AT_ONCE];
+        RP_UNROLL
+        for (int i = 0; i < TOGETHER; i++)
+            runs[i] = compute(i);
         RP_UNROLL
         for (int i = 0; i < AT_ONCE; i++) {
             if (i == AT_ONCE - 1 && !has_last)
                 break;
-            auto run = Chain::run(image, places[i], fetched[i], rp_nothing{});
-            if (first + i * step + own.y < own_rows)
-                keep(column, first + i * step + own.y, run);
+            if (i >= TOGETHER)
+                runs[i] = compute(i);
+            if (first + i * step < own_rows)
+                keep(column, own.y + (first + i * step), runs[i]);
         }
+        first += AT_ONCE * step;
     }
+    while (first < warp_rows)
+        ;
 }
 
 template <int C>
@@ -139,17 +158,35 @@ template <class Chain> RP_MATHS auto rp_read_pixel(rp_entry &image, int x, int y
     return Chain::run(image, place, Chain::template fetch<1>(image, place), rp_nothing{});
 }
 
+/* What a reader may still be using of its last tile, when it asks for the next. */
+enum { RP_USES_PLANES = 1, RP_USES_SPARE = 2 };
+
+struct rp_no_work {
+    template <class... Any> RP_METHOD void operator()(Any...) const {
+    }
+};
+
+template <bool IS_NEEDED, class Work> RP_MATHS auto rp_then_wait(Work work) {
+    return [=] {
+        work();
+        if (IS_NEEDED)
+            __syncthreads();
+    };
+}
+
 /* A source has C channels, and two calls for the whole block. `fill` fills planes as far as they lie inside
- * the image, and waits for that; it may use the floats from `spare` on. `square` gives the four pixels from
- * x, y on without planes, which is slow.
+ * the image, and waits for that; it may use the floats from `spare` on, and does the reader's `first_work`
+ * while it waits for its loads. `square` gives the four pixels from x, y on without planes, which is slow.
  *
  * This one is a chain without a stencil. */
 template <int AT_ONCE, int C, class Chain> struct rp_chain_source {
     using chain = Chain;
     static constexpr int channels = C;
 
-    static RP_METHOD void fill(rp_entry &image, rp_planes box, float *) {
+    template <int USES, class Work = rp_no_work>
+    static RP_METHOD void fill(rp_entry &image, rp_planes box, float *, Work first_work = {}) {
         rp_read_runs<AT_ONCE, true, Chain>(image, box.left, box.top, box.columns, box.rows,
+                                           rp_then_wait<(USES & RP_USES_PLANES) != 0>(first_work),
                                            [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, C> &run) {
                                                rp_put_run(box, column, row, run);
                                            });
@@ -180,13 +217,14 @@ template <int C, bool PREFETCHES, class Head, class Stencil, class Tail> struct 
         return Tail::run(image, place, Tail::template fetch<Pixels::count>(image, place), pixels);
     }
 
-    static RP_METHOD void fill(rp_entry &image, rp_planes box, float *spare) {
+    template <int USES, class Work = rp_no_work>
+    static RP_METHOD void fill(rp_entry &image, rp_planes box, float *spare, Work first_work = {}) {
         /* Runs are loaded where they are aligned, and kept half a run further, where the windows are. */
         const rp_planes input = {box.left - R,         box.top - R, box.columns + 2 * R,
                                  box.rows + 2 * R,     0,           box.columns + 2 * RP_CELL_WIDTH,
                                  spare + RP_CELL_WIDTH};
         rp_read_runs<4, PREFETCHES, Head>(image, box.left - RP_CELL_WIDTH, input.top, input.stride,
-                                          input.rows,
+                                          input.rows, rp_then_wait<(USES & RP_USES_SPARE) != 0>(first_work),
                                           [&](int column, int row, const rp_pixels<RP_CELL_WIDTH, 1> &run) {
                                               float2 *to = (float2 *)input.at(column - R, row);
                                               to[0] = make_float2(*run.at[0], *run.at[1]);
@@ -224,11 +262,10 @@ template <int C, bool PREFETCHES, class Head, class Stencil, class Tail> struct 
     }
 };
 
-/* Calls `work(left, top)` for each tile. The planes of one are read before those of the next are filled. */
+/* Calls `work(left, top)` for each tile. */
 template <class Work> RP_MATHS void rp_each_tile(const rp_joined_region &region, Work work) {
     _Pragma("unroll 1") for (int left = region.left, top = region.top; top < region.bottom;) {
         work(left, top);
-        __syncthreads();
         left += region.tile_width;
         top += left < region.right ? 0 : region.tile_height;
         left = left < region.right ? left : region.left;

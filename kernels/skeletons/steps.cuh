@@ -121,57 +121,93 @@ template <class Spec> struct rp_attach_step : rp_step_with_map<Spec> {
     }
 };
 
+/* An invalid sample is not counted. The compiler's own form takes an instruction more. */
+RP_MATHS void rp_count_if_changed(unsigned &count, float before, float after, bool is_counted) {
+    asm("{ .reg .pred p; setp.ne.b32 p, %3, 0; setp.ne.and.f32 p, %1, %2, p; @p add.u32 %0, %0, 1; }"
+        : "+r"(count)
+        : "f"(before), "f"(after), "r"((int)is_counted));
+}
+
 template <int TYPE, int MODE, int OFFSET, int OUTPUT> struct rp_store_step : rp_step_without_loads {
     static constexpr int mode = MODE, offset = OFFSET;
 
-    template <int N, int C>
-    static RP_METHOD void round(rp_entry &entry, rp_place place, const rp_pixels<N, C> &pixels,
-                                unsigned (&samples)[N * C]) {
+    /* Gives `write` the samples to store. `is_counted(i)` says whether one lies in the image. */
+    template <int COUNT, class IsCounted, class Write>
+    static RP_METHOD void encode(rp_entry &entry, const float *v, IsCounted is_counted, Write write) {
         constexpr unsigned largest = TYPE == RP_U8 ? 255 : 65535;
-        rp_store_values values = *(const rp_store_values *)(entry.values + OFFSET);
-        unsigned seen = 0;
-        RP_UNROLL
-        for (int i = 0; i < N * C; i++) {
-            samples[i] = rp_bits(rp_round(values, MODE, pixels.at[i / C][i % C]));
-            seen |= samples[i] ^ rp_bits(RP_ROUNDER);
+        unsigned samples[COUNT];
+        if constexpr (TYPE == RP_F32) {
+            RP_UNROLL
+            for (int i = 0; i < COUNT; i++)
+                samples[i] = rp_bits(rp_canonical(v[i]));
+        } else {
+            rp_store_values values = *(const rp_store_values *)(entry.values + OFFSET);
+            unsigned seen = 0;
+            RP_UNROLL
+            for (int i = 0; i < COUNT; i++) {
+                samples[i] = rp_bits(rp_round(values, MODE, v[i]));
+                seen |= samples[i] ^ rp_bits(RP_ROUNDER);
+            }
+            /* With one call for both ways, this one would first copy every sample. */
+            if (!__any_sync(RP_WHOLE_WARP, seen > largest))
+                return write(samples);
+            RP_UNROLL
+            for (int i = 0; i < COUNT; i++) {
+                float rounded = rp_from_bits(samples[i]),
+                      kept = rp_clamp(rounded, RP_ROUNDER, RP_ROUNDER + largest);
+                rp_count_if_changed(entry.clipped, rounded, kept, is_counted(i));
+                samples[i] = rp_bits(kept);
+            }
         }
-        if (!__any_sync(RP_WHOLE_WARP, seen > largest))
-            return;
-        int counted = place.inside ? entry.width - place.x : 0;
-        RP_UNROLL
-        for (int i = 0; i < N * C; i++) {
-            float rounded = rp_from_bits(samples[i]),
-                  kept = rp_clamp(rounded, RP_ROUNDER, RP_ROUNDER + largest);
-            entry.clipped += (rounded < kept || rounded > kept) && i / C < counted;
-            samples[i] = rp_bits(kept);
-        }
+        write(samples);
     }
 
     template <int N, int C>
     static RP_METHOD auto run(rp_entry &entry, rp_place place, rp_nothing, const rp_pixels<N, C> &pixels) {
-        unsigned samples[N * C];
-        if constexpr (TYPE == RP_F32) {
-            RP_UNROLL
-            for (int i = 0; i < N * C; i++)
-                samples[i] = rp_bits(rp_canonical(pixels.at[i / C][i % C]));
-        } else {
-            round(entry, place, pixels, samples);
-        }
-        rp_run<RP_TYPE_SIZE(TYPE), N * C> packed;
-        packed.pack(samples);
-        write<C>(entry, place, packed);
+        encode<N * C>(
+            entry, *pixels.at, [&](int i) { return i / C < (place.inside ? entry.width - (int)place.x : 0); },
+            [&](const unsigned *samples) { write<N, C>(entry, place, samples); });
         return pixels;
     }
 
-    template <int C, class Run>
-    static RP_METHOD void write(const rp_entry &entry, rp_place place, const Run &packed) {
-        char *to = place.in(entry.targets[OUTPUT], entry.target_pitches[OUTPUT], RP_TYPE_SIZE(TYPE) * C);
+    template <int SPACING, int N, int C, int H>
+    static RP_METHOD void finish(rp_entry &entry, rp_rows<SPACING> at, const rp_pixels<N, C> (&runs)[H]) {
+        encode<H * N * C>(
+            entry, *runs->at,
+            [&](int i) { return at.has(entry, i / (N * C)) & (i / C % N < entry.width - at.x); },
+            [&](const unsigned *samples) { write<N, C, H>(entry, at, samples); });
+    }
+
+    /* BYTE is as for rp_run's pack. */
+    template <int N, int C, int BYTE>
+    static RP_METHOD void write_to(char *to, bool is_wanted, const unsigned *samples) {
+        using Run = rp_run<RP_TYPE_SIZE(TYPE), N * C>;
+        Run packed;
+        packed.template pack<BYTE>(samples);
         if constexpr (Run::bytes >= 48 && Run::bytes <= RP_TRADED_BYTES && Run::access == 16)
-            packed.store_traded(place.inside ? to : nullptr);
-        else if constexpr (Run::access == 1)
-            packed.store_bytes_if(place.inside, to);
-        else if (place.inside)
+            packed.store_traded(is_wanted ? to : nullptr);
+        else if constexpr (Run::access < 8)
+            packed.store_if(is_wanted, to);
+        else if (is_wanted)
             packed.store(to);
+    }
+
+    template <int N, int C, int BYTE = 0>
+    static RP_METHOD void write(const rp_entry &entry, rp_place place, const unsigned *samples) {
+        write_to<N, C, BYTE>(
+            place.in(entry.targets[OUTPUT], entry.target_pitches[OUTPUT], RP_TYPE_SIZE(TYPE) * C),
+            place.inside, samples);
+    }
+
+    template <int N, int C, int H, int BYTE = 0, int SPACING>
+    static RP_METHOD void write(const rp_entry &entry, rp_rows<SPACING> at, const unsigned *samples) {
+        const unsigned pitch = entry.target_pitches[OUTPUT];
+        char *first =
+            rp_place{(unsigned)at.x, (unsigned)at.y}.in(entry.targets[OUTPUT], pitch, RP_TYPE_SIZE(TYPE) * C);
+        RP_UNROLL
+        for (int i = 0; i < H; i++)
+            write_to<N, C, BYTE>(rp_advance(first, pitch, i * SPACING), at.has(entry, i),
+                                 samples + i * N * C);
     }
 };
 
@@ -200,6 +236,20 @@ template <class First, class... Rest> struct rp_chain {
     static RP_METHOD auto run(rp_entry &entry, rp_place place, const Fetched &fetched, const Pixels &pixels) {
         return rp_chain<Rest...>::run(entry, place, fetched.rest,
                                       First::run(entry, place, fetched.first, pixels));
+    }
+
+    /* For a chain that ends in a store, whose checks and addresses then serve several runs. */
+    template <int SPACING, class Pixels, int H>
+    static RP_METHOD void finish(rp_entry &entry, rp_rows<SPACING> at, const Pixels (&runs)[H]) {
+        auto step = [&](int i) {
+            const rp_place place = at.template place<Pixels::count>(entry, i);
+            return First::run(entry, place, First::template fetch<Pixels::count>(entry, place), runs[i]);
+        };
+        decltype(step(0)) results[H];
+        RP_UNROLL
+        for (int i = 0; i < H; i++)
+            results[i] = step(i);
+        rp_chain<Rest...>::finish(entry, at, results);
     }
 };
 

@@ -30,11 +30,9 @@ template <class Source, class Tail, class Spec> struct rp_sum_reader {
                     const int pixels = y + i * WARPS < region.bottom ? region.right - x : 0;
                     RP_UNROLL
                     for (int k = 0; k < N * C; k++) {
-                        const float v = run.at[k / C][k % C];
-                        if (k / C < pixels && rp_is_valid(v)) {
-                            sums[k % SITES] += Spec::call_tile_form(result.values, v);
-                            counts[k % SITES]++;
-                        }
+                        const float v = k / C < pixels ? run.at[k / C][k % C] : rp_invalid();
+                        sums[k % SITES] += Spec::call_tile_form(result.values, v);
+                        counts[k % SITES] += rp_is_valid(v);
                     }
                 }
             }

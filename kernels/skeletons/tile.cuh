@@ -135,6 +135,22 @@ template <int N> RP_MATHS rp_place rp_place_run(const rp_entry &entry, int x, in
             x < entry.width && y < entry.height};
 }
 
+/* Where runs lie below each other, SPACING rows apart. Those from `bottom` on are not stored. */
+template <int SPACING> struct rp_rows {
+    int x, y, bottom;
+    bool odd_row;
+
+    RP_METHOD bool has(const rp_entry &entry, int i) const {
+        return i * SPACING < (x < entry.width ? bottom - y : 0);
+    }
+
+    template <int N> RP_METHOD rp_place place(const rp_entry &entry, int i) const {
+        rp_place own = rp_place_run<N>(entry, x, y + i * SPACING, odd_row != i * SPACING % 2);
+        own.inside = has(entry, i);
+        return own;
+    }
+};
+
 /* Run number `index` of a frame, counted along its rows. */
 template <int N> RP_MATHS rp_place rp_locate_run(const rp_entry &entry, unsigned index) {
     unsigned per_row = (entry.width + N - 1) / N, y = index / per_row;

@@ -5,16 +5,19 @@
 
 #include "kernels/skeletons/planes.cuh"
 
+/* Some of a tile's units, and their box. */
 struct alignas(16) rp_warp_part {
-    int left, top, columns; /* of its box */
-    short rows, units;
+    int left, top, columns, rows, stride, units;
+    uint2 usable; /* columns and rows of the box whose neighbours are in it, and in the image */
 };
 
-/* A tile has units of 32x4 pixels, which are numbered down its two columns. A warp takes one at a time. Where
- * the box is too large, as under a turn or a shrinking, fewer are taken at a time. */
-template <bool INTERPOLATES, class Source, class Tail, class First, class... Later> struct rp_warp_reader {
-    static constexpr int C = Source::channels, UNIT_ROWS = 4, FEWEST_UNITS = 4;
-    static constexpr int UNITS_DOWN = RP_JOINED_HEIGHT / UNIT_ROWS, UNITS = 2 * UNITS_DOWN;
+/* A tile has units that are 32 pixels wide, and are numbered down its two columns. A warp takes one at a
+ * time. Where the box is too large, as under a turn or a shrinking, fewer are taken at a time. */
+template <bool INTERPOLATES, int UNIT_ROWS, class Source, class Tail, class First, class... Later>
+struct rp_warp_reader {
+    static constexpr int C = Source::channels, UNITS_DOWN = RP_BLOCK_THREADS / 32, UNITS = 2 * UNITS_DOWN;
+    static constexpr int HEIGHT = UNITS_DOWN * UNIT_ROWS, PLANE = rp_warp_plane_floats(HEIGHT),
+                         MOST_PARTS = 4;
 
     struct spot {
         int column, row; /* in the image */
@@ -35,7 +38,7 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
     }
 
     /* By one warp, from 8x4 positions. */
-    static RP_METHOD rp_planes find_box(const rp_entry &result, int left, int top, int width, int height) {
+    static RP_METHOD rp_warp_part find_box(const rp_entry &result, int left, int top, int width, int height) {
         constexpr int NONE = -(1 << 20);
         const int lane = threadIdx.x % 32;
         spot at = trace(result, rp_place_run<1>(result, left + lane % 8 * (width - 1) / 7,
@@ -50,24 +53,21 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
         left = max(first(at.column, at.right), 0) & -RP_CELL_WIDTH;
         top = max(first(at.row, at.down), 0) & -RP_CELL_HEIGHT;
         return {left, top, max(last(at.column, at.right) - left + RP_CELL_WIDTH, 0) & -RP_CELL_WIDTH,
-                max(last(at.row, at.down) - top + RP_CELL_HEIGHT, 0) & -RP_CELL_HEIGHT, RP_WARP_PLANE_FLOATS};
+                max(last(at.row, at.down) - top + RP_CELL_HEIGHT, 0) & -RP_CELL_HEIGHT};
     }
 
     /* Under a warp that keeps rows nearly level, neighbouring threads then meet in no bank, whatever their
-     * rows.
-     */
+     * rows. */
     static RP_METHOD int stride_for(int columns, int rows) {
         const int level = rp_in_cells(columns, 32);
-        return INTERPOLATES && columns >= RP_JOINED_WIDTH - 16 && rows <= RP_JOINED_HEIGHT + 8 &&
-                       level * rows <= RP_WARP_PLANE_FLOATS
+        return INTERPOLATES && columns >= RP_JOINED_WIDTH - 16 && rows <= HEIGHT + 8 && level * rows <= PLANE
                    ? level
                    : rp_plane_stride(columns);
     }
 
-    static RP_METHOD bool fits(rp_planes box) {
-        return max(box.columns, box.rows) <= RP_MOST_PLANE_COLUMNS &&
-               box.stride * box.rows <= RP_WARP_PLANE_FLOATS &&
-               rp_stencil_floats(box.columns, box.rows) <= RP_WARP_STENCIL_FLOATS;
+    static RP_METHOD bool fits(rp_warp_part box) {
+        return max(box.columns, box.rows) <= RP_MOST_PLANE_COLUMNS && box.stride * box.rows <= PLANE &&
+               rp_stencil_floats(box.columns, box.rows) <= rp_warp_stencil_floats(HEIGHT);
     }
 
     /* As rp_interpolate, which does not touch a neighbour without weight. */
@@ -102,45 +102,57 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
         return interpolate(at, [&](int dx, int dy, int c) { return corners[2 * dy + dx].at[0][c]; });
     }
 
-    /* For a position with its neighbours among the box's first `usable` columns and rows. False if it is not
-     * one, or if it met an invalid sample, which may have had no weight. */
-    static RP_METHOD bool sample_quickly(const rp_entry &result, rp_planes box, uint2 usable, rp_place place,
-                                         rp_pixels<1, C> *pixel) {
-        float x = place.x, y = place.y, total = 0;
-        bool is_usual = rp_trace_back<First, Later...>(result.values, &x, &y, false);
-        const float left = rp_floor_biased(x), top = rp_floor_biased(y);
-        const unsigned column = rp_bits(left) - (rp_bits(RP_BIAS) + box.left),
-                       row = rp_bits(top) - (rp_bits(RP_BIAS) + box.top);
-        is_usual &= (column < usable.x) & (row < usable.y);
-        const float *upper = is_usual ? box.at(column, row) : box.data, *lower = upper + box.stride;
-        const float right = x - (left - RP_BIAS), down = y - (top - RP_BIAS);
+    /* For a whole unit whose positions all have their neighbours among the box's first `usable` columns and
+     * rows. False if it is not one, or if it met an invalid sample, which may have had no weight. */
+    static RP_METHOD bool sample_quickly(const rp_entry &result, rp_planes box, uint2 usable, rp_place first,
+                                         rp_pixels<1, C> (&pixels)[UNIT_ROWS]) {
+        /* Added to a position, these leave its column and row in the box in the low bits. */
+        const float beside = RP_BIAS - box.left, above = RP_BIAS - box.top;
+        const unsigned bias = rp_bits(RP_BIAS);
+        unsigned least = ~0u, rightmost = 0, lowest = 0, cells[UNIT_ROWS];
+        float right[UNIT_ROWS], down[UNIT_ROWS];
+        bool are_usual = true;
         RP_UNROLL
-        for (int c = 0; c < C; c++, upper += box.plane, lower += box.plane) {
-            float v = *upper;
-            if constexpr (INTERPOLATES)
-                v = rp_between(rp_between(v, upper[1], right), rp_between(*lower, lower[1], right), down);
-            pixel->at[0][c] = v;
-            total = c ? total + v : v;
+        for (int i = 0; i < UNIT_ROWS; i++) {
+            float x = first.x, y = i ? (float)first.y + i : first.y;
+            are_usual &= rp_trace_back<First, Later...>(result.values, &x, &y, false);
+            const float left = __fadd_rd(x, beside), top = __fadd_rd(y, above);
+            const unsigned column = rp_bits(left), row = rp_bits(top);
+            right[i] = x - (left - beside), down[i] = y - (top - above);
+            least = min(min(least, column), row);
+            rightmost = max(rightmost, column), lowest = max(lowest, row);
+            cells[i] = row * box.stride + column - bias * (box.stride + 1);
         }
-        return is_usual & (!INTERPOLATES || rp_is_valid(total));
+        are_usual &= (least >= bias) & (rightmost < bias + usable.x) & (lowest < bias + usable.y);
+        if (!__all_sync(RP_WHOLE_WARP, are_usual))
+            return false;
+        RP_UNROLL
+        for (int i = 0; i < UNIT_ROWS * C; i++) {
+            const float *upper = box.data + i % C * box.plane + cells[i / C], *lower = upper + box.stride;
+            float &v = pixels[i / C].at[0][i % C] = *upper;
+            if constexpr (INTERPOLATES) {
+                v = rp_between(rp_between(v, upper[1], right[i / C]),
+                               rp_between(*lower, lower[1], right[i / C]), down[i / C]);
+                are_usual &= rp_is_valid(v);
+            }
+        }
+        return __all_sync(RP_WHOLE_WARP, are_usual);
     }
 
-    static RP_METHOD void run_part(rp_entry &source, rp_entry &result, rp_planes box, int2 corner, int first,
-                                   int count) {
-        const uint2 usable = {(unsigned)max(min(box.columns, source.width - box.left) - INTERPOLATES, 0),
-                              (unsigned)max(min(box.rows, source.height - box.top) - INTERPOLATES, 0)};
+    static RP_METHOD void run_part(rp_entry &source, rp_entry &result, rp_planes box, uint2 usable,
+                                   int2 corner, int first, int count) {
         _Pragma("unroll 1") for (int unit = first + rp_warp_number(); unit < first + count;
                                  unit += RP_BLOCK_THREADS / 32) {
             const int2 at = unit_at(corner, unit);
-            auto place = [&](int i) {
-                return rp_place_run<1>(result, at.x + threadIdx.x % 32, at.y + i, i % 2);
-            };
+            const rp_rows<1> rows = {at.x + (int)(threadIdx.x % 32), at.y, result.height,
+                                     UNIT_ROWS % 2 && at.y % 2};
+            auto place = [&](int i) { return rows.place<1>(result, i); };
             rp_pixels<1, C> pixels[UNIT_ROWS];
-            bool are_usual = true;
-            RP_UNROLL
-            for (int i = 0; i < UNIT_ROWS; i++)
-                are_usual &= sample_quickly(result, box, usable, place(i), &pixels[i]);
-            if (__builtin_expect(!__all_sync(RP_WHOLE_WARP, are_usual), 0)) {
+            if (at.y >= result.height)
+                continue;
+            if (__builtin_expect(at.y + UNIT_ROWS > result.height ||
+                                     !sample_quickly(result, box, usable, place(0), pixels),
+                                 0)) {
                 _Pragma("unroll 1") for (int i = 0; i < UNIT_ROWS; i++) {
                     RP_UNROLL
                     for (int k = 1; k < UNIT_ROWS; k++)
@@ -148,9 +160,7 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
                     pixels[UNIT_ROWS - 1] = sample_carefully(source, result, box, place(i));
                 }
             }
-            RP_UNROLL
-            for (int i = 0; i < UNIT_ROWS; i++)
-                rp_finish<Tail>(result, place(i), pixels[i]);
+            Tail::finish(result, rows, pixels);
         }
     }
 
@@ -159,46 +169,48 @@ template <bool INTERPOLATES, class Source, class Tail, class First, class... Lat
     }
 
     /* One warp divides a tile into the largest parts whose boxes fit. */
-    static RP_METHOD void divide(const rp_entry &result, int2 corner, rp_warp_part *parts) {
+    static RP_METHOD void divide(const rp_entry &source, const rp_entry &result, int2 corner,
+                                 rp_warp_part *parts) {
         _Pragma("unroll 1") for (int unit = 0, count = UNITS; unit < UNITS;) {
             const int2 at = unit_at(corner, unit);
-            const rp_planes box = find_box(result, at.x, at.y, count == UNITS ? RP_JOINED_WIDTH : 32,
-                                           min(count, UNITS_DOWN) * UNIT_ROWS);
-            if (!fits(box) && count > FEWEST_UNITS) {
+            rp_warp_part part = find_box(result, at.x, at.y, count == UNITS ? RP_JOINED_WIDTH : 32,
+                                         min(count, UNITS_DOWN) * UNIT_ROWS);
+            part.stride = stride_for(part.columns, part.rows);
+            if (!fits(part) && count > UNITS / MOST_PARTS) {
                 count /= 2;
                 continue;
             }
-            *parts++ = {box.left, box.top, fits(box) ? box.columns : 0, (short)(fits(box) ? box.rows : 0),
-                        (short)count};
+            if (!fits(part))
+                part.columns = part.rows = part.stride = 0;
+            part.units = count;
+            part.usable = {(unsigned)max(min(part.columns, source.width - part.left) - INTERPOLATES, 0),
+                           (unsigned)max(min(part.rows, source.height - part.top) - INTERPOLATES, 0)};
+            *parts++ = part;
             unit += count;
         }
     }
 
     static RP_METHOD void run(rp_entry &source, rp_entry &result, const rp_joined_region &region) {
         /* A region is at most two tiles wide, and has no more tiles than the block has warps. */
-        constexpr int MOST_PARTS = UNITS / FEWEST_UNITS;
         static_assert(RP_BLOCK_THREADS / 32 * MOST_PARTS * sizeof(rp_warp_part) ==
                           RP_WARP_PART_FLOATS * sizeof(float),
                       "the host reserves this much");
-        rp_warp_part *all_parts = (rp_warp_part *)rp_joined_store;
+        float *store = (float *)rp_joined_store, *planes = store + RP_WARP_PART_FLOATS;
         const int own = rp_warp_number();
-        divide(result,
-               make_int2(region.left + own % 2 * RP_JOINED_WIDTH, region.top + own / 2 * RP_JOINED_HEIGHT),
-               all_parts + own * MOST_PARTS);
+        divide(source, result,
+               make_int2(region.left + own % 2 * RP_JOINED_WIDTH, region.top + own / 2 * HEIGHT),
+               (rp_warp_part *)store + own * MOST_PARTS);
         __syncthreads();
         rp_each_tile(region, [&](int left, int top) {
             const rp_warp_part *part =
-                all_parts + ((top - region.top) / RP_JOINED_HEIGHT * 2 + (left > region.left)) * MOST_PARTS;
+                (const rp_warp_part *)store +
+                ((unsigned)(top - region.top) / HEIGHT * 2 + (left > region.left)) * MOST_PARTS;
             _Pragma("unroll 1") for (int unit = 0; unit < UNITS; unit += part++->units) {
-                rp_planes box = {part->left,           part->top,
-                                 part->columns,        part->rows,
-                                 RP_WARP_PLANE_FLOATS, stride_for(part->columns, part->rows)};
-                box.data += RP_WARP_PART_FLOATS;
-                if (unit)
-                    __syncthreads();
+                const rp_planes box = {part->left, part->top,    part->columns, part->rows,
+                                       PLANE,      part->stride, planes};
                 if (box.rows)
-                    Source::fill(source, box, box.at(0, 0, C));
-                run_part(source, result, box, make_int2(left, top), unit, part->units);
+                    Source::template fill<RP_USES_PLANES>(source, box, planes + C * PLANE);
+                run_part(source, result, box, part->usable, make_int2(left, top), unit, part->units);
             }
         });
     }

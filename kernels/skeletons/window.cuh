@@ -8,7 +8,7 @@
 static __shared__ float4 rp_tile_store[RP_TILE_BYTES / sizeof(float4)];
 
 template <class Spec, bool BY_CHANNEL> struct rp_window_step {
-    static constexpr int radius = Spec::radius, channels = Spec::in;
+    static constexpr int radius = Spec::radius, channels = Spec::in, out_channels = Spec::out;
 
     /* N pixels from `first` on. */
     template <int N>

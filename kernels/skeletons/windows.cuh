@@ -15,18 +15,19 @@ template <class Source, class Tail, class Stencil> struct rp_window_reader {
 
     static RP_METHOD void run(rp_entry &source, rp_entry &result, const rp_joined_region &region) {
         const int column = threadIdx.x % ACROSS * RP_CELL_WIDTH, row = threadIdx.x / ACROSS * RP_CELL_HEIGHT;
+        float *store = (float *)rp_joined_store;
         rp_each_tile(region, [&](int left, int top) {
-            const rp_planes box = {left - BESIDE, top - ABOVE, COLUMNS, ROWS, PLANE};
-            Source::fill(source, box, box.at(0, 0, Stencil::channels));
+            const rp_planes box = {left - BESIDE, top - ABOVE, COLUMNS, ROWS, PLANE, STRIDE, store};
+            Source::template fill<RP_USES_PLANES>(source, box, box.at(0, 0, Stencil::channels));
             rp_mirror_edges<Stencil::channels>(source, box, Stencil::radius);
-            const float *first = (float *)__builtin_assume_aligned(box.at(BESIDE + column, ABOVE + row), 16);
-            decltype(Stencil::template run<RP_CELL_WIDTH>(result, first, STRIDE, PLANE, false)) runs[] = {
-                Stencil::template run<RP_CELL_WIDTH>(result, first, STRIDE, PLANE, false),
-                Stencil::template run<RP_CELL_WIDTH>(result, first + STRIDE, STRIDE, PLANE, true)};
-            RP_UNROLL
-            for (int i = 0; i < RP_CELL_HEIGHT; i++)
+/* For a filter of several channels, a row at a time takes half the registers, so twice the blocks fit. */
+#pragma unroll(Stencil::channels > 1 && Stencil::channels == Stencil::out_channels ? 1 : 2)
+            for (int i = 0; i < RP_CELL_HEIGHT; i++) {
+                const float *first =
+                    (float *)__builtin_assume_aligned(box.at(BESIDE + column, ABOVE + row + i), 16);
                 rp_finish<Tail>(result, rp_place_run<RP_CELL_WIDTH>(result, left + column, top + row + i, i),
-                                runs[i]);
+                                Stencil::template run<RP_CELL_WIDTH>(result, first, STRIDE, PLANE, i));
+            }
         });
     }
 };

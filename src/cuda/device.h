@@ -5,6 +5,7 @@
 #include "core/backend.h"
 #include "cuda/cache.h"
 #include "cuda/driver.h"
+#include "cuda/joining.h"
 #include "cuda/nvrtc.h"
 #include "kernels/engine/faults.h"
 
@@ -12,9 +13,10 @@ struct rp_program {
     rp_program *next;
     char *source;
     void *module, *function;
-    char *user_path;         /* NULL for our own */
-    rp_buffer faults;        /* the rp_faults of a dynamic kernel */
-    int groups, shared_room; /* of a joined kernel: as in rp_joining, and its most dynamic shared memory */
+    char *user_path;       /* NULL for our own */
+    rp_buffer faults;      /* the rp_faults of a dynamic kernel */
+    rp_joined_sizes sizes; /* of a joined kernel */
+    int shared_room;       /* its most dynamic shared memory */
 };
 
 typedef struct cuda_backend {

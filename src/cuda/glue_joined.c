@@ -1,5 +1,6 @@
 #include "cuda/glue.h"
 #include "cuda/glue_steps.h"
+#include "cuda/joined_tiles.h"
 #include "kernels/engine/picture.h"
 
 #include <sys/param.h>
@@ -18,17 +19,27 @@ static rp_chain shifted_chain(const rp_joining *joining, const rp_variant *own, 
     return chain;
 }
 
-static void write_source(rp_text *source, const rp_variant *own) {
+/* All that a filter's tile needs, where the registers allow. */
+static int loads_at_once(const rp_joining *joining, const rp_variant *own, const rp_chain *chain) {
+    enum { MOST_BYTES = 36, MOST_LOADS = 8 };
+    if (rp_count_warps(chain))
+        return 2;
+    const int usual = own->channels > 1 ? 3 : own->reader == RP_READS_BOXES ? 6 : 4;
+    if (!joining->sizes.radius || own->reader != RP_READS_LINES)
+        return usual;
+    int bytes = chain->channels * RP_TYPE_SIZE(chain->type);
+    for (const rp_step *step = chain->steps; step < chain->steps + chain->count; step++)
+        bytes += step->map_channels * RP_TYPE_SIZE(step->type);
+    return MAX(usual, MIN(rp_filter_runs(own, joining->sizes.radius), MIN(MOST_BYTES / bytes, MOST_LOADS)));
+}
+
+static void write_source(rp_text *source, const rp_joining *joining, const rp_variant *own) {
     /* Without steps of its own the source only loads, whatever the chain begins with. */
     rp_chain chain = *own->chains[0];
     chain.count = own->source_steps;
     chain.steps->operation = chain.count ? chain.steps->operation : RP_STORE;
     if (own->stencil < 0) {
-        const int loads = rp_count_warps(&chain)          ? 2
-                          : own->channels > 1             ? 3
-                          : own->reader == RP_READS_BOXES ? 6
-                                                          : 4;
-        rp_text_print(source, "rp_chain_source<%d, %d, ", loads, own->channels);
+        rp_text_print(source, "rp_chain_source<%d, %d, ", loads_at_once(joining, own, &chain), own->channels);
         rp_write_chain(source, &chain, 0, chain.count);
     } else {
         /* The other readers take so long that other blocks hide the wait. */
@@ -42,22 +53,30 @@ static void write_source(rp_text *source, const rp_variant *own) {
     rp_text_print(source, ">" RP_NEXT_PART);
 }
 
-static void write_reader(rp_text *source, const rp_variant *own, int groups, const rp_chain *last) {
+static void write_reader(rp_text *source, const rp_joining *joining, const rp_variant *own,
+                         const rp_chain *last) {
     static const char *const names[] = {[RP_READS_COLUMNS] = "column",
                                         [RP_READS_BOXES] = "box",
+                                        [RP_READS_LARGE_BOXES] = "large_box",
                                         [RP_READS_SUMS] = "sum",
                                         [RP_READS_WINDOWS] = "window"};
     if (own->reader == RP_READS_LINES)
         rp_text_print(source, "rp_line_reader<%d, %d, %d, %d, %d, %d, ", own->filtered, own->rows,
-                      own->spacing, groups, own->goes_along, own->goes_down);
+                      own->spacing, joining->sizes.radius, own->goes_along, own->goes_down);
+    else if (own->reader == RP_READS_LONG_LINES)
+        rp_text_print(source, "rp_long_line_reader<%d, %d, %d, %d, %d, ", own->filtered, own->spacing,
+                      own->goes_along, last->type, last->channels);
     else if (own->reader == RP_READS_WARPS)
-        rp_text_print(source, "rp_warp_reader<%d, ", rp_choose_sampling(last) != RP_SAMPLE_NEAREST);
+        rp_text_print(source, "rp_warp_reader<%d, %d, ", rp_choose_sampling(last) != RP_SAMPLE_NEAREST,
+                      own->rows);
     else
         rp_text_print(source, "rp_%s_reader<", names[own->reader]);
-    write_source(source, own);
-    const int end = own->reading_step + MAX(rp_count_warps(last), 1);
+    if (own->reader != RP_READS_LONG_LINES)
+        write_source(source, joining, own);
+    const int first = (int)(own->reading - own->chains[joining->count - 1]->steps);
+    const int end = first + MAX(rp_count_warps(last), 1);
     rp_write_chain(source, last, end, last->count);
-    for (int i = own->reading_step; i < end; i++) {
+    for (int i = first; i < end; i++) {
         rp_text_print(source, RP_NEXT_PART);
         (own->reader == RP_READS_WINDOWS ? rp_write_step : rp_write_spec)(source, &last->steps[i]);
     }
@@ -90,7 +109,7 @@ char *rp_joined_source(const rp_joining *joining) {
             rp_text_print(&source, "%s%d", pass ? ", " : "", own->chains[pass]->value_bytes);
         rp_text_print(&source, ">(source, result, region);\n        ");
         rp_chain reading = shifted_chain(joining, own, last);
-        write_reader(&source, own, joining->groups, &reading);
+        write_reader(&source, joining, own, &reading);
         rp_text_print(&source, "    }\n");
     }
     rp_text_print(&source, "    result.report_clipping();\n}\n");

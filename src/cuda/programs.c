@@ -95,7 +95,7 @@ int rp_cuda_prepare_joined(rp_backend *backend, const rp_pass *passes, int count
     if (!rp_find_joining(passes, count, room, &joining))
         return RP_AGAIN;
     RP_TRY(find_or_load(backend, rp_joined_source(&joining), NULL, program, error));
-    (*program)->groups = joining.groups;
+    (*program)->sizes = joining.sizes;
     (*program)->shared_room = room - rp_joined_value_bytes(&joining);
     rp_list_regions(&joining, cuda_of(backend)->gpu.multiprocessors, tiles);
     *tile_count = (int)(tiles->length / sizeof(rp_joined_region));
@@ -105,7 +105,7 @@ int rp_cuda_prepare_joined(rp_backend *backend, const rp_pass *passes, int count
 
 int rp_cuda_launch_joined(rp_backend *backend, const rp_pass *passes, int count, rp_program *program,
                           const rp_pass_arguments *arguments, rp_error *error) {
-    const int bytes = rp_joined_bytes(passes, count, program->groups);
+    const int bytes = rp_joined_bytes(passes, count, program->sizes);
     if (bytes > program->shared_room)
         return RP_AGAIN;
     void *parameters[] = {(void *)arguments, (void *)&arguments[count - 1]};

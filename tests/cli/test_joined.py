@@ -12,7 +12,7 @@ from test_random import TIERS_HERE
 # They span several tiles in either direction, or are smaller than a filter's reach.
 SHAPES = [(301, 70), (37, 2130), (3, 5), (140, 333), (2, 700), (290, 1)]
 ON_ANY = [
-    *(f"blur {sigma}" for sigma in (0.1, 0.7, 3, 9)),
+    *(f"blur {sigma}" for sigma in (0.1, 0.7, 3, 9, 60)),
     *("sharpen 0.5", "sharpen 2 sigma=4", "median 3", "median 5", "bin 2", "bin 3"),
     *(
         "gain 1.5",
@@ -84,6 +84,16 @@ def assert_same_on_gpu(rig, pipeline, depth, **how):
     rig.result.assert_counts(samples_clipped=clipped)
 
 
+def assert_joined_on_gpu(rig, pipeline, depth, launches):
+    """The emulator also tells how many kernels ran, and whether each had planes."""
+    counts = Path("counts.jsonl").absolute()
+    assert_same_on_gpu(rig, pipeline, depth, env={"RIGPIPE_EMULATED_COUNTS": str(counts)})
+    if counts.exists():
+        shared = [json.loads(line)["shared_bytes"] for line in counts.read_text().splitlines()]
+        assert len(shared) == launches
+        assert min(shared) > 9000
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("seed", range(60))
 def test_the_gpus_joined_kernels_give_what_separate_passes_do(seed):
@@ -112,7 +122,10 @@ WARPS = {
         *(("mosaic", f"demosaic | warp {name}.txt | gamma srgb", "8", 1) for name in WARPS),
         ("mosaic", "demosaic | denoise 300 | gamma srgb", "8", 1),
         ("mosaic", "demosaic | defects | resize 251x133", "f32", 2),
+        ("mosaic", 'demosaic | resize 5x3 | expr "v+x-y"', "16", 1),
+        ("mono", "resize 13x70", "f32", 1),
         ("mono", "resize 131x77", "16", 1),
+        ("mosaic", "sharpen 1 sigma=2.7 sigma@b=0.1", "16", 1),
         ("mono", "sharpen 1 sigma=7", "f32", 2),
         ("mono", "rotate 90 | average 3", "f32", 1),
     ],
@@ -127,12 +140,40 @@ def test_each_reader_of_the_gpus_planes(kind, pipeline, depth, launches):
     rig = Rig(
         [Camera(name, dict(enumerate(own)), 4095, bayer) for name, own in zip("ab", frames, strict=True)]
     )
-    counts = Path("counts.jsonl").absolute()
-    assert_same_on_gpu(rig, pipeline, depth, env={"RIGPIPE_EMULATED_COUNTS": str(counts)})
-    if counts.exists():
-        assert [json.loads(line)["shared_bytes"] > 9000 for line in counts.read_text().splitlines()] == [
-            True
-        ] * launches
+    assert_joined_on_gpu(rig, pipeline, depth, launches)
+
+
+@pytest.mark.gpu
+@pytest.mark.emulated
+@pytest.mark.parametrize(
+    ("channels", "bayer", "pipeline"),
+    [(1, "grbg", "blur 50"), (3, None, 'sharpen 1 sigma=60.3 | expr "v+x-y"')],
+)
+def test_filters_that_reach_beyond_the_gpus_planes(channels, bayer, pipeline):
+    frame = np.random.default_rng(3).integers(0, 4096, (70, 74, channels), np.uint16).squeeze()
+    assert_joined_on_gpu(Rig([Camera("a", {0: frame}, 4095, bayer)]), pipeline, "f32", 2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "blur 3",
+        "sharpen 0.5 | blur 20",
+        "demosaic | gamma srgb | sharpen 0.5",
+        "demosaic | warp tilt.txt | gamma srgb | sharpen 0.5",
+        "demosaic | rotate 90 | blur 1.5",
+        "demosaic | resize 70x50",
+        "bin 40",
+    ],
+)
+def test_frames_that_fill_the_gpu(pipeline):
+    """Only there does a block take as many tiles as it can."""
+    rng = np.random.default_rng(4)
+    Path("tilt.txt").write_text(WARPS["tilt"])
+    frames = [rng.integers(0, 4096, shape, np.uint16) for shape in [(4102, 4998), (2998, 4006)]]
+    cameras = [Camera(name, {0: own}, 4095, "grbg") for name, own in zip("ab", frames, strict=True)]
+    assert_same_on_gpu(Rig(cameras), pipeline, "8")
 
 
 @pytest.mark.gpu
