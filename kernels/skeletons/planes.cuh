@@ -124,8 +124,8 @@ RP_MATHS void rp_read_runs(rp_entry &image, int left, int top, int columns, int 
             wait();
         auto compute = [&](int i) { return Chain::run(image, places[i], fetched[i], rp_nothing{}); };
         /* Between two stores the values are read anew, and the compiler would move the run's load there too.
-         */
-        constexpr int TOGETHER = decltype(compute(0))::channels == 1 ? AT_ONCE - 1 : 0;
+         * So a few short runs are computed first. */
+        constexpr int TOGETHER = decltype(compute(0))::channels == 1 && AT_ONCE <= 4 ? AT_ONCE - 1 : 0;
         decltype(compute(0)) runs[AT_ONCE];
         RP_UNROLL
         for (int i = 0; i < TOGETHER; i++)

@@ -49,8 +49,10 @@ static bool take_entry(const rp_joining *joining, int index, rp_joined_entry *en
     const int last = joining->count - 1;
     rp_variant *own = &entry->variant;
     *own = (rp_variant){0};
-    for (int i = 0; i <= last; i++)
-        own->chains[i] = &joining->passes[i].chains[joining->passes[i].entries[index].chain];
+    for (int i = 0; i < RP_MOST_GPU_JOINED; i++) {
+        const rp_pass *pass = &joining->passes[MIN(i, last)];
+        own->chains[i] = &pass->chains[pass->entries[index].chain];
+    }
     const int reading_step = MAX(rp_find_step(own->chains[last], RP_WINDOWED), 0);
     const char *values = joining->passes[last].values + joining->passes[last].entries[index].values;
     own->reading = &own->chains[last]->steps[reading_step];

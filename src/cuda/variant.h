@@ -7,7 +7,7 @@
 
 /* For the cameras that take the same chain in each pass. */
 typedef struct rp_variant {
-    const rp_chain *chains[RP_MOST_GPU_JOINED];
+    const rp_chain *chains[RP_MOST_GPU_JOINED]; /* the last one fills the rest */
     rp_plane_reader reader;
     const rp_step *reading; /* in the last chain */
     bool has_source_pass;   /* or else the first pass is the reader's too */
