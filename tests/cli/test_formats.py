@@ -84,6 +84,14 @@ def test_headerless_samples(pixel_format, content, expected):
     assert samples_of("a.raw", "--size", "4x1", "--pixel-format", pixel_format) == expected
 
 
+def test_a_large_frame_of_odd_rows():
+    """Such frames are stored past the cache, 16 bytes at a time."""
+    frame = noise((1031, 2053))
+    write_bytes("a.raw", frame.tobytes())
+    run("a.raw", "--size", "2053x1031", "-o", "a.npy")
+    assert np.array_equal(np.load("a.npy"), frame)
+
+
 def test_stride_hides_the_padding():
     rows = np.full((3, 960), 0xDEAD, "<u2")
     rows[:, :936] = ramp(936, 3)

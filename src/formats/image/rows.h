@@ -13,7 +13,7 @@ typedef struct rp_stored_rows {
 } rp_stored_rows;
 
 int rp_read_exactly(int descriptor, int64_t offset, void *bytes, size_t size, rp_error *error);
-/* Fills every row of `into`. Rows that need no unpacking go from the file straight to their place. */
+/* Fills every row of `into`. */
 int rp_read_stored_rows(int descriptor, const rp_stored_rows *rows, const rp_image *into, rp_error *error);
 /* Headerless little-endian rows, without padding, to an open descriptor. `name` is for messages. */
 int rp_write_rows(int descriptor, const char *name, const rp_image *image, rp_error *error);
