@@ -86,7 +86,7 @@ def test_headerless_samples(pixel_format, content, expected):
 
 def test_a_large_frame_of_odd_rows():
     """Such frames are stored past the cache, 16 bytes at a time."""
-    frame = noise((1031, 2053))
+    frame = noise((1031, 2053), np.uint16)
     write_bytes("a.raw", frame.tobytes())
     run("a.raw", "--size", "2053x1031", "-o", "a.npy")
     assert np.array_equal(np.load("a.npy"), frame)
