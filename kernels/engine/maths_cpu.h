@@ -151,10 +151,14 @@ RP_MATHS rp_vf rp_mantissa(rp_vf v) {
 
 RP_MATHS rp_vf rp_reciprocal(rp_vf v) {
 #if defined(__AVX512F__)
-    /* Two Newton steps round correctly in this range, in a quarter of a division's time. */
+    /* Two Newton steps take a quarter of a division's time. They round correctly in this range, except just
+     * below a power of two, where they end one bit short. */
     rp_vf estimate = _mm512_rcp14_ps(v);
     estimate = rp_fma(estimate, rp_fma(-v, estimate, 1.0f), estimate);
-    return rp_fma(estimate, rp_fma(-v, estimate, 1.0f), estimate);
+    const __m512i bits = (__m512i)rp_fma(estimate, rp_fma(-v, estimate, 1.0f), estimate);
+    const __mmask16 is_short =
+        _mm512_testn_epi32_mask((__m512i)(rp_bits(v) + 1), _mm512_set1_epi32(0x007fffff));
+    return (rp_vf)_mm512_mask_or_epi32(bits, is_short, bits, _mm512_set1_epi32(1));
 #else
     return 1.0f / v;
 #endif

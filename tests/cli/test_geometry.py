@@ -98,6 +98,11 @@ def test_samples_match_the_reference(pipeline, backend):
     rig.check(pipeline, backend=backend).assert_counts(passes=1)
 
 
+def test_a_divisor_just_below_one_rounds_as_in_plain_c():
+    rig, pipeline = calibrated(cameras_from(np.random.default_rng(4), PICTURES)), "rectify {cam}-stereo.json"
+    assert_identical(rig.process(pipeline), rig.process(pipeline, env={"RIGPIPE_CPU": "plain"}))
+
+
 @pytest.mark.parametrize("pipeline", [*WARPS.values(), CHAINS[0]])
 def test_positions_hold_up_to_16384_a_side(pipeline, backend):
     sizes = [size for size in ((203, 151), (16384, 4), (4, 16384)) for _ in LENSES]
