@@ -203,6 +203,16 @@ def test_change(backend):
         pipeline([array])
 
 
+def test_a_filter_whose_reach_changes(backend):
+    """The GPU's kernel is unrolled for the first radius, and has other ways for the rest."""
+    array = noise((300, 140, 3)).astype(np.float32)
+    with rigpipe.Pipeline("sharpen 1 sigma=1.5", backend=backend) as pipeline:
+        for sigma in (1.5, 0.4, 5, 9):
+            pipeline.change("sharpen", sigma=sigma)
+            fresh = rigpipe.Pipeline(f"sharpen 1 sigma={sigma}", backend="cpu")
+            assert_array_equal(pipeline([array])[0], fresh([array])[0])
+
+
 def test_a_change_takes_arrays_mappings_and_truth_values():
     colour = np.full((2, 2, 3), 10, np.uint16)
     pipeline = rigpipe.Pipeline(["ccm 1,0,0,0,1,0,0,0,1", "gain 1"], backend="cpu")
