@@ -20,7 +20,7 @@ enum {
 typedef struct rp_peak {
     float x, y;
     float contrast; /* over the background; 0 if it is no star */
-    float scatter;  /* the background's mean deviation; NaN if that is invalid */
+    float scatter;  /* the background's mean deviation from a plane; NaN if that is invalid */
 } rp_peak;
 
 typedef struct rp_survey {
@@ -160,35 +160,55 @@ RP_MATHS void rp_survey_search(const rp_survey_search_values *values, const rp_f
     }
 }
 
-/* Sets the contrast and the scatter from 16 pixels on a ring, and returns the background. */
-RP_MATHS float rp_measure_ring(const float *centre, long long width, rp_peak *peak) {
+/* A plane, from a peak's pixel on. */
+typedef struct rp_backdrop {
+    float level, by_x, by_y;
+} rp_backdrop;
+
+RP_MATHS float rp_light_over(rp_backdrop plane, const float *centre, long long width, int x, int y) {
+    return centre[y * width + x] - (plane.level + plane.by_x * (float)x + plane.by_y * (float)y);
+}
+
+/* Sets the contrast and the scatter from 16 pixels on a ring, and returns the plane that fits those. */
+RP_MATHS rp_backdrop rp_measure_ring(const float *centre, long long width, rp_peak *peak) {
     const int steps[4][2] = {{RP_PEAK_RING, 0}, {7, 3}, {6, 6}, {3, 7}};
-    float ring[16], background = 0, scatter = 0;
+    int xs[16], ys[16], squares = 0;
+    rp_backdrop plane = {0, 0, 0};
     RP_UNROLL
     for (int i = 0; i < 16; i++) {
-        int x = steps[i % 4][0], y = steps[i % 4][1];
-        ring[i] = centre[(i & 8 ? -1 : 1) * (i & 4 ? x * width - y : y * width + x)];
-        background += ring[i] / 16;
+        const int sign = i & 8 ? -1 : 1, *step = steps[i % 4];
+        xs[i] = sign * (i & 4 ? -step[1] : step[0]), ys[i] = sign * (i & 4 ? step[0] : step[1]);
+        const float v = centre[ys[i] * width + xs[i]];
+        plane.level += v / 16, plane.by_x += v * (float)xs[i], plane.by_y += v * (float)ys[i];
+        squares += xs[i] * xs[i];
     }
+    plane.by_x /= (float)squares, plane.by_y /= (float)squares;
+    peak->contrast = *centre - plane.level;
+    peak->scatter = 0;
     RP_UNROLL
-    for (int i = 0; i < 16; i++)
-        scatter += (ring[i] > background ? ring[i] - background : background - ring[i]) / 16;
-    peak->contrast = *centre - background;
-    peak->scatter = scatter;
-    return background;
+    for (int i = 0; i < 16; i++) {
+        const float rest = rp_light_over(plane, centre, width, xs[i], ys[i]);
+        peak->scatter += (rest > 0 ? rest : -rest) / 16;
+    }
+    /* Noise, or another star on the ring, tilts it by about the scatter. */
+    if ((plane.by_x * plane.by_x + plane.by_y * plane.by_y) * (RP_PEAK_RING * RP_PEAK_RING) <
+        3 * peak->scatter * peak->scatter)
+        plane.by_x = plane.by_y = 0;
+    return plane;
 }
 
 /* The square of a radius that holds the star: three times that of its part above half the peak. */
-RP_MATHS float rp_window_square(const float *centre, long long width, float half_peak) {
+RP_MATHS float rp_window_square(const float *centre, long long width, rp_backdrop plane, float half_peak) {
     int area = 0;
     for (int y = -RP_PEAK_RING; y <= RP_PEAK_RING; y++)
         for (int x = -RP_PEAK_RING; x <= RP_PEAK_RING; x++)
-            area += centre[y * width + x] > half_peak;
+            area += rp_light_over(plane, centre, width, x, y) > half_peak;
     return (float)rp_least(rp_most(3 * area, 12), RP_PEAK_MARGIN * RP_PEAK_MARGIN);
 }
 
-/* Moves the peak to the centroid of a soft window around it, which needs no exact background. */
-RP_MATHS void rp_move_to_centroid(const float *centre, long long width, float background, float square,
+/* Moves the peak to the centroid of a soft window around it, which needs the background's slope but no exact
+ * level. */
+RP_MATHS void rp_move_to_centroid(const float *centre, long long width, rp_backdrop plane, float square,
                                   rp_peak *peak) {
     float own_x = peak->x - (float)(int)(peak->x + 0.5f), own_y = peak->y - (float)(int)(peak->y + 0.5f);
     float sum = 0, by_x = 0, by_y = 0;
@@ -198,7 +218,7 @@ RP_MATHS void rp_move_to_centroid(const float *centre, long long width, float ba
     for (int y = -reach; y <= reach; y++) {
         for (int x = -reach; x <= reach; x++) {
             float dx = (float)x - own_x, dy = (float)y - own_y, weight = square - (dx * dx + dy * dy);
-            float light = weight > 0 ? weight * weight * (centre[y * width + x] - background) : 0;
+            float light = weight > 0 ? weight * weight * rp_light_over(plane, centre, width, x, y) : 0;
             sum += light, by_x += light * dx, by_y += light * dy;
         }
     }
@@ -212,21 +232,21 @@ RP_MATHS bool rp_centre_peak(const rp_survey_values *values, const rp_frame_tile
                              rp_peak *peak) {
     const float *centre = rp_brightness_at(values, at, (int)peak->x, (int)peak->y);
     const long long width = values->width;
-    float background = rp_measure_ring(centre, width, peak);
+    rp_backdrop plane = rp_measure_ring(centre, width, peak);
     if (!(peak->contrast > 4 * peak->scatter))
         return false;
-    float square = rp_window_square(centre, width, background + peak->contrast / 2);
+    float square = rp_window_square(centre, width, plane, peak->contrast / 2);
     for (int step = 0; step < 6; step++) {
-        rp_move_to_centroid(centre, width, background, square, peak);
+        rp_move_to_centroid(centre, width, plane, square, peak);
         float x = peak->x + 0.5f, y = peak->y + 0.5f;
         if (!(x >= (float)cell.left && x < (float)(cell.left + cell.width) && y >= (float)cell.top &&
               y < (float)(cell.top + cell.height)))
             return false;
         centre = rp_brightness_at(values, at, (int)x, (int)y);
     }
-    background = rp_measure_ring(centre, width, peak);
+    plane = rp_measure_ring(centre, width, peak);
     /* Smoothing leaves half of a lone pixel's height in its neighbours; a star has more there. */
-    return (centre[-1] + centre[1] + centre[-width] + centre[width]) / 4 - background >
+    return (centre[-1] + centre[1] + centre[-width] + centre[width]) / 4 - plane.level >
            0.53f * peak->contrast;
 }
 

@@ -62,6 +62,16 @@ def test_stars_are_found_at_any_turn_and_after_a_long_drift():
         assert_covers(images[number], matrix)
 
 
+@pytest.mark.parametrize("slope", [3, 12])
+def test_a_sloping_sky_does_not_pull_the_stars(slope):
+    """Twilight stays with the camera, so after a meridian flip it would pull them the other way."""
+    motions, glow = [STILL, motion(SHAPE, (7.5, 3.2), 180)], slope * np.indices(SHAPE).sum(axis=0)
+    write_frames(
+        [marked(exposed(sky(SHAPE, STARS, matrix) + glow, seed)) for seed, matrix in enumerate(motions)]
+    )
+    assert misplacement(register()[1], motions[1]) < 0.06
+
+
 @pytest.mark.parametrize("shape", [SHAPE, (620, 900)])
 def test_texture_is_found_after_a_long_drift_or_a_small_turn(shape):
     motions = [STILL, motion(shape, (0.3, 0.6)), motion(shape, (-0.4 * shape[1], 0.4 * shape[0] - 0.5))]
