@@ -21,6 +21,12 @@ static int choose_for_counts(const rp_camera_state *camera, const rp_format *nam
     bool needs_floats = layout->floats == RP_FLOATS_NEEDED || overflows;
     bool prefers_floats = layout->floats || (is_computed && format == &rp_format_fits);
     bool has_only_integers = named && !has_floats(named, *layout);
+    if (needs_floats && has_only_integers && layout->white < UINT8_MAX)
+        return rp_fail(
+            error, RP_ERROR_INVALID,
+            "%s has only integers, and these results have a white of %g; write TIFF, FITS or .npy, or give "
+            "--depth 8 (in save, depth=8), which maps white to 255",
+            named->name, layout->white);
     if (needs_floats && has_only_integers)
         return rp_fail(error, RP_ERROR_INVALID,
                        "%s has only integers, and these results %s; write TIFF, FITS or .npy, or give "

@@ -31,6 +31,11 @@ def test_each_frame_takes_its_own_tags(backend):
         np.testing.assert_allclose(read_image(f"out/{number}.tif"), radiance(counts, **model), rtol=2e-6)
 
 
+def test_png_is_not_offered_a_depth_that_would_round_everything_to_zero():
+    write_frame("in.tif", noise(SHAPE, np.uint16), RADIAL)
+    refused("in.tif", "-p", "radiance", "-o", "out.png", mentions=["white of 1", "--depth 8"])
+
+
 def test_the_exposure_that_early_firmware_misstates_is_corrected():
     counts = noise(SHAPE, np.uint16)
     write_frame("in.tif", counts, RADIAL | {"exposure": 1 / 6329})
