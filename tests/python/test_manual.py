@@ -25,7 +25,9 @@ from shell_blocks import check_script, check_usage, commands, rule_for, script_f
 from test_mpi import ENVIRONMENT as MPI_ENVIRONMENT
 
 # test_stage_page.py and test_walks.py test the two pages left out.
-WRITTEN_PAGES = [page for page in pages() if page.name not in ("stages.md", "architecture.md")]
+WRITTEN_PAGES = [
+    page for page in pages() if page.name not in ("stages.md", "architecture.md", "extending.md")
+]
 
 
 def test_links_and_anchors_hold():

@@ -1,4 +1,4 @@
-"""Follows docs/architecture.md in adding a stage, a source and a sink, and runs the result."""
+"""Follows docs/extending.md in adding a stage, a source and a sink, and runs the result."""
 
 import csv
 import os
@@ -87,7 +87,7 @@ def build(typed):
 def test_the_new_stage_source_and_sink_run():
     if IS_SANITIZED or not (BINARY.parent / "librp_plan.a").exists():
         pytest.skip("this needs the libraries of a build without sanitizers")
-    walks = [block for block in blocks(ROOT / "docs/architecture.md") if block.heading.startswith("Adding")]
+    walks = [block for block in blocks(ROOT / "docs/extending.md") if block.heading.startswith("Adding")]
     code = [(block.language, block.text) for block in walks if block.language]
     typed = [str(type_in(*block)) for block in (*code, ("c", TALLY), ("diff", TALLY_LISTED))]
     build([path for path in typed if path.endswith(".c")])
