@@ -101,7 +101,7 @@ RP_MATHS rp_vf rp_defects(const rp_defects_values *values, int mode, rp_window w
 
 static int mark_defects(const rp_setup *setup, rp_phase *phase, rp_error *error) {
     RP_TRY(rp_make_map(phase, RP_U16, error));
-    RP_TRY(rp_mark_defects(rp_option(setup, "value")->text, &phase->made, error));
+    RP_TRY(rp_mark_defects(rp_option(setup, "value")->text, &phase->layout, &phase->made, error));
     phase->operation = RP_OP_attach;
     phase->layout.channels++;
     phase->more = true;

@@ -206,6 +206,7 @@ static void rp_take_view(const rp_setup *setup, int reference, rp_layout *layout
     layout->height = other->height;
     layout->bottom_up = other->bottom_up;
     layout->is_turned = other->is_turned;
+    layout->was_turned = other->was_turned;
     layout->placement = other->placement;
     layout->lens = other->lens;
     layout->view = other->view;

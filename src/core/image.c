@@ -44,11 +44,42 @@ bool rp_placement_equal(const rp_placement *a, const rp_placement *b) {
            are_rectified_alike(&a->rectified, &b->rectified);
 }
 
+rp_row_order rp_lasting_row_order(const rp_layout *layout) {
+    const rp_placement *place = &layout->placement;
+    return place->is_moved || place->is_warped ? RP_ROWS_FROM_TOP : rp_row_order_of(layout);
+}
+
+const char *rp_row_order_name(rp_row_order order) {
+    return order == RP_ROWS_TURNED ? "turned" : order == RP_ROWS_AS_STORED ? "stored" : "top";
+}
+
+rp_row_order rp_row_order_named(const char *name) {
+    for (rp_row_order order = RP_ROWS_AS_STORED; order <= RP_ROWS_TURNED; order++)
+        if (strcmp(name, rp_row_order_name(order)) == 0)
+            return order;
+    return RP_ROWS_FROM_TOP;
+}
+
+void rp_recall_row_order(rp_layout *layout, const char *name) {
+    layout->bottom_up = rp_row_order_named(name) == RP_ROWS_AS_STORED;
+    layout->was_turned = rp_row_order_named(name) == RP_ROWS_TURNED;
+}
+
+int rp_check_reversal(const char *path, const rp_layout *frame, rp_error *error) {
+    const rp_placement *place = &frame->placement;
+    if (place->is_warped || (place->is_moved && place->to_camera[1][1] <= 0))
+        return rp_fail(error, RP_ERROR_INVALID,
+                       "%s and the frames differ in ROWORDER, and a stage has turned the frames since; put "
+                       "this stage before that one, or give both files the same ROWORDER",
+                       path);
+    return RP_OK;
+}
+
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
            a->type == b->type && a->bayer == b->bayer && a->eight_bit == b->eight_bit &&
            a->has_holes == b->has_holes && a->bottom_up == b->bottom_up && a->is_turned == b->is_turned &&
-           a->coding == b->coding && a->changes == b->changes;
+           a->was_turned == b->was_turned && a->coding == b->coding && a->changes == b->changes;
 }
 
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b) {

@@ -88,6 +88,7 @@ typedef struct rp_layout {
     bool has_holes;   /* the source stored integers, which are floats here as some are invalid */
     bool bottom_up;   /* the first row is the lowest, as in a FITS file that states no order */
     bool is_turned;   /* the file states that order, and its rows were reversed as they were read */
+    bool was_turned;  /* the same by an earlier run, as its file remembers */
     rp_coding coding; /* of a packet, whose other fields describe the decoded frame */
     unsigned changes; /* RP_CHANGED_ bits */
 
@@ -97,6 +98,7 @@ typedef struct rp_layout {
     rp_white_source white_source;
     rp_floats floats;
     int shift;       /* --shift's */
+    int file_shift;  /* that of the run which wrote the file, if it holds floats and says so */
     bool drops_bits; /* that shift is known to drop bits that are not zero */
     bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
     bool is_srgb;    /* a picture's curve is sRGB's */
@@ -147,10 +149,29 @@ static inline bool rp_is_float_source(const rp_layout *layout) {
 
 bool rp_layout_same_shape(const rp_layout *a, const rp_layout *b); /* equal in all but the scale */
 bool rp_layout_equal(const rp_layout *a, const rp_layout *b);
-/* Whether both were stored from the bottom up, but only one was turned as it was read. */
-static inline bool rp_rows_disagree(const rp_layout *a, const rp_layout *b) {
-    return (a->is_turned && b->bottom_up) || (a->bottom_up && b->is_turned);
+
+/* What has become of rows that a FITS file stored from the bottom up. */
+typedef enum rp_row_order { RP_ROWS_FROM_TOP, RP_ROWS_AS_STORED, RP_ROWS_TURNED } rp_row_order;
+
+static inline rp_row_order rp_row_order_of(const rp_layout *layout) {
+    return layout->is_turned || layout->was_turned ? RP_ROWS_TURNED
+           : layout->bottom_up                     ? RP_ROWS_AS_STORED
+                                                   : RP_ROWS_FROM_TOP;
 }
+
+/* For a file to remember. Whoever moves the pixels takes their order into their own hands. */
+rp_row_order rp_lasting_row_order(const rp_layout *layout);
+const char *rp_row_order_name(rp_row_order order);
+rp_row_order rp_row_order_named(const char *name); /* RP_ROWS_FROM_TOP for any other word */
+void rp_recall_row_order(rp_layout *layout, const char *name);
+
+/* Whether both were stored from the bottom up, but only one has been turned. */
+static inline bool rp_rows_disagree(rp_row_order a, rp_row_order b) {
+    return a && b && a != b;
+}
+
+/* Refuses to reverse a file's rows for frames that a stage has turned. */
+int rp_check_reversal(const char *path, const rp_layout *frame, rp_error *error);
 
 /* Of a packet with rows of chroma, the first two are those of its luma. */
 size_t rp_layout_row_bytes(const rp_layout *layout); /* without padding */

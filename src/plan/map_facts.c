@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { MOST_FRAMES = 250 }; /* of a mean; below 255, by which 8-bit samples are scaled to 0..1 */
+
 typedef struct partial_sum {
     double sum, count;
 } partial_sum;
@@ -79,7 +81,6 @@ static void find_range_of_floats(const rp_image *image, rp_map_facts *facts) {
 /* Whether the value, from 0 to 1, is a fraction with a small denominator. Each step of its continued fraction
  * gives the next better one. */
 static bool is_mean_of_few(float value) {
-    enum { MOST_FRAMES = 250 }; /* below 255, by which 8-bit samples are scaled to 0..1 */
     double rest = value, before = 0, frames = 1;
     while (frames <= MOST_FRAMES) {
         if ((float)(round(value * frames) / frames) == value)
@@ -104,6 +105,36 @@ static bool holds_means_of_few(const rp_image *image) {
     return true;
 }
 
+/* Whether most of the values give whole numbers. Not all, as a sigma merge drops some pixels' frames. */
+static bool fit_factor(const float *values, int count, double factor) {
+    int fitting = 0;
+    for (int i = 0; i < count; i++) {
+        double product = values[i] * factor;
+        fitting += fabs(product - rint(product)) <= 2e-7 * fabs(product);
+    }
+    return 3 * fitting > 2 * count;
+}
+
+/* Only from samples that differ from the one before, as a level that many share would fit by chance. */
+static void find_denominator(const rp_image *image, rp_map_facts *facts) {
+    enum { FEWEST = 32, MOST = 2048 };
+    float values[MOST], last = NAN;
+    int count = 0;
+    size_t length = (size_t)image->layout.width * image->layout.channels;
+    for (int y = image->layout.height / 2, rows = 0; rows < image->layout.height && count < MOST; rows++) {
+        const void *row = rp_image_row(image, (y + rows) % image->layout.height);
+        for (size_t i = 0; i < length && count < MOST; i++) {
+            float value = rp_row_sample(row, image->layout.type, i);
+            if (isfinite(value) && value != 0 && value != last)
+                values[count++] = last = value;
+        }
+    }
+    facts->has_noise = count >= FEWEST;
+    for (int frames = 1; facts->has_noise && frames <= MOST_FRAMES && !facts->denominator; frames++)
+        facts->denominator = fit_factor(values, count, frames) ? frames : 0;
+    facts->has_even_numerators = facts->denominator && fit_factor(values, count, facts->denominator / 2.0);
+}
+
 rp_map_facts rp_measure_map(const rp_image *image) {
     int channels = image->layout.channels, period = channels == 1 ? 2 : channels;
     partial_sum all = {0}, cells[4] = {{0}}, by_channel[RP_MAX_CHANNELS] = {{0}};
@@ -120,6 +151,7 @@ rp_map_facts rp_measure_map(const rp_image *image) {
     /* Among many pixels whose counts are 0 or 1, some are 1 often. A round 0.01 or 0.02 is no such mean. */
     facts.is_mean_of_counts =
         facts.least >= 0 && facts.most >= 0.1 && facts.most <= 1 && holds_means_of_few(image);
+    find_denominator(image, &facts);
     for (int i = 0; i < 4; i++)
         facts.cell_means[i] = mean(cells[i]);
     for (int i = 0; i < channels; i++)

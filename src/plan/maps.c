@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A file is read once for each of these that its frames have; see rp_rows_disagree. */
-enum { ROWS_FROM_TOP = 0, ROWS_AS_STORED = 1, ROWS_TURNED = -1 };
-
-static int row_order(const rp_layout *layout) {
-    return layout->is_turned ? ROWS_TURNED : layout->bottom_up ? ROWS_AS_STORED : ROWS_FROM_TOP;
-}
-
 /* `path` may be NULL. */
 static int find_or_add(rp_maps *maps, const char *path, uint64_t key, int64_t edition, rp_map **map,
                        rp_error *error) {
@@ -42,7 +35,8 @@ static int find_or_add(rp_maps *maps, const char *path, uint64_t key, int64_t ed
 int rp_maps_request(rp_maps *maps, rp_memory_files *files, const char *path, const rp_camera_options *options,
                     const rp_layout *frame, rp_map **map, rp_error *error) {
     int64_t edition = rp_memory_file_edition(files, path);
-    RP_TRY(find_or_add(maps, path, (uint64_t)row_order(frame), edition, map, error));
+    /* A file is read once for each row order that its frames have. */
+    RP_TRY(find_or_add(maps, path, rp_row_order_of(frame), edition, map, error));
     (*map)->options = *options;
     (*map)->memory_files = files;
     return RP_OK;
@@ -84,7 +78,7 @@ static int read_map(rp_map *map, rp_reader *reader, rp_error *error) {
         return rp_fail(error, RP_ERROR_INVALID, "%s holds several frames; give one image", map->path);
     RP_TRY(rp_image_allocate_unset(&map->image, &rp_reader_info(reader)->layout, error));
     RP_TRY(rp_reader_read(reader, &map->image, error));
-    map->is_reversed = row_order(&map->image.layout) * (int64_t)map->key < 0;
+    map->is_reversed = rp_rows_disagree(rp_row_order_of(&map->image.layout), (rp_row_order)map->key);
     if (map->is_reversed)
         reverse_rows(&map->image);
     map->facts = rp_measure_map(&map->image);
@@ -121,11 +115,8 @@ void rp_maps_load(rp_maps *maps, rp_pool *pool) {
 /* Nothing says whether a map was made before or after the stages that move the frame, unless it shows. */
 static int check_orientation(const rp_map *map, const rp_layout *frame, rp_error *error) {
     const rp_placement *place = &frame->placement;
-    if (map->is_reversed && (place->is_warped || (place->is_moved && place->to_camera[1][1] <= 0)))
-        return rp_fail(error, RP_ERROR_INVALID,
-                       "%s and the frames differ in ROWORDER, and a stage has turned the frames since; put "
-                       "this stage before that one, or give both files the same ROWORDER",
-                       map->path);
+    if (map->is_reversed)
+        RP_TRY(rp_check_reversal(map->path, frame, error));
     rp_bayer own = map->image.layout.bayer;
     bool is_overridden = map->options.bayer_given && map->options.bayer != own;
     if (place->is_moved && own && frame->bayer && own != frame->bayer && !is_overridden && !map->is_reversed)

@@ -19,6 +19,7 @@ typedef struct image_sink {
     const rp_format *last_format; /* NULL if it writes nothing */
     bool heeds_compression;
     rp_band_cameras *bands; /* by item */
+    rp_members *members;    /* by item */
     rp_layout *layouts;     /* by item: as planned; in a stream, that of its latest image */
 } image_sink;
 
@@ -110,7 +111,8 @@ static int open_images(rp_sink *sink, rp_error *error) {
     RP_TRY(rp_add_target_items(sink, error));
     self->bands = calloc(sink->item_count + 1, sizeof *self->bands);
     self->layouts = calloc(sink->item_count + 1, sizeof *self->layouts);
-    if (!self->bands || !self->layouts)
+    self->members = calloc(sink->item_count + 1, sizeof *self->members);
+    if (!self->bands || !self->members || !self->layouts)
         return rp_fail_memory(error);
     for (int i = 0; i < sink->item_count; i++) {
         rp_sink_item *item = &sink->items[i];
@@ -118,6 +120,7 @@ static int open_images(rp_sink *sink, rp_error *error) {
         const rp_layout *layout = &port->layouts[item->index];
         item->is_written = sink->destinations[item->destination].kind != RP_TO_STREAM;
         self->bands[i] = rp_find_band_cameras(env->engine->plan, item->port);
+        self->members[i] = rp_find_members(env->engine->plan, item->port);
         self->layouts[i] = *layout;
         if (!layout->width)
             continue;
@@ -259,9 +262,12 @@ static int write_file(const rp_sink *sink, const rp_sink_set *set, const rp_sink
     int status = name_refusal(sink, item, rp_open_origin(sink, set, item, format, &origin, error), error);
     rp_place_in_origin(origin, &env->source->cameras[item->source], &image.layout);
     rp_write_options options = options_of(env);
-    options.origin = rp_origin_of(origin, &image.layout, &set->refs[item->source]);
     rp_reader *view = origin ? rp_open_view(set, item, &image.layout) : NULL;
+    const rp_members *members = &((const image_sink *)sink)->members[item - sink->items];
+    bool is_aligned = rp_align_merged(sink, set, item, members, view ? view : origin, &image.layout);
+    options.origin = rp_origin_of(origin, &image.layout, &set->refs[item->source]);
     options.origin.view = view;
+    options.origin.is_aligned = is_aligned;
     const rp_band_cameras *bands = &((const image_sink *)sink)->bands[item - sink->items];
     if (status == RP_OK && format == &rp_format_tiff)
         status = name_refusal(sink, item,
@@ -296,6 +302,7 @@ static int stream_images(rp_sink *sink, const rp_sink_set *set, rp_sink_task *ta
 static void close_images(rp_sink *sink) {
     free(((image_sink *)sink)->formats);
     free(((image_sink *)sink)->bands);
+    free(((image_sink *)sink)->members);
     free(((image_sink *)sink)->layouts);
 }
 

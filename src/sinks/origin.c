@@ -2,13 +2,26 @@
 
 #include <stdio.h>
 
+/* NULL if the port's images are not merged. */
+static const rp_node *find_merge(const rp_plan *plan, int port) {
+    const rp_port *own = &plan->ports[port];
+    const rp_node *nodes = plan->graph.nodes;
+    return own->merged && own->node != RP_NONE ? &nodes[nodes[own->node].merge] : NULL;
+}
+
+rp_members rp_find_members(const rp_plan *plan, int port) {
+    rp_members members = {0};
+    const rp_node *merge = find_merge(plan, port);
+    for (; merge && members.count < merge->member_count; members.count++)
+        members.cameras[members.count] = (uint16_t)merge->members[members.count];
+    return members;
+}
+
 rp_band_cameras rp_find_band_cameras(const rp_plan *plan, int port) {
     rp_band_cameras bands = {0};
     const rp_port *own = &plan->ports[port];
-    if (!own->merged || own->node == RP_NONE)
-        return bands;
-    const rp_node *nodes = plan->graph.nodes, *merge = &nodes[nodes[own->node].merge];
-    if (merge->member_count < 2 || merge->member_count > RP_MAX_CHANNELS)
+    const rp_node *nodes = plan->graph.nodes, *merge = find_merge(plan, port);
+    if (!merge || merge->member_count < 2 || merge->member_count > RP_MAX_CHANNELS)
         return bands;
     int channels = merge->member_count * nodes[merge->input].cameras[merge->members[0]].layout.channels;
     for (const rp_node *node = &nodes[own->node]; node >= merge; node = &nodes[node->input])
@@ -113,4 +126,48 @@ rp_reader *rp_try_frame(const char *path, rp_page page) {
         return reader;
     rp_reader_close(reader);
     return NULL;
+}
+
+typedef struct comparison {
+    uint64_t position;
+    bool differs;
+} comparison;
+
+static void compare_position(const rp_reader *frame, void *user) {
+    comparison *work = user;
+    uint64_t own = frame ? rp_reader_position(frame) : 0;
+    work->differs |= own && own != work->position;
+}
+
+static void compare_camera(const rp_sink_set *set, int camera, const rp_layout *layout, comparison *work) {
+    const rp_frame_ref *frame = &set->refs[camera];
+    rp_reader *reader = NULL;
+    if (layout->view.is_registered)
+        reader = rp_open_view(set, &(rp_sink_item){.source = camera}, layout);
+    else if (frame->series)
+        frame->series->visit(frame->series, compare_position, work);
+    else if (frame->path)
+        reader = rp_try_frame(frame->path, frame->page);
+    compare_position(reader, work);
+    rp_reader_close(reader);
+}
+
+bool rp_align_merged(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
+                     const rp_members *members, const rp_reader *reader, rp_layout *layout) {
+    if (!members->count || !reader || layout->placement.is_warped)
+        return false;
+    comparison work = {.position = rp_reader_position(reader)};
+    const rp_camera *cameras = sink->env->source->cameras;
+    /* Cameras that are registered onto one lie where it does, whatever they state. */
+    for (int i = 0; work.position && !layout->view.camera && i < members->count; i++) {
+        int camera = members->cameras[i];
+        work.differs |= cameras[camera].column != cameras[item->source].column;
+        if (set->refs[camera].present)
+            compare_camera(set, camera, layout, &work);
+    }
+    if (work.differs) {
+        layout->placement = rp_warped_placement(&layout->placement);
+        layout->changes |= RP_CHANGED_PLACES;
+    }
+    return !work.differs;
 }

@@ -5,6 +5,14 @@
 #include "formats/image/format.h"
 #include "ring/sink.h"
 
+/* The cameras that a port's images are merged from. The count is 0 if they are not merged. */
+typedef struct rp_members {
+    int count;
+    uint16_t cameras[RP_MAX_CAMERAS];
+} rp_members;
+
+rp_members rp_find_members(const rp_plan *plan, int port);
+
 /* The cameras whose channels lie side by side in a port's images. The count is 0 if there are none. */
 typedef struct rp_band_cameras {
     int count;
@@ -25,6 +33,11 @@ int rp_name_bands(const rp_sink *sink, const rp_sink_set *set, const rp_band_cam
 void rp_place_in_origin(const rp_reader *reader, const rp_camera *camera, rp_layout *layout);
 /* `reader` is rp_open_origin's. */
 rp_origin rp_origin_of(const rp_reader *reader, const rp_layout *layout, const rp_frame_ref *frame);
+
+/* Whether the image is merged from cameras that all lie at the world coordinates of `reader`, or state none.
+ * If one lies elsewhere, the layout becomes that of a warped image. */
+bool rp_align_merged(const rp_sink *sink, const rp_sink_set *set, const rp_sink_item *item,
+                     const rp_members *members, const rp_reader *reader, rp_layout *layout);
 
 /* NULL if the frame cannot be read, or is headerless. */
 rp_reader *rp_try_frame(const char *path, rp_page page);

@@ -43,7 +43,7 @@ static int find_same_camera(const calibration *state, int kind, int camera, rp_e
         return rp_fail(
             error, RP_ERROR_INVALID, "camera %s: its darks are %s, but its %s are %s; take them in one mode",
             darks->names[camera], rp_layout_describe(a).text, option_names[kind], rp_layout_describe(b).text);
-    if (rp_rows_disagree(a, b))
+    if (rp_rows_disagree(rp_row_order_of(a), rp_row_order_of(b)))
         return rp_fail(
             error, RP_ERROR_INVALID,
             "camera %s: of its darks and its %s, only one kind states ROWORDER; give both the same card",
@@ -161,9 +161,9 @@ static int write_defects(const calibration *state, int camera, const rp_image *d
     rp_defect_list found;
     RP_TRY(rp_find_defects(&searched, flat, state->kinds[DARKS].job->pool, &found, error));
     char *path = rp_camera_file(state->options, name_of(state, camera), DEFECTS_ENDING);
-    int status = path
-                     ? rp_defect_list_write(path, found.pixels, found.count, state->options->overwrite, error)
-                     : rp_fail_memory(error);
+    int status = path ? rp_defect_list_write(path, found.pixels, found.count, rp_row_order_of(&dark->layout),
+                                             state->options->overwrite, error)
+                      : rp_fail_memory(error);
     rp_text_print(state->summary, ", %zu defect%s", found.count, rp_plural(found.count));
     free(path);
     free(found.pixels);

@@ -126,7 +126,7 @@ static int list_marks(const uint8_t *marks, const rp_layout *layout, rp_defect_l
     for (size_t i = 0; i < pixels; i++)
         if (marks[i])
             found->pixels[found->count++] =
-                (rp_defect){(int)(i % layout->width), (int)(i / layout->width), marks[i] == 2};
+                (rp_defect){(int)(i % layout->width), (int)(i / layout->width), .dead = marks[i] == 2};
     return RP_OK;
 }
 

@@ -184,6 +184,19 @@ def test_a_map_stays_where_it_is(pixel_is, pipeline):
         assert (file.crs, file.descriptions) == ("EPSG:32633", ("east", "north"))
 
 
+@pytest.mark.parametrize(("pipeline", "left"), [("blend", 5000), ("crop 1,0,4,4 | bands", 5010)])
+@pytest.mark.parametrize("apart", [0, 30])
+def test_a_merge_is_on_the_map_if_its_cameras_agree(pipeline, left, apart):
+    rasterio = pytest.importorskip("rasterio")
+    for name, east in ("a.tif", 5000), ("b.tif", 5000 + apart):
+        place = rasterio.Affine(10, 0, east, 0, -20, 7000)
+        with rasterio.open(name, "w", "GTiff", 6, 4, 1, "EPSG:32633", place, "uint8") as file:
+            file.write(np.ones((1, 4, 6), np.uint8))
+    run("a=a.tif", "b=b.tif", "-p", pipeline, "-o", "c.tif")
+    with rasterio.open("c.tif") as file:
+        assert (file.crs, file.transform.c) == ((None, 0) if apart else ("EPSG:32633", left))
+
+
 def test_bands_are_named_after_their_cameras():
     rasterio = pytest.importorskip("rasterio")
     for camera in "nir", "r&amp;g":

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from command import probe, refused, run
+from command import probe, refused, rigpipe, run
 from images import write_image
 
 fits = pytest.importorskip("astropy.io.fits")
@@ -114,6 +114,94 @@ def test_a_dark_is_in_the_frames_row_order(frames, dark):
     write("d.fits", FRAME[::-1] if are_opposed else FRAME, **({"ROWORDER": dark} if dark else {}))
     run("a.fits", "-p", "dark d.fits", "-o", "b.fits")
     assert (fits.getdata("b.fits") == 7).all()
+
+
+def write_stored(path, samples, order):
+    """`samples` are in the order of a camera that stores them from the bottom up."""
+    if order == "TOP-DOWN":
+        samples = samples[::-1]
+    write(path, samples, **({"ROWORDER": order} if order else {}))
+
+
+@pytest.mark.parametrize(
+    ("darks", "lights"), [(None, None), (None, "BOTTOM-UP"), ("BOTTOM-UP", None), ("BOTTOM-UP", "TOP-DOWN")]
+)
+def test_masters_and_defects_are_in_the_frames_row_order(darks, lights):
+    dark, light = np.uint16(100 + ROWS), np.uint16(2000 + 20 * ROWS)
+    dark[3, 5] += 900
+    write_stored("darks/0.fits", dark, darks)
+    write_stored("flats/0.fits", dark + light, darks)
+    frame = dark + light
+    frame[3, 5] += 5000
+    write_stored("a.fits", frame, lights)
+    rigpipe("calibrate", "--darks", "darks", "--flats", "flats", "-o", "c")
+    pipeline = "dark c/cam0-dark.tif | flat c/cam0-flat.tif | defects c/cam0-defects.csv"
+    run("a.fits", "-p", pipeline, "-o", "b.fits")
+    np.testing.assert_allclose(fits.getdata("b.fits"), light.mean(), atol=0.01)
+
+
+@pytest.mark.parametrize("master", ["d.fits", "d.png", "d.pgm"])
+@pytest.mark.parametrize(("darks", "lights"), [(None, "BOTTOM-UP"), ("BOTTOM-UP", None)])
+def test_any_output_remembers_its_row_order(master, darks, lights):
+    write_stored("dark.fits", FRAME, darks)
+    write_stored("a.fits", FRAME + 7, lights)
+    run("dark.fits", "-p", "integrate mean", "-o", master)
+    run("a.fits", "-p", f"dark {master}", "-o", "b.fits")
+    assert (fits.getdata("b.fits") == 7).all()
+
+
+def test_a_shifted_fits_master_says_so():
+    write("dark.fits", FRAME << 4 | 3)
+    write("a.fits", (FRAME + 7) << 4 | 3)
+    run("dark.fits", "--shift", 4, "-p", "integrate mean", "-o", "d.fits")
+    run("a.fits", "--shift", 4, "-p", "dark d.fits", "-o", "b.fits")
+    assert (fits.getdata("b.fits") == 7).all()
+
+
+MERGES = ["combine mean", 'math "{a} - {b}"', "hdr 1,2", "blend", "bands"]
+
+
+def merge(pipeline, first, second):
+    write("a.fits", FRAME, **first)
+    write("b.fits", FRAME, **second)
+    run("a=a.fits", "b=b.fits", "--bits", 12, "-p", pipeline, "-o", "c.fits")
+    return header_of("c.fits")
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "left"),
+    [
+        *((own, 0) for own in MERGES),
+        ("crop 3,0,20,12 | blend", 3),
+        ("integrate mean | blend | crop 3,0,9,9", 3),
+    ],
+)
+def test_a_merge_keeps_the_world_coordinates_that_its_cameras_share(pipeline, left):
+    header = merge(pipeline, SYSTEMS["sip"], dict(reversed(SYSTEMS["sip"].items())) | {"CRPIX2": 7.0})
+    found = wcs.WCS(header, naxis=2, fix=False).all_pix2world(2, 5, 0)
+    np.testing.assert_allclose(found, sky_at("a.fits", 2 + left, 5), atol=1e-7, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "other"),
+    [
+        ("combine mean", {"CRVAL1": 10.5}),
+        ("bands", {"PC1_2": 0.2}),
+        ("blend", {"ROWORDER": "BOTTOM-UP"}),
+        ("integrate mean | blend", {"CRVAL1": 10.5}),
+        ("flip h only=b | blend", {}),
+        ("grid", {}),
+    ],
+)
+def test_a_merge_of_other_places_has_no_world_coordinates(pipeline, other):
+    header = merge(pipeline, SYSTEMS["cdelt"], SYSTEMS["cdelt"] | other)
+    assert not set(header) & set(SYSTEMS["cdelt"])
+
+
+def test_the_merged_halves_of_a_frame_have_no_world_coordinates():
+    write("a.fits", FRAME, **SYSTEMS["cd"])
+    run("a.fits", "--split", "l,r", "-p", "blend", "-o", "b.fits")
+    assert "CRVAL1" not in header_of("b.fits")
 
 
 def test_a_dark_of_another_order_is_refused_after_a_turn():

@@ -30,9 +30,10 @@ static void defect_lists_in_every_form(void **state) {
         assert_defects(text_file(forms[i]), "1999,39 0,7 ");
     assert_defects(text_file(""), "");
     rp_error error;
-    assert_ok(rp_defect_list_write("file", NULL, 0, true, &error), &error);
+    assert_ok(rp_defect_list_write("file", NULL, 0, RP_ROWS_FROM_TOP, true, &error), &error);
     assert_defects("file", "");
-    assert_ok(rp_defect_list_write("file", (rp_defect[]){{1, 2, false}, {3, 4, true}}, 2, true, &error),
+    assert_ok(rp_defect_list_write("file", (rp_defect[]){{1, .y = 2}, {3, 4, .dead = true}}, 2,
+                                   RP_ROWS_FROM_TOP, true, &error),
               &error);
     assert_defects("file", "1,2 3,4 dead ");
 }

@@ -54,7 +54,7 @@ static void finds_the_samples_hot_pixels(void **state) {
         for (int y = 0; y < dark.layout.height; y++)
             for (int x = 0; x < dark.layout.width && count < RP_COUNT(planted); x++)
                 if (*pixel_at(&dark, x, y) - *pixel_at(&dark, x, y < 5 ? y + 5 : y - 5) > 250)
-                    planted[count++] = (rp_defect){x, y, false};
+                    planted[count++] = (rp_defect){x, y, .dead = false};
         assert_in_range(count, 25, 150);
         expect_defects(&dark, &flat, planted, count);
     }
@@ -131,8 +131,9 @@ static void noise_above_a_clipped_black_is_no_defect(void **state) {
 
 static void finds_corners_clusters_and_dead_pixels(void **state) {
     (void)state;
-    const rp_defect planted[] = {{200, 0, false},  {120, 40, false}, {121, 40, false}, {120, 41, false},
-                                 {121, 41, false}, {67, 71, true},   {99, 142, true},  {200, 142, false}};
+    const rp_defect planted[] = {{200, 0, .dead = false},  {120, 40, .dead = false}, {121, 40, .dead = false},
+                                 {120, 41, .dead = false}, {121, 41, .dead = false}, {67, 71, .dead = true},
+                                 {99, 142, .dead = true},  {200, 142, .dead = false}};
     for (int i = 0; i < 3; i++) {
         rp_image dark, flat;
         make_masters(LAYOUTS[i], 3, &dark, &flat);

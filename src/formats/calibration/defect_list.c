@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { X, Y, KIND, COLUMNS };
+enum { X, Y, KIND, ORDER, COLUMNS };
 
 typedef struct list_reader {
     rp_sheet sheet;
@@ -28,7 +28,7 @@ static int read_coordinate(const rp_sheet *sheet, const char *field, double *val
 }
 
 static int read_defect(list_reader *reader, rp_error *error) {
-    const char *fields[COLUMNS] = {NULL, NULL, ""}, *field;
+    const char *fields[COLUMNS] = {NULL, NULL, "", ""}, *field;
     for (int index = 0; (field = rp_sheet_next_field(&reader->sheet)); index++)
         for (int column = 0; column < COLUMNS; column++)
             if (reader->header.columns[column] == index)
@@ -46,13 +46,14 @@ static int read_defect(list_reader *reader, rp_error *error) {
     if (!grown)
         return rp_fail_memory(error);
     reader->defects = grown;
-    reader->defects[reader->count++] = (rp_defect){x, y, rp_choice_index("dead|cold", fields[KIND]) >= 0};
+    reader->defects[reader->count++] =
+        (rp_defect){x, y, rp_choice_index("dead|cold", fields[KIND]) >= 0, rp_row_order_named(fields[ORDER])};
     return RP_OK;
 }
 
 /* Stops on the first pixel's row, if there is one. */
 static int read_top(list_reader *reader, bool *more, rp_error *error) {
-    static const char *const roles[COLUMNS] = {"x|col|column", "y|row", "kind|type"};
+    static const char *const roles[COLUMNS] = {"x|col|column", "y|row", "kind|type", "fits_rows"};
     rp_sheet *sheet = &reader->sheet;
     int title_line = 0;
     while ((*more = rp_sheet_next_row(sheet)) && rp_sheet_row_is_preamble(sheet, &reader->header)) {
@@ -63,7 +64,7 @@ static int read_top(list_reader *reader, bool *more, rp_error *error) {
     }
     if (*more ? rp_header_fits(&reader->header, sheet) : reader->header.known)
         return RP_OK;
-    reader->header = (rp_header){.columns = {X, Y, KIND}};
+    reader->header = (rp_header){.columns = {X, Y, KIND, ORDER}};
     return title_line
                ? rp_fail_line(error, title_line, "no columns are named x and y; name them so in a header")
                : RP_OK;
@@ -95,11 +96,12 @@ int rp_defect_list_read(const char *path, int width, int height, rp_defect **def
     return rp_name_file(path, status, error);
 }
 
-int rp_defect_list_write(const char *path, const rp_defect *defects, size_t count, bool overwrite,
-                         rp_error *error) {
+int rp_defect_list_write(const char *path, const rp_defect *defects, size_t count, rp_row_order order,
+                         bool overwrite, rp_error *error) {
     rp_text text = {0};
-    rp_text_print(&text, "x,y,kind\n");
+    rp_text_print(&text, "x,y,kind%s\n", order ? ",fits_rows" : "");
     for (size_t i = 0; i < count; i++)
-        rp_text_print(&text, "%d,%d,%s\n", defects[i].x, defects[i].y, defects[i].dead ? "dead" : "hot");
+        rp_text_print(&text, "%d,%d,%s%s%s\n", defects[i].x, defects[i].y, defects[i].dead ? "dead" : "hot",
+                      order ? "," : "", order ? rp_row_order_name(order) : "");
     return rp_write_text_file(path, &text, overwrite, error);
 }

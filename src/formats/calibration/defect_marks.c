@@ -36,19 +36,23 @@ static int mark_array(const float *values, const rp_npy_shape *shape, const rp_i
     return mark_positions(values, shape->count / 2, marks, error);
 }
 
-static int mark_listed(const char *path, const rp_image *marks, rp_error *error) {
+static int mark_listed(const char *path, const rp_layout *frame, const rp_image *marks, rp_error *error) {
     rp_defect *defects;
     size_t count;
     RP_TRY(rp_defect_list_read(path, marks->layout.width, marks->layout.height, &defects, &count, error));
-    for (size_t i = 0; i < count; i++)
-        ((uint16_t *)rp_image_row(marks, defects[i].y))[defects[i].x] = 1;
+    bool reverses = false;
+    for (const rp_defect *own = defects; count && own < defects + count; own++) {
+        bool is_reversed = rp_rows_disagree(own->order, rp_row_order_of(frame));
+        ((uint16_t *)rp_image_row(marks, is_reversed ? frame->height - 1 - own->y : own->y))[own->x] = 1;
+        reverses |= is_reversed;
+    }
     free(defects);
-    return RP_OK;
+    return reverses ? rp_check_reversal(path, frame, error) : RP_OK;
 }
 
-int rp_mark_defects(const char *path, const rp_image *marks, rp_error *error) {
+int rp_mark_defects(const char *path, const rp_layout *frame, const rp_image *marks, rp_error *error) {
     if (!rp_is_npy_file(path))
-        return mark_listed(path, marks, error);
+        return mark_listed(path, frame, marks, error);
     rp_npy_shape shape;
     float *values;
     RP_TRY(rp_npy_read_floats(path, (size_t)2 * marks->layout.width * marks->layout.height, &shape, &values,

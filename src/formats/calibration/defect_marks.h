@@ -4,7 +4,8 @@
 
 #include "core/image.h"
 
-/* Sets their samples to 1 in `marks`, which has one channel of RP_U16. Messages start with the path. */
-int rp_mark_defects(const char *path, const rp_image *marks, rp_error *error);
+/* Sets their samples to 1 in `marks`, which has the frame's size and one channel of RP_U16. Messages start
+ * with the path. */
+int rp_mark_defects(const char *path, const rp_layout *frame, const rp_image *marks, rp_error *error);
 
 #endif

@@ -40,6 +40,8 @@ struct rp_codec {
     void (*read_shot)(const rp_reader *reader, rp_shot *shot);
     /* Optional, for a format that holds EXIF's tags: as rp_exif_read, for the current page. */
     void (*read_exif)(const rp_reader *reader, unsigned changes, rp_exif *exif);
+    /* Optional. As rp_reader_position. */
+    uint64_t (*hash_position)(const rp_reader *reader);
     /* Optional. Also follows a failed open. */
     void (*close)(rp_reader *reader);
     /* Lists at least one page, and leaves the current one as it is. */

@@ -54,6 +54,8 @@ rp_tags rp_reader_tags(rp_reader *reader);
 /* Corrects those by what reading the page has shown, such as the black level of a sensor's covered rows. */
 void rp_reader_correct_tags(rp_reader *reader, rp_tags *tags);
 rp_shot rp_reader_shot(const rp_reader *reader); /* of the current page */
+/* A hash of where the current page's pixels lie in the sky or on a map; 0 if it does not say. */
+uint64_t rp_reader_position(const rp_reader *reader);
 /* Decodes the current page, once, into an image of the info's size, channels and type, at any pitch. */
 int rp_reader_read(rp_reader *reader, const rp_image *into, rp_error *error);
 void rp_reader_close(rp_reader *reader); /* NULL is allowed */

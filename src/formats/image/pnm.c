@@ -147,6 +147,8 @@ static void read_note(rp_reader *reader) {
         } else if (rp_choice_index("kind=picture|kind=srgb", word) >= 0) {
             layout->is_picture = true;
             layout->is_srgb = rp_choice_index("kind=srgb", word) == 0;
+        } else if (strncmp(word, "rows=", 5) == 0) {
+            rp_recall_row_order(layout, word + 5);
         }
     }
 }
@@ -209,15 +211,18 @@ static int write_pnm(const rp_new_file *file, const rp_image *image, const rp_wr
     int top = layout->type == RP_U8 ? UINT8_MAX : UINT16_MAX;
     bool has_white =
         layout->white_source != RP_WHITE_OF_CONTAINER && !(top == UINT8_MAX && layout->white == top);
+    rp_row_order rows = rp_lasting_row_order(layout);
     rp_text header = {0};
     rp_text_print(&header, "P%d%s", layout->channels == 1 ? 5 : 6,
-                  has_white || layout->bayer || layout->is_picture ? NOTE : "");
+                  has_white || layout->bayer || layout->is_picture || rows ? NOTE : "");
     if (has_white)
         rp_text_print(&header, " white=%.17g", layout->white);
     if (layout->bayer)
         rp_text_print(&header, " bayer=%s", rp_bayer_name(layout->bayer));
     if (layout->is_picture)
         rp_text_print(&header, " kind=%s", layout->is_srgb ? "srgb" : "picture");
+    if (rows)
+        rp_text_print(&header, " rows=%s", rp_row_order_name(rows));
     rp_text_print(&header, "\n%d %d\n%d\n", layout->width, layout->height, top);
     char *text = rp_text_finish(&header);
     int status =

@@ -229,6 +229,11 @@ rp_shot rp_reader_shot(const rp_reader *reader) {
     return rp_origin_shot(&(rp_origin){.reader = reader});
 }
 
+uint64_t rp_reader_position(const rp_reader *reader) {
+    const rp_codec *codec = reader->info.format->codec;
+    return codec->hash_position ? codec->hash_position(reader) : 0;
+}
+
 static int read_page(rp_reader *reader, const rp_image *into, rp_error *error) {
     const rp_layout *ours = &reader->info.layout, *theirs = &into->layout;
     if (!reader->unread)

@@ -86,6 +86,8 @@ typedef struct rp_origin {
     const rp_reader *reader; /* at its page, and of any format; NULL if there is none */
     const rp_reader *view;   /* of the frame that a registered image was fitted to; NULL if there is none */
     unsigned changes;
+    bool is_aligned; /* it is merged from cameras, of which none states other world coordinates than this
+                        frame */
     rp_band_name bands[RP_MAX_CHANNELS]; /* of an image whose channels are cameras */
     int band_count;
     const rp_frame_series *series; /* of which that frame is the first; NULL if it stands alone */

@@ -141,7 +141,7 @@ static int open_stacks(rp_sink *sink, rp_error *error) {
 static int add_frame(stacked_camera *own, const rp_image *image, const rp_frame_ref *frame, rp_error *error) {
     if (!own->stack)
         return rp_fail(error, RP_ERROR_DATA, "it had no readable frame at the start");
-    if (rp_rows_disagree(&own->image.layout, &image->layout))
+    if (rp_rows_disagree(rp_row_order_of(&own->image.layout), rp_row_order_of(&image->layout)))
         return rp_fail(
             error, RP_ERROR_DATA,
             "of this frame and the first, one states ROWORDER and one does not; give all the same card");

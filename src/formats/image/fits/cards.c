@@ -1,6 +1,7 @@
 #include "formats/image/codec.h"
 
 #ifdef RP_HAVE_CFITSIO
+#include "core/hash.h"
 #include "core/text.h"
 #include "formats/image/fits/cards.h"
 #include "formats/image/fits/lock.h"
@@ -21,7 +22,7 @@ enum {
     RESAMPLING = 16,
     WARP = 32,
     MERGE = 64,
-    OTHER_POINTING = 128, /* a series' frames differ in their world coordinates */
+    OTHER_POINTING = 128, /* merged frames or cameras may differ in their world coordinates */
     OTHER_EXPOSURE = 256,
     SERIES = 512,
     CURVE = 1024,
@@ -39,7 +40,8 @@ static const struct {
      "SIMPLE XTENSION BITPIX NAXIS* EXTEND NEXTEND PCOUNT GCOUNT GROUPS TFIELDS ZIMAGE INHERIT EXTNAME "
      "EXTVER "
      "EXTLEVEL BZERO BSCALE BLANK CHECKSUM DATASUM DATE DATAMIN DATAMAX ROWORDER BAYERPAT [XY]BAYROFF "
-     "BAYOFF[XY] COLORTYP " RP_FITS_WHITE " " RP_FITS_KIND " " RP_FITS_BITS},
+     "BAYOFF[XY] COLORTYP " RP_FITS_WHITE " " RP_FITS_KIND " " RP_FITS_BITS " " RP_FITS_SHIFT
+     " " RP_FITS_ROWS},
     /* The table of a compressed image. */
     {ALWAYS,
      "TTYPE[0-9]* TFORM[0-9]* TUNIT[0-9]* THEAP ZCMPTYPE ZBITPIX ZNAXIS* ZTILE[0-9]* ZNAME[0-9]* ZVAL[0-9]* "
@@ -50,7 +52,7 @@ static const struct {
              "P[CVS][3-9]_* CD[3-9]_* PC?_[3-9]* CD?_[3-9]* PC00[3-9]00? PC00?00[3-9] C[PQ]DIS* C[PQ]ERR* "
              "D[PQ][12]* D2IM*"},
     /* World coordinates. */
-    {WARP | MERGE | OTHER_POINTING | DIFFERENCE,
+    {WARP | OTHER_POINTING | DIFFERENCE,
      "CTYPE[12]* CUNIT[12]* CRVAL[12]* CRPIX[12]* CDELT[12]* CROTA[12] CNAME[12]* CRDER[12]* CSYER[12]* "
      "P[CVS][12]_* "
      "CD[12]_* PC00?00? L??POLE* WCSNAME* [AB]_ORDER [AB]P_ORDER [AB]_[0-9]* [AB]P_[0-9]* WAT[0-9]_* WCSDIM"},
@@ -162,6 +164,33 @@ static header read_header(const rp_fits_reader *fits) {
     return list;
 }
 
+/* Of the key and the value, however a number is written. */
+static uint64_t hash_card(const char *key, char *text) {
+    char value[FLEN_VALUE] = "";
+    fits_parse_value(text, value, NULL, &(int){0});
+    uint64_t hash = rp_hash(RP_HASH_START, key, strlen(key));
+    double number;
+    if (!rp_parse_number(value, &number))
+        return rp_hash(hash, value, strlen(value));
+    number += 0.0; /* -0 is 0 */
+    return rp_hash(hash, &number, sizeof number);
+}
+
+uint64_t rp_fits_hash_position(const rp_reader *reader) {
+    rp_fits_enter();
+    header list = read_header(reader->state);
+    uint64_t sum = 0; /* so that the cards' order does not count */
+    for (int i = 0; i < list.count; i++) {
+        char key[FLEN_KEYWORD] = "";
+        fits_get_keyname(list.cards[i].text, key, &(int){0}, &(int){0});
+        if (judge(key, list.cards[i].text) & OTHER_POINTING)
+            sum += hash_card(key, list.cards[i].text);
+    }
+    rp_fits_leave(RP_OK);
+    free(list.cards);
+    return sum ? sum + reader->info.layout.is_turned : 0;
+}
+
 typedef struct comparison {
     header *first;
     const rp_format *format;
@@ -196,6 +225,7 @@ static unsigned find_events(const rp_origin *origin, const rp_layout *layout) {
     unsigned events = ALWAYS;
     events |= layout->changes & RP_CHANGED_VALUES ? NEW_VALUES : 0;
     events |= layout->changes & RP_CHANGED_CAMERA ? MERGE : 0;
+    events |= events & MERGE && !origin->is_aligned ? OTHER_POINTING : 0;
     events |= layout->white != input->white ? NEW_WHITE : 0;
     events |= layout->is_picture ? CURVE : 0;
     if (origin->series)

@@ -8,5 +8,7 @@
 
 /* The origin's reader is a FITS file's. `layout` is the output's. */
 void rp_fits_carry_cards(const rp_origin *origin, const rp_layout *layout, fitsfile *to, int *status);
+/* For rp_codec. */
+uint64_t rp_fits_hash_position(const rp_reader *reader);
 
 #endif

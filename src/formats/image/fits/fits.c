@@ -3,6 +3,7 @@
 
 #ifdef RP_HAVE_CFITSIO
 #include "core/text.h"
+#include "formats/image/fits/cards.h"
 #include "formats/image/fits/extensions.h"
 #include "formats/image/fits/shot.h"
 #include "formats/image/fits/tiles.h"
@@ -95,6 +96,10 @@ static void describe_meaning(const rp_fits_reader *fits, rp_layout *layout) {
     layout->is_picture = layout->is_srgb || strcasecmp(text, "PICTURE") == 0;
     layout->bottom_up = !rp_fits_inherit_text(fits, "ROWORDER", text);
     layout->is_turned = strcasecmp(text, "BOTTOM-UP") == 0;
+    rp_fits_text(rp_fits_own_header(fits), RP_FITS_ROWS, text);
+    layout->was_turned = !layout->bottom_up && strcasecmp(text, "TURNED") == 0;
+    double shift = rp_fits_number(rp_fits_own_header(fits), RP_FITS_SHIFT, 0);
+    layout->file_shift = rp_is_float_source(layout) && shift >= 1 && shift <= 15 ? (int)shift : 0;
 }
 
 /* RP_END if no HDU starts there. */
@@ -195,6 +200,7 @@ static const rp_codec codec = {
     .read = read_fits,
     .read_tags = read_tags,
     .read_shot = read_shot,
+    .hash_position = rp_fits_hash_position,
     .close = close_fits,
     .list = rp_fits_list_frames,
     .has_parts = true,

@@ -13,6 +13,8 @@
 #define RP_FITS_WHITE "RPWHITE"
 #define RP_FITS_WHITE_NOTE "white level at BITPIX " /* its comment, which ends in that number */
 #define RP_FITS_KIND "RPKIND"                       /* PICTURE or SRGB; without it the samples are counts */
+#define RP_FITS_SHIFT "RPSHIFT"                     /* the --shift with which floats were made */
+#define RP_FITS_ROWS "RPROWS" /* TURNED, if rows that were BOTTOM-UP have been turned upright */
 #define RP_FITS_BITS "RPBITS" /* of unsigned samples that are stored otherwise, to make room for BLANK */
 
 typedef struct rp_fits_hdu {

@@ -75,6 +75,11 @@ static void write_meaning(fitsfile *file, const rp_layout *layout, int bits, int
      * up. */
     if (!layout->bottom_up)
         fits_write_key_str(file, "ROWORDER", "TOP-DOWN", NULL, status);
+    if (rp_lasting_row_order(layout) == RP_ROWS_TURNED)
+        fits_write_key_str(file, RP_FITS_ROWS, "TURNED", "the camera stored them BOTTOM-UP", status);
+    if (layout->shift && layout->type == RP_F32)
+        fits_write_key_lng(file, RP_FITS_SHIFT, layout->shift, "bits that the counts were shifted by",
+                           status);
 }
 
 /* `shot` is NULL if the origin is a FITS file. */

@@ -92,9 +92,9 @@ static void correct(const rp_origin *origin, const rp_layout *layout, const char
     unsigned changes = origin->changes;
     keep_lasting_xmp(tags, changes, view_xmp);
     rp_correct_orientation(tags, &layout->placement);
+    bool is_lost = (layout->changes & RP_CHANGED_CAMERA && !origin->is_aligned) || layout->view.is_registered;
     if (changes & RP_CHANGED_PLACES)
-        rp_correct_map_position(
-            tags, changes & RP_CHANGED_CAMERA || layout->view.is_registered ? NULL : &layout->placement);
+        rp_correct_map_position(tags, is_lost ? NULL : &layout->placement);
     if (!profile_holds(origin, layout))
         rp_tiff_remove_entry(tags, RP_TAG_PROFILE);
     if (changes)

@@ -6,7 +6,7 @@
 #include "formats/image/types.h"
 
 typedef struct rp_description {
-    char text[160];
+    char text[192];
 } rp_description;
 
 /* Empty if a reader would assume all of it anyway. */

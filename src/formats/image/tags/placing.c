@@ -1,5 +1,7 @@
 #include "formats/image/tags/placing.h"
 
+#include "core/hash.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -98,6 +100,16 @@ void rp_correct_map_position(rp_tiff_directory *tags, const rp_placement *placem
         now[row][2] = before[row][0] * corner[0] + before[row][1] * corner[1] + before[row][2];
     }
     add_map_matrix(tags, now[0], now[1], z_scale);
+}
+
+uint64_t rp_hash_map_position(const rp_tiff_directory *tags) {
+    double matrix[2][3];
+    if (!read_map_matrix(tags, matrix))
+        return 0;
+    uint64_t hash = RP_HASH_START;
+    for (int i = 0; i < 6; i++)
+        hash = rp_hash(hash, &(double){matrix[i / 3][i % 3] + 0.0}, sizeof(double)); /* -0 is 0 */
+    return hash;
 }
 
 bool rp_tells_geometry(uint16_t tag) {

@@ -3,6 +3,7 @@
 
 #ifdef RP_HAVE_TIFF
 #include "formats/image/number_types.h"
+#include "formats/image/tags/placing.h"
 #include "formats/image/tags/shot.h"
 #include "formats/image/tiff/alpha.h"
 #include "formats/image/tiff/decode.h"
@@ -39,6 +40,14 @@ static rp_tags read_tags(rp_reader *reader) {
 static void read_exif(const rp_reader *reader, unsigned changes, rp_exif *exif) {
     const rp_tiff_reader *state = reader->state;
     rp_exif_read(&state->header, rp_tiff_page_offset(reader), changes, exif);
+}
+
+static uint64_t hash_position(const rp_reader *reader) {
+    rp_exif exif = {0};
+    read_exif(reader, 0, &exif);
+    uint64_t hash = rp_hash_map_position(&exif.main);
+    rp_exif_free(&exif);
+    return hash;
 }
 
 static int stop_listening(int status) {
@@ -102,6 +111,7 @@ static const rp_codec codec = {
     .read_tags = read_tags,
     .read_shot = rp_read_exif_shot,
     .read_exif = read_exif,
+    .hash_position = hash_position,
     .close = close_tiff,
     .list = rp_tiff_list_pages,
     .has_parts = true,
