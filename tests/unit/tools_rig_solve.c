@@ -176,6 +176,15 @@ static void slight_lateness_bends_no_lens_and_is_refused_where_it_moves_a_camera
     assert_in_range(1e6 * position_error(&s), 10000, 1000000);
 }
 
+/* The fit would be up to 3 % of the baseline off. */
+static void a_pair_whose_board_moves_a_millimetre_is_refused(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 4; seed++)
+        fails((scene){STEREO, .cameras = 2, .shots = 30, .tilt = 0.6, .late_camera = 1,
+                      .lateness = seed % 2 ? 0.001 : 0.0005, .seed = seed},
+              "may not be synchronised");
+}
+
 static void cameras_that_share_no_view_are_named(void **state) {
     (void)state;
     fails((scene){.lenses = {perfect},
@@ -280,6 +289,7 @@ int main(void) {
         cmocka_unit_test(a_late_camera_is_named),
         cmocka_unit_test(a_few_late_frames_are_left_out_with_a_warning),
         cmocka_unit_test(slight_lateness_bends_no_lens_and_is_refused_where_it_moves_a_camera),
+        cmocka_unit_test(a_pair_whose_board_moves_a_millimetre_is_refused),
         cmocka_unit_test(cameras_that_share_no_view_are_named),
         cmocka_unit_test(too_few_or_too_similar_views_are_named),
         cmocka_unit_test(shared_views_that_leave_the_board_s_turn_open_are_named),

@@ -79,6 +79,7 @@ typedef struct rp_bundle {
     rp_board_view *views; /* in the order of their shots, and then of their cameras */
     int camera_count, shot_count, view_count;
     size_t shot_capacity, view_capacity;
+    bool views_disagree; /* the shared views that are used do, by more than their noise */
 } rp_bundle;
 
 #define RP_EACH_VIEW(view, bundle)                                                                           \

@@ -13,9 +13,8 @@ static bool is_shared(const rp_bundle *bundle, const rp_board_view *view) {
     return view->state == RP_VIEW_USED && rp_shot_cameras(bundle, view) != rp_camera_bit(view->camera);
 }
 
-/* The variance of a view's shift, over what noise explains. Whatever joining
- * the views has added beyond noise is put down to the shift, which is two of a pose's six numbers. */
-static double disagreement(const rp_bundle *bundle, double noise) {
+/* What joining the views has added to their squares, over what noise alone would add. */
+static double find_misfit(rp_bundle *bundle, double noise) {
     double added = 0, freedom = 0;
     RP_EACH_VIEW(view, bundle) {
         if (!is_shared(bundle, view))
@@ -23,7 +22,11 @@ static double disagreement(const rp_bundle *bundle, double noise) {
         added += rp_view_squares(view, &(int){0}) - view->lone_squares;
         freedom += POSE * (1 - 1.0 / __builtin_popcount(rp_shot_cameras(bundle, view)));
     }
-    return 1 + POSE / 2.0 * fmax(added / (noise * noise) / fmax(freedom, 1) - 1, 0);
+    freedom = fmax(freedom, 1);
+    double misfit = added / (noise * noise) / freedom;
+    /* A chi-square that lies three standard deviations high, and not only a trifle. */
+    bundle->views_disagree = misfit > 1 + fmax(3 * sqrt(2 / freedom), 0.5);
+    return misfit;
 }
 
 /* Adds each shared view again, with a shot of its own. The two copies' weights add up to 1. */
@@ -52,7 +55,10 @@ int rp_polish_rig(rp_bundle *bundle, rp_pool *pool, rp_error *error) {
         double noise = rp_lone_noise(bundle, RP_ALL_CAMERAS);
         memcpy(both.shots, bundle->shots, bundle->shot_count * sizeof *both.shots);
         memcpy(both.views, bundle->views, bundle->view_count * sizeof *both.views);
-        add_lone_copies(bundle, 1 / disagreement(bundle, noise), corners, &both);
+        /* The variance of a view's shift, over what noise explains. All of the misfit is put down to the
+         * shift, which is two of a pose's six numbers. */
+        double variance = 1 + POSE / 2.0 * fmax(find_misfit(bundle, noise) - 1, 0);
+        add_lone_copies(bundle, 1 / variance, corners, &both);
         status = rp_adjust_finally(&both, noise, pool, error);
         memcpy(bundle->shots, both.shots, bundle->shot_count * sizeof *both.shots);
     }

@@ -8,7 +8,7 @@
 #include "core/pool.h"
 #include "tools/rig/bundle.h"
 
-/* Follows a robust fit. Sets the cameras' spreads. */
+/* Follows a robust fit. Sets the cameras' spreads, and whether the views disagree. */
 int rp_polish_rig(rp_bundle *bundle, rp_pool *pool, rp_error *error);
 
 #endif

@@ -12,7 +12,7 @@ enum { FEWEST_VIEWS = 5 };
 static const double least_tilt = 10; /* in degrees */
 static const double most_outliers = 0.25, most_disagreeing = 1.0 / 3, good_coverage = 0.4;
 /* Standard deviations, as shares of the focal length and of the rig's size. */
-static const double most_spread = 0.01, good_spread = 0.005;
+static const double most_spread = 0.01, most_spread_in_motion = 0.006, good_spread = 0.005;
 
 const char *rp_next_finding(const rp_verdict *verdict, const char *finding) {
     size_t at = finding ? finding - verdict->findings.data + strlen(finding + 1) + 2 : 0;
@@ -217,11 +217,11 @@ void rp_judge_agreement(const rp_bundle *bundle, rp_verdict *verdict) {
              most_excess, left_out);
 }
 
-/* The furthest camera from the first. For cameras at nearly one place, a fifth of the board's distance. */
-static double rig_size(const rp_bundle *bundle) {
+/* The furthest camera from the first. For cameras at nearly one place, a share of the board's distance. */
+static double rig_size(const rp_bundle *bundle, double share) {
     double size = 0;
     RP_EACH_VIEW(view, bundle)
-        size += rp_vector_length(view->lone_pose.translation) / bundle->view_count / 5;
+        size += rp_vector_length(view->lone_pose.translation) / bundle->view_count * share;
     for (int i = 0; i < bundle->camera_count; i++)
         size = fmax(size, rp_vector_length(bundle->cameras[i].pose.translation));
     return size;
@@ -231,9 +231,20 @@ static void judge_spread(const rp_bundle *bundle, int camera, rp_verdict *verdic
     const rp_spread *spread = &bundle->cameras[camera].spread;
     agreement found = find_agreement(bundle, camera);
     /* A turn of the camera makes up for most of an error in its centre. */
-    double lens = fmax(spread->focal, spread->centre / 2), position = spread->position / rig_size(bundle);
+    double lens = fmax(spread->focal, spread->centre / 2),
+           position = spread->position / rig_size(bundle, 0.2);
     /* A repeated view repeats its errors too. */
     double factor = sqrt(rp_sum_up(bundle, camera).views / fmax(rp_count_distinct_views(bundle, camera), 1));
+    /* Where the board has moved, errors reach twice the spread, and a pair's depths inherit them. */
+    if (bundle->views_disagree && factor * spread->position > most_spread_in_motion * rig_size(bundle, 0.1)) {
+        FIND(verdict, RP_FAILURE, bundle, rp_camera_bit(camera),
+             "its position is uncertain by %.1f mm, as the cameras do not see the board in quite the same "
+             "place; "
+             "they may not be synchronised, so trigger them together or rest the board on something, keep it "
+             "flat, and take more views",
+             1000 * factor * spread->position);
+        return;
+    }
     double worst = fmax(lens, position);
     if (worst * factor <= good_spread)
         return;
