@@ -151,6 +151,14 @@ int rp_write_all(int descriptor, const char *name, const void *bytes, size_t siz
     return RP_OK;
 }
 
+int rp_sync_disk(const char *folder) {
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+    int failure = descriptor >= 0 && syncfs(descriptor) == 0 ? 0 : errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    return failure;
+}
+
 int rp_write_file(const char *path, const void *bytes, size_t size, bool overwrite, rp_error *error) {
     rp_new_file file;
     RP_TRY(rp_new_file_begin(&file, path, error));

@@ -35,6 +35,9 @@ int rp_write_all(int descriptor, const char *name, const void *bytes, size_t siz
 void rp_explain_write_error(const char *name, int number, rp_error *error);
 #define rp_fail_write(name, number, error) (rp_explain_write_error((name), (number), (error)), RP_ERROR_IO)
 
+/* Forces all of the folder's file system to the disk. Gives 0, or an errno. */
+int rp_sync_disk(const char *folder);
+
 /* A whole small file. */
 int rp_write_file(const char *path, const void *bytes, size_t size, bool overwrite, rp_error *error);
 

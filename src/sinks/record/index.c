@@ -70,13 +70,9 @@ static int sync_frames(const rp_index *self, rp_error *error) {
     for (int i = 0; i < self->source->camera_count; i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", self->folder, self->source->names[i]);
-        if (stat(path, &other) != 0 || other.st_dev == own.st_dev)
-            continue;
-        int folder = open(path, O_RDONLY | O_CLOEXEC);
-        int status = folder >= 0 && syncfs(folder) == 0 ? RP_OK : rp_fail_write(path, errno, error);
-        if (folder >= 0)
-            close(folder);
-        RP_TRY(status);
+        int failure = stat(path, &other) == 0 && other.st_dev != own.st_dev ? rp_sync_disk(path) : 0;
+        if (failure)
+            return rp_fail_write(path, failure, error);
     }
     return RP_OK;
 }

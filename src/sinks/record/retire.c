@@ -42,11 +42,8 @@ static int remove_frames(const char *folder, const char *camera, rp_error *error
 }
 
 static int sync_disk(const char *folder, rp_error *error) {
-    int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
-    int status = descriptor >= 0 && syncfs(descriptor) == 0 ? RP_OK : fail_removing(folder, errno, error);
-    if (descriptor >= 0)
-        close(descriptor);
-    return status;
+    int failure = rp_sync_disk(folder);
+    return failure ? fail_removing(folder, failure, error) : RP_OK;
 }
 
 /* Cutting needs no space, which a full disk lacks. But it would also cut a backup that is made of links. */
