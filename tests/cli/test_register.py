@@ -289,6 +289,13 @@ def test_world_coordinates_follow_the_reference(pipeline, output, centre):
     np.testing.assert_allclose(world.wcs_world2pix(80, 30, 0), centre, atol=1e-6)
 
 
+def test_cameras_on_their_own_first_frames_merge_without_world_coordinates():
+    write_solved("in/a/0.fits", STILL)
+    write_solved("in/b/0.fits", motion(SHAPE, (-7, 3)))
+    run("in", "-p", "register | combine mean", "-o", "out.fits")
+    assert "CRVAL1" not in fits.getheader("out.fits")
+
+
 def test_a_maps_position_follows_the_reference():
     for number, shift in enumerate([(0, 0), (12, 5)]):
         tags = [(33550, "d", 3, (2, 2, 0)), (33922, "d", 6, (0, 0, 0, 500 + number, 900, 0))]
