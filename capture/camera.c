@@ -61,13 +61,17 @@ int rp_refuse_duplicate_name(const char *name, const char *origin, const char *o
 void rp_examine_low_bits(rp_camera *camera, const rp_image *image) {
     size_t samples = (size_t)image->layout.width * image->layout.channels;
     uint16_t in_any = 0, in_all = UINT16_MAX;
+    uint64_t sum = 0;
     for (int y = 0; y < image->layout.height; y++) {
         const uint16_t *row = rp_image_row(image, y);
         for (size_t i = 0; i < samples; i++) {
             in_any |= row[i];
             in_all &= row[i];
+            sum += row[i];
         }
     }
+    camera->shifted_mean =
+        (float)ldexp((double)sum / (double)samples / image->layout.height, -camera->options.shift);
     camera->drops_bits = in_any & ((1 << camera->options.shift) - 1);
     /* A frame of one value may end in zeros by chance. */
     camera->is_left_aligned = !camera->drops_bits && in_any != in_all;
@@ -144,6 +148,7 @@ static int apply_shift(const rp_camera *camera, rp_layout *layout, rp_error *err
         layout->white_source = RP_WHITE_OF_SOURCE;
     layout->shift = shift;
     layout->drops_bits = camera->drops_bits;
+    layout->shifted_mean = camera->shifted_mean;
     return RP_OK;
 }
 

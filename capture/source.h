@@ -19,6 +19,7 @@ typedef struct rp_camera {
     rp_bayer stated_bayer;
     bool is_left_aligned;   /* --shift drops only zeros, so the samples fill their container */
     bool drops_bits;        /* --shift drops others too */
+    float shifted_mean;     /* of its samples under --shift; else 0 */
     rp_coding packet;       /* in which it can give its frames undecoded; RP_PIXELS if it cannot */
     double reading_seconds; /* of that frame, as in codecs/catalogue.h; 0 unless the device may decode it */
     const struct rp_device_codec *decoder; /* for that frame; NULL if there is none, or it is not known */

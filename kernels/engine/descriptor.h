@@ -95,10 +95,7 @@ typedef struct rp_map_facts {
     unsigned bits;      /* and these bits are set in any */
     bool
         is_mean_of_counts; /* they lie within 0..1, but are fractions such as a mean of whole numbers gives */
-    bool has_noise;        /* as any measured map has */
-    /* Most samples are whole numbers divided by this, as a mean of frames is; 0 if there is no small one. */
-    int denominator;
-    bool has_even_numerators; /* as only a mean of samples that end in zeros has */
+    bool has_even_numerators; /* as fractions, which only a mean of samples that end in zeros has */
     /* Means of the finite samples: of all, of each position in the 2x2 cell, and of each channel. */
     double mean, cell_means[4], channel_means[RP_MAX_CHANNELS];
 } rp_map_facts;

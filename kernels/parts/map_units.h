@@ -42,18 +42,17 @@ static inline int rp_find_shifted_scale(const rp_setup *setup, double *scale, rp
     bool ends_in_zeros = map->is_whole && map->bits % (1u << frames->shift) == 0;
     bool states_unshifted = rp_states_white(&map->layout) &&
                             (map->layout.white == top || floor(map->layout.white / step) == frames->white);
-    /* A mean of N shifted frames has the very fractions of a mean of N * step unshifted ones. Integers may be
-     * a rounded mean of either. */
-    enum { USUAL_FRAMES = 128 };
-    bool is_typed_level = !map->has_noise && !ends_in_zeros;
-    bool is_shifted = !frames->drops_bits && (is_typed_level || map->denominator * step > USUAL_FRAMES);
     bool is_silent = !rp_states_white(&map->layout);
+    bool is_doubtful_whole = !rp_is_float_source(&map->layout) && (ends_in_zeros || frames->drops_bits);
+    /* A mean of N * step unshifted frames has the very fractions of a mean of N shifted ones. But no dark
+     * lies far above the frames. */
+    bool is_too_high = frames->shifted_mean > 0 && map->mean > 1.5 * frames->shifted_mean + 1;
     if (map->layout.file_shift)
         *scale = (1 << map->layout.file_shift) / step;
     else if (states_unshifted || map->most > top / step || (ends_in_zeros && map->least < map->most) ||
              (is_silent && map->has_even_numerators && !frames->drops_bits))
         *scale = 1 / step;
-    else if (is_silent && !is_shifted)
+    else if (is_silent && (is_doubtful_whole || is_too_high))
         return rp_doubt_map(setup, "may not be shifted, as the frames are by --shift", 1 / step, error);
     return RP_OK;
 }

@@ -97,11 +97,12 @@ typedef struct rp_layout {
     double full_scale; /* white before any black level was taken off; the planner sets it */
     rp_white_source white_source;
     rp_floats floats;
-    int shift;       /* --shift's */
-    int file_shift;  /* that of the run which wrote the file, if it holds floats and says so */
-    bool drops_bits; /* that shift is known to drop bits that are not zero */
-    bool is_picture; /* a curve or colour map has made the samples fit for viewing; else they are counts */
-    bool is_srgb;    /* a picture's curve is sRGB's */
+    int shift;          /* --shift's */
+    int file_shift;     /* that of the run which wrote the file, if it holds floats and says so */
+    float shifted_mean; /* of the first frame under that shift; 0 if it is not known */
+    bool drops_bits;    /* that shift is known to drop bits that are not zero */
+    bool is_picture;    /* a curve or colour map has made the samples fit for viewing; else they are counts */
+    bool is_srgb;       /* a picture's curve is sRGB's */
 
     /* Which steps of developing are needed; see colour_tags.h. Their numbers are among the frame's tags. */
     unsigned stated;    /* by the source's frame */

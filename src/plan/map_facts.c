@@ -116,7 +116,7 @@ static bool fit_factor(const float *values, int count, double factor) {
 }
 
 /* Only from samples that differ from the one before, as a level that many share would fit by chance. */
-static void find_denominator(const rp_image *image, rp_map_facts *facts) {
+static bool has_even_numerators(const rp_image *image) {
     enum { FEWEST = 32, MOST = 2048 };
     float values[MOST], last = NAN;
     int count = 0;
@@ -129,10 +129,10 @@ static void find_denominator(const rp_image *image, rp_map_facts *facts) {
                 values[count++] = last = value;
         }
     }
-    facts->has_noise = count >= FEWEST;
-    for (int frames = 1; facts->has_noise && frames <= MOST_FRAMES && !facts->denominator; frames++)
-        facts->denominator = fit_factor(values, count, frames) ? frames : 0;
-    facts->has_even_numerators = facts->denominator && fit_factor(values, count, facts->denominator / 2.0);
+    for (int frames = 1; count >= FEWEST && frames <= MOST_FRAMES; frames++)
+        if (fit_factor(values, count, frames))
+            return fit_factor(values, count, frames / 2.0);
+    return false;
 }
 
 rp_map_facts rp_measure_map(const rp_image *image) {
@@ -151,7 +151,7 @@ rp_map_facts rp_measure_map(const rp_image *image) {
     /* Among many pixels whose counts are 0 or 1, some are 1 often. A round 0.01 or 0.02 is no such mean. */
     facts.is_mean_of_counts =
         facts.least >= 0 && facts.most >= 0.1 && facts.most <= 1 && holds_means_of_few(image);
-    find_denominator(image, &facts);
+    facts.has_even_numerators = has_even_numerators(image);
     for (int i = 0; i < 4; i++)
         facts.cell_means[i] = mean(cells[i]);
     for (int i = 0; i < channels; i++)

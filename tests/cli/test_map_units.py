@@ -22,7 +22,7 @@ def white_of(*arguments):
 
 @pytest.mark.parametrize(
     ("name", "stored"),
-    [("d.png", DARK << 4), ("d.npy", np.float32(DARK << 4))],
+    [("d.png", DARK << 4), ("d.npy", np.float32(DARK << 4)), ("d.png", DARK), ("d.tif", np.float32(DARK))],
 )
 def test_a_dark_follows_the_shift_if_it_needs_to(name, stored):
     write_image("a.png", (DARK + 900) << 4)
@@ -34,7 +34,9 @@ def mean_of_darks(count):
     return (DARK + np.random.default_rng(2).integers(-4, 5, (count, *SHAPE))).mean(0)
 
 
-@pytest.mark.parametrize(("count", "unit"), [(3, 16), (8, 16), (10, 16), (100, 16), (9, 1), (16, 1), (50, 1)])
+@pytest.mark.parametrize(
+    ("count", "unit"), [(3, 16), (8, 16), (10, 16), (100, 16), (1, 1), (3, 1), (9, 1), (16, 1), (50, 1)]
+)
 def test_the_fractions_of_a_master_from_release_1_0_show_its_units(count, unit):
     master = mean_of_darks(count)
     write_image("a.png", (DARK + 900) << 4)
@@ -50,11 +52,11 @@ def test_the_fractions_of_a_master_from_release_1_0_show_its_units(count, unit):
         (np.float32(16 * mean_of_darks(16)), 0),
         (np.float32(16 * mean_of_darks(128)), 0),
         (np.uint16(np.rint(16 * mean_of_darks(10))), 0),
-        (np.float32(mean_of_darks(10)), 7),
+        (np.float32(16 * mean_of_darks(160)), 7),
     ],
 )
-def test_a_master_that_fits_either_unit_is_refused(master, low_bits):
-    write_image("a.png", (DARK + 900) << 4 | low_bits)
+def test_a_master_far_above_the_frames_is_refused(master, low_bits):
+    write_image("a.png", (DARK + 300) << 4 | low_bits)
     write_image("d.tif", master)
     refused("a.png", "--shift", 4, "-p", "dark d.tif", "-o", "out", mentions=["d.tif", "scale=0.0625"])
 
