@@ -1,4 +1,5 @@
-/* A V4L2 camera's frames, unpacked or decoded on the GPU, beside the CPU. The GPU is the emulated one. */
+/* A V4L2 camera's frames, unpacked or decoded on the GPU, beside the CPU. The GPU is the emulated one, unless
+ * LD_LIBRARY_PATH leads to a driver. */
 #include "capture_mjpeg.h"
 
 #include <jansson.h>
