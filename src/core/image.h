@@ -93,9 +93,9 @@ typedef struct rp_layout {
     unsigned changes; /* RP_CHANGED_ bits */
 
     /* The scale. It only bears on values. */
+    rp_white_source white_source;
     double white;
     double full_scale; /* white before any black level was taken off; the planner sets it */
-    rp_white_source white_source;
     rp_floats floats;
     int shift;          /* --shift's */
     int file_shift;     /* that of the run which wrote the file, if it holds floats and says so */
